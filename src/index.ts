@@ -1,0 +1,37 @@
+export type { Codec, CodecSpec, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
+export { type DeclarationCode, DeclarationError, ValueError } from './codec/errors.ts';
+export { codec } from './codec/index.ts';
+export type { IntegerCodec } from './codec/numbers.ts';
+export type { EntityMarker } from './codec/references.ts';
+export { Refusal, type RefusalCode } from './protocol/refusal.ts';
+export type { ProjectionBuilder } from './shape/builder.ts';
+export { type Catalog, catalog, type Game } from './shape/catalog.ts';
+export type { CatalogDescription } from './shape/description.ts';
+export {
+  computed,
+  type DictionaryMarker,
+  dictionaryOf,
+  type Field,
+  field,
+  type ListMarker,
+  type LocalMarker,
+  listOf,
+  local,
+  type OwnerMarker,
+  type Sent,
+} from './shape/field.ts';
+export { command, event, input, type Message, rpc, type StepState } from './shape/messages.ts';
+export {
+  type Archetype,
+  archetype,
+  type Declared,
+  type Delivery,
+  type FieldToken,
+  MainCharacter,
+  type Mixin,
+  mixin,
+  type OwnershipTag,
+  Player,
+  type Propagation,
+  type Shape,
+} from './shape/shapes.ts';

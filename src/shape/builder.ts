@@ -1,0 +1,95 @@
+import type { Codec } from '../codec/codec.ts';
+import { type OwnerMarker, plainProjection, type Sent } from './field.ts';
+import {
+  type ComputedOptions,
+  type FractionOptions,
+  type HeadingOptions,
+  type MotionOptions,
+  type PlainOptions,
+  type PositionOptions,
+  type Projection,
+  projections,
+} from './projection.ts';
+
+type Key<Members> = keyof Members & string;
+type NumberKey<Members> = { [K in Key<Members>]: Members[K] extends number | bigint ? K : never }[Key<Members>];
+type Adding<Members, Seen, Name extends string, Value> = ProjectionBuilder<Members, Seen | Sent<Name, Value>>;
+
+/** Says how an archetype reaches clients, apart from its shapes. A field that it does not name is not sent. */
+export class ProjectionBuilder<Members = Record<string, unknown>, Seen = never> {
+  declare readonly '~seen': Seen;
+  /** @internal */
+  readonly projections: readonly Projection[];
+
+  constructor(list: readonly Projection[] = []) {
+    this.projections = list;
+  }
+
+  /** Sent to all who see the entity. */
+  replicate<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: PlainOptions<Name> & { codec?: Codec },
+  ): Adding<Members, Seen, NoInfer<Name>, Members[K]> {
+    return this.add(source, plainProjection('everyone', options?.codec ?? options, options));
+  }
+
+  /** Sent to the owner alone. */
+  owner<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: PlainOptions<Name> & { codec?: Codec },
+  ): Adding<Members, Seen, NoInfer<Name>, OwnerMarker<Members[K]>> {
+    return this.add(source, plainProjection('owner', options?.codec ?? options, options));
+  }
+
+  /** Sent only as the entity comes into view. */
+  onEnter<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: { name?: Name; codec?: Codec },
+  ): Adding<Members, Seen, NoInfer<Name>, Members[K]> {
+    return this.add(source, plainProjection('enter', options?.codec ?? options, options));
+  }
+
+  fraction<K extends NumberKey<Members>, const Name extends string = K>(
+    source: K,
+    max: NumberKey<Members>,
+    options?: FractionOptions<Name>,
+  ): Adding<Members, Seen, NoInfer<Name>, number> {
+    return this.add(source, projections.fraction(max, options));
+  }
+
+  heading<K extends NumberKey<Members>, const Name extends string = K>(
+    source: K,
+    options?: HeadingOptions<Name>,
+  ): Adding<Members, Seen, NoInfer<Name>, number> {
+    return this.add(source, projections.special('heading', options));
+  }
+
+  position<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: PositionOptions<Name>,
+  ): Adding<Members, Seen, NoInfer<Name>, Members[K]> {
+    return this.add(source, projections.special('position', options));
+  }
+
+  motion<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: MotionOptions<Name> & { velocityFrom?: Key<Members> },
+  ): Adding<Members, Seen, NoInfer<Name>, Members[K]> {
+    return this.add(source, projections.special('motion', options));
+  }
+
+  /** A function of the named fields, run when one of them changes. */
+  computed<const Name extends string, Value, const Inputs extends readonly Key<Members>[]>(
+    name: Name,
+    as: Codec<Value>,
+    inputs: Inputs,
+    compute: (...values: { [I in keyof Inputs]: Members[Inputs[I]] }) => NoInfer<Value>,
+    options?: ComputedOptions,
+  ): Adding<Members, Seen, Name, Value> {
+    return this.add(undefined, { ...projections.computed(as, inputs, compute as never, options), name });
+  }
+
+  private add(source: string | undefined, projection: Projection): never {
+    return new ProjectionBuilder([...this.projections, { ...projection, source }]) as never;
+  }
+}

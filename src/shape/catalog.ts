@@ -1,0 +1,107 @@
+import { type Codec, isCodec } from '../codec/codec.ts';
+import { ProjectionBuilder } from './builder.ts';
+import { demand } from './check-shape.ts';
+import { type CatalogDescription, hashOf, PROTOCOL_VERSION } from './description.ts';
+import { demandMessageCodec, type Message, type Payload } from './messages.ts';
+import { type Declaration, type GameModel, modelGame, type Overrides } from './model.ts';
+import type { Archetype } from './shapes.ts';
+import type { DeclaredMembers } from './types.ts';
+import { sameKindOfValue } from './wire-plan.ts';
+
+/** What every catalog is, whatever it holds. */
+export interface Game {
+  /** Everything on the wire, in a canonical order. */
+  readonly description: CatalogDescription;
+  /** The description as the JSON that is hashed and sent. */
+  readonly text: string;
+  readonly hash: string;
+  /** @internal */
+  readonly model: GameModel;
+  /** Never set: these carry types. */
+  readonly '~entries': unknown;
+  readonly '~projections': unknown;
+}
+
+type Recoding<Declared> = { readonly [Key in keyof Declared]?: Codec };
+
+function checkRecoding(message: Message, payload: Payload, codecs: Recoding<Payload['codecs']> = {}): void {
+  for (const [key, codec] of Object.entries(codecs)) {
+    const where = `${message.name}.${key}`;
+    const declared = payload.codecs[key];
+    demand(declared, 'badInput', where, 'the message has no such field');
+    demand(isCodec(codec) && sameKindOfValue(declared, codec), 'codecMismatch', where, `it is declared as ${declared}`);
+    demandMessageCodec(codec, where);
+  }
+}
+
+export class Catalog<Entries = unknown, Projections = never> implements Game {
+  declare readonly '~entries': Entries;
+  declare readonly '~projections': Projections;
+  readonly description: CatalogDescription;
+  readonly text: string;
+  readonly hash: string;
+  /** @internal */
+  readonly model: GameModel;
+  readonly #entries: Readonly<Record<string, Declaration>>;
+  readonly #overrides: Overrides;
+
+  /** @internal */
+  constructor(entries: Readonly<Record<string, Declaration>>, overrides: Overrides) {
+    this.#entries = entries;
+    this.#overrides = overrides;
+    this.model = modelGame(entries, overrides);
+    this.text = JSON.stringify({
+      protocol: PROTOCOL_VERSION,
+      archetypes: this.model.archetypes.flatMap((archetype) => archetype.description ?? []),
+      messages: this.model.messages.map((message) => message.description),
+    });
+    this.description = JSON.parse(this.text);
+    this.hash = hashOf(this.text);
+  }
+
+  /** A catalog in which `build` replaces the whole of this archetype's inline projection. */
+  project<Of extends Archetype, Seen>(
+    archetype: Of,
+    build: (builder: ProjectionBuilder<DeclaredMembers<Entries, Of>>) => { readonly '~seen': Seen },
+  ): Catalog<Entries, Exclude<Projections, { of: Of['name'] }> | { of: Of['name']; seen: Seen }> {
+    demandInCatalog(this, archetype);
+    demand(archetype.delivery, 'localProjection', archetype.name, 'it is local; replicate it to project it');
+    const built = build(new ProjectionBuilder());
+    demand(built instanceof ProjectionBuilder, 'badOption', archetype.name, 'return the builder from the function');
+    const projections = new Map(this.#overrides.projections).set(archetype, built.projections);
+    return new Catalog(this.#entries, { ...this.#overrides, projections });
+  }
+
+  /** A catalog in which these fields of a message, and of its reply, travel in other codecs. */
+  recode<Of extends Message<'command' | 'rpc' | 'event' | 'input'>>(
+    message: Of,
+    fields: Recoding<Of['~fields']>,
+    reply?: Recoding<Of['~reply']>,
+  ): Catalog<Entries, Projections> {
+    demandInCatalog(this, message);
+    checkRecoding(message, message.payload, fields as never);
+    checkRecoding(message, message.reply, reply as never);
+    const earlier = this.#overrides.codecs.get(message);
+    const merged = { fields: { ...earlier?.fields, ...fields }, reply: { ...earlier?.reply, ...reply } };
+    return new Catalog(this.#entries, {
+      ...this.#overrides,
+      codecs: new Map(this.#overrides.codecs).set(message, merged as never),
+    });
+  }
+}
+
+export function demandInCatalog(game: Game, declaration: Declaration): void {
+  demand(
+    game.model.declarations.has(declaration),
+    'notInCatalog',
+    String(declaration?.name),
+    'add it to catalog({ … })',
+  );
+}
+
+/** Gathers a game's shapes and messages. Both ends import the result. */
+export function catalog<const Entries extends Readonly<Record<string, Declaration>>>(
+  entries: Entries,
+): Catalog<Entries> {
+  return new Catalog(entries, { projections: new Map(), codecs: new Map() });
+}

@@ -1,0 +1,103 @@
+import type { CodecSpec } from '../codec/codec.ts';
+import { encodeUtf8 } from '../wire/utf8.ts';
+import type { Audience } from './projection.ts';
+import type { Propagation } from './shapes.ts';
+
+// The catalog as JSON. Both ends lay out their frames from this alone, so equal descriptions mean equal layouts.
+
+export interface MotionDescription {
+  readonly tolerance: number;
+  readonly maxAge: number;
+  readonly ignoreTickDilation: boolean;
+}
+
+export interface FieldDescription {
+  readonly name: string;
+  /** The shape whose `propagates` and delivery it follows. */
+  readonly shape: string;
+  readonly codec: CodecSpec;
+  readonly collection?: { readonly key?: CodecSpec; readonly max: number };
+  readonly audience: Audience;
+  readonly unreliable: boolean;
+  readonly propagates: Propagation;
+  /** A fraction or a computed value: no client can write it. */
+  readonly derived: boolean;
+  readonly group?: string;
+  readonly teleport?: number;
+  readonly motion?: MotionDescription;
+}
+
+export interface ArchetypeDescription {
+  readonly name: string;
+  /** The replicated shapes that it is made of. */
+  readonly shapes: readonly string[];
+  readonly static: boolean;
+  readonly fields: readonly FieldDescription[];
+}
+
+export interface MessageDescription {
+  readonly name: string;
+  readonly kind: 'command' | 'rpc' | 'event' | 'input';
+  readonly fields: CodecSpec;
+  readonly reply: CodecSpec;
+  readonly unreliable: boolean;
+  readonly owns?: string;
+  /** It carries the time that its sender was drawing. */
+  readonly timed: boolean;
+  /** An input's steps a second. */
+  readonly stepRate?: number;
+}
+
+export interface CatalogDescription {
+  readonly protocol: number;
+  readonly archetypes: readonly ArchetypeDescription[];
+  readonly messages: readonly MessageDescription[];
+}
+
+/** Whether the server accepts the owner's writes to this field. */
+export const isWritable = (field: FieldDescription, isStatic: boolean): boolean =>
+  !isStatic && !field.derived && field.audience !== 'enter' && field.propagates !== 'serverAuthoritative';
+
+/** Changes whenever the frame format does, so that an older client is refused rather than misled. */
+export const PROTOCOL_VERSION = 1;
+
+/** 64-bit FNV-1a. It tells builds apart; it is no defence against anyone. */
+export function hashOf(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of encodeUtf8(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, '0');
+}
+
+function flatten({ protocol, archetypes, messages }: CatalogDescription): Map<string, object> {
+  const parts = new Map<string, object>([['the protocol', { version: protocol }]]);
+  for (const { fields, ...archetype } of archetypes) {
+    parts.set(archetype.name, archetype);
+    for (const field of fields) parts.set(`${archetype.name}.${field.name}`, field);
+  }
+  for (const { fields, reply, ...message } of messages) {
+    parts.set(message.name, message);
+    for (const [path, struct] of [[message.name, fields] as const, [`${message.name}.reply`, reply] as const]) {
+      for (const [name, codec] of struct[1] as [string, CodecSpec][]) parts.set(`${path}.${name}`, { codec });
+    }
+  }
+  return parts;
+}
+
+/** One line for each thing that a client's catalog has otherwise than the server's. */
+export function differences(client: CatalogDescription, server: CatalogDescription): string[] {
+  const here = flatten(client);
+  const there = flatten(server);
+  const found: string[] = [];
+  for (const path of new Set([...here.keys(), ...there.keys()])) {
+    const [ours, theirs] = [here.get(path), there.get(path)] as Record<string, unknown>[];
+    if (!ours || !theirs) {
+      found.push(`${path} is only on the ${ours ? 'client' : 'server'}`);
+      continue;
+    }
+    for (const key of Object.keys({ ...ours, ...theirs })) {
+      const [a, b] = [JSON.stringify(ours[key]), JSON.stringify(theirs[key])];
+      if (a !== b) found.push(`${path} has ${key} ${a} on the client and ${b} on the server`);
+    }
+  }
+  return found;
+}

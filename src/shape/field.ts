@@ -1,0 +1,249 @@
+import { type Codec, isCodec, type Vector2 } from '../codec/codec.ts';
+import { DeclarationError } from '../codec/errors.ts';
+import {
+  type ComputedOptions,
+  type FractionOptions,
+  type HeadingOptions,
+  type MotionOptions,
+  type PlainOptions,
+  type PositionOptions,
+  type Projection,
+  projections,
+} from './projection.ts';
+import type { Schema } from './schema.ts';
+
+/** Type-level only: one thing that clients get of a field. The name `''` stands for the field's own. */
+export interface Sent<Name extends string, Value> {
+  name: Name;
+  value: Value;
+}
+/** Type-level only: these stand for values that each end presents in its own way. */
+export interface ListMarker<Item> {
+  readonly '~list': Item;
+}
+export interface DictionaryMarker<Key, Value> {
+  readonly '~dictionary': [Key, Value];
+}
+export interface LocalMarker<Value> {
+  readonly '~local': Value;
+}
+
+export interface OwnerMarker<Value> {
+  readonly '~owner': Value;
+}
+
+export interface CollectionDefinition {
+  /** Set for a dictionary. */
+  readonly key?: Codec;
+  readonly max: number;
+}
+
+export interface FieldDefinition {
+  readonly kind: 'stored' | 'local' | 'computed';
+  /** The value's codec, or for a collection each entry's. */
+  readonly codec?: Codec;
+  readonly collection?: CollectionDefinition;
+  /** Undefined until one is chosen, which means plain. */
+  readonly projections?: readonly Projection[];
+  readonly notSent?: boolean;
+  readonly initial?: unknown;
+  readonly threshold?: number;
+  readonly indexed?: boolean;
+  readonly bigint?: boolean;
+  readonly schema?: Schema;
+}
+
+type Adding<Value, Already, Name extends string, Seen> = Field<Value, Exclude<Already, undefined> | Sent<Name, Seen>>;
+type Assignable<Value> =
+  Value extends ListMarker<infer Item>
+    ? readonly Item[]
+    : Value extends DictionaryMarker<infer Key, infer Entry>
+      ? Iterable<readonly [Key, Entry]>
+      : Value extends LocalMarker<infer Local>
+        ? Local
+        : Value;
+
+/** A field with options. Each call returns a new field. `Seen` is what clients get: `undefined` means plain. */
+export class Field<Value = unknown, Seen = unknown> {
+  declare readonly '~value': Value;
+  declare readonly '~seen': Seen;
+  readonly definition: FieldDefinition;
+
+  constructor(definition: FieldDefinition) {
+    this.definition = Object.freeze(definition);
+  }
+
+  /** The value that a new entity starts with. */
+  default(initial: Assignable<Value>): Field<Value, Seen> {
+    return this.with({ initial });
+  }
+
+  /** Lets `world.lookup` find entities by this field. */
+  indexed(): Field<Value, Seen> {
+    return this.with({ indexed: true });
+  }
+
+  /** How far a full-width float may be from the last value sent before it is sent again. */
+  threshold(threshold: number): Field<Value, Seen> {
+    return this.with({ threshold });
+  }
+
+  /** Stores a `bigint`. The codec must `saturate()`, since no 64-bit integer reaches the wire. */
+  bigint(this: Field<number, Seen>): Field<bigint, Seen> {
+    return this.with({ bigint: true });
+  }
+
+  /** A zod schema that a client's value must pass, in a message or in an owner's write. */
+  check(schema: Schema): Field<Value, Seen> {
+    return this.with({ schema });
+  }
+
+  /** Sent to all who see the entity. Needed only for another codec, a wire name or a group. */
+  replicate<const Name extends string = ''>(options?: PlainOptions<Name>): Adding<Value, Seen, NoInfer<Name>, Value>;
+  replicate<const Name extends string = ''>(
+    as: Codec,
+    options?: PlainOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, Value>;
+  replicate(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
+    return this.project(plainProjection('everyone', first, second));
+  }
+
+  /** Sent to the owner alone. */
+  owner<const Name extends string = ''>(
+    options?: PlainOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, OwnerMarker<Value>>;
+  owner<const Name extends string = ''>(
+    as: Codec,
+    options?: PlainOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, OwnerMarker<Value>>;
+  owner(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
+    return this.project(plainProjection('owner', first, second));
+  }
+
+  /** Sent only as the entity comes into view. */
+  onEnter<const Name extends string = ''>(options?: { name?: Name }): Adding<Value, Seen, NoInfer<Name>, Value>;
+  onEnter<const Name extends string = ''>(
+    as: Codec,
+    options?: { name?: Name },
+  ): Adding<Value, Seen, NoInfer<Name>, Value>;
+  onEnter(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
+    return this.project(plainProjection('enter', first, second));
+  }
+
+  /** Stays on the server. */
+  notSent(): Field<Value, Exclude<Seen, undefined>> {
+    return this.with({ notSent: true });
+  }
+
+  /** Sent as this field divided by the field named `max`, from 0 to 1. */
+  fraction<const Name extends string = ''>(
+    this: Field<number | bigint, Seen>,
+    max: string,
+    options?: FractionOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, number> {
+    return this.project(projections.fraction(max, options));
+  }
+
+  /** An angle in radians, sent once it has turned by more than a tolerance. */
+  heading<const Name extends string = ''>(
+    this: Field<number, Seen>,
+    options?: HeadingOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, number> {
+    return this.project(projections.special('heading', options));
+  }
+
+  /** Places the entity in the room's grid. */
+  position<const Name extends string = ''>(
+    this: Field<Vector2, Seen>,
+    options?: PositionOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, Value> {
+    return this.project(projections.special('position', options));
+  }
+
+  /** A position that is sent as straight segments, which clients extrapolate. */
+  motion<const Name extends string = ''>(
+    this: Field<Vector2, Seen>,
+    options?: MotionOptions<Name>,
+  ): Adding<Value, Seen, NoInfer<Name>, Value> {
+    return this.project(projections.special('motion', options));
+  }
+
+  private with(changes: Partial<FieldDefinition>): never {
+    return new Field({ ...this.definition, ...changes }) as never;
+  }
+
+  private project(projection: Projection): never {
+    return this.with({ projections: [...(this.definition.projections ?? []), projection] });
+  }
+}
+
+export function plainProjection(
+  audience: Projection['audience'],
+  first?: Codec | PlainOptions,
+  second?: PlainOptions,
+): Projection {
+  return isCodec(first) ? projections.plain(audience, first, second) : projections.plain(audience, undefined, first);
+}
+
+function requireCodec(of: unknown, where: string): Codec {
+  if (isCodec(of)) return of;
+  throw new DeclarationError('unsendable', where, 'takes a codec, such as codec.u8; for any other value use local()');
+}
+
+/** Gives a codec options: a default, an index, or a projection. */
+export function field<Value>(of: Codec<Value> | Field<Value, undefined>): Field<Value, undefined> {
+  return of instanceof Field ? of : new Field({ kind: 'stored', codec: requireCodec(of, 'field()') });
+}
+
+/** Any JavaScript value, on a shape that is not replicated. A function makes each entity's first value. */
+export function local<Value>(): Field<LocalMarker<Value | null>, undefined>;
+export function local<Value>(initial: () => Value): Field<LocalMarker<Value>, undefined>;
+export function local(initial?: () => unknown): Field {
+  return new Field({ kind: 'local', initial });
+}
+
+const MOST_ENTRIES = 1_000_000;
+
+function collection(where: string, of: Codec, max: number, key?: Codec): never {
+  if (!Number.isInteger(max) || max < 1 || max > MOST_ENTRIES) {
+    throw new DeclarationError('badOption', where, `the most entries must be from 1 to ${MOST_ENTRIES}, not ${max}`);
+  }
+  return new Field({ kind: 'stored', codec: requireCodec(of, where), collection: { key, max } }) as never;
+}
+
+/** A list that sends only the entries that changed. */
+export function listOf<Item>(of: Codec<Item>, max = 256): Field<ListMarker<Item>, undefined> {
+  return collection('listOf()', of, max);
+}
+
+/** A dictionary that sends only the entries that changed. Keys are integers, enum names, booleans or strings. */
+export function dictionaryOf<Key extends string | number | boolean, Value>(
+  key: Codec<Key>,
+  of: Codec<Value>,
+  max = 256,
+): Field<DictionaryMarker<Key, Value>, undefined> {
+  const { lane, axes, saturating, initial } = requireCodec(key, 'dictionaryOf()').is;
+  // A key that rounds or clamps could become another key on the way.
+  const exact = typeof lane === 'object' ? lane.form === 'integer' && !axes && !saturating : initial === '';
+  if (!exact) throw new DeclarationError('codecMismatch', 'dictionaryOf()', `${key} cannot be a key: it is not exact`);
+  return collection('dictionaryOf()', of, max, key);
+}
+
+/** A value that only clients have: a function of the named fields, run when one of them changes. */
+export function computed<Value>(
+  as: Codec<Value>,
+  inputs: readonly string[],
+  compute: (...values: never[]) => NoInfer<Value>,
+  options?: ComputedOptions,
+): Field<never, Sent<'', Value>> {
+  const projection = projections.computed(requireCodec(as, 'computed()'), inputs, compute, options);
+  return new Field({ kind: 'computed', projections: [projection] });
+}
+
+export type FieldLike = Codec | Field;
+export type Fields = Readonly<Record<string, FieldLike>>;
+
+export function definitionOf(declared: unknown): FieldDefinition | undefined {
+  if (isCodec(declared)) return { kind: 'stored', codec: declared };
+  return declared instanceof Field ? declared.definition : undefined;
+}

@@ -1,0 +1,196 @@
+import { type Codec, isCodec, someCodec } from '../codec/codec.ts';
+import { record } from '../codec/composites.ts';
+import { isVelocity } from '../codec/vectors.ts';
+import { demand, demandKnownOptions, demandName } from './check-shape.ts';
+import { definitionOf, type Field } from './field.ts';
+import { defaultCodecOf, isSchema, type Schema } from './schema.ts';
+import type { Delivery, FieldToken } from './shapes.ts';
+
+/** A codec, a zod schema (which takes its type's default codec), or both as `field(codec).check(schema)`. */
+export type MessageField = Codec | Schema | Field<unknown, undefined>;
+export type MessageFields = Readonly<Record<string, MessageField>>;
+
+interface FromClientOptions<Declared> {
+  readonly fields?: Declared;
+  /** How many a client may send each second. The room's `limits.messageRate` by default. */
+  readonly rate?: number;
+  /** How many it may send at once. Twice the rate by default. */
+  readonly burst?: number;
+  /** The roles that may send it. By default, everyone who is not a spectator. */
+  readonly roles?: readonly string[];
+  /** An `entityRef` field whose entity the sender must own. */
+  readonly owns?: keyof Declared & string;
+  /** Fields that the handler may read as the sender saw them, through `asSeen`. */
+  readonly rewinds?: readonly FieldToken[];
+}
+
+export interface CommandOptions<Declared = MessageFields> extends FromClientOptions<Declared> {
+  /** Runs only each client's latest in a tick. */
+  readonly coalesce?: 'latest';
+}
+export interface RpcOptions<Declared = MessageFields, Reply = MessageFields> extends FromClientOptions<Declared> {
+  readonly reply?: Reply;
+}
+export interface EventOptions<Declared = MessageFields> {
+  readonly fields?: Declared;
+  readonly delivery?: Delivery;
+}
+
+type ValueOfField<Of, Side extends 'input' | 'output'> = Of extends { '~value': infer Value }
+  ? Value
+  : Of extends Schema
+    ? NonNullable<Of['~standard']['types']>[Side]
+    : never;
+type OptionalKeys<Declared> = {
+  [Key in keyof Declared]: undefined extends ValueOfField<Declared[Key], 'input'> ? Key : never;
+}[keyof Declared];
+
+/** A payload as its sender gives it. */
+export type Given<Declared> = {
+  [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: ValueOfField<Declared[Key], 'input'>;
+} & { [Key in OptionalKeys<Declared>]?: ValueOfField<Declared[Key], 'input'> };
+/** A payload as its receiver gets it. */
+export type Received<Declared> = { [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
+
+/** The predicted fields of a character, as a step function reads and writes them. */
+export type StepState<Tokens extends readonly FieldToken[]> = {
+  [Token in Tokens[number] as Token['name']]: Token['~value'];
+};
+
+export interface InputOptions<Declared = MessageFields, Tokens extends readonly FieldToken[] = readonly FieldToken[]> {
+  readonly fields: Declared;
+  /** The fields of `MainCharacter` that `step` reads and writes. */
+  readonly predicts: Tokens;
+  /** Steps a second. 60 by default. */
+  readonly rate?: number;
+  /** Runs on both ends, so it must depend on nothing but its arguments and shared constants. */
+  step(state: StepState<Tokens>, input: Received<Declared>, seconds: number): void;
+}
+
+export interface Payload {
+  readonly codecs: Readonly<Record<string, Codec>>;
+  readonly schemas: readonly (readonly [name: string, schema: Schema])[];
+}
+
+export interface Message<
+  Kind extends string = 'command' | 'rpc' | 'event' | 'input',
+  Declared = unknown,
+  Reply = unknown,
+> {
+  readonly kind: Kind;
+  readonly name: string;
+  /** @internal */
+  readonly options: CommandOptions & EventOptions & Partial<Pick<InputOptions, 'predicts' | 'step'>>;
+  /** @internal */
+  readonly payload: Payload;
+  /** @internal */
+  readonly reply: Payload;
+  /** Never set: these carry types. */
+  readonly '~fields': Declared;
+  readonly '~reply': Reply;
+}
+
+export function demandMessageCodec(codec: Codec, where: string): void {
+  const advice = 'a velocity codec is sized by its motion; use codec.vec2 or codec.vec3 here';
+  demand(!someCodec(codec, isVelocity), 'unsendable', where, advice);
+}
+
+function payloadOf(name: string, fields: MessageFields = {}): Payload {
+  const codecs: Record<string, Codec> = {};
+  const schemas: [string, Schema][] = [];
+  for (const [key, declared] of Object.entries(fields)) {
+    const where = `${name}.${key}`;
+    demandName(key, where);
+    const definition = isSchema(declared)
+      ? { kind: 'stored', codec: defaultCodecOf(declared, where), schema: declared }
+      : definitionOf(declared);
+    const { kind: _, codec, schema, ...rest } = definition ?? {};
+    const advice = 'a message field is a codec or a zod schema; for several values use codec.list';
+    demand(isCodec(codec) && !('collection' in rest), 'unsendable', where, advice);
+    demand(Object.keys(rest).length === 0, 'projectionOnMessage', where, 'remove every option but check()');
+    demandMessageCodec(codec, where);
+    codecs[key] = codec;
+    if (schema) schemas.push([key, schema]);
+  }
+  return { codecs, schemas };
+}
+
+const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
+
+function declare(kind: Message['kind'], name: string, given: object, known: readonly string[]): never {
+  const options = given as Message['options'] & RpcOptions;
+  demandName(name, String(name));
+  demandKnownOptions(options, known, name);
+  const {
+    rate = 1,
+    burst = 1,
+    roles = ['any'],
+    coalesce = 'latest',
+    delivery = 'reliable',
+    owns,
+    rewinds = [],
+  } = options;
+  demand(rate > 0 && burst >= 1, 'badOption', name, 'rate must be above zero, and burst at least 1');
+  demand(Array.isArray(roles) && roles.length > 0, 'badOption', name, 'roles is a list of at least one role');
+  demand(coalesce === 'latest', 'badOption', name, `coalesce can only be 'latest'`);
+  demand(['reliable', 'unreliable'].includes(delivery), 'badOption', name, `delivery is 'reliable' or 'unreliable'`);
+  for (const token of [...rewinds, ...(options.predicts ?? [])]) {
+    const plain = token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
+    demand(plain, 'badOption', name, 'name fields by their tokens, as Shape.field.name, and no collection or bigint');
+  }
+  for (const token of rewinds) {
+    demand(
+      token.definition.codec?.is.lane,
+      'codecMismatch',
+      `${name}.rewinds`,
+      `"${token.name}" is not made of numbers`,
+    );
+  }
+  const payload = payloadOf(name, options.fields);
+  const namesEntity = owns === undefined || payload.codecs[owns]?.kind === 'entityRef';
+  demand(namesEntity, 'badOption', `${name}.${owns}`, 'owns must name a codec.entityRef field of this message');
+  const predicted = options.predicts?.map((token) => [token.name, token.definition.codec]);
+  const reply = predicted ? { codecs: Object.fromEntries(predicted), schemas: [] } : payloadOf(name, options.reply);
+  record(reply.codecs);
+  return Object.freeze({ kind, name, options, payload, reply }) as never;
+}
+
+type None = Record<never, never>;
+
+/** From a client, with no answer unless it is refused. */
+export function command<const Declared extends MessageFields = None>(
+  name: string,
+  options: CommandOptions<Declared> = {},
+): Message<'command', Declared, None> {
+  return declare('command', name, options, [...FROM_CLIENT, 'coalesce']);
+}
+
+/** From a client, answered with a reply or a refusal. */
+export function rpc<const Declared extends MessageFields = None, const Reply extends MessageFields = None>(
+  name: string,
+  options: RpcOptions<Declared, Reply> = {},
+): Message<'rpc', Declared, Reply> {
+  return declare('rpc', name, options, [...FROM_CLIENT, 'reply']);
+}
+
+/** From the server to some or all clients. */
+export function event<const Declared extends MessageFields = None>(
+  name: string,
+  options: EventOptions<Declared> = {},
+): Message<'event', Declared, None> {
+  return declare('event', name, options, ['fields', 'delivery']);
+}
+
+/** Steers a player's character. The server runs `step` for each one, and the client predicts with the same code. */
+export function input<const Declared extends MessageFields, const Tokens extends readonly FieldToken[]>(
+  name: string,
+  options: InputOptions<Declared, Tokens>,
+): Message<'input', Declared, StepState<Tokens>> {
+  const { step, predicts, rate = 60 } = options;
+  const named = Array.isArray(predicts) && predicts.length > 0;
+  demand(named && typeof step === 'function', 'badOption', name, 'an input needs `predicts` and a `step` function');
+  const distinct = new Set(predicts.map((token) => token?.name)).size === predicts.length;
+  demand(distinct, 'duplicateMember', name, 'the predicted fields need different names');
+  demand(rate >= 1 && rate <= 240, 'badOption', name, 'rate is from 1 to 240 steps a second');
+  return declare('input', name, { ...options, rate }, ['fields', 'predicts', 'rate', 'step']);
+}
