@@ -1,0 +1,86 @@
+// The types of a game's handles on the server. Nothing here exists at run time.
+import type { Game } from '../shape/catalog.ts';
+import type { DictionaryMarker, ListMarker, LocalMarker } from '../shape/field.ts';
+import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
+import type { ArchetypesWith, DeclaredMembers, WithHandles } from '../shape/types.ts';
+import type { Dictionary, List } from '../world/collections.ts';
+
+/** What every entity on the server has. Narrow it with `is`. */
+export interface AnyEntity<G extends Game> {
+  /** Never used again in this room, even after the entity is deleted. */
+  readonly netId: number;
+  /** False once it is deleted. Its fields then throw. */
+  readonly exists: boolean;
+  readonly archetype: Archetype;
+  /** Null when the server owns it. */
+  readonly owner: PlayerOf<G> | null;
+  /** Null in the world's scope. */
+  readonly scope: Scope<G> | null;
+  is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
+  toJSON(): Record<string, unknown>;
+}
+
+export interface Scope<G extends Game = Game> {
+  readonly kind: 'player' | 'area' | 'cell';
+  readonly name: string;
+  readonly exists: boolean;
+  /** For a cell, the area that it is part of. */
+  readonly area: Scope<G> | null;
+  /** The player who has been in it longest. */
+  readonly master: PlayerOf<G> | null;
+  /** In order of arrival. */
+  readonly players: PlayerOf<G>[];
+  /** One of an area's cells. */
+  cell(name: string): Scope<G> | undefined;
+}
+
+/** A value as the server reads and writes it. */
+export type ServerValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Local>]
+  ? Local
+  : [Value] extends [ListMarker<infer Item>]
+    ? List<WithHandles<Item, AnyEntity<G>>>
+    : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
+      ? Dictionary<Key, WithHandles<Entry, AnyEntity<G>>>
+      : WithHandles<Value, AnyEntity<G>>;
+
+type IsCollection<Value> = [Value] extends [ListMarker<unknown> | DictionaryMarker<unknown, unknown>] ? true : false;
+type FixedKeys<Members, Of> =
+  | { [Key in keyof Members]: IsCollection<Members[Key]> extends true ? Key : never }[keyof Members]
+  | (Of extends { options: { static: true } } ? keyof Members : never)
+  | (Of extends { name: 'Player' } ? 'sessionId' | 'connected' : never);
+
+type Fields<G extends Game, Members, Fixed> = {
+  -readonly [Key in Exclude<keyof Members, Fixed>]: ServerValue<G, Members[Key]>;
+} & { readonly [Key in Extract<keyof Members, Fixed>]: ServerValue<G, Members[Key]> };
+
+interface PlayerMembers<G extends Game> {
+  /** Null for a spectator. */
+  readonly character: CharacterOf<G> | null;
+  readonly roles: readonly string[];
+}
+
+type HandleOf<G extends Game, Of> = Of extends unknown
+  ? AnyEntity<G> &
+      Fields<G, DeclaredMembers<G['~entries'], Of>, FixedKeys<DeclaredMembers<G['~entries'], Of>, Of>> &
+      (Of extends { name: 'Player' } ? PlayerMembers<G> : unknown)
+  : never;
+
+/** The server's handle to an entity that has this shape. */
+export type Entity<G extends Game, Of extends Shape> = HandleOf<G, ArchetypesWith<G['~entries'], Of>>;
+export type PlayerOf<G extends Game> = HandleOf<G, typeof Player>;
+export type CharacterOf<G extends Game> = HandleOf<G, typeof MainCharacter>;
+
+/** An entity that has all of these shapes. */
+export type EntityWithAll<G extends Game, Shapes> = Shapes extends readonly [infer First extends Shape, ...infer Rest]
+  ? Entity<G, First> & EntityWithAll<G, Rest>
+  : unknown;
+
+type InitialValue<G extends Game, Value> = [Value] extends [ListMarker<infer Item>]
+  ? Iterable<WithHandles<Item, AnyEntity<G>>>
+  : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
+    ? Iterable<readonly [Key, WithHandles<Entry, AnyEntity<G>>]>
+    : ServerValue<G, Value>;
+type InitialValues<G extends Game, Members> = { [Key in keyof Members]?: InitialValue<G, Members[Key]> };
+
+/** What `create` takes. A field that is left out gets its default. */
+export type Values<G extends Game, Of extends Archetype> = InitialValues<G, DeclaredMembers<G['~entries'], Of>>;

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { MOST_TEXTS } from '../protocol/notes.ts';
+
+const positive = z.number().positive();
+const whole = z.int().positive();
+
+/** docs/limits.md says what happens at each. Times are in seconds. */
+export const limitsSchema = z.strictObject({
+  /** One message from a client, in bytes. */
+  messageBytes: whole.min(64).default(16 * 1024),
+  /** Bytes from a client each second. */
+  bytesPerSecond: whole.default(128 * 1024),
+  /** For a command or RPC that declares no rate: how many each second, and how many at once. */
+  messageRate: positive.default(60),
+  messageBurst: whole.default(120),
+  /** A client's RPCs whose handlers have not finished, and how long each may take. */
+  callsInFlight: whole.default(64),
+  callTimeout: positive.default(10),
+  /** Bytes waiting to be sent to a client, and how long its socket may stay backed up. */
+  queuedBytes: whole.default(1024 * 1024),
+  stallTime: positive.default(10),
+  /** A client is closed once it has had more than this many refusals in each of so many seconds. */
+  refusalsPerSecond: whole.default(64),
+  refusalSeconds: whole.default(3),
+  /** How long a dropped player keeps their place. 0 turns reconnection off. */
+  reconnectionGrace: z.number().min(0).default(30),
+  internedTexts: z.int().min(0).max(MOST_TEXTS).default(65_536),
+  /** Two ticks' worth of these must fit the 22-bit slots. */
+  entities: whole.max(2_000_000).default(1_000_000),
+  /** The state in one frame. More is spread over ticks, nearest first. */
+  frameBytes: z.union([positive, z.literal(Infinity)]).default(128 * 1024),
+  /** How far back `asSeen` reaches. */
+  rewindAge: z.number().min(0).max(5).default(0.5),
+});
+
+export type Limits = z.output<typeof limitsSchema>;

@@ -1,0 +1,51 @@
+/** A token bucket on the room's time, in milliseconds. It starts full. */
+export class RateLimit {
+  private readonly perMs: number;
+  private readonly burst: number;
+  private tokens: number;
+  private filledAt: number;
+
+  constructor(perSecond: number, burst: number, now: number, tokens = burst) {
+    this.perMs = perSecond / 1000;
+    this.burst = burst;
+    this.tokens = tokens;
+    this.filledAt = now;
+  }
+
+  available(now: number): number {
+    this.tokens = Math.min(this.burst, this.tokens + Math.max(0, now - this.filledAt) * this.perMs);
+    this.filledAt = now;
+    return this.tokens;
+  }
+
+  /** May leave it in debt, by up to so many seconds' worth. */
+  spend(amount: number, debtSeconds = 0): void {
+    this.tokens = Math.max(this.tokens - amount, -debtSeconds * 1000 * this.perMs);
+  }
+
+  take(now: number, amount = 1): boolean {
+    // Sums of fractions fall just short of whole numbers, which would refuse a client that keeps exactly to its rate.
+    if (this.available(now) + 1e-6 < amount) return false;
+    this.tokens -= amount;
+    return true;
+  }
+}
+
+/** Tells a burst of refusals, which honest clients cause, from a flood that goes on. */
+export class RefusalMeter {
+  private windowStart = -Infinity;
+  private count = 0;
+  private windowsOver = 0;
+
+  /** Returns true once more than `perSecond` have come in each of `seconds` seconds in a row. */
+  add(now: number, perSecond: number, seconds: number): boolean {
+    const elapsed = now - this.windowStart;
+    if (elapsed >= 1000) {
+      const continues = elapsed < 2000 && this.count > perSecond;
+      this.windowsOver = continues ? this.windowsOver + 1 : 0;
+      this.windowStart = continues ? this.windowStart + 1000 : now;
+      this.count = 0;
+    }
+    return ++this.count > perSecond && this.windowsOver + 1 >= seconds;
+  }
+}

@@ -1,0 +1,74 @@
+import { someCodec } from '../codec/codec.ts';
+import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
+import { type ArchetypeLayout, type Layout, layOut } from '../protocol/layout.ts';
+import type { Game } from '../shape/catalog.ts';
+import { demand } from '../shape/check-shape.ts';
+import { placesEntity } from '../shape/wire-plan.ts';
+import { RowPlan } from '../world/columns.ts';
+import { Grid, MOST_VIEW_CELLS } from '../world/grid.ts';
+import { compileHandles, type HandleCode } from '../world/handle-source.ts';
+import { type EncoderCode, EncoderSource } from './encoder-source.ts';
+import { type RoomOptions, type Settings, settingsFrom } from './options.ts';
+
+export interface CompiledArchetype {
+  readonly plan: RowPlan;
+  readonly handles: HandleCode;
+  /** Undefined for a local archetype. */
+  readonly wire:
+    | { readonly layout: ArchetypeLayout; readonly source: EncoderSource; readonly code: EncoderCode }
+    | undefined;
+}
+
+/** A catalog compiled for one set of room options. It holds no state, so every room of a class shares it. */
+export interface CompiledGame {
+  readonly game: Game;
+  readonly settings: Settings;
+  readonly layout: Layout;
+  readonly grid: Grid | undefined;
+  readonly settleTicks: number;
+  readonly archetypes: readonly CompiledArchetype[];
+}
+
+/** Without a view radius, cells only serve `near`. */
+const CELLS_ALONG_AN_AXIS = 128;
+
+function gridFor(game: Game, { grid, viewRadius }: Settings): Grid | undefined {
+  if (!grid) return undefined;
+  const solid = game.model.archetypes.some(({ wire }) =>
+    wire.some((plan) => placesEntity(plan) && plan.codec.kind === 'pos3'),
+  );
+  const axes = grid.axes ?? (solid ? 'xyz' : 'xy');
+  const fitted = viewRadius ? viewRadius / (axes === 'xyz' ? 2 : 4) : (grid.max - grid.min) / CELLS_ALONG_AN_AXIS;
+  const made = new Grid(grid.min, grid.max, axes, grid.cellSize ?? fitted);
+  const advice = `a view would cover more than ${MOST_VIEW_CELLS} cells; raise it`;
+  demand(made.cellsAround(viewRadius ?? 0) <= MOST_VIEW_CELLS, 'badOption', 'room options.grid.cellSize', advice);
+  return made;
+}
+
+export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
+  const settings = settingsFrom(options);
+  const { tickRate, maxTickDilation, grid: bounds } = settings;
+  const layout = layOut(game.description, {
+    tickRate,
+    maxTickDilation,
+    grid: bounds && { min: bounds.min, max: bounds.max, bits: bounds.bits },
+  });
+  for (const { name, fields, reply } of layout.messages) {
+    const placed = [fields, reply].some((codec) => someCodec(codec, ({ is }) => is.lane === 'position'));
+    demand(bounds || !placed, 'missingGrid', name, 'a position takes its bounds from the grid; give the room a `grid`');
+  }
+  const grid = gridFor(game, settings);
+  const settleTicks = Math.max(1, Math.round(SETTLE_SECONDS * tickRate));
+  const archetypes = game.model.archetypes.map((model) => {
+    const plan = new RowPlan(model);
+    const sent = layout.archetypes.find(({ name }) => name === model.name);
+    // The encoder reserves its part of the row first, since handles need the row's final size.
+    const source = sent && new EncoderSource(plan, sent, settings.viewRadius ? grid : undefined, settleTicks);
+    return {
+      plan,
+      handles: compileHandles(plan),
+      wire: source && { layout: sent, source, code: source.compile(false) },
+    };
+  });
+  return { game, settings, layout, grid, settleTicks, archetypes };
+}

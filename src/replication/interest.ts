@@ -1,0 +1,205 @@
+import { RateLimit } from '../authority/rate.ts';
+import type { Realm } from '../authority/realm.ts';
+import type { Vector2 } from '../codec/codec.ts';
+import { Op } from '../protocol/records.ts';
+import { slotOf } from '../wire/net-id.ts';
+import { type Grid, squaredDistance } from '../world/grid.ts';
+import { Handle } from '../world/handle.ts';
+import { guarded } from '../world/listeners.ts';
+import { type Bucket, CELL_SLACK, EVERYWHERE, type Layer, SHOWN_OWNER, swapRemove } from './buckets.ts';
+import type { Settings } from './options.ts';
+import type { Router } from './router.ts';
+import type { Viewer } from './viewer.ts';
+
+// As shares of a cell: how far a centre moves before its cells are chosen again, and how much farther than it was
+// taken a cell must be before it is dropped.
+const DRIFT = 1 / 8;
+const LINGER = 1 / 4;
+/** Seconds of an unused budget that a client may spend at once. */
+const BUDGET_BURST_SECONDS = 0.25;
+
+/** The gap between a point and a cell along one axis, both in cells. */
+const gap = (point: number, cell: number): number =>
+  point < cell ? cell - point : point > cell + 1 ? point - cell - 1 : 0;
+
+function squaredGap(point: Float64Array, a: number, b: number, c: number): number {
+  const x = gap(point[0], a);
+  const y = gap(point[1], b);
+  const z = gap(point[2], c);
+  return x * x + y * y + z * z;
+}
+
+/**
+ * Decides which buckets each viewer watches. A bucket is dropped before the tick's changes are routed and entered
+ * after, so a viewer never gets a change from a place that it may no longer see.
+ */
+export class Interest {
+  private readonly realm: Realm;
+  private readonly router: Router;
+  private readonly settings: Settings;
+  private readonly joined: Bucket[] = [];
+  /** By slot: the cell that each entity with a rule was last in. */
+  private readonly homes = new Map<number, Bucket>();
+  // The centre and the anchor, in cells.
+  private readonly now = new Float64Array(3);
+  private readonly before = new Float64Array(3);
+
+  constructor(realm: Realm, router: Router, settings: Settings) {
+    this.realm = realm;
+    this.router = router;
+    this.settings = settings;
+  }
+
+  focus(viewer: Viewer): void {
+    const { grid } = this.router;
+    const changed = viewer.outlook !== viewer.session.outlook;
+    if (changed) this.adoptOutlook(viewer);
+    if (grid) this.locate(viewer, grid);
+    const drift = grid ? grid.cellSize * DRIFT : 0;
+    if (changed || (grid && squaredDistance(viewer.centre, viewer.anchor) > drift * drift))
+      this.chooseBuckets(viewer, changed);
+  }
+
+  /** Asks each rule about each viewer that is in range of its entity. */
+  applyRules(): void {
+    const { router, realm } = this;
+    const { buckets, ruled, store } = router;
+    for (const [slot, rule] of realm.audiences.rules) {
+      if (!router.encoders[store.tableAt(slot).index]) continue;
+      let bucket = ruled.get(slot);
+      if (!bucket) ruled.set(slot, (bucket = buckets.create(null, EVERYWHERE)));
+      const key = router.cellOf(slot, this.homes.get(slot) ?? null);
+      const home = buckets.existingLayer(router.scopeOf(slot), 0)?.buckets.get(key);
+      if (home) this.homes.set(slot, home);
+      const entity = store.handleAt(slot);
+      const passes = (viewer: Viewer): boolean =>
+        entity.exists && !viewer.session.left && guarded(realm.report, rule, viewer.session.player, entity) === true;
+      const allowed = new Set(home ? [...home.watchers, ...home.joining].filter(passes) : []);
+      if (!entity.exists) continue;
+      for (const viewer of [...bucket.watchers]) if (!allowed.delete(viewer)) this.drop(viewer, bucket);
+      for (const viewer of allowed) if (viewer.connection.viewer === viewer) this.join(viewer, bucket);
+    }
+  }
+
+  /** Makes watchers of those who entered, once the tick's changes have gone to those who were there already. */
+  admitJoiners(): void {
+    while (this.joined.length > 0) {
+      const { watchers, joining } = this.joined.pop() as Bucket;
+      while (joining.length > 0) watchers.push(joining.pop() as Viewer);
+    }
+  }
+
+  /** Takes apart the buckets of entities that were deleted or no longer have a rule. */
+  dissolveRules(): void {
+    const { ruled, buckets } = this.router;
+    for (const [slot, bucket] of ruled) {
+      if (bucket.members.length > 0) continue;
+      while (bucket.watchers.length > 0) bucket.watchers.pop()?.watched.delete(bucket);
+      buckets.review(bucket);
+      ruled.delete(slot);
+      this.homes.delete(slot);
+    }
+  }
+
+  forget(viewer: Viewer): void {
+    for (const bucket of viewer.watched) {
+      swapRemove(bucket.watchers, viewer);
+      swapRemove(bucket.joining, viewer);
+      this.router.buckets.review(bucket);
+    }
+    viewer.watched.clear();
+  }
+
+  private adoptOutlook(viewer: Viewer): void {
+    const { area, cells, team, view, outlook } = viewer.session;
+    const scopes = [0, ...(area ? [area, ...cells] : []).map((scope) => scope.$id)];
+    viewer.layers = scopes.flatMap((scope) =>
+      (team === 0 ? [0] : [0, team]).map((each) => this.router.buckets.layer(scope, each)),
+    );
+    viewer.radius = view.radius ?? this.settings.viewRadius ?? 0;
+    viewer.outlook = outlook;
+    viewer.hasNotes = true;
+    viewer.hasCentre = false;
+    const rate = view.bytesPerSecond ?? this.settings.bytesPerSecond ?? Infinity;
+    if (rate === viewer.budgetRate) return;
+    const burst = rate * Math.max(BUDGET_BURST_SECONDS, 1 / this.settings.tickRate);
+    viewer.budget = rate === Infinity ? null : new RateLimit(rate, burst, this.realm.now);
+    viewer.budgetRate = rate;
+  }
+
+  private locate(viewer: Viewer, grid: Grid): void {
+    const { store } = this.realm;
+    const { session } = viewer;
+    const centre = session.view.centre ?? session.character;
+    if (centre === null) return;
+    if (!(centre instanceof Handle)) {
+      grid.readPoint(centre as Vector2, viewer.centre);
+    } else if (centre.exists) {
+      const slot = slotOf(centre.netId);
+      if (!store.tableAt(slot).plan.position) return;
+      grid.readRow(store.tableAt(slot), store.rowAt(slot), viewer.centre);
+    } else {
+      // The entity that it followed is gone, so it goes back to its character, or stays where it is.
+      session.view.centre = null;
+      this.locate(viewer, grid);
+      return;
+    }
+    viewer.hasCentre = true;
+  }
+
+  private chooseBuckets(viewer: Viewer, afresh: boolean): void {
+    const { grid, buckets } = this.router;
+    const { now, before } = this;
+    for (let axis = 0; grid && axis < 3; axis++) {
+      now[axis] = (viewer.centre[axis] - grid.min) / grid.cellSize;
+      before[axis] = (viewer.anchor[axis] - grid.min) / grid.cellSize;
+      viewer.anchor[axis] = viewer.centre[axis];
+    }
+    const reach = grid ? viewer.radius / grid.cellSize + CELL_SLACK + DRIFT : 0;
+    const kept = (reach + LINGER) * (reach + LINGER);
+    for (const bucket of viewer.watched) {
+      if (bucket.layer === null) continue;
+      const inRange =
+        bucket.key === EVERYWHERE || (viewer.hasCentre && squaredGap(now, bucket.a, bucket.b, bucket.c) <= kept);
+      if (!inRange || (afresh && !viewer.layers.includes(bucket.layer))) this.drop(viewer, bucket);
+    }
+    for (const layer of viewer.layers) {
+      if (afresh) this.join(viewer, buckets.cell(layer, EVERYWHERE));
+      if (grid && viewer.hasCentre) this.joinCells(viewer, layer, grid, reach, afresh);
+    }
+  }
+
+  private joinCells(viewer: Viewer, layer: Layer, grid: Grid, reach: number, afresh: boolean): void {
+    const { now, before } = this;
+    const last = grid.side - 1;
+    const depth = grid.dimensions === 3 ? reach : 0;
+    for (let c = Math.max(0, Math.floor(now[2] - depth)); c <= now[2] + depth && c <= last; c++) {
+      for (let b = Math.max(0, Math.floor(now[1] - reach)); b <= now[1] + reach && b <= last; b++) {
+        for (let a = Math.max(0, Math.floor(now[0] - reach)); a <= now[0] + reach && a <= last; a++) {
+          // A cell that was in reach last time is watched already, which saves looking it up.
+          if (squaredGap(now, a, b, c) > reach * reach || (!afresh && squaredGap(before, a, b, c) < reach * reach))
+            continue;
+          this.join(viewer, this.router.buckets.cell(layer, grid.keyOf(a, b, c)));
+        }
+      }
+    }
+  }
+
+  private join(viewer: Viewer, bucket: Bucket): void {
+    if (viewer.watched.has(bucket)) return;
+    viewer.watched.add(bucket);
+    viewer.entering.push(bucket);
+    if (bucket.joining.push(viewer) === 1) this.joined.push(bucket);
+  }
+
+  private drop(viewer: Viewer, bucket: Bucket): void {
+    const { buckets } = this.router;
+    viewer.watched.delete(bucket);
+    viewer.dropped.push(bucket);
+    swapRemove(bucket.watchers, viewer);
+    buckets.review(bucket);
+    if (viewer.backlog) return;
+    for (const slot of bucket.members)
+      if (buckets.get(slot, SHOWN_OWNER) !== viewer.slot) viewer.own.op(slot, Op.leave);
+  }
+}

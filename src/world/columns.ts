@@ -1,0 +1,123 @@
+import type { Codec } from '../codec/codec.ts';
+import { isWritable } from '../shape/description.ts';
+import type { Member } from '../shape/members.ts';
+import type { ArchetypeModel } from '../shape/model.ts';
+import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
+
+// A table interleaves its columns, row by row, in three arrays: float64s, int32s and JavaScript values. One
+// entity's data then shares cache lines, and compiled code reaches any column at a constant offset.
+
+/** The int32s that every row starts with. */
+export const DIRTY = 0;
+export const SLOT = 1;
+/** The bucket whose block takes this row's records as they are, or `DETOUR`. */
+export const ROUTE = 2;
+/** The last tick on which something that everyone sees was sent. */
+export const CHANGED_AT = 3;
+const HEADER_INTS = 4;
+
+/** The row is owned, new or about to move, so its records need a closer look. */
+export const DETOUR = -1;
+
+/** Flags in the first dirty word. Any set bit means that the row is in its table's dirty list. */
+export const AWAKE = 1;
+export const FRESH = 2;
+export const DEAD = 4;
+const FIRST_FIELD_BIT = 3;
+const FIELDS_PER_WORD = 27;
+
+export interface Column {
+  readonly index: number;
+  /** The property on a handle. A computed value's starts with `$`. */
+  readonly name: string;
+  readonly where: string;
+  readonly member: Member | undefined;
+  readonly kind: 'number' | 'choice' | 'vector' | 'value' | 'bigint' | 'collection' | 'local';
+  /** The codec that it is stored as, then any other that it is sent in. A write must fit them all. */
+  readonly codecs: readonly Codec[];
+  /** Its offset among the row's float64s, or among its values. */
+  readonly at: number;
+  /** Which dirty word has its bit, and that word's offset among the row's int32s. */
+  readonly word: number;
+  readonly wordAt: number;
+  readonly bit: number;
+  /** For a field that an owner may write: where the tick of the server's last write is. Otherwise -1. */
+  readonly claimAt: number;
+}
+
+function kindOf(codec: Codec | undefined, member: Member | undefined): Column['kind'] {
+  if (!codec) return 'local';
+  if (member?.definition.collection) return 'collection';
+  if (member?.definition.bigint) return 'bigint';
+  if (!codec.is.lane) return 'value';
+  return codec.is.axes ? 'vector' : codec.is.choices ? 'choice' : 'number';
+}
+
+/** Where an archetype's fields are in a row. Replication reserves more of the row for what it last sent. */
+export class RowPlan {
+  readonly model: ArchetypeModel;
+  readonly columns: Column[] = [];
+  readonly position: Column | undefined;
+  readonly dirtyWords: number[] = [DIRTY];
+  numbers = 0;
+  ints = HEADER_INTS;
+  objects = 0;
+  private readonly byWire = new Map<WirePlan, Column>();
+  private readonly groupClaims = new Map<string, number>();
+  private readonly byMember = new Map<Member, Column>();
+
+  constructor(model: ArchetypeModel) {
+    this.model = model;
+    for (const member of model.members) {
+      const { codec, kind } = member.definition;
+      if (kind === 'computed') continue;
+      const sent = model.wire.find((plan) => plan.source === member && !plan.description.derived);
+      const codecs = !codec ? [] : !sent || sent.codec.equals(codec) ? [codec] : [codec, sent.codec];
+      const claimAt = sent && isWritable(sent.description, model.static) ? this.claimFor(sent.description.group) : -1;
+      this.byMember.set(member, this.add(member.name, member.where, member, codecs, claimAt));
+    }
+    for (const plan of model.wire) {
+      const where = `${model.name}.${plan.name}`;
+      const column = plan.source
+        ? this.of(plan.source)
+        : this.add(`$_${plan.name}`, where, undefined, [plan.codec], -1);
+      this.byWire.set(plan, column);
+    }
+    const placing = model.wire.find(placesEntity);
+    this.position = placing && this.sourceOf(placing);
+  }
+
+  of(member: Member): Column {
+    return this.byMember.get(member) as Column;
+  }
+
+  /** The column that a wire field is read from. */
+  sourceOf(plan: WirePlan): Column {
+    return this.byWire.get(plan) as Column;
+  }
+
+  reserve(array: 'numbers' | 'ints' | 'objects', count = 1): number {
+    this[array] += count;
+    return this[array] - count;
+  }
+
+  /** The owner is sent a group whole, so a server's write to one of its fields counts for them all. */
+  private claimFor(group: string | undefined): number {
+    if (group === undefined) return this.reserve('ints');
+    if (!this.groupClaims.has(group)) this.groupClaims.set(group, this.reserve('ints'));
+    return this.groupClaims.get(group) as number;
+  }
+
+  private add(name: string, where: string, member: Member | undefined, codecs: Codec[], claimAt: number): Column {
+    const index = this.columns.length;
+    const kind = kindOf(codecs[0], member);
+    const numeric = kind === 'number' || kind === 'choice' || kind === 'vector';
+    const at = numeric ? this.reserve('numbers', codecs[0].is.axes?.length) : this.reserve('objects');
+    const word = Math.floor(index / FIELDS_PER_WORD);
+    this.dirtyWords[word] ??= this.reserve('ints');
+    const bit = 1 << (FIRST_FIELD_BIT + (index % FIELDS_PER_WORD));
+    const column = { index, name, where, member, kind, codecs, at, word, wordAt: this.dirtyWords[word], bit, claimAt };
+    this.columns.push(column);
+    return column;
+  }
+}

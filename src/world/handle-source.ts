@@ -1,0 +1,188 @@
+import { inspect } from 'node:util';
+import type { Codec } from '../codec/codec.ts';
+import { DeclarationError } from '../codec/errors.ts';
+import { PLAYER_MEMBERS } from '../shape/members.ts';
+import { AWAKE, type Column, DIRTY, FRESH, type RowPlan } from './columns.ts';
+import { type AnyHandle, DELETED_ROW, Handle, throwDeleted } from './handle.ts';
+import { lines, literal, Source } from './source.ts';
+import type { Table } from './table.ts';
+
+/** An archetype's compiled handles. */
+export interface HandleCode {
+  /** Checks the values and fills a row from them. It throws before anything but that row is touched. */
+  fill(table: Table, row: number, values: object): void;
+  create(table: Table, row: number, netId: number): AnyHandle;
+  /** Cuts a handle and its vectors off from their row. */
+  retire(handle: AnyHandle): void;
+  /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
+  derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
+}
+
+// In the generated code `t` is the table, `r` the row and `v` the value being written.
+
+/** A test that passes for every value of one number codec. A value that fails goes to the codec for its error. */
+function fits({ is }: Codec, value: string): string {
+  const { lane, saturating, axes } = is;
+  if (typeof lane !== 'object' || lane.form !== 'integer' || axes?.length === 4) return `typeof ${value} === 'number'`;
+  const range = saturating ? '' : ` && ${value} >= ${literal(lane.low)} && ${value} <= ${lane.high}`;
+  return `Number.isInteger(${value})${range}`;
+}
+
+const fitsAll = (column: Column, value: string): string =>
+  column.codecs.map((codec) => fits(codec, value)).join(' && ');
+
+class HandleSource {
+  private readonly source = new Source();
+  private readonly plan: RowPlan;
+  private readonly open: string;
+
+  constructor(plan: RowPlan) {
+    this.plan = plan;
+    const deleted = `${this.source.ref(throwDeleted)}('${plan.model.name}')`;
+    this.open = `const t = this.$table, r = this.$row; if (r < 0) ${deleted};`;
+  }
+
+  compile(): HandleCode {
+    const { columns, model } = this.plan;
+    const vectors = columns.filter(({ kind }) => kind === 'vector');
+    const playerMembers = model.name === 'Player' ? PLAYER_MEMBERS : [];
+    const body = `
+      ${lines(vectors, (column) => this.vectorView(column))}
+      function ${model.name}_(table, row, netId) {
+        this.$table = table; this.$row = row; this.netId = netId;
+        ${lines(vectors, ({ index }) => `this.$view${index} = null;`)}
+      }
+      class Members extends ${this.source.ref(Handle)} {
+        ${lines(columns, (column) => this.accessors(column))}
+        ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.store.host.playerAt(t.slotAt(r)).${name}; }`)}
+      }
+      ${model.name}_.prototype = Members.prototype;
+      Object.defineProperty(Members, 'name', { value: '${model.name}' });
+      return {
+        create: (table, row, netId) => new ${model.name}_(table, row, netId),
+        retire(handle) {
+          handle.$row = ${DELETED_ROW};
+          ${lines(vectors, ({ index }) => `handle.$view${index}?.$retire();`)}
+        },
+        fill(t, r, values) { ${this.fill()} },
+        derive: ${this.derive()},
+      };`;
+    return this.source.compile(`${model.name}/handle`, body);
+  }
+
+  private number = (column: Column, axis = 0): string => `t.numbers[r * ${this.plan.numbers} + ${column.at + axis}]`;
+  private object = (column: Column): string => `t.objects[r * ${this.plan.objects} + ${column.at}]`;
+
+  /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
+  private check(column: Column): { code: string; stores: [place: string, local: string][] } {
+    const checked = `t.checked(${this.source.ref(column)}, v)`;
+    const [codec] = column.codecs;
+    switch (column.kind) {
+      case 'number':
+        return { code: `if (!(${fitsAll(column, 'v')})) ${checked};`, stores: [[this.number(column), 'v']] };
+      case 'choice': {
+        const codes = this.source.ref(new Map(codec.is.choices?.map((choice, code) => [choice, code])));
+        const code = codec.kind === 'bool' ? 'v === true ? 1 : v === false ? 0 : undefined' : `${codes}.get(v)`;
+        return { code: `const c = ${code}; if (c === undefined) ${checked};`, stores: [[this.number(column), 'c']] };
+      }
+      case 'vector': {
+        const axes = codec.is.axes as string[];
+        // The error is built from a copy so that `v` never escapes, and a literal costs no allocation.
+        const code = `if (typeof v !== 'object' || v === null) t.checked(${this.source.ref(column)}, null);
+          const ${axes.map((axis) => `${axis} = v.${axis}`)};
+          if (!(${axes.map((axis) => fitsAll(column, axis)).join(' && ')})) t.checked(${this.source.ref(column)}, { ${axes} });`;
+        return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
+      }
+      case 'collection':
+        return { code: '', stores: [[this.object(column), `t.newCollection(r, ${this.source.ref(column)}, v)`]] };
+      case 'local':
+        return { code: '', stores: [[this.object(column), 'v']] };
+      default:
+        return { code: `const s = ${checked};`, stores: [[this.object(column), 's']] };
+    }
+  }
+
+  private write(column: Column, { code, stores }: ReturnType<HandleSource['check']>): string {
+    const ref = this.source.ref(column);
+    if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
+    const header = `r * ${this.plan.ints}`;
+    const ownWord = column.word === 0 ? '' : `ints[${header} + ${column.wordAt}] |= ${column.bit};`;
+    return `${this.open} ${code}
+      ${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
+      if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;
+      ${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
+      ${lines(stores, ([place, local]) => `${place} = ${local};`)}
+      const ints = t.ints, dirty = ints[${header} + ${DIRTY}];
+      if (dirty === 0) t.dirty[t.dirtyCount++] = r;
+      ints[${header} + ${DIRTY}] = dirty | ${column.word === 0 ? column.bit : AWAKE}; ${ownWord}
+      if (t.observed) t.notify(r, ${ref});`;
+  }
+
+  private read(column: Column): string {
+    const [codec] = column.codecs;
+    const view = `this.$view${column.index}`;
+    if (column.kind === 'vector') return `${view} ?? (${view} = new View${column.index}(t, r))`;
+    if (column.kind === 'number') return this.number(column);
+    if (column.kind === 'choice') return `${this.source.ref(codec.is.choices)}[${this.number(column)}]`;
+    const loads = column.kind === 'value' && codec.is.load;
+    return loads ? `${this.source.ref(codec.is.load)}(${this.object(column)}, t.store.entityOf)` : this.object(column);
+  }
+
+  private accessors(column: Column): string {
+    const refuse = (): never => {
+      throw new DeclarationError('collectionAssigned', column.where, 'change it with add, set, remove and clear');
+    };
+    const write =
+      column.kind === 'collection' ? `${this.source.ref(refuse)}();` : this.write(column, this.check(column));
+    return `get ${column.name}() { ${this.open} return ${this.read(column)}; }\nset ${column.name}(v) { ${write} }`;
+  }
+
+  /** A live view of a vector, so that a write to one axis is tracked. */
+  private vectorView(column: Column): string {
+    const axes = column.codecs[0].is.axes as string[];
+    const accessor = (axis: string, i: number): string => {
+      const code = `if (!(${fitsAll(column, 'v')})) t.checked(${this.source.ref(column)}, { ...this, ${axis}: v });`;
+      return `get ${axis}() { ${this.open} return ${this.number(column, i)}; },
+        set ${axis}(v) { ${this.write(column, { code, stores: [[this.number(column, i), 'v']] })} },`;
+    };
+    // The axes are the view's own properties, so that `{ ...entity.position }` copies them as its type promises.
+    return `class View${column.index} {
+      #table; #row;
+      constructor(table, row) { this.#table = table; this.#row = row; Object.defineProperties(this, axes${column.index}); }
+      $retire() { this.#row = ${DELETED_ROW}; }
+      static axes = { ${lines(axes, accessor).replaceAll('this.$', 'this.#')} };
+      [${this.source.ref(inspect.custom)}]() { return { ...this }; }
+    }
+    const axes${column.index} = Object.getOwnPropertyDescriptors(View${column.index}.axes);`;
+  }
+
+  private fill(): string {
+    const stored = this.plan.columns.filter(({ member }) => member);
+    const known = stored.length > 0 ? `${lines(stored, ({ name }) => `case '${name}':`)} break;` : '';
+    const fillOne = (column: Column): string => {
+      const { code, stores } = this.check(column);
+      const given = column.member ? `values.${column.name}` : 'undefined';
+      return `{ let v = ${given}; if (v === undefined) v = t.initial(${this.source.ref(column)});
+        ${code} ${lines(stores, ([place, local]) => `${place} = ${local};`)} }`;
+    };
+    return `for (const key in values) switch (key) { ${known} default: t.refuseUnknown(key); }
+      ${lines(this.plan.columns, fillOne)}`;
+  }
+
+  private derive(): string {
+    const { plan } = this;
+    const computed = plan.model.wire.filter(({ projection }) => projection.compute);
+    if (computed.length === 0) return 'undefined';
+    const word = (at: number): string => `t.ints[r * ${plan.ints} + ${at}]`;
+    const one = (wire: (typeof computed)[number]): string => {
+      const inputs = wire.inputs.map((member) => plan.of(member));
+      return `if (${word(DIRTY)} & ${FRESH} || ${inputs.map(({ wordAt, bit }) => `${word(wordAt)} & ${bit}`).join(' || ')}) {
+        try { h.${plan.sourceOf(wire).name} = ${this.source.ref(wire.projection.compute)}(${inputs.map(({ name }) => `h.${name}`)}); }
+        catch (error) { t.store.host.report(error); }
+      }`;
+    };
+    return `(t, r, h) => { ${lines(computed, one)} }`;
+  }
+}
+
+export const compileHandles = (plan: RowPlan): HandleCode => new HandleSource(plan).compile();
