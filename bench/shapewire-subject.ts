@@ -1,0 +1,83 @@
+import { archetype, catalog, codec, field } from 'shapewire';
+import type { Entity } from 'shapewire/server';
+import { headless, listener } from 'shapewire/testing';
+import { type Subject, TICK_RATE, type Workload } from './workloads.mjs';
+
+/** The game as its author would declare it, knowing how its units move and how exact they must be. */
+function declareGame({ turn, error }: Workload) {
+  const position = field(codec.pos3);
+  const Unit = archetype('Unit', {
+    replicated: 'reliable',
+    propagates: 'serverAuthoritative',
+    fields: {
+      // Units that turn on every tick have no straight runs to extrapolate.
+      position: turn < 1 ? position.motion({ tolerance: error }) : position.position(),
+      yaw: codec.angle(8),
+      hp: codec.u8,
+      name: codec.interned(32),
+    },
+  });
+  return { Unit, game: catalog({ Unit }) };
+}
+
+/** Shapewire's real handles, engine and client, with only the sockets left out. */
+export function shapewireSubject(workload: Workload): Subject {
+  const { units, size, radius, error } = workload;
+  const { Unit, game } = declareGame(workload);
+  const server = headless(game, {
+    tickRate: TICK_RATE,
+    // The peer's 16 bits, unless the world is too large for them to be within the error.
+    grid: { min: 0, max: size, bits: size / 2 ** 16 <= error ? 16 : 24, axes: 'xz' },
+    viewRadius: radius || undefined,
+    // A first view is measured from one flush, so it must not be spread over ticks.
+    limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 },
+  });
+  const { world } = server;
+  const client = listener(game);
+  const bySlot = new Array<Entity<typeof game, typeof Unit>>(units);
+  const inbox: Uint8Array[] = [];
+  let bytes = 0;
+  const count = (packet: Uint8Array): void => {
+    bytes += packet.length;
+  };
+  const countAndKeep = (packet: Uint8Array): void => {
+    bytes += packet.length;
+    inbox.push(packet);
+  };
+
+  return {
+    spawn(slot, x, y, z, yaw, name) {
+      bySlot[slot] = world.create(Unit, { position: { x, y, z }, yaw, hp: 100, name });
+    },
+    despawn(slot) {
+      world.delete(bySlot[slot]);
+    },
+    move(slot, x, y, z, yaw) {
+      const unit = bySlot[slot];
+      unit.position = { x, y, z };
+      unit.yaw = yaw;
+    },
+    damage(slot, hp) {
+      bySlot[slot].hp = hp;
+    },
+    join(viewer, slot) {
+      // The peer's viewers have no entities of their own for the others to see, so ours show none either.
+      const player = server.connect(viewer === 0 ? countAndKeep : count, ['spectator']);
+      world.showTo(player, 'owner');
+      if (radius) world.setView(player, { centre: bySlot[slot] });
+    },
+    flush() {
+      server.flush();
+      const sent = bytes;
+      bytes = 0;
+      return sent;
+    },
+    deliver() {
+      for (const packet of inbox.splice(0)) client.receive(packet);
+    },
+    read(slot) {
+      const unit = client.room.world.get(bySlot[slot].netId);
+      return unit?.is(Unit) ? { ...unit.position, yaw: unit.yaw, hp: unit.hp, name: unit.name } : undefined;
+    },
+  };
+}

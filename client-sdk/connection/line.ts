@@ -1,0 +1,251 @@
+import type { CodecContext } from '../../src/codec/codec.ts';
+import { CLIENT_PREFIX, type ClientPacket, writePacket } from '../../src/protocol/client-packets.ts';
+import { type Control, readControl } from '../../src/protocol/control.ts';
+import { CONTROL_PACKET } from '../../src/protocol/records.ts';
+import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
+import { ByteWriter } from '../../src/wire/writer.ts';
+import { type Conditions, Network, type Pipe } from './conditions.ts';
+import { DatagramPath, type DatagramPathHost } from './datagram-path.ts';
+import { type Dialer, JoinError, type Socket, type SocketEvents } from './dialer.ts';
+
+export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
+
+export interface Closure {
+  /** The WebSocket's close code. */
+  readonly code: number;
+  /** `left`, `shutdown`, `connectionLost`, one of the server's limits, or what the room gave as it closed the socket. */
+  readonly reason: string;
+}
+
+export interface LineHost {
+  readonly context: CodecContext;
+  hello(): ClientPacket;
+  control(control: Control): void;
+  frame(bytes: Uint8Array): void;
+  datagram(bytes: Uint8Array): void;
+  message(type: string | number, payload: unknown): void;
+  statusChanged(): void;
+  channelChanged(): void;
+}
+
+const PING_MS = 1000;
+const MOST_UNANSWERED_PINGS = 8;
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+const LEAVE_MS = 2000;
+const ABNORMAL = 1006;
+const CONSENTED = 4000;
+/** Going away, no status, abnormal, and Colyseus's own "may try to reconnect". */
+const DROPS = [1001, 1005, ABNORMAL, 4010];
+const REASONS: Record<number, string> = {
+  ...Object.fromEntries(Object.entries(CLOSE_CODES).map(([reason, code]) => [code, reason])),
+  ...Object.fromEntries(DROPS.map((code) => [code, 'connectionLost'])),
+  [CONSENTED]: 'left',
+  4001: 'shutdown',
+};
+
+/** A client's line to its room: one socket after another, each with its datagram channel. */
+export class Line implements DatagramPathHost {
+  status: Status = 'connecting';
+  closure: Closure | undefined;
+  /** The round trip in milliseconds, smoothed. */
+  ping = 0;
+  /** Seconds for which the room keeps a dropped player. */
+  grace = 0;
+  /** The last socket, kept after it closes for its ids and token. */
+  socket: Socket | undefined;
+  path: DatagramPath | undefined;
+  readonly traffic = { bytesIn: 0, bytesOut: 0 };
+  readonly dialer: Dialer;
+  private readonly host: LineHost;
+  private readonly writer = new ByteWriter();
+  /** The events of the socket in use. Those of any other are ignored. */
+  private events: SocketEvents | undefined;
+  private network: Network | undefined;
+  private isOpen = false;
+  private leaving = false;
+  private warned = false;
+  private droppedAt = 0;
+  private retryMs = FIRST_RETRY_MS;
+  private cancelTimer: (() => void) | undefined;
+  private pingedAt = -Infinity;
+  private unansweredPings = 0;
+
+  constructor(dialer: Dialer, host: LineHost) {
+    this.dialer = dialer;
+    this.host = host;
+  }
+
+  async dial(reconnectionToken?: string): Promise<void> {
+    const guard = (size: number, run: () => void): void =>
+      this.through(this.network?.down, size, () => this.events === events && run());
+    const events: SocketEvents = {
+      packet: (bytes) =>
+        this.network ? guard(bytes.length, () => this.receive(bytes)) : this.events === events && this.receive(bytes),
+      message: (type, payload) => guard(0, () => this.host.message(type, payload)),
+      closed: (code, reason) => guard(0, () => this.lost(code, reason)),
+    };
+    this.events = events;
+    const socket = await this.dialer.dial(events, reconnectionToken);
+    if (this.events !== events) {
+      socket.leave();
+      return;
+    }
+    this.socket = socket;
+    this.unansweredPings = 0;
+    this.isOpen = true;
+    this.sendPacket(this.host.hello(), false);
+  }
+
+  /** The first frame of a connection has arrived. */
+  established(): void {
+    this.retryMs = FIRST_RETRY_MS;
+    this.setStatus('connected');
+  }
+
+  openDatagrams(): void {
+    if (this.dialer.openChannel) this.path ??= new DatagramPath(this);
+  }
+
+  setConditions(conditions: Conditions): void {
+    this.network ??= new Network(this.dialer, Math.random);
+    this.network.set(conditions);
+  }
+
+  encode(packet: ClientPacket): Uint8Array {
+    this.writer.at = 0;
+    this.writer.u8(CLIENT_PREFIX[0]).u8(CLIENT_PREFIX[1]);
+    return writePacket(this.writer, packet, this.host.context).take();
+  }
+
+  sendPacket(packet: ClientPacket, unreliably: boolean): void {
+    this.transmit(this.encode(packet), unreliably);
+  }
+
+  transmit(encoded: Uint8Array, unreliably = false): void {
+    if (!this.isOpen) return;
+    const { socket, path, network, events } = this;
+    const bytes = unreliably ? encoded.subarray(CLIENT_PREFIX.length) : encoded;
+    this.traffic.bytesOut += bytes.length;
+    if (unreliably) this.through(network?.datagramsUp, bytes.length, () => path?.send(bytes));
+    else this.through(network?.up, bytes.length, () => this.events === events && socket?.send(bytes));
+  }
+
+  sendMessage(type: string | number, payload: unknown): void {
+    const { socket } = this;
+    this.through(this.network?.up, 0, () => socket?.sendMessage(type, payload));
+  }
+
+  receiveDatagram(bytes: Uint8Array): void {
+    const { path } = this;
+    this.through(this.network?.datagramsDown, bytes.length, () => {
+      this.traffic.bytesIn += bytes.length;
+      if (this.path === path) this.host.datagram(bytes);
+    });
+  }
+
+  switched(cause: string | undefined): void {
+    if (cause && !this.warned) this.dialer.log.warn(`No datagram channel (${cause}); playing over the WebSocket`);
+    this.warned ||= cause !== undefined;
+    this.host.channelChanged();
+  }
+
+  update(now: number): void {
+    this.path?.update(now);
+    if (!this.isOpen || now - this.pingedAt < PING_MS) return;
+    // Counted, not timed, so that a tab that was asleep does not take its own silence for the server's.
+    if (this.unansweredPings++ >= MOST_UNANSWERED_PINGS) this.drop();
+    this.pingedAt = now;
+    this.sendPacket({ kind: 'ping', id: Math.floor(now * 16) >>> 0 }, false);
+  }
+
+  /** Gives up the socket, and resumes on a new one if the room allows it. */
+  drop(): void {
+    const { socket } = this;
+    this.lost(ABNORMAL, '');
+    socket?.abort();
+  }
+
+  leave(): void {
+    if (this.status === 'closed' || this.leaving) return;
+    this.leaving = true;
+    if (!this.isOpen) {
+      this.close(CONSENTED, '');
+      return;
+    }
+    const { socket } = this;
+    this.through(this.network?.up, 0, () => socket?.leave());
+    this.cancelTimer = this.dialer.after(LEAVE_MS, () => this.drop());
+  }
+
+  private receive(bytes: Uint8Array): void {
+    this.traffic.bytesIn += bytes.length;
+    this.unansweredPings = 0;
+    try {
+      if (bytes[0] !== CONTROL_PACKET) this.host.frame(bytes);
+      else if (bytes.length > 1) this.control(readControl(bytes));
+    } catch (error) {
+      // Later frames build on the one that was refused, so the replica starts again from a new connection.
+      this.dialer.log.error(error);
+      this.drop();
+    }
+  }
+
+  private control(control: Control): void {
+    if (control.type === 'pong') {
+      const sample = ((Math.floor(this.dialer.now() * 16) - control.id) >>> 0) / 16;
+      this.ping = this.ping === 0 ? sample : (this.ping + sample) / 2;
+    } else if (control.type === 'answer') {
+      this.path?.answer(control.sdp);
+    } else {
+      this.host.control(control);
+    }
+  }
+
+  private lost(code: number, reason: string): void {
+    if (this.status === 'closed') return;
+    this.events = undefined;
+    this.isOpen = false;
+    this.path?.close();
+    this.path = undefined;
+    if (this.leaving || this.status === 'connecting' || this.grace === 0 || !DROPS.includes(code)) {
+      this.close(this.leaving ? CONSENTED : code, reason);
+      return;
+    }
+    if (this.status === 'connected') this.droppedAt = this.dialer.now();
+    this.setStatus('reconnecting');
+    this.retry(code);
+  }
+
+  private retry(code: number): void {
+    if (this.status === 'closed') return;
+    this.cancelTimer?.();
+    this.cancelTimer = this.dialer.after(this.retryMs, () => {
+      if (this.dialer.now() - this.droppedAt > this.grace * 1000) this.close(code, '');
+      else
+        this.dial(this.socket?.reconnectionToken).catch((error) =>
+          error instanceof JoinError ? this.close(code, '') : this.retry(code),
+        );
+    });
+    this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
+  }
+
+  private close(code: number, reason: string): void {
+    if (this.status === 'closed') return;
+    this.events = undefined;
+    this.cancelTimer?.();
+    this.closure = { code, reason: reason || REASONS[code] || 'closed' };
+    this.setStatus('closed');
+  }
+
+  private setStatus(status: Status): void {
+    if (status === this.status) return;
+    this.status = status;
+    this.host.statusChanged();
+  }
+
+  private through(pipe: Pipe | undefined, size: number, deliver: () => unknown): void {
+    if (pipe) pipe.carry(size, deliver);
+    else deliver();
+  }
+}

@@ -1,0 +1,98 @@
+// The types of a game's handles on a client. Nothing here exists at run time.
+import type { Game } from '../src/shape/catalog.ts';
+import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../src/shape/field.ts';
+import type { FieldToken, MainCharacter, Player, Shape } from '../src/shape/shapes.ts';
+import type { ArchetypesWith, LocalMembers, SentMembers, ShapeNames, WithHandles } from '../src/shape/types.ts';
+import type { Dictionary, Edit, List, ReadonlyDictionary, ReadonlyList } from '../src/world/collections.ts';
+import type { Unsubscribe } from '../src/world/listeners.ts';
+
+/** What every entity on a client has. Narrow it with `is`. */
+export interface AnyEntity<G extends Game> {
+  /** The same number as on the server. */
+  readonly netId: number;
+  /** False once it is deleted or out of view. Its fields then throw. */
+  readonly exists: boolean;
+  readonly archetype: { readonly name: string };
+  /** Null when the server owns it, or its owner is out of view. */
+  readonly owner: Entity<G, typeof Player> | null;
+  readonly isMine: boolean;
+  is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
+  toJSON(): Record<string, unknown>;
+}
+
+export interface ClientList<Item> extends ReadonlyList<Item> {
+  /** Hears of each edit, once all of a frame's are made. */
+  onChange(listener: (edit: Edit<number, Item>) => void): Unsubscribe;
+}
+export interface ClientDictionary<Key, Value> extends ReadonlyDictionary<Key, Value> {
+  onChange(listener: (edit: Edit<Key, Value>) => void): Unsubscribe;
+}
+
+type Plain<G extends Game, Value> = Value extends bigint ? number : WithHandles<Value, AnyEntity<G>>;
+
+/** A replicated value as a client reads it. `Hidden` is what an owner-only one may read as instead. */
+export type ClientValue<G extends Game, Value, Hidden = undefined> = [Value] extends [OwnerMarker<infer Private>]
+  ? ClientValue<G, Private> | Hidden
+  : [Value] extends [ListMarker<infer Item>]
+    ? ClientList<Plain<G, Item>>
+    : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
+      ? ClientDictionary<Key, Plain<G, Entry>>
+      : Readonly<Plain<G, Value>>;
+
+/** A collection as a mapping's pull gets it. */
+export type EditableCollection<G extends Game, Value> = [Value] extends [ListMarker<infer Item>]
+  ? List<Plain<G, Item>>
+  : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
+    ? Dictionary<Key, Plain<G, Entry>>
+    : never;
+
+/** What a client may give a field: nothing at all for a collection. */
+export type Settable<G extends Game, Value> = [EditableCollection<G, Value>] extends [never] ? Plain<G, Value> : never;
+
+type LocalValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Local>]
+  ? Local
+  : WithHandles<Value, AnyEntity<G>>;
+
+export type Sent<G extends Game, Of> = SentMembers<G['~entries'], G['~projections'], Of>;
+type Locals<G extends Game, Of> = LocalMembers<G['~entries'], Of>;
+
+interface Overrides<G extends Game, Shapes> {
+  /** Sets a replicated field, if its propagation lets this client. Returns whether it did. */
+  override<Token extends FieldToken<string, unknown, Shapes & string>>(
+    field: Token,
+    value: Settable<G, Token['~value']>,
+  ): boolean;
+}
+
+type HandleOf<G extends Game, Of, Hidden> = Of extends unknown
+  ? AnyEntity<G> &
+      Overrides<G, ShapeNames<G['~entries'], Of>> & {
+        readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
+      } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
+  : never;
+
+/** A client's handle to an entity that has this shape. Owner-only fields are undefined on others' entities. */
+export type Entity<G extends Game, Of extends Shape> = HandleOf<G, ArchetypesWith<G['~entries'], Of>, undefined>;
+export type OwnPlayer<G extends Game> = HandleOf<G, typeof Player, never>;
+export type OwnCharacter<G extends Game> = HandleOf<G, typeof MainCharacter, never>;
+
+export type EntityWithAll<G extends Game, Shapes> = Shapes extends readonly [infer First extends Shape, ...infer Rest]
+  ? Entity<G, First> & EntityWithAll<G, Rest>
+  : unknown;
+
+type InitialValue<G extends Game, Value> = [Value] extends [OwnerMarker<infer Private>]
+  ? InitialValue<G, Private>
+  : [Value] extends [ListMarker<infer Item>]
+    ? Iterable<Plain<G, Item>>
+    : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
+      ? Iterable<readonly [Key, Plain<G, Entry>]>
+      : Plain<G, Value>;
+
+type ValuesOf<G extends Game, Of> = Of extends unknown
+  ? { -readonly [Key in keyof Sent<G, Of>]?: InitialValue<G, Sent<G, Of>[Key]> } & {
+      -readonly [Key in keyof Locals<G, Of>]?: LocalValue<G, Locals<G, Of>[Key]>;
+    }
+  : never;
+
+/** The first values of an entity that a client creates. */
+export type Values<G extends Game, Of extends Shape> = ValuesOf<G, ArchetypesWith<G['~entries'], Of>>;

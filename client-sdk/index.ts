@@ -1,0 +1,15 @@
+export { Refusal, type RefusalCode } from '../src/protocol/refusal.ts';
+export type { Dictionary, Edit, List } from '../src/world/collections.ts';
+export type { Unsubscribe } from '../src/world/listeners.ts';
+export type { Query } from '../src/world/query.ts';
+export type { Conditions } from './connection/conditions.ts';
+export { type ClientLog, JoinError } from './connection/dialer.ts';
+export type { Closure, Status } from './connection/line.ts';
+export type { AnyEntity, ClientDictionary, ClientList, Entity, OwnCharacter, OwnPlayer, Values } from './handles.ts';
+export { type JoinOptions, join } from './join.ts';
+export type { FieldMapping, ShapeMapping } from './mappings.ts';
+export type { RoomClock } from './netcode/clock.ts';
+export type { Prediction } from './netcode/prediction.ts';
+export type { LeaveReason } from './replica/copy.ts';
+export type { ClientRoom, ClientScope } from './room.ts';
+export type { ClientWorld, DynamicEntity } from './world.ts';

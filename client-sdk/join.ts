@@ -1,0 +1,81 @@
+import { Client, type Room, type SeatReservation } from '@colyseus/sdk';
+import { PROTOCOL_NAME } from '../src/protocol/control.ts';
+import type { Game } from '../src/shape/catalog.ts';
+import { hashOf } from '../src/shape/description.ts';
+import { type Conditions, checkConditions } from './connection/conditions.ts';
+import { type ClientLog, type Dialer, JoinError } from './connection/dialer.ts';
+import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
+import { registerRelay, socketOf } from './connection/sdk-socket.ts';
+import { openWebRtcChannel } from './connection/webrtc.ts';
+import { type ClientRoom, openRoom } from './room.ts';
+
+export interface JoinOptions {
+  /** For the room's `onCreate`, `onAuth` and `onJoin`. */
+  options?: Record<string, unknown>;
+  /** Colyseus's way of matchmaking. With `joinById`, the room's name is its id. */
+  method?: 'joinOrCreate' | 'join' | 'create' | 'joinById';
+  /** Reaches the room's `onAuth` as `context.token`. */
+  token?: string;
+  /** Resumes this session, and fails if it is over. */
+  reconnectionToken?: string;
+  /** In a browser, whether a reload of the page resumes the session. True by default. */
+  resumeAfterReload?: boolean;
+  /** False keeps this client on the WebSocket. */
+  datagrams?: boolean;
+  conditions?: Conditions;
+  /** Takes warnings, and the errors that the game's listeners throw. `console` by default. */
+  log?: ClientLog;
+}
+
+/** Colyseus's codes for a matchmaking request that it understood and refused. */
+const isRefusedJoin = (code: unknown): code is number => typeof code === 'number' && code >= 520 && code <= 526;
+
+/**
+ * Joins a room, and resolves once this client's player has arrived.
+ *
+ * @param game The game's catalog, or null to decode from the one that the server sends.
+ * @param server The server's address, or a Colyseus SDK client.
+ * @param room The room's name, or a seat that the server reserved.
+ */
+export async function join<G extends Game = Game>(
+  game: G | null,
+  server: string | Client,
+  room: string | SeatReservation,
+  settings: JoinOptions = {},
+): Promise<ClientRoom<G>> {
+  const { options, method = 'joinOrCreate', token, conditions, log = console } = settings;
+  const client = typeof server === 'string' ? new Client(server.trim()) : server;
+  if (token !== undefined) client.http.authToken = token;
+  if (conditions) checkConditions(conditions);
+  registerRelay();
+
+  const enter = (reconnectionToken?: string): Promise<Room> => {
+    if (reconnectionToken) return client.reconnect(reconnectionToken);
+    if (typeof room !== 'string') return client.consumeSeatReservation(room);
+    return client[method](room, game ? { ...options, [PROTOCOL_NAME]: game.hash } : options);
+  };
+  const dialer: Dialer = {
+    log,
+    now: () => performance.now(),
+    after(ms, run) {
+      const timer = setTimeout(run, ms);
+      return () => clearTimeout(timer);
+    },
+    dial: (events, reconnectionToken) =>
+      enter(reconnectionToken).then(
+        (entered) => socketOf(entered, events),
+        (error) => Promise.reject(isRefusedJoin(error?.code) ? new JoinError(error.code, error.message) : error),
+      ),
+    openChannel: settings.datagrams === false ? undefined : openWebRtcChannel,
+  };
+
+  // Another room, other options or another sign-in is another session.
+  const identity = JSON.stringify([client.settings, room, method, options, client.http.authToken]);
+  const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
+  const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
+  const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));
+  const joined = resumed || (await openRoom(game, dialer, settings.reconnectionToken));
+  if (key) storeTokenOnUnload(key, joined);
+  if (conditions) joined.setConditions(conditions);
+  return joined;
+}

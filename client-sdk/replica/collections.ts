@@ -1,0 +1,54 @@
+import { sameValue } from '../../src/codec/codec.ts';
+import { DeclarationError } from '../../src/codec/errors.ts';
+import type { FieldLayout } from '../../src/protocol/layout.ts';
+import type { Collection, CollectionHost, Edit } from '../../src/world/collections.ts';
+import { TrackedDictionary } from '../../src/world/dictionary.ts';
+import { TrackedList } from '../../src/world/list.ts';
+import { Listeners, type Unsubscribe } from '../../src/world/listeners.ts';
+import type { Copy } from './copy.ts';
+import { liveCopy } from './handle.ts';
+import type { Replica } from './replica.ts';
+
+export type ReplicaCollection = Collection & {
+  readonly $listeners: Listeners<[Edit]>;
+  onChange(listener: (edit: Edit) => void): Unsubscribe;
+};
+
+export function makeCollection(replica: Replica, copy: Copy, field: FieldLayout): ReplicaCollection {
+  const where = `${field.description.shape}.${field.name}`;
+  const rules = { where, max: field.description.collection?.max as number, key: field.keyCodec, codecs: [field.codec] };
+  const host: CollectionHost = {
+    context: replica.context,
+    entityOf: replica.entityOf,
+    beforeRead: () => void liveCopy(copy.handle),
+    beforeEdit() {
+      if (replica.editable.has(collection)) return;
+      const advice = 'a client changes a collection only in the pull of a mapping, on an entity that it owns';
+      throw new DeclarationError('collectionOutsideMapping', where, advice);
+    },
+    edited: () => replica.host.edited(copy, field),
+  };
+  const $listeners = new Listeners<[Edit]>();
+  const collection: ReplicaCollection = Object.assign(
+    new (field.keyCodec ? TrackedDictionary : TrackedList)(rules, host),
+    {
+      $listeners,
+      onChange: (listener: (edit: Edit) => void) => $listeners.add(listener),
+    },
+  );
+  return collection;
+}
+
+/** Whether these edits are a whole collection that says what this one holds already, as after a reconnection. */
+export function restates(collection: Collection, edits: readonly Edit[]): boolean {
+  if (edits[0]?.op !== 'clear' || edits.length !== collection.$size + 1) return edits.length === 0;
+  return [...collection.$entries()].every(([key, value], i) => {
+    const edit = edits[i + 1];
+    return (
+      'value' in edit &&
+      edit.op === (collection instanceof TrackedList ? 'insert' : 'set') &&
+      edit.key === key &&
+      sameValue(edit.value, value)
+    );
+  });
+}

@@ -1,0 +1,151 @@
+import { type CodecContext, readValue, sameValue } from '../../src/codec/codec.ts';
+import { type Lane, readCode, wrapCode } from '../../src/codec/lane.ts';
+import { readEdits } from '../../src/protocol/edits.ts';
+import { COLLECTION, DIFFERENCE, type Part, SEGMENT, type Section } from '../../src/protocol/layout.ts';
+import { type MotionLayout, readSegment, readSegmentChange } from '../../src/protocol/segments.ts';
+import { WireError } from '../../src/wire/errors.ts';
+import type { ByteReader } from '../../src/wire/reader.ts';
+import type { ReplicaCollection } from './collections.ts';
+import type { Copy } from './copy.ts';
+import type { Replica } from './replica.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Decodes the bodies of records, by walking their section's parts. */
+export class SectionReader {
+  private readonly replica: Replica;
+  private readonly transaction: Transaction;
+  private readonly context: CodecContext;
+
+  constructor(replica: Replica, transaction: Transaction, context: CodecContext) {
+    this.replica = replica;
+    this.transaction = transaction;
+    this.context = context;
+  }
+
+  /** A change record, whose wide lanes and segments are relative to what the copy holds. */
+  change(reader: ByteReader, copy: Copy, section: Section, mask: number): void {
+    const { transaction } = this;
+    const { numbers } = this.replica;
+    const { parts } = section;
+    if ((mask & ~section.mask) !== 0 || section.unreliable) throw new WireError('a change does not fit its entity');
+    transaction.reserve(parts.length);
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[i];
+      if ((mask & part.bit) === 0) continue;
+      if (part.kind > DIFFERENCE) {
+        this.readOther(reader, copy, part, true, true);
+        transaction.reserve(parts.length);
+        continue;
+      }
+      const at = copy.at + part.at;
+      const lane = part.lane as Lane;
+      const before = numbers[at];
+      transaction.undoNumbers[transaction.undoCount++] = at;
+      transaction.undoNumbers[transaction.undoCount++] = before;
+      numbers[at] = part.kind === DIFFERENCE ? wrapCode(lane, before + reader.varInt()) : readCode(reader, lane);
+    }
+    reader.endPack();
+    if (copy.kind.observed || copy.overrides !== null) {
+      transaction.news.push({ copy, section, received: mask, changed: mask, tick: this.context.tick });
+    }
+  }
+
+  /** All of a section, into a copy that nothing has seen yet and so needs no log. */
+  fill(reader: ByteReader, copy: Copy, section: Section): void {
+    const { numbers } = this.replica;
+    const { parts } = section;
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[i];
+      if (part.kind > DIFFERENCE) this.readOther(reader, copy, part, false, false);
+      else numbers[copy.at + part.at] = readCode(reader, part.lane as Lane);
+    }
+    reader.endPack();
+    if (section.unreliable) numbers[copy.at + section.tickAt] = this.context.tick;
+  }
+
+  /** Absolute values. They are read past if there is no copy, or it holds newer ones. */
+  set(reader: ByteReader, copy: Copy | undefined, section: Section, mask: number): void {
+    const { transaction } = this;
+    const { numbers } = this.replica;
+    const { tick } = this.context;
+    if ((mask & ~section.mask) !== 0) throw new WireError('a record does not fit its entity');
+    if (!copy || (section.unreliable && numbers[copy.at + section.tickAt] > tick)) {
+      this.skip(reader, section, mask);
+      return;
+    }
+    let changed = 0;
+    for (const part of section.parts) {
+      if ((mask & part.bit) === 0) continue;
+      if (part.kind > DIFFERENCE) {
+        if (this.readOther(reader, copy, part, false, true)) changed |= part.bit;
+        continue;
+      }
+      const code = readCode(reader, part.lane as Lane);
+      if (Object.is(code, numbers[copy.at + part.at])) continue;
+      transaction.save(copy.at + part.at, 1);
+      numbers[copy.at + part.at] = code;
+      changed |= part.bit;
+    }
+    reader.endPack();
+    if (section.unreliable) {
+      transaction.save(copy.at + section.tickAt, 1);
+      numbers[copy.at + section.tickAt] = tick;
+    }
+    if (copy.kind.observed || copy.overrides !== null || copy.mine)
+      transaction.news.push({ copy, section, received: mask, changed, tick });
+  }
+
+  private skip(reader: ByteReader, section: Section, mask: number): void {
+    for (const { bit, kind, lane, field } of section.parts) {
+      if ((mask & bit) === 0) continue;
+      if (kind <= DIFFERENCE) readCode(reader, lane as Lane);
+      else if (kind === SEGMENT) readSegment(reader, field.motion as MotionLayout, this.replica.numbers, 0, 0);
+      else readValue(reader, field.codec, this.context);
+      if (kind > DIFFERENCE) reader.endPack();
+    }
+    reader.endPack();
+  }
+
+  /** A segment, a value or a collection. Returns whether it differs from what the copy held. */
+  private readOther(
+    reader: ByteReader,
+    copy: Copy,
+    { kind, field, at }: Part,
+    relative: boolean,
+    logged: boolean,
+  ): boolean {
+    const { transaction, context } = this;
+    reader.endPack();
+    if (kind === SEGMENT) {
+      const motion = field.motion as MotionLayout;
+      const { numbers } = this.replica;
+      if (logged) transaction.save(copy.at + at, motion.size);
+      (relative ? readSegmentChange : readSegment)(reader, motion, numbers, copy.at + at, context.tick);
+      return logged && (relative || this.segmentDiffers(motion));
+    }
+    if (kind === COLLECTION) {
+      const collection = copy.objects[at] as ReplicaCollection;
+      const edits = readEdits(reader, field, context);
+      if (transaction.edits.has(collection) || !collection.$fits(edits))
+        throw new WireError(`edits do not fit ${field.name}`);
+      transaction.edits.set(collection, edits);
+      return true;
+    }
+    const { objects } = copy;
+    const before = objects[at];
+    const value = readValue(reader, field.codec, context);
+    if (logged && sameValue(value, before)) return false;
+    if (logged) transaction.undo.push(() => objects.fill(before, at, at + 1));
+    objects[at] = value;
+    return true;
+  }
+
+  /** Compares the start and the velocity that were just logged with those that replaced them. */
+  private segmentDiffers({ size, axes }: MotionLayout): boolean {
+    const { undoNumbers, undoCount } = this.transaction;
+    const first = undoCount - size * 2;
+    for (let i = first; i < first + axes * 4; i += 2)
+      if (this.replica.numbers[undoNumbers[i]] !== undoNumbers[i + 1]) return true;
+    return false;
+  }
+}

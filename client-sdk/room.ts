@@ -1,0 +1,282 @@
+import type { Refusal } from '../src/protocol/refusal.ts';
+import type { Game } from '../src/shape/catalog.ts';
+import type { CatalogDescription } from '../src/shape/description.ts';
+import type { Given, Message, Received } from '../src/shape/messages.ts';
+import type { FieldToken, Player, Shape } from '../src/shape/shapes.ts';
+import type { WithHandles } from '../src/shape/types.ts';
+import type { Unsubscribe } from '../src/world/listeners.ts';
+import type { Conditions } from './connection/conditions.ts';
+import type { Dialer, Socket } from './connection/dialer.ts';
+import type { Closure, Line, Status } from './connection/line.ts';
+import type { Core } from './core.ts';
+import { Driver, plainMessageKey } from './driver.ts';
+import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
+import type { AnyMapping, FieldMapping, Mappings, ShapeMapping } from './mappings.ts';
+import type { RoomClock } from './netcode/clock.ts';
+import type { Prediction } from './netcode/prediction.ts';
+import { liveCopy } from './replica/handle.ts';
+import { ClientWorld } from './world.ts';
+
+type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
+type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;
+/** A payload may be left out when it needs no field. */
+type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
+
+export interface ClientScope<G extends Game> {
+  readonly name: string;
+  /** The player who has been in it longest. */
+  readonly master: Entity<G, typeof Player> | null;
+}
+
+/** A client's place in a room: its replica, and all that it can send. */
+export class ClientRoom<G extends Game = Game> {
+  readonly world: ClientWorld<G>;
+  readonly player: OwnPlayer<G>;
+  readonly clock: RoomClock;
+  /** @internal */
+  readonly driver: Driver;
+  readonly #core: Core;
+  readonly #line: Line;
+
+  /** @internal */
+  constructor(driver: Driver) {
+    this.driver = driver;
+    this.#core = driver.core as Core;
+    this.#line = driver.line;
+    this.world = new ClientWorld(this.#core);
+    this.player = this.#core.replica.entityOf(this.#core.welcome.player) as never;
+    this.clock = this.#core.clock;
+  }
+
+  /** Throws for a spectator, who has none. */
+  get character(): OwnCharacter<G> {
+    const character = this.#core.replica.entityOf(this.#core.welcome.character);
+    if (character) return character as never;
+    throw new TypeError('A spectator has no character; check `roles` first');
+  }
+
+  get roles(): readonly string[] {
+    return this.#core.welcome.roles;
+  }
+
+  get roomId(): string {
+    return (this.#line.socket as Socket).roomId;
+  }
+
+  get sessionId(): string {
+    return (this.#line.socket as Socket).sessionId;
+  }
+
+  /** A secret that resumes this session from another page or process. It changes with each connection. */
+  get reconnectionToken(): string {
+    return (this.#line.socket as Socket).reconnectionToken;
+  }
+
+  /** Everything on the wire. A client with no shapes compiled in got it from the server. */
+  get catalog(): CatalogDescription {
+    return this.#core.catalog;
+  }
+
+  /** The tick of the last state frame. */
+  get tick(): number {
+    return this.#core.replica.tick;
+  }
+
+  get status(): Status {
+    return this.#line.status;
+  }
+
+  /** Where unreliable shapes, events and inputs travel now. */
+  get channel(): 'datagram' | 'websocket' {
+    return this.#line.path?.works ? 'datagram' : 'websocket';
+  }
+
+  /** The round trip in milliseconds. */
+  get ping(): number {
+    return this.#line.ping;
+  }
+
+  /** Bytes so far, on both channels, without the transports' own headers. */
+  get traffic(): { readonly bytesIn: number; readonly bytesOut: number } {
+    return { ...this.#line.traffic };
+  }
+
+  /** Whether the first view of this connection has all arrived. A large one takes several ticks. */
+  get synced(): boolean {
+    return this.#core.synced;
+  }
+
+  get area(): ClientScope<G> | null {
+    return this.#scopes()[0] ?? null;
+  }
+
+  get cells(): ClientScope<G>[] {
+    return this.#scopes().slice(1);
+  }
+
+  send<Declared>(command: Message<'command', Declared>, ...payload: Payload<Outgoing<G, Declared>>): void;
+  send(command: string, payload?: Record<string, unknown>): void;
+  send(command: Message | string, payload?: unknown): void {
+    this.#core.command(command, payload);
+  }
+
+  /** Resolves with the reply, once the state that its handler wrote is here, or rejects with a `Refusal`. */
+  call<Declared, Reply>(
+    rpc: Message<'rpc', Declared, Reply>,
+    ...payload: Payload<Outgoing<G, Declared>>
+  ): Promise<Incoming<G, Reply>>;
+  call(rpc: string, payload?: Record<string, unknown>): Promise<Record<string, unknown>>;
+  call(rpc: Message | string, payload?: unknown): Promise<unknown> {
+    return this.#core.call(rpc, payload);
+  }
+
+  on<Declared>(event: Message<'event', Declared>, listener: (payload: Incoming<G, Declared>) => void): Unsubscribe;
+  on(event: string, listener: (payload: Record<string, unknown>) => void): Unsubscribe;
+  on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
+    return this.driver.inbox.listen(this.#core.messageLayout(event, 'event').name, listener);
+  }
+
+  /** Hears of refused commands, writes and creations. With no listener they are logged. */
+  onRefusal(listener: (refusal: Refusal, subject: string) => void): Unsubscribe {
+    return this.#core.onRefusal.add(listener);
+  }
+
+  /** Runs after each state frame has been applied. */
+  onTick(listener: (tick: number) => void): Unsubscribe {
+    return this.#core.onTick.add(listener);
+  }
+
+  /** Runs when `area`, `cells` or one of their masters changes. */
+  onPlace(listener: () => void): Unsubscribe {
+    return this.#core.onPlace.add(listener);
+  }
+
+  onStatus(listener: (status: Status) => void): Unsubscribe {
+    return this.driver.onStatus.add(() => listener(this.status));
+  }
+
+  onChannel(listener: (channel: 'datagram' | 'websocket') => void): Unsubscribe {
+    let last = this.channel;
+    return this.driver.onChannel.add(() => last !== this.channel && listener((last = this.channel)));
+  }
+
+  /** Runs when the server starts to shut down, with the seconds that the room has left at most. */
+  onDraining(listener: (seconds: number) => void): Unsubscribe {
+    return this.driver.onDraining.add(listener);
+  }
+
+  /** Runs once the connection is gone for good. */
+  onClose(listener: (closure: Closure) => void): Unsubscribe {
+    return this.driver.onStatus.add(() => this.#line.closure && listener(this.#line.closure));
+  }
+
+  /** Resolves once `synced` is true, or the connection has closed. */
+  whenSynced(): Promise<void> {
+    return this.#when(() => this.synced || this.status === 'closed');
+  }
+
+  /** Asks for an entity. The room decides, and by default says no. */
+  async requestOwnership(entity: AnyEntity<G>): Promise<void> {
+    await this.#core.request({ type: 'own', entity: liveCopy(entity).handle.netId });
+  }
+
+  /** Gives an entity back to the server, after all that this client has written to it. */
+  async release(entity: AnyEntity<G>): Promise<void> {
+    await this.#core.request({ type: 'release', entity: entity.netId, epoch: liveCopy(entity).epoch });
+  }
+
+  /** Asks to move to an area, or with null out of any. The room decides, and by default says no. */
+  async requestArea(name: string | null): Promise<void> {
+    await this.#core.request({ type: 'area', name: name ?? '' });
+  }
+
+  /** Asks to activate a cell of this player's area, or to deactivate it. */
+  async requestCell(name: string, active = true): Promise<void> {
+    await this.#core.request({ type: active ? 'activate' : 'deactivate', name });
+  }
+
+  /** Joins a field, or all of a shape's own fields, to the game's own objects. It runs on every frame. */
+  map<Token extends FieldToken>(field: Token, mapping: FieldMapping<G, Token>): Unsubscribe;
+  map<Of extends Shape>(shape: Of, mapping: ShapeMapping<G, Of>): Unsubscribe;
+  map(target: Parameters<Mappings['add']>[0], mapping: object): Unsubscribe {
+    const unsubscribe = this.#core.mappings.add(target, mapping as AnyMapping);
+    this.driver.wake();
+    return unsubscribe;
+  }
+
+  /** The entity as it should be drawn now: its numbers are interpolated at `clock.renderTick`. */
+  smooth<Of extends AnyEntity<G>>(entity: Of): Of {
+    return this.#core.smoothing.viewOf(entity) as Of;
+  }
+
+  /** The prediction of this player's character under an input. */
+  predict<Declared, State>(
+    input: Message<'input', Declared, State>,
+  ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>> {
+    const predictor = this.#core.predictors.get(this.#core.messageLayout(input, 'input'));
+    if (!predictor || this.#core.welcome.character === 0)
+      throw new TypeError('Prediction needs a character, and the shapes compiled in');
+    return predictor as never;
+  }
+
+  /** Runs mappings and sends writes now. The client does this by itself; call it to keep in step with a game loop. */
+  update(): void {
+    this.driver.update();
+  }
+
+  /** Sends one of Colyseus's plain messages, for the room's `onMessage`. Returns false if the connection is down. */
+  sendMessage(type: string | number, payload?: unknown): boolean {
+    if (this.status === 'connected') this.#line.sendMessage(type, payload);
+    return this.status === 'connected';
+  }
+
+  /** Hears one of Colyseus's plain messages, from the room's `broadcast` or `client.send`. */
+  onMessage<Value = unknown>(type: string | number, listener: (payload: Value) => void): Unsubscribe {
+    return this.driver.inbox.listen(plainMessageKey(type), listener);
+  }
+
+  /** Makes this client's network worse, for trying a game by hand. Each call replaces the last. */
+  setConditions(conditions: Conditions): void {
+    this.#line.setConditions(conditions);
+  }
+
+  /** Drops the connection as a network fault would, for trying reconnection. */
+  drop(): void {
+    if (this.status === 'connected') this.#line.drop();
+  }
+
+  leave(): Promise<void> {
+    if (this.status === 'connected') this.#core.outbox.flush(this.#line.dialer.now(), true);
+    this.#line.leave();
+    return this.#when(() => this.status === 'closed');
+  }
+
+  #scopes(): ClientScope<G>[] {
+    return this.#core.place.map(({ name, master }) => ({ name, master: this.#core.replica.entityOf(master) as never }));
+  }
+
+  #when(holds: () => boolean): Promise<void> {
+    if (holds()) return Promise.resolve();
+    const settled = new Promise<void>((resolve) => {
+      const check = (): void => {
+        if (!holds()) return;
+        for (const stop of stops) stop();
+        resolve();
+      };
+      const stops = [this.#core.onSynced.add(check), this.driver.onStatus.add(check)];
+    });
+    this.#line.dialer.awaiting?.(settled);
+    return settled;
+  }
+}
+
+/** Joins through any dialer. */
+export async function openRoom<G extends Game>(
+  game: G | null,
+  dialer: Dialer,
+  reconnectionToken?: string,
+): Promise<ClientRoom<G>> {
+  const driver = new Driver(game, dialer);
+  await driver.start(reconnectionToken);
+  return new ClientRoom(driver);
+}

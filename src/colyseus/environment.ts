@@ -1,0 +1,29 @@
+import type { Client } from '@colyseus/core';
+import { WebSocket } from 'ws';
+import type { Log } from '../authority/realm.ts';
+import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
+import { logger } from './logger.ts';
+
+// Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
+globalThis.WebSocket ??= WebSocket as never;
+
+/** A room's clock, timers, logger and datagrams. The simulator puts its own in their place. */
+export interface Environment {
+  readonly firstTick?: number;
+  /** Milliseconds, never going back. */
+  now(): number;
+  /** Returns a function that cancels it. */
+  after(ms: number, run: () => void): () => void;
+  logFor(bindings: object): Log;
+  openDatagrams(client: Client, receive: (bytes: Uint8Array) => void, log: Log): DatagramEndpoint | undefined;
+}
+
+export const liveEnvironment: Environment = {
+  now: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, ms);
+    return () => clearTimeout(timer);
+  },
+  logFor: (bindings) => logger.child(bindings),
+  openDatagrams: (_, receive, log) => openDatagramEndpoint(receive, log),
+};

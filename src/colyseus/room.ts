@@ -1,0 +1,173 @@
+import { type Client, Room } from '@colyseus/core';
+import type { Logger } from 'pino';
+import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../authority/handles.ts';
+import type { RoomStats } from '../authority/stats.ts';
+import type { World } from '../authority/world.ts';
+import { type CompiledGame, compileGame } from '../replication/compile.ts';
+import type { Route } from '../replication/events.ts';
+import type { RoomOptions } from '../replication/options.ts';
+import type { Game } from '../shape/catalog.ts';
+import type { DictionaryMarker, ListMarker } from '../shape/field.ts';
+import type { Given, Message, Received } from '../shape/messages.ts';
+import type { FieldToken } from '../shape/shapes.ts';
+import type { WithHandles } from '../shape/types.ts';
+import type { Unsubscribe } from '../world/listeners.ts';
+import { Binding } from './binding.ts';
+
+/** Who sent a message. */
+export interface Sender<G extends Game> {
+  readonly player: PlayerOf<G>;
+  /** Only a message whose `roles` let spectators in can find this null. */
+  readonly character: CharacterOf<G>;
+  readonly client: Client;
+  /** A field named in the message's `rewinds`, as the sender was drawing it, and at most `limits.rewindAge` old. */
+  asSeen<Token extends FieldToken>(entity: Entity<G, Token['shape']>, field: Token): Readonly<Token['~value']>;
+}
+
+type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;
+type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
+// biome-ignore lint/suspicious/noConfusingVoidType: a handler with no reply returns nothing
+type Answer<G extends Game, Reply> = [keyof Reply] extends [never] ? void : Outgoing<G, Reply>;
+
+/** What an owner writes: the field's value, or one entry of a collection. */
+type Written<G extends Game, Value> = ServerValue<
+  G,
+  [Value] extends [ListMarker<infer Item>]
+    ? Item
+    : [Value] extends [DictionaryMarker<unknown, infer Entry>]
+      ? Entry
+      : Value
+>;
+
+export interface OwnerWrite<G extends Game, Token extends FieldToken> {
+  readonly player: PlayerOf<G>;
+  /** It still has its old value. */
+  readonly entity: Entity<G, Token['shape']>;
+  readonly value: Written<G, Token['~value']>;
+}
+
+const bindings = new WeakMap<object, Binding>();
+
+/** Undefined for a room that is not one of ours. */
+export const bindingOf = (room: object): Binding | undefined => bindings.get(room);
+
+/** A Colyseus room whose state is a Shapewire world. Get a class to extend from `replicatedRoom`. */
+export class ReplicatedRoom<G extends Game = Game> extends Room {
+  readonly #binding: Binding;
+  readonly #game: G;
+
+  /** @internal */
+  constructor(compiled: CompiledGame) {
+    super();
+    this.#game = compiled.game as G;
+    this.#binding = new Binding(this as never, compiled);
+    bindings.set(this, this.#binding);
+  }
+
+  get game(): G {
+    return this.#game;
+  }
+
+  get world(): World<G> {
+    return this.#binding.engine.world as never;
+  }
+
+  get stats(): Readonly<RoomStats> {
+    return this.#binding.engine.stats;
+  }
+
+  /** A pino logger whose lines carry the room's name and id. */
+  get log(): Logger {
+    return this.#binding.log as Logger;
+  }
+
+  /** Runs on each tick, before the tick's changes are sent. */
+  onTick?(seconds: number): void;
+
+  /** A joining client's roles. Base them on `client.auth`. A `spectator` has no character, and may send nothing by default. */
+  rolesOf(_client: Client): readonly string[] {
+    return ['player'];
+  }
+
+  /** Whether a player may take an entity that it asked for. No, unless the room says otherwise. */
+  onOwnershipRequest(_player: PlayerOf<G>, _entity: AnyEntity<G>): boolean {
+    return false;
+  }
+
+  /** Whether a player may enter an area (null: leave any), or enter or leave a cell. No, unless the room says otherwise. */
+  onMoveRequest(_player: PlayerOf<G>, _scope: Scope<G> | null, _direction: 'enter' | 'leave'): boolean {
+    return false;
+  }
+
+  /** Whether to keep an entity that a client created within its archetype's `clientCreates`. Nobody has seen it yet. */
+  onCreateRequest(_player: PlayerOf<G>, _entity: AnyEntity<G>): boolean {
+    return true;
+  }
+
+  /** Handles a message that has passed the gate. Throw a `Refusal` to say no. An input's handler runs after each step. */
+  handle<Declared, Reply>(
+    rpc: Message<'rpc', Declared, Reply>,
+    handler: (
+      sender: Sender<G>,
+      payload: Incoming<G, Declared>,
+    ) => NoInfer<Answer<G, Reply> | Promise<Answer<G, Reply>>>,
+  ): Unsubscribe;
+  handle<Declared>(
+    message: Message<'command' | 'input', Declared>,
+    handler: (sender: Sender<G>, payload: Incoming<G, Declared>) => unknown,
+  ): Unsubscribe;
+  handle(message: Message, handler: (sender: never, payload: never) => unknown): Unsubscribe {
+    return this.#binding.engine.gate.handlers.add(message, handler as never);
+  }
+
+  /** Checks each owner's write to a field: return nothing to accept it, a value to store instead, or throw a `Refusal`. */
+  checkWrite<Token extends FieldToken>(
+    field: Token,
+    // biome-ignore lint/suspicious/noConfusingVoidType: a check that accepts returns nothing
+    check: (write: OwnerWrite<G, Token>) => Written<G, Token['~value']> | undefined | void,
+  ): Unsubscribe {
+    return this.#binding.engine.gate.writes.addCheck(field, check as never);
+  }
+
+  /** Sends an event with this tick's frame, after the state. */
+  emit<Declared>(event: Message<'event', Declared>, payload: NoInfer<Outgoing<G, Declared>>, route: Route<G>): void {
+    this.#binding.engine.events.emit(event, payload, route as never);
+  }
+
+  /** There from the start of `onJoin` to the end of `onLeave`. */
+  playerOf(client: Pick<Client, 'sessionId'>): PlayerOf<G> {
+    const session = this.#binding.seats.get(client.sessionId)?.session;
+    if (session) return session.player as never;
+    throw new ReferenceError('That client has no player in this room');
+  }
+
+  /** Undefined while the player's connection is down. */
+  clientOf(player: PlayerOf<G>): Client | undefined {
+    return this.clients.get(this.#binding.engine.realm.sessionOf(player).sessionId);
+  }
+
+  override kickClient(sessionId: string, closeCode?: number, reason?: string): void {
+    this.#binding.seats.kick(sessionId);
+    super.kickClient(sessionId, closeCode, reason);
+  }
+}
+
+// Colyseus declares these private, so they cannot be overridden in the class itself.
+Object.assign(ReplicatedRoom.prototype, {
+  __init(this: Room): void {
+    bindingOf(this)?.init();
+  },
+  _onMessage(this: Room, client: Client, bytes: Buffer): void {
+    bindingOf(this)?.receive(client, bytes);
+  },
+});
+
+/** Compiles a catalog for these options, once, and returns the room class to extend. */
+export function replicatedRoom<G extends Game>(game: G, options?: RoomOptions): new () => ReplicatedRoom<G> {
+  const compiled = compileGame(game, options);
+  return class extends ReplicatedRoom<G> {
+    constructor() {
+      super(compiled);
+    }
+  };
+}

@@ -1,0 +1,12 @@
+export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, Values } from './authority/handles.ts';
+export type { Limits } from './authority/limits.ts';
+export type { RoomStats } from './authority/stats.ts';
+export type { Audience, CreateOptions, ViewOptions, World } from './authority/world.ts';
+export { logger } from './colyseus/logger.ts';
+export { type OwnerWrite, type ReplicatedRoom, replicatedRoom, type Sender } from './colyseus/room.ts';
+export { Refusal, type RefusalCode } from './protocol/refusal.ts';
+export type { Route } from './replication/events.ts';
+export type { RoomOptions } from './replication/options.ts';
+export type { Dictionary, List } from './world/collections.ts';
+export type { Unsubscribe } from './world/listeners.ts';
+export type { Query } from './world/query.ts';

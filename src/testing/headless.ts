@@ -1,0 +1,81 @@
+import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts';
+import { Driver } from '../../client-sdk/driver.ts';
+import { ClientRoom } from '../../client-sdk/room.ts';
+import type { PlayerOf } from '../authority/handles.ts';
+import type { World } from '../authority/world.ts';
+import { logger } from '../colyseus/logger.ts';
+import { PacketKind } from '../protocol/client-packets.ts';
+import { compileGame } from '../replication/compile.ts';
+import { Engine } from '../replication/engine.ts';
+import type { RoomOptions } from '../replication/options.ts';
+import type { Game } from '../shape/catalog.ts';
+import { ByteWriter } from '../wire/writer.ts';
+
+/** A room's engine with no Colyseus, no network and no timers around it, for measuring. */
+export interface Headless<G extends Game> {
+  readonly world: World<G>;
+  /** Connects a player. `send` gets each packet that a socket would. */
+  connect(send: (packet: Uint8Array) => void, roles?: readonly string[]): PlayerOf<G>;
+  /** Ends the tick, and sends each player its frame. */
+  flush(): void;
+}
+
+const NO = (): boolean => false;
+
+export function headless<G extends Game>(game: G, options?: RoomOptions): Headless<G> {
+  const hooks = { onOwnershipRequest: NO, onMoveRequest: NO, onCreateRequest: NO };
+  const engine = new Engine<G>(compileGame(game, options), { hooks, log: logger });
+  const hello = new ByteWriter().u8(PacketKind.hello).text(game.hash).u8(0).take();
+  const buffered = (): number => 0;
+  let now = 0;
+  let players = 0;
+  return {
+    world: engine.world,
+    connect(send, roles = ['player']) {
+      const session = engine.realm.admit(`player${++players}`, roles);
+      const close = (reason: string): never => {
+        throw new Error(`The room closed a player: ${reason}`);
+      };
+      engine.receive(engine.connect(session, { send, buffered, close }, now), hello, 0, false, now);
+      return session.player as never;
+    },
+    flush() {
+      now += engine.tickSeconds * 1000;
+      engine.beginTick(now);
+      engine.flush();
+    },
+  };
+}
+
+/** A real client that only listens: it decodes the packets that `Headless.connect` gave. */
+export interface Listener<G extends Game> {
+  receive(packet: Uint8Array): void;
+  /** There from the first frame on. */
+  readonly room: ClientRoom<G>;
+}
+
+export function listener<G extends Game>(game: G): Listener<G> {
+  let socket!: SocketEvents;
+  let room: ClientRoom<G> | undefined;
+  const rethrow = (error: unknown): never => {
+    throw error;
+  };
+  const dialer: Dialer = {
+    log: { warn: console.warn, error: rethrow },
+    now: () => performance.now(),
+    after: () => () => {},
+    dial(events) {
+      socket = events;
+      return new Promise(() => {});
+    },
+  };
+  const driver = new Driver(game, dialer);
+  void driver.start();
+  return {
+    receive: socket.packet,
+    get room() {
+      room ??= new ClientRoom(driver);
+      return room;
+    },
+  };
+}

@@ -1,0 +1,290 @@
+import { AssertionError } from 'node:assert';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Client, LocalDriver, LocalPresence, matchMaker, RoomInternalState } from '@colyseus/core';
+import { pino } from 'pino';
+import type { Conditions } from '../../client-sdk/connection/conditions.ts';
+import type { ClientLog } from '../../client-sdk/connection/dialer.ts';
+import { type ClientRoom, openRoom } from '../../client-sdk/room.ts';
+import type { PlayerOf } from '../authority/handles.ts';
+import type { Binding } from '../colyseus/binding.ts';
+import { internalsOf } from '../colyseus/internals.ts';
+import { bindingOf, type ReplicatedRoom } from '../colyseus/room.ts';
+import { PROTOCOL_NAME } from '../protocol/control.ts';
+import type { Game } from '../shape/catalog.ts';
+import { differencesOf } from './convergence.ts';
+import { Link, type SimulatedLink } from './link.ts';
+import { seededRandom } from './random.ts';
+import { virtualDialer } from './virtual-dialer.ts';
+import { VirtualTime } from './virtual-time.ts';
+
+export interface SimulateOptions {
+  /** Decides every loss, delay and duplicate, and `sim.random`. */
+  seed?: number;
+  /** For the room's `onCreate`. */
+  options?: Record<string, unknown>;
+  /** The number of the first tick, for trying counters near their wrap. */
+  firstTick?: number;
+  /** Keeps the room's errors off the console. They are in `logs` either way. */
+  quiet?: boolean;
+}
+
+export interface SimulatedJoin extends Conditions {
+  /** For the room's `onAuth` and `onJoin`. */
+  options?: Record<string, unknown>;
+  /** Reaches the room's `onAuth` as `context.token`. */
+  token?: string;
+  /** Another catalog than the room's, or null for a client with no shapes compiled in. */
+  catalog?: Game | null;
+  /** False keeps this client on the WebSocket. */
+  datagrams?: boolean;
+  udpBlocked?: boolean;
+  /** Records the link's packets from the first. */
+  recording?: boolean;
+  /** Without one, warnings go to `sim.logs`, and an error that a listener throws is thrown by `sim.tick`. */
+  log?: ClientLog;
+}
+
+/** A line of the room's pino log, or a client's warning. */
+export interface LogLine {
+  readonly level: string;
+  readonly msg: string;
+  readonly [detail: string]: unknown;
+}
+
+type Room = Pick<ReplicatedRoom, 'game'>;
+type ClientOf<R extends Room> = ClientRoom<R['game']>;
+
+const LONGEST_WAIT_MS = 120_000;
+const MOST_DIFFERENCES = 20;
+
+/** A game's real room and real clients, on virtual time and a seeded network. */
+export class Simulation<R extends Room> {
+  readonly room: R;
+  /** Seeded, and apart from the network's own numbers. */
+  readonly random: () => number;
+  readonly logs: LogLine[] = [];
+  readonly #colyseus: ReplicatedRoom;
+  readonly #binding: Binding;
+  readonly #time = new VirtualTime();
+  readonly #seed: number;
+  readonly #clients = new Map<ClientOf<R>, { link: Link; join: SimulatedJoin }>();
+  readonly #links = new WeakMap<Client, Link>();
+  readonly #errors: unknown[] = [];
+  #joins = 0;
+  #ticks = 0;
+  #running = 0;
+  #closed = false;
+
+  /** @internal */
+  constructor(room: R, { seed = 1, firstTick, quiet }: SimulateOptions) {
+    const binding = bindingOf(room);
+    if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
+    this.room = room;
+    this.random = seededRandom(seed);
+    this.#colyseus = room as never;
+    this.#binding = binding;
+    this.#seed = seed;
+    const write = (line: string): void => {
+      const logged: LogLine = JSON.parse(line);
+      this.logs.push(logged);
+      if (logged.level === 'error' && !quiet) console.error(logged.msg, (logged.err as Error | undefined)?.stack ?? '');
+    };
+    binding.environment = {
+      firstTick,
+      now: this.#time.now,
+      after: this.#time.after,
+      logFor: (bindings) =>
+        pino({ base: bindings, timestamp: false, formatters: { level: (level) => ({ level }) } }, { write }),
+      openDatagrams: (client, receive) => this.#links.get(client)?.openServerEnd(receive),
+    };
+    binding.onTicked.add(() => this.#ticks++);
+    Object.assign(this.#colyseus.clock, { now: this.#time.now });
+  }
+
+  /** Virtual milliseconds since the start. */
+  get now(): number {
+    return this.#time.now();
+  }
+
+  /** Connects a client, and lets time pass until it has joined. It is what `join()` returns. */
+  join(join: SimulatedJoin = {}): Promise<ClientOf<R>> {
+    const { options: _, token, catalog, datagrams, udpBlocked = false, recording = false, log, ...conditions } = join;
+    const link = new Link(this.#time, seededRandom(this.#seed + 0x10001 * ++this.#joins));
+    link.set(conditions);
+    return this.#open(Object.assign(link, { udpBlocked, recording }), join);
+  }
+
+  /** Reloads a client's page: its old `room` is gone, and a new one resumes the session. */
+  reload(client: ClientOf<R>): Promise<ClientOf<R>> {
+    const { link, join } = this.#entryOf(client);
+    client.driver.line.grace = 0;
+    link.socket?.cut(1001);
+    return this.#open(link, join, client.reconnectionToken);
+  }
+
+  link(client: ClientOf<R>): SimulatedLink {
+    return this.#entryOf(client).link;
+  }
+
+  playerOf(client: ClientOf<R>): PlayerOf<R['game']> {
+    return this.#colyseus.playerOf(client) as never;
+  }
+
+  /** Runs this many of the room's ticks, and all that happens between them. */
+  async tick(count = 1): Promise<void> {
+    const last = this.#ticks + count;
+    await this.#run(() => this.#ticks >= last, this.now + count * 16_000);
+  }
+
+  /** Lets this much time pass. */
+  async advance(ms: number): Promise<void> {
+    const end = this.now + ms;
+    await this.#run(() => false, end);
+    this.#time.runUntil(end);
+  }
+
+  /** Lets time pass until a promise settles or a condition holds. Throws if that takes longer than `withinMs`. */
+  async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
+    let settled = false;
+    const note = (): boolean => (settled = true);
+    if (typeof awaited !== 'function') awaited.then(note, note);
+    const holds = typeof awaited === 'function' ? awaited : () => settled;
+    if (!(await this.#run(holds, this.now + withinMs)))
+      throw new Error(`Still waiting after ${withinMs} ms of virtual time`);
+    return (typeof awaited === 'function' ? undefined : awaited) as Value;
+  }
+
+  /** Holds the game's `onTick` and clock still until every replica is exact, and throws if one never is. */
+  async settle(withinMs = 30_000): Promise<void> {
+    const end = this.now + withinMs;
+    const { settleTicks } = this.#binding.engine.compiled;
+    this.#binding.paused = true;
+    try {
+      do await this.tick(settleTicks + 1);
+      while (this.now < end && this.#differences(true).length > 0);
+    } finally {
+      this.#binding.paused = false;
+    }
+    this.#assertNone(this.#differences(true));
+  }
+
+  /** Throws unless each replica is what the server would show it now. A value in motion may be off by its tolerance. */
+  assertConverged(): void {
+    this.#assertNone(this.#differences(false));
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    for (const client of this.#clients.keys()) client.driver.line.grace = 0;
+    try {
+      await this.until(this.#colyseus.disconnect());
+      for (const [client, { link }] of this.#clients) {
+        link.socket?.cut(4000);
+        client.driver.line.leave();
+      }
+    } finally {
+      this.#closed = true;
+      this.#time.clear();
+    }
+  }
+
+  async #open(link: Link, join: SimulatedJoin, reconnectionToken?: string): Promise<ClientOf<R>> {
+    const game = join.catalog === undefined ? this.room.game : join.catalog;
+    const dialer = virtualDialer({
+      room: this.#colyseus,
+      link,
+      sessionId: `session${this.#joins}`,
+      options: game ? { ...join.options, [PROTOCOL_NAME]: game.hash } : { ...join.options },
+      token: join.token,
+      datagrams: join.datagrams ?? true,
+      log: join.log ?? {
+        warn: (msg) => this.logs.push({ level: 'warn', msg }),
+        error: (error) => this.#errors.push(error),
+      },
+      connected: (socket) => this.#links.set(socket.client, link),
+      awaiting: (promise) => void this.#serve(promise),
+    });
+    const client = await this.until(openRoom(game, dialer, reconnectionToken));
+    this.#clients.set(client, { link, join });
+    return client;
+  }
+
+  /** A test that simply awaits a call would wait for ever, so time passes whenever nothing else moves it. */
+  async #serve(promise: Promise<unknown>): Promise<void> {
+    let settled = false;
+    const note = (): boolean => (settled = true);
+    promise.then(note, note);
+    const idle = (): boolean => !settled && !this.#closed;
+    while (idle()) {
+      await nextTurn();
+      if (this.#running > 0 || !idle()) continue;
+      if (this.#time.next === Infinity) return;
+      this.#time.runUntil(this.#time.next);
+    }
+  }
+
+  /** Steps from timer to timer, letting promises run in between. Returns false if `done` did not hold by `end`. */
+  async #run(done: () => boolean, end: number): Promise<boolean> {
+    this.#running++;
+    try {
+      for (await nextTurn(); this.#time.next <= end && !(done() && this.#time.next > this.now); await nextTurn()) {
+        this.#time.runUntil(this.#time.next);
+      }
+      if (this.#errors.length > 0) throw this.#errors.splice(0)[0];
+      return done();
+    } finally {
+      this.#running--;
+    }
+  }
+
+  #differences(exactly: boolean): string[] {
+    const { engine, seats } = this.#binding;
+    return [...this.#clients.keys()].flatMap((client) => {
+      const session = seats.get(client.sessionId)?.session;
+      const replica = client.driver.core?.replica;
+      if (client.status === 'closed' || !replica) return [];
+      const found =
+        session && client.status === 'connected'
+          ? differencesOf(engine, session, replica, exactly)
+          : ['is not connected'];
+      return found.map((difference) => `${client.sessionId} ${difference}`);
+    });
+  }
+
+  #assertNone(differences: readonly string[]): void {
+    if (differences.length === 0) return;
+    const shown = differences.slice(0, MOST_DIFFERENCES).join('\n  ');
+    throw new AssertionError({
+      message: `${differences.length} differences on tick ${this.#binding.engine.world.tick} (seed ${this.#seed}):\n  ${shown}`,
+    });
+  }
+
+  #entryOf(client: ClientOf<R>): { link: Link; join: SimulatedJoin } {
+    const entry = this.#clients.get(client);
+    if (entry) return entry;
+    throw new TypeError('That client is not part of this simulation');
+  }
+}
+
+/** Starts a room as Colyseus's matchmaker would, with no server around it. */
+export async function simulate<R extends Room>(
+  RoomClass: new () => R,
+  options: SimulateOptions = {},
+): Promise<Simulation<R>> {
+  // A room updates its listing through the process's driver.
+  if (!matchMaker.driver) await matchMaker.setup(new LocalPresence(), new LocalDriver());
+  const simulation = new Simulation(new RoomClass(), options);
+  const room = simulation.room as unknown as ReplicatedRoom;
+  const internals = internalsOf(room);
+  room.roomId = 'simulated';
+  internals.__init();
+  room.roomName = RoomClass.name || 'room';
+  room.presence = new LocalPresence();
+  internals._listing = { roomId: room.roomId, name: room.roomName, clients: 0 };
+  // The room lasts until `close`, whoever comes and goes.
+  room.autoDispose = false;
+  await simulation.until(Promise.resolve(room.onCreate?.(options.options ?? {})));
+  room.autoDispose = false;
+  internals._internalState = RoomInternalState.CREATED;
+  return simulation;
+}

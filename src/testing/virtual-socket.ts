@@ -1,0 +1,102 @@
+import { EventEmitter } from 'node:events';
+import { Room as SdkRoom } from '@colyseus/sdk';
+import { WebSocketClient } from '@colyseus/ws-transport';
+import type { Link } from './link.ts';
+
+const OPEN = 1;
+const CLOSED = 3;
+const NO_STATUS = 1005;
+const ABNORMAL = 1006;
+
+/** The server's end of a simulated WebSocket: as much of `ws` as Colyseus uses. */
+class ServerEnd extends EventEmitter {
+  readyState = OPEN;
+  private readonly socket: VirtualSocket;
+
+  constructor(socket: VirtualSocket) {
+    super();
+    this.socket = socket;
+  }
+
+  get bufferedAmount(): number {
+    return this.socket.link.bufferedBytes;
+  }
+
+  send(bytes: Uint8Array, _options?: unknown, sent?: () => void): void {
+    if (this.readyState === OPEN) this.socket.toClient(bytes);
+    sent?.();
+  }
+
+  close(code = NO_STATUS, reason = ''): void {
+    this.socket.link.carryDown(0, () => this.socket.closeClientEnd(code, reason));
+    this.socket.closeServerEnd(code);
+  }
+}
+
+/** One simulated connection, with Colyseus's own client object at one end and its own SDK room at the other. */
+export class VirtualSocket {
+  readonly link: Link;
+  readonly client: WebSocketClient;
+  readonly sdkRoom: SdkRoom;
+  private readonly serverEnd = new ServerEnd(this);
+  private clientOpen = true;
+
+  constructor(link: Link, sessionId: string, roomName: string, roomId: string) {
+    this.link = link;
+    this.client = new WebSocketClient(sessionId, this.serverEnd as never);
+    const isOpen = (): boolean => this.clientOpen;
+    const connection = {
+      get isOpen() {
+        return isOpen();
+      },
+      send: (bytes: Uint8Array) => this.toServer(bytes),
+      close: () => this.cut(),
+    };
+    this.sdkRoom = Object.assign(new SdkRoom(roomName), { roomId, sessionId, connection });
+  }
+
+  get isOpen(): boolean {
+    return this.clientOpen && this.serverEnd.readyState === OPEN;
+  }
+
+  toServer(bytes: Uint8Array): void {
+    const copy = Buffer.from(bytes);
+    this.link.record('sent', 'websocket', copy);
+    this.link.network.up.carry(
+      copy.length,
+      () => this.serverEnd.readyState === OPEN && this.serverEnd.emit('message', copy),
+    );
+  }
+
+  /** As on a real socket, the bytes are not copied until they arrive. */
+  toClient(bytes: Uint8Array): void {
+    this.link.carryDown(bytes.length, () => this.deliver(bytes));
+  }
+
+  deliver(bytes: Uint8Array): void {
+    if (!this.clientOpen) return;
+    this.link.record('received', 'websocket', bytes);
+    (this.sdkRoom as unknown as { onMessageCallback(event: { data: Uint8Array }): void }).onMessageCallback({
+      data: bytes,
+    });
+  }
+
+  /** Both ends lose the connection at once, with all that was in flight. */
+  cut(code = ABNORMAL): void {
+    this.closeClientEnd(code, '');
+    this.closeServerEnd(code);
+  }
+
+  closeClientEnd(code: number, reason: string): void {
+    if (!this.clientOpen) return;
+    this.clientOpen = false;
+    this.sdkRoom.onLeave.invoke(code, reason);
+  }
+
+  closeServerEnd(code: number): void {
+    if (this.serverEnd.readyState === CLOSED) return;
+    this.serverEnd.readyState = CLOSED;
+    // A real socket reports its close from the event loop, never from inside the call that closed it.
+    this.link.time.after(0, () => this.serverEnd.emit('close', code));
+  }
+}
