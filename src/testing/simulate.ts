@@ -1,5 +1,4 @@
 import { AssertionError } from 'node:assert';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Client, LocalDriver, LocalPresence, matchMaker, RoomInternalState } from '@colyseus/core';
 import { pino } from 'pino';
 import type { Conditions } from '../../client-sdk/connection/conditions.ts';
@@ -14,8 +13,8 @@ import type { Game } from '../shape/catalog.ts';
 import { differencesOf } from './convergence.ts';
 import { Link, type SimulatedLink } from './link.ts';
 import { seededRandom } from './random.ts';
+import { LONGEST_WAIT_MS, Scheduler } from './scheduler.ts';
 import { virtualDialer } from './virtual-dialer.ts';
-import { VirtualTime } from './virtual-time.ts';
 
 export interface SimulateOptions {
   /** Decides every loss, delay and duplicate, and `sim.random`. */
@@ -54,7 +53,6 @@ export interface LogLine {
 type Room = Pick<ReplicatedRoom, 'game'>;
 type ClientOf<R extends Room> = ClientRoom<R['game']>;
 
-const LONGEST_WAIT_MS = 120_000;
 const MOST_DIFFERENCES = 20;
 
 /** A game's real room and real clients, on virtual time and a seeded network. */
@@ -65,14 +63,13 @@ export class Simulation<R extends Room> {
   readonly logs: LogLine[] = [];
   readonly #colyseus: ReplicatedRoom;
   readonly #binding: Binding;
-  readonly #time = new VirtualTime();
+  readonly #scheduler = new Scheduler();
+  readonly #time = this.#scheduler.time;
   readonly #seed: number;
   readonly #clients = new Map<ClientOf<R>, { link: Link; join: SimulatedJoin }>();
   readonly #links = new WeakMap<Client, Link>();
-  readonly #errors: unknown[] = [];
   #joins = 0;
   #ticks = 0;
-  #running = 0;
   #closed = false;
 
   /** @internal */
@@ -133,25 +130,19 @@ export class Simulation<R extends Room> {
   /** Runs this many of the room's ticks, and all that happens between them. */
   async tick(count = 1): Promise<void> {
     const last = this.#ticks + count;
-    await this.#run(() => this.#ticks >= last, this.now + count * 16_000);
+    await this.#scheduler.run(() => this.#ticks >= last, this.now + count * 16_000);
   }
 
   /** Lets this much time pass. */
   async advance(ms: number): Promise<void> {
     const end = this.now + ms;
-    await this.#run(() => false, end);
+    await this.#scheduler.run(() => false, end);
     this.#time.runUntil(end);
   }
 
   /** Lets time pass until a promise settles or a condition holds. Throws if that takes longer than `withinMs`. */
-  async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
-    let settled = false;
-    const note = (): boolean => (settled = true);
-    if (typeof awaited !== 'function') awaited.then(note, note);
-    const holds = typeof awaited === 'function' ? awaited : () => settled;
-    if (!(await this.#run(holds, this.now + withinMs)))
-      throw new Error(`Still waiting after ${withinMs} ms of virtual time`);
-    return (typeof awaited === 'function' ? undefined : awaited) as Value;
+  until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
+    return this.#scheduler.until(awaited, withinMs);
   }
 
   /** Holds the game's `onTick` and clock still until every replica is exact, and throws if one never is. */
@@ -177,7 +168,12 @@ export class Simulation<R extends Room> {
     if (this.#closed) return;
     for (const client of this.#clients.keys()) client.driver.line.grace = 0;
     try {
-      await this.until(this.#colyseus.disconnect());
+      // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
+      for (const { sessionId, peer } of [...this.#binding.engine.realm.sessions.values()]) {
+        if (!peer) this.#colyseus.kickClient(sessionId);
+      }
+      await this.advance(0);
+      await this.until(this.#scheduler.waitFor(this.#colyseus.disconnect()));
       for (const [client, { link }] of this.#clients) {
         link.socket?.cut(4000);
         client.driver.line.leave();
@@ -199,42 +195,19 @@ export class Simulation<R extends Room> {
       datagrams: join.datagrams ?? true,
       log: join.log ?? {
         warn: (msg) => this.logs.push({ level: 'warn', msg }),
-        error: (error) => this.#errors.push(error),
+        error: (error) => this.#scheduler.errors.push(error),
       },
       connected: (socket) => this.#links.set(socket.client, link),
-      awaiting: (promise) => void this.#serve(promise),
+      waitFor: (hook) => this.#scheduler.waitFor(hook),
+      awaiting: (promise) => void this.#scheduler.serve(promise, () => this.#handlerIsRunning()),
     });
     const client = await this.until(openRoom(game, dialer, reconnectionToken));
     this.#clients.set(client, { link, join });
     return client;
   }
 
-  /** A test that simply awaits a call would wait for ever, so time passes whenever nothing else moves it. */
-  async #serve(promise: Promise<unknown>): Promise<void> {
-    let settled = false;
-    const note = (): boolean => (settled = true);
-    promise.then(note, note);
-    const idle = (): boolean => !settled && !this.#closed;
-    while (idle()) {
-      await nextTurn();
-      if (this.#running > 0 || !idle()) continue;
-      if (this.#time.next === Infinity) return;
-      this.#time.runUntil(this.#time.next);
-    }
-  }
-
-  /** Steps from timer to timer, letting promises run in between. Returns false if `done` did not hold by `end`. */
-  async #run(done: () => boolean, end: number): Promise<boolean> {
-    this.#running++;
-    try {
-      for (await nextTurn(); this.#time.next <= end && !(done() && this.#time.next > this.now); await nextTurn()) {
-        this.#time.runUntil(this.#time.next);
-      }
-      if (this.#errors.length > 0) throw this.#errors.splice(0)[0];
-      return done();
-    } finally {
-      this.#running--;
-    }
+  #handlerIsRunning(): boolean {
+    return [...this.#binding.engine.realm.sessions.values()].some((session) => session.callsInFlight > 0);
   }
 
   #differences(exactly: boolean): string[] {
@@ -283,7 +256,7 @@ export async function simulate<R extends Room>(
   internals._listing = { roomId: room.roomId, name: room.roomName, clients: 0 };
   // The room lasts until `close`, whoever comes and goes.
   room.autoDispose = false;
-  await simulation.until(Promise.resolve(room.onCreate?.(options.options ?? {})));
+  await room.onCreate?.(options.options ?? {});
   room.autoDispose = false;
   internals._internalState = RoomInternalState.CREATED;
   return simulation;

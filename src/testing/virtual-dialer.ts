@@ -20,6 +20,7 @@ export interface VirtualJoin {
   readonly datagrams: boolean;
   readonly log: ClientLog;
   connected(socket: VirtualSocket): void;
+  waitFor<Value>(hook: Promise<Value>): Promise<Value>;
   awaiting(promise: Promise<unknown>): void;
 }
 
@@ -48,7 +49,12 @@ async function dial(join: VirtualJoin, events: SocketEvents, reconnectionToken?:
   const resumeToken = reconnectionToken?.split(':')[1];
   const context = createAuthContext({ headers: {}, token: join.token, remoteAddress: '127.0.0.1' });
   try {
-    const socket = new VirtualSocket(link, await reserve(join, context, resumeToken), room.roomName, room.roomId);
+    const socket = new VirtualSocket(
+      link,
+      await join.waitFor(reserve(join, context, resumeToken)),
+      room.roomName,
+      room.roomId,
+    );
     link.attach(socket);
     join.connected(socket);
     const { sdkRoom } = socket;
@@ -61,7 +67,7 @@ async function dial(join: VirtualJoin, events: SocketEvents, reconnectionToken?:
       });
       sdkRoom.onLeave(() => resolve(undefined));
     });
-    await connectClientToRoom(room, socket.client, context, { reconnectionToken: resumeToken });
+    await join.waitFor(connectClientToRoom(room, socket.client, context, { reconnectionToken: resumeToken }));
     return opened.then((joined) => joined ?? Promise.reject(new Error('the socket closed')));
   } catch (error) {
     const { code = 526, message } = error as JoinError;

@@ -1,0 +1,193 @@
+// One client of a random game, and the checks on what reaches it.
+import assert from 'node:assert/strict';
+import { CLIENT_PREFIX, writePacket } from '../../src/protocol/client-packets.ts';
+import { ByteWriter } from '../../src/wire/writer.ts';
+import type { Dice } from './dice.ts';
+import { Beacon, Count, Crate, Drone, Marker, News, Pose, Record, SIZE, Spark, signed, timeOf, Use } from './game.ts';
+import type { Oracle } from './oracle.ts';
+
+/** What an honest client on a bad network, or this one's forgeries, may be told. */
+const EXPECTED = [
+  'unknownEntity',
+  'notOwner',
+  'staleEpoch',
+  'notWritable',
+  'denied',
+  'createLimit',
+  'outcomeUnknown',
+  'offline',
+  'timeout',
+];
+
+export class Guest {
+  pendingCalls = 0;
+  leaving = false;
+  private link;
+  /** By handle: the highest of each counter that it has seen. */
+  private highest = new Map();
+  private formerHoldings = [];
+  private lastNews = 0;
+  private sparks = new Set();
+
+  constructor(
+    readonly client,
+    private sim,
+    private dice: Dice,
+    private oracle: Oracle,
+    private fail: (error: unknown) => void,
+  ) {
+    this.link = sim.link(client);
+    client.onRefusal((refusal) => this.expect(refusal));
+    client.onTick((tick) => this.checkView(tick));
+    client.on(News, ({ number, about }) => {
+      assert.ok(number > this.lastNews, 'an event came twice or out of order');
+      // One that was held up may find its entity gone again.
+      const { netId, tick } = oracle.events[number - 1];
+      const due = tick === client.tick && oracle.at(tick, client.sessionId).has(netId);
+      assert.ok(about || !due, 'an event came before its entity');
+      this.lastNews = number;
+    });
+    client.on(Spark, ({ number }) => {
+      assert.ok(!this.sparks.has(number), 'an unreliable event came twice');
+      this.sparks.add(number);
+    });
+    if (dice.chance(0.3)) client.driver.core.outbox.sequence = 2 ** 32 - dice.below(20);
+  }
+
+  act() {
+    const { client, dice } = this;
+    if (client.status === 'closed') return;
+    const visible = [...client.world.query(Record)];
+    const mine = visible.filter((entity) => entity.isMine);
+    for (const entity of mine) if (dice.chance(0.4)) this.write(entity);
+    if (!dice.chance(0.3) || client.status !== 'connected') return;
+    const other = dice.pick(visible);
+    const own = dice.pick(mine);
+    const deeds = [
+      () => this.track(client.requestOwnership(other)),
+      () => this.track(client.release(own)),
+      () => this.track(client.requestArea(dice.pick([null, 'area 0', 'area 1', 'area 2']))),
+      () => this.track(client.requestCell(dice.pick(['a', 'b']), dice.chance(0.7))),
+      () => this.track(client.world.confirmed(client.world.create(Marker, { colour: dice.below(256) }))),
+      () => own.is(Marker) && this.track(client.world.delete(own)),
+      () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
+      () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
+      () => this.forge(other),
+      () => {
+        const called = client.call(Count, { number: this.oracle.newCall() });
+        this.track(
+          called.then(({ version }) => assert.ok(client.character.version >= version, 'a reply came before its state')),
+        );
+      },
+    ];
+    dice.pick(deeds)();
+  }
+
+  check(mostQueued: number) {
+    const { client, link, oracle } = this;
+    assert.ok(link.bufferedBytes <= mostQueued, `${link.bufferedBytes} bytes are queued`);
+    link.sent.length = 0;
+    for (const { bytes } of link.received.splice(0)) {
+      for (const [text] of Buffer.from(bytes).toString('latin1').matchAll(/#\d+#/g)) {
+        // Other bytes can spell a text by chance, but hardly with its length in front.
+        const prefixed = Buffer.from(bytes).includes(`${String.fromCharCode(text.length)}${text}`, 0, 'latin1');
+        assert.ok(
+          !prefixed || oracle.mayRead(text, client.sessionId),
+          `${client.sessionId} was sent the hidden text ${text}`,
+        );
+      }
+    }
+    for (const entity of client.world.query(Record)) {
+      // An owner's own write shows at once, and the server may never get it.
+      const stamp = entity.is(Pose) && !entity.isMine ? timeOf(entity.stamp) : undefined;
+      const now = [entity.version, entity.is(Beacon) ? entity.pulse : 0, stamp];
+      const before = this.highest.get(entity) ?? now;
+      assert.ok(
+        !now.some((value, i) => value < before[i]),
+        `${client.sessionId} saw ${entity.netId} go from ${before} back to ${now}`,
+      );
+      this.highest.set(entity, now);
+    }
+  }
+
+  private checkView(tick: number) {
+    const { client } = this;
+    // Until a resumed view is complete, the client still has what it saw before the drop.
+    if (!client.synced) return;
+    const entitled = this.oracle.at(tick, client.sessionId);
+    for (const entity of client.world.query()) {
+      if (entity.$copy.enteredIn < 0) continue;
+      assert.ok(
+        entitled.has(entity.netId),
+        `${client.sessionId} has ${entity.netId} on tick ${tick}, and may not see it`,
+      );
+      assert.equal(
+        entity.isMine,
+        entitled.get(entity.netId),
+        `${client.sessionId} is wrong about owning ${entity.netId}`,
+      );
+    }
+  }
+
+  private write(entity) {
+    const { dice, client } = this;
+    const value = signed(this.sim.now, entity.term);
+    if (entity.is(Pose)) entity.override(Pose.field.stamp, value);
+    if (entity.is(Pose) && dice.chance(0.5)) entity.override(Pose.field.aim, dice.between(-180, 180));
+    if (entity.is(Marker)) entity.override(Marker.field.colour, dice.below(256));
+    const nearby = () => {
+      const step = (at: number) => Math.max(-SIZE, Math.min(SIZE - 1, at + dice.between(-2, 2)));
+      return { x: step(entity.position.x), y: step(entity.position.y) };
+    };
+    if (entity.is(Drone)) entity.override(Drone.field.position, nearby());
+    if (!entity.is(Crate)) return;
+    this.formerHoldings.push({ netId: entity.netId, epoch: entity.$copy.epoch, value });
+    const writes = [
+      () => entity.override(Crate.field.touched, value),
+      () => entity.override(Crate.field.note, dice.below(256)),
+      () => entity.override(Crate.field.position, nearby()),
+      () => {
+        const stop = client.map(Crate, {
+          pull: (crate, collections) => (crate === entity ? this.edit(collections) : undefined),
+        });
+        client.update();
+        stop();
+      },
+    ];
+    dice.pick(writes)();
+  }
+
+  private edit({ bag, tags }) {
+    const { dice } = this;
+    if (bag.count < 9 && dice.chance(0.6)) bag.insert(dice.below(bag.count + 1), dice.below(256));
+    else if (bag.count > 0) bag.removeAt(dice.below(bag.count));
+    if (dice.chance(0.5)) tags.set(dice.pick(['a', 'b', 'c']), dice.below(9));
+    else tags.remove(dice.pick(['a', 'b', 'c']));
+  }
+
+  /** A write that no honest client sends: to a forbidden field, to another's entity, or from an epoch that is over. */
+  private forge(entity) {
+    const { dice, client } = this;
+    const { replica } = client.driver.core;
+    const former = dice.pick(this.formerHoldings);
+    const replayed = former && client.world.get(former.netId);
+    let forged = { entity, epoch: entity.$copy.epoch, name: 'version', value: 1e6 };
+    if (replayed && replayed.$copy.epoch !== former.epoch) forged = { ...former, entity: replayed, name: 'touched' };
+    else if (!entity.isMine && entity.is(Crate)) forged = { entity, epoch: 0, name: 'touched', value: 0 };
+    const archetype = forged.entity.$copy.kind.layout;
+    const values = [[archetype.fields.find(({ name }) => name === forged.name), forged.value]];
+    const records = [{ entity: forged.entity.netId, archetype, epoch: forged.epoch, values }];
+    const sequence = (client.driver.core.outbox.sequence + 1) >>> 0;
+    const packet = { kind: 'writes', seenTick: client.tick + 100, sequence, records };
+    this.link.inject(writePacket(new ByteWriter().raw(Uint8Array.from(CLIENT_PREFIX)), packet, replica.context).take());
+  }
+
+  private track(promise) {
+    this.pendingCalls++;
+    promise.catch((error) => this.expect(error)).finally(() => this.pendingCalls--);
+  }
+
+  private expect(error) {
+    if (!EXPECTED.includes(error.code)) this.fail(error);
+  }
+}

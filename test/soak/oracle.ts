@@ -1,0 +1,83 @@
+// What each player was entitled to on each tick, from the soak's own record of what it asked the room to do.
+import { Player } from 'shapewire';
+import { RADIUS, Record, SIZE } from './game.ts';
+
+/** The radius, a cell's diagonal and the slack. */
+const FARTHEST = RADIUS * 1.65;
+const clamp = (value) => Math.max(-SIZE, Math.min(SIZE, value));
+
+export class Oracle {
+  /** By entity: 'owner', { team } or a rule. */
+  audiences = new Map();
+  /** By player. */
+  teams = new Map();
+  /** By tick, then by session id: a map from each net id that may be seen to whether it is owned. */
+  private entitled = new Map();
+  /** By text: the session ids that may have been sent it. */
+  private readers = new Map();
+  /** By number, from 1. */
+  events = [];
+  private texts = 0;
+  private calls = 0;
+
+  constructor(
+    private world,
+    private hasRadius: boolean,
+  ) {}
+
+  newText() {
+    return `#${this.texts++}#`;
+  }
+
+  newEvent(about) {
+    return this.events.push({ netId: about.netId, tick: this.world.tick });
+  }
+
+  newCall() {
+    return ++this.calls;
+  }
+
+  /** Runs just before a tick is sent. */
+  record() {
+    const { world } = this;
+    const entities = [...world.query(Record)];
+    const players = [...world.query(Player)];
+    const bySession = new Map();
+    for (const player of players) {
+      const seen = new Map(players.map((other) => [other.netId, other === player]));
+      for (const entity of entities) {
+        const owns = entity.owner === player;
+        if (!owns && !this.maySee(player, entity)) continue;
+        seen.set(entity.netId, owns);
+        this.allow(entity.label, player);
+        if (owns) this.allow(entity.secret, player);
+      }
+      bySession.set(player.sessionId, seen);
+    }
+    this.entitled.set(world.tick, bySession);
+  }
+
+  at(tick: number, sessionId: string) {
+    return this.entitled.get(tick)?.get(sessionId);
+  }
+
+  mayRead(text: string, sessionId: string) {
+    return this.readers.get(text)?.has(sessionId) === true;
+  }
+
+  private allow(text: string, player) {
+    if (!this.readers.has(text)) this.readers.set(text, new Set());
+    this.readers.get(text).add(player.sessionId);
+  }
+
+  private maySee(player, entity) {
+    const { scope } = entity;
+    if (scope && scope.kind !== 'player' && !scope.players.includes(player)) return false;
+    const audience = this.audiences.get(entity) ?? 'everyone';
+    if (audience === 'owner' || (typeof audience === 'function' && !audience(player, entity))) return false;
+    if (audience.team && audience.team !== this.teams.get(player)) return false;
+    if (!this.hasRadius || !entity.position) return true;
+    const [from, to] = [player.character.position, entity.position];
+    return Math.hypot(clamp(from.x) - clamp(to.x), clamp(from.y) - clamp(to.y)) <= FARTHEST;
+  }
+}
