@@ -1,0 +1,70 @@
+import { MainCharacter } from 'shapewire';
+import { Bot, Crate, Creature } from '../shapes/index.ts';
+import { BODY_RADIUS, type Point } from '../shapes/map.ts';
+import { EMOTES } from './controls.ts';
+import type { Pen } from './pen.ts';
+import { SHADOW } from './terrain.ts';
+import type { Room } from './types.ts';
+
+export const COLOURS = { me: '#5ee0ff', player: '#ff8ad1', bot: '#b5c4d1', creature: '#a5d65c', crate: '#d9a05b' };
+const ORIGIN: Point = { x: 0, z: 0 };
+const SPIKES = Array.from({ length: 16 }, (_, i) => BODY_RADIUS * (i % 2 ? 0.85 : 1.15));
+
+/** Draws all that is in view. `room.smooth` gives each entity as it should look on this frame. */
+export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number): void {
+  for (const crate of room.world.query(Crate)) {
+    const { position, yaw, speed } = room.smooth(crate);
+    pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, 0.8, SHADOW);
+    pen.at(position, (yaw * Math.PI) / 180 + Math.sin(seconds * 14) * speed * 0.02, () => {
+      pen.box(-0.6, -0.6, 1.2, 1.2, COLOURS.crate);
+      pen.box(-0.44, -0.44, 0.88, 0.88, '#96622c');
+      for (const z of [-0.42, 0.42]) pen.line({ x: -0.42, z }, { x: 0.42, z: -z }, COLOURS.crate, 0.15);
+    });
+  }
+
+  for (const creature of room.world.query(Creature)) {
+    const { position, heading, hp, angry } = room.smooth(creature);
+    if (creature.hp === 0) continue;
+    if (room.player.targetIds.includes(creature.netId)) pen.ring(position, 1.15, '#ffc94d90');
+    pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, BODY_RADIUS, SHADOW);
+    pen.at(position, heading + Math.sin(seconds * 8 + creature.netId) * 0.12, () => {
+      pen.polygon(ORIGIN, SPIKES, angry ? '#ff6b5e' : COLOURS.creature);
+      for (const z of [-0.24, 0.24]) {
+        pen.disc({ x: 0.25, z }, 0.19, '#ffffff');
+        pen.disc({ x: 0.32, z }, 0.1, '#14201c');
+      }
+    });
+    drawHealth(pen, position, hp);
+  }
+
+  for (const bot of room.world.query(Bot)) drawFighter(pen, room.smooth(bot), bot.name, COLOURS.bot);
+
+  for (const character of room.world.query(MainCharacter)) {
+    const { aim, hp, isMine, owner, emoteId } = room.smooth(character);
+    const position = isMine ? here : room.smooth(character).position;
+    drawFighter(pen, { position, aim, hp }, owner?.name ?? '', isMine ? COLOURS.me : COLOURS.player);
+    pen.text(EMOTES[emoteId] ?? '', { x: position.x, z: position.z - 2.3 }, '#ffffff', 20);
+  }
+}
+
+function drawFighter(
+  pen: Pen,
+  fighter: { position: Point; aim: number; hp: number },
+  name: string,
+  colour: string,
+): void {
+  const { position, aim, hp } = fighter;
+  pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, BODY_RADIUS, SHADOW);
+  pen.at(position, aim, () => {
+    pen.line(ORIGIN, { x: 1.15, z: 0 }, '#e9f1f5', 0.28);
+    pen.disc(ORIGIN, BODY_RADIUS, colour);
+    pen.line({ x: 0.3, z: -0.24 }, { x: 0.3, z: 0.24 }, '#14202b', 0.28);
+  });
+  drawHealth(pen, position, hp);
+  pen.text(name, { x: position.x, z: position.z - 1.45 }, colour);
+}
+
+function drawHealth(pen: Pen, { x, z }: Point, hp: number): void {
+  pen.box(x - 0.7, z - 1.25, 1.4, 0.16, '#00000080');
+  pen.box(x - 0.7, z - 1.25, 1.4 * hp, 0.16, hp > 0.35 ? '#7be495' : '#ff6b5e');
+}

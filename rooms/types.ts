@@ -1,0 +1,8 @@
+import type { Entity, PlayerOf, ReplicatedRoom, Scope } from 'shapewire/server';
+import type { ArenaGame, Body } from '../shapes/index.ts';
+
+export type Room = ReplicatedRoom<ArenaGame>;
+export type Area = Scope<ArenaGame>;
+export type ArenaPlayer = PlayerOf<ArenaGame>;
+/** A character, a bot or a creature. */
+export type AnyBody = Entity<ArenaGame, typeof Body>;
