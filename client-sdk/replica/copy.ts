@@ -62,6 +62,8 @@ export class Copy {
   rosterPlace = -1;
   /** The number of the frame that last brought it whole. */
   enteredIn = -1;
+  /** Set from the record that takes it away until that packet has been announced. */
+  leaving: LeaveReason | null = null;
   /** Values that this client set. Each hides the replicated one until the next arrives. */
   overrides: Map<FieldLayout, unknown> | null = null;
   /** Its local fields. */

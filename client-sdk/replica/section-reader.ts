@@ -46,7 +46,7 @@ export class SectionReader {
     }
     reader.endPack();
     if (copy.kind.observed || copy.overrides !== null) {
-      transaction.news.push({ copy, section, received: mask, changed: mask, tick: this.context.tick });
+      transaction.effects.news.push({ copy, section, received: mask, changed: mask, tick: this.context.tick });
     }
   }
 
@@ -64,17 +64,33 @@ export class SectionReader {
   }
 
   /** Absolute values. They are read past if there is no copy, or it holds newer ones. */
-  set(reader: ByteReader, copy: Copy | undefined, section: Section, mask: number): void {
+  set(reader: ByteReader, copy: Copy | undefined, section: Section, mask: number, wasHidden = false): void {
     const { transaction } = this;
     const { numbers } = this.replica;
-    const { tick } = this.context;
+    let { tick } = this.context;
+    let changed = wasHidden ? mask : 0;
     if ((mask & ~section.mask) !== 0) throw new WireError('a record does not fit its entity');
-    if (!copy || (section.unreliable && numbers[copy.at + section.tickAt] > tick)) {
+    const tickAt = (copy?.at ?? 0) + section.tickAt;
+    if (!copy || (section.unreliable && numbers[tickAt] > tick)) {
       this.skip(reader, section, mask);
-      return;
+      // The record is still the server's word on these fields, and so ends this client's own values for them.
+      tick = numbers[tickAt];
+    } else {
+      changed |= this.replace(reader, copy, section, mask);
+      if (section.unreliable) {
+        transaction.save(tickAt, 1);
+        numbers[tickAt] = tick;
+      }
     }
+    if (copy && (copy.kind.observed || copy.overrides !== null || copy.mine))
+      transaction.effects.news.push({ copy, section, received: mask, changed, tick });
+  }
+
+  /** Returns the bits whose values differ from before. */
+  private replace(reader: ByteReader, copy: Copy, { parts }: Section, mask: number): number {
+    const { numbers } = this.replica;
     let changed = 0;
-    for (const part of section.parts) {
+    for (const part of parts) {
       if ((mask & part.bit) === 0) continue;
       if (part.kind > DIFFERENCE) {
         if (this.readOther(reader, copy, part, false, true)) changed |= part.bit;
@@ -82,26 +98,22 @@ export class SectionReader {
       }
       const code = readCode(reader, part.lane as Lane);
       if (Object.is(code, numbers[copy.at + part.at])) continue;
-      transaction.save(copy.at + part.at, 1);
+      this.transaction.save(copy.at + part.at, 1);
       numbers[copy.at + part.at] = code;
       changed |= part.bit;
     }
     reader.endPack();
-    if (section.unreliable) {
-      transaction.save(copy.at + section.tickAt, 1);
-      numbers[copy.at + section.tickAt] = tick;
-    }
-    if (copy.kind.observed || copy.overrides !== null || copy.mine)
-      transaction.news.push({ copy, section, received: mask, changed, tick });
+    return changed;
   }
 
   private skip(reader: ByteReader, section: Section, mask: number): void {
     for (const { bit, kind, lane, field } of section.parts) {
       if ((mask & bit) === 0) continue;
-      if (kind <= DIFFERENCE) readCode(reader, lane as Lane);
-      else if (kind === SEGMENT) readSegment(reader, field.motion as MotionLayout, this.replica.numbers, 0, 0);
-      else readValue(reader, field.codec, this.context);
       if (kind > DIFFERENCE) reader.endPack();
+      if (kind === SEGMENT) readSegment(reader, field.motion as MotionLayout, this.replica.numbers, 0, 0);
+      else if (kind === COLLECTION) readEdits(reader, field, this.context);
+      else if (kind > DIFFERENCE) readValue(reader, field.codec, this.context);
+      else readCode(reader, lane as Lane);
     }
     reader.endPack();
   }
@@ -126,26 +138,31 @@ export class SectionReader {
     if (kind === COLLECTION) {
       const collection = copy.objects[at] as ReplicaCollection;
       const edits = readEdits(reader, field, context);
-      if (transaction.edits.has(collection) || !collection.$fits(edits))
+      const pending = (transaction.effects.edits ??= new Map());
+      // Only a whole collection can follow other edits, since it does not build on them.
+      if ((pending.has(collection) && edits[0]?.op !== 'clear') || !collection.$fits(edits))
         throw new WireError(`edits do not fit ${field.name}`);
-      transaction.edits.set(collection, edits);
+      pending.set(collection, edits);
       return true;
     }
     const { objects } = copy;
     const before = objects[at];
     const value = readValue(reader, field.codec, context);
     if (logged && sameValue(value, before)) return false;
-    if (logged) transaction.undo.push(() => objects.fill(before, at, at + 1));
+    if (logged) transaction.effects.undo.push(() => objects.fill(before, at, at + 1));
     objects[at] = value;
     return true;
   }
 
-  /** Compares the start and the velocity that were just logged with those that replaced them. */
+  /** Compares the segment that was just logged with the one that replaced it. At rest, the start tick says nothing. */
   private segmentDiffers({ size, axes }: MotionLayout): boolean {
     const { undoNumbers, undoCount } = this.transaction;
-    const first = undoCount - size * 2;
-    for (let i = first; i < first + axes * 4; i += 2)
-      if (this.replica.numbers[undoNumbers[i]] !== undoNumbers[i + 1]) return true;
+    let moves = false;
+    for (let i = 0, logged = undoCount - size * 2; i < size; i++, logged += 2) {
+      const now = this.replica.numbers[undoNumbers[logged]];
+      if (now !== undoNumbers[logged + 1] && (moves || i !== axes * 2)) return true;
+      moves ||= i >= axes && now !== 0;
+    }
     return false;
   }
 }

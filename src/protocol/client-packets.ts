@@ -5,7 +5,7 @@ import type { ByteReader } from '../wire/reader.ts';
 import type { ByteWriter } from '../wire/writer.ts';
 import { Collection } from '../world/collections.ts';
 import { readEdits, writeEdits } from './edits.ts';
-import type { ArchetypeLayout, FieldLayout, Layout, MessageLayout } from './layout.ts';
+import { type ArchetypeLayout, type FieldLayout, type Layout, type MessageLayout, readMessageOf } from './layout.ts';
 import { LONGEST_SCOPE_NAME } from './notes.ts';
 
 // Everything that a client sends. On the WebSocket each packet follows the two bytes of `CLIENT_PREFIX`.
@@ -181,12 +181,6 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
   }
 }
 
-function pickMessage(reader: ByteReader, layout: Layout, kind: string): MessageLayout {
-  const message = reader.pick(layout.messages);
-  if (message.description.kind !== kind) throw new WireError(`${message.name} is not sent this way`);
-  return message;
-}
-
 function readMessage(
   reader: ByteReader,
   kind: MessagePacket['kind'],
@@ -194,7 +188,7 @@ function readMessage(
   context: CodecContext,
 ): MessagePacket {
   const call = kind === 'call' ? reader.varUInt() : 0;
-  const message = pickMessage(reader, layout, kind === 'call' ? 'rpc' : 'command');
+  const message = readMessageOf(reader, layout, kind === 'call' ? 'rpc' : 'command');
   const epoch = message.description.owns === undefined ? 0 : reader.varUInt();
   const seenAt = message.description.timed ? reader.int(4) + reader.u8() / 256 : 0;
   return { kind, call, message, epoch, seenAt, payload: readValue(reader, message.fields, context) as never };
@@ -225,7 +219,7 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
     case PacketKind.writes:
       return readWrites(reader, layout, context);
     case PacketKind.inputs: {
-      const message = pickMessage(reader, layout, 'input');
+      const message = readMessageOf(reader, layout, 'input');
       const first = reader.varUInt();
       const length = reader.u8();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');

@@ -1,7 +1,7 @@
-import type { CatalogDescription } from '../shape/description.ts';
+import { type CatalogDescription, PROTOCOL_VERSION } from '../shape/description.ts';
 import { WireError } from '../wire/errors.ts';
 import { decodeUtf8, encodeUtf8 } from '../wire/utf8.ts';
-import type { RoomParameters } from './layout.ts';
+import { type Layout, layOut, type RoomParameters } from './layout.ts';
 import { CONTROL_PACKET } from './records.ts';
 
 // What the server says outside the tick is rare, so it is JSON.
@@ -32,18 +32,78 @@ export type Control =
   /** The server is shutting down, and closes the room in at most this many seconds. */
   | { readonly type: 'draining'; readonly seconds: number };
 
+/** A test, a list of one form for each entry of an array, or a form for each member of an object. */
+type Form = ((value: never) => boolean) | readonly [Form] | { readonly [member: string]: Form };
+
+function fits(value: unknown, form: Form): boolean {
+  if (typeof form === 'function') return form(value as never);
+  if (Array.isArray(form)) return Array.isArray(value) && value.every((entry) => fits(entry, form[0]));
+  return Object.entries(form).every(([member, inner]) => fits((value as never)[member], inner));
+}
+
+const text = (value: unknown): boolean => typeof value === 'string';
+/** A handle's own members start with `$`. */
+const fieldName = (value: string): boolean => text(value) && /^[a-z]/i.test(value);
+const amount = (value: number): boolean => Number.isFinite(value) && value >= 0;
+const rate = (value: number): boolean => amount(value) && value >= 1;
+/** An object in a spec could pass for a codec. */
+const spec = (value: unknown): boolean => (Array.isArray(value) ? value.every(spec) : typeof value !== 'object');
+const payload = (value: [string, unknown[]]): boolean => spec(value) && value[1].every(Array.isArray);
+const distinct = (named: { name: string }[]): boolean => new Set(named.map(({ name }) => name)).size === named.length;
+
+const CATALOG: Form = {
+  archetypes: [
+    {
+      name: text,
+      shapes: [text],
+      fields: (fields: { name: string }[]) =>
+        distinct(fields) &&
+        fits(fields, [{ name: fieldName, codec: spec, collection: (of?: { key: unknown }) => spec(of?.key) }]),
+    },
+  ],
+  messages: [{ name: text, fields: payload, reply: payload }],
+};
+
+const FORMS: Record<Control['type'], Form> = {
+  welcome: {
+    parameters: { tickRate: rate, maxTickDilation: rate },
+    player: amount,
+    character: amount,
+    roles: [text],
+    limits: { messageBytes: amount, callTimeout: amount, reconnectionGrace: amount },
+    catalog: (catalog: unknown) => catalog === undefined || fits(catalog, CATALOG),
+  },
+  mismatch: { catalog: CATALOG },
+  pong: { id: amount },
+  answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },
+  draining: { seconds: amount },
+};
+
 export function writeControl(control: Control): Uint8Array {
   const packet = encodeUtf8(` ${JSON.stringify(control)}`);
   packet[0] = CONTROL_PACKET;
   return packet;
 }
 
+/** A packet of an unknown type is let through, for its reader to ignore. */
 export function readControl(packet: Uint8Array): Control {
   try {
-    const control = JSON.parse(decodeUtf8(packet.subarray(1)));
-    if (typeof control.type === 'string') return control;
+    const control: Control = JSON.parse(decodeUtf8(packet.subarray(1)));
+    if (text(control.type) && (!Object.hasOwn(FORMS, control.type) || fits(control, FORMS[control.type])))
+      return control;
   } catch {
     // Reported below, like JSON of the wrong form.
   }
   throw new WireError('a control packet is malformed');
+}
+
+/** Lays out a client's own catalog, or the one that it was sent, for the room that welcomed it. */
+export function layOutWelcome({ parameters }: Welcome, catalog: CatalogDescription | undefined): Layout {
+  if (catalog?.protocol !== PROTOCOL_VERSION)
+    throw new WireError(`the server speaks protocol ${catalog?.protocol}, and this client ${PROTOCOL_VERSION}`);
+  try {
+    return layOut(catalog, parameters);
+  } catch (cause) {
+    throw new WireError(`the room's catalog cannot be laid out: ${cause}`);
+  }
 }

@@ -1,10 +1,10 @@
-import { type Codec, isPacked } from '../codec/codec.ts';
+import { type Codec, isPacked, someCodec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { codecFromSpec } from '../codec/index.ts';
 import { type Lane, travelsAsDifference } from '../codec/lane.ts';
 import { quant, type Width } from '../codec/numbers.ts';
 import { isRotation } from '../codec/rotation.ts';
-import { laneOf } from '../codec/vectors.ts';
+import { isPosition, laneOf } from '../codec/vectors.ts';
 import type {
   ArchetypeDescription,
   CatalogDescription,
@@ -13,6 +13,8 @@ import type {
 } from '../shape/description.ts';
 import { isWritable } from '../shape/description.ts';
 import type { Audience } from '../shape/projection.ts';
+import { WireError } from '../wire/errors.ts';
+import type { ByteReader } from '../wire/reader.ts';
 import { MOST_LOOSE_BYTES } from './datagrams.ts';
 import { layOutMotion, type MotionLayout } from './segments.ts';
 
@@ -108,17 +110,15 @@ export interface Layout {
 const MASK_BITS = 27;
 const AUDIENCE_ORDER = { everyone: 0, enter: 1, owner: 2 };
 
+function demandGrid({ position }: Layout, where: string, ...codecs: Codec[]): void {
+  if (position || !codecs.some((codec) => someCodec(codec, isPosition))) return;
+  throw new DeclarationError('missingGrid', where, 'a position takes its bounds from the grid; give the room a `grid`');
+}
+
 function layOutField(archetype: ArchetypeLayout, description: FieldDescription, room: Layout): FieldLayout {
   const { name, collection } = description;
   const codec = codecFromSpec(description.codec, 1);
-  const where = `${description.shape}.${name}`;
-  if (!room.position && JSON.stringify(description.codec).includes('["pos')) {
-    throw new DeclarationError(
-      'missingGrid',
-      where,
-      'a position takes its bounds from the grid; give the room a `grid`',
-    );
-  }
+  demandGrid(room, `${description.shape}.${name}`, codec);
   const lane = codec.is.lane && !collection ? laneOf(codec, room.position) : undefined;
   const width = isRotation(codec) ? 1 : (codec.is.axes?.length ?? 1);
   const motion = lane && description.motion && layOutMotion(description, lane, width, room.parameters);
@@ -207,6 +207,13 @@ function demandFitsDatagram(where: string, bytes: number): void {
   throw new DeclarationError('datagramTooLarge', where, advice);
 }
 
+/** The message that the next integer names, which must be of this kind. */
+export function readMessageOf(reader: ByteReader, layout: Layout, kind: MessageDescription['kind']): MessageLayout {
+  const message = reader.pick(layout.messages);
+  if (message.description.kind !== kind) throw new WireError(`${message.name} is not sent this way`);
+  return message;
+}
+
 /** Turns a catalog into byte layouts. The server and its clients run this on the same description. */
 export function layOut(catalog: CatalogDescription, parameters: RoomParameters): Layout {
   const { grid } = parameters;
@@ -234,6 +241,7 @@ export function layOut(catalog: CatalogDescription, parameters: RoomParameters):
   });
   const messages = catalog.messages.map((description, index) => {
     const [fields, reply] = [codecFromSpec(description.fields), codecFromSpec(description.reply)];
+    demandGrid(room, description.name, fields, reply);
     if (description.kind === 'input')
       demandFitsDatagram(description.name, Math.max(fields.is.maxBytes, reply.is.maxBytes));
     return { index, name: description.name, description, fields, reply };

@@ -1,0 +1,131 @@
+import { Holder } from '../../src/protocol/records.ts';
+import { WireError } from '../../src/wire/errors.ts';
+import { LAST_GENERATION, PROVISIONAL_SLOT, readNetId } from '../../src/wire/net-id.ts';
+import type { ByteReader } from '../../src/wire/reader.ts';
+import type { Copy, LeaveReason } from './copy.ts';
+import type { Mailbox } from './mailbox.ts';
+import type { Replica } from './replica.ts';
+import type { SectionReader } from './section-reader.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Decodes the records that say which entities a client has, and whose they are. */
+export class EntityReader {
+  /** Counts frames, over all connections. */
+  frame = 0;
+  private readonly replica: Replica;
+  private readonly transaction: Transaction;
+  private readonly sections: SectionReader;
+  private readonly mailbox: Mailbox;
+  private playerId = 0;
+  /** The first frame of this connection, until its first view is complete. */
+  private firstFrame = 0;
+
+  constructor(replica: Replica, transaction: Transaction, sections: SectionReader, mailbox: Mailbox) {
+    this.replica = replica;
+    this.transaction = transaction;
+    this.sections = sections;
+    this.mailbox = mailbox;
+  }
+
+  beginConnection(playerId: number): void {
+    this.playerId = playerId;
+    this.firstFrame = this.frame + 1;
+  }
+
+  /** `code` is the op, less `Op.enter`. */
+  enter(reader: ByteReader, slot: number, code: number): void {
+    const { replica, frame } = this;
+    const { effects } = this.transaction;
+    const holder = code % 3;
+    const kind = replica.kinds[(code - holder) / 3];
+    const generation = reader.varUInt();
+    if (!kind?.layout || slot === 0 || slot >= PROVISIONAL_SLOT || generation > LAST_GENERATION)
+      throw new WireError('an entity is out of range');
+    const mine = holder === Holder.viewer;
+    const ownerId = mine ? this.playerId : holder === Holder.other ? readNetId(reader) : 0;
+    const epoch = mine ? reader.varUInt() : 0;
+    const created = mine ? replica.provisional.get(reader.varUInt()) : undefined;
+    const before = replica.bySlot[slot];
+    if (before?.enteredIn === frame && before.rosterPlace < 0) throw new WireError('an entity enters twice');
+    const known = before?.generation === generation ? before : created;
+    if (before && before !== known) this.displace(before);
+    const { sections } = kind.layout;
+
+    if (known) {
+      if (known.kind !== kind) throw new WireError('an entity has changed its archetype');
+      const gained = mine && !known.mine;
+      this.confirm(known, slot, generation);
+      this.setOwner(known, ownerId, mine, epoch, known !== before);
+      for (const section of sections) {
+        const personal = section.audience === 'owner';
+        if (mine || !personal) this.sections.set(reader, known, section, section.mask, personal && gained);
+      }
+      return;
+    }
+    const copy = replica.allocate(kind);
+    effects.entered.push(copy);
+    replica.bySlot[slot] = copy;
+    copy.slot = slot;
+    copy.generation = generation;
+    copy.ownerId = ownerId;
+    copy.mine = mine;
+    copy.epoch = epoch;
+    copy.enteredIn = frame;
+    for (let i = 0; i < sections.length; i++)
+      if (mine || sections[i].audience !== 'owner') this.sections.fill(reader, copy, sections[i]);
+  }
+
+  /** An entity may leave one cell's view and enter another's in one frame. Then it stays. */
+  leave(slot: number, reason: LeaveReason): void {
+    const copy = this.replica.bySlot[slot];
+    if (copy && copy.enteredIn !== this.frame) this.transaction.effects.leave(copy, reason);
+  }
+
+  setOwner(copy: Copy, ownerId: number, mine: boolean, epoch: number, quietly = false): void {
+    const before = { ownerId: copy.ownerId, mine: copy.mine, epoch: copy.epoch };
+    if (before.ownerId === ownerId && before.mine === mine && before.epoch === epoch) return;
+    const { undo, transferred } = this.transaction.effects;
+    undo.push(() => Object.assign(copy, before));
+    Object.assign(copy, { ownerId, mine, epoch });
+    if (!quietly) transferred.push(copy);
+  }
+
+  /** The first view is complete, so what has not entered on this connection is no longer in view. */
+  dropUnconfirmed(): void {
+    const { firstFrame } = this;
+    if (firstFrame === 0) return;
+    const { effects } = this.transaction;
+    this.firstFrame = 0;
+    effects.undo.push(() => (this.firstFrame = firstFrame));
+    for (const { roster } of this.replica.kinds) {
+      for (const handle of roster.entries) {
+        const copy = handle?.$copy;
+        if (copy && copy.enteredIn >= 0 && copy.enteredIn < firstFrame && !copy.leaving) effects.leave(copy, 'left');
+      }
+    }
+  }
+
+  /** A slot is used again only once its last holder has been deleted. */
+  private displace(copy: Copy): void {
+    const { effects } = this.transaction;
+    effects.leave(copy, 'deleted');
+    effects.undo.push(() => (this.replica.bySlot[copy.slot] = copy));
+  }
+
+  /** Keeps a copy that has entered again, or that this client created and the room has now placed. */
+  private confirm(copy: Copy, slot: number, generation: number): void {
+    const { bySlot, provisional } = this.replica;
+    const { undo, preludes } = this.transaction.effects;
+    const before = { slot: copy.slot, generation: copy.generation, enteredIn: copy.enteredIn };
+    undo.push(() => Object.assign(copy, before));
+    Object.assign(copy, { slot, generation, enteredIn: this.frame, leaving: null });
+    if (before.slot !== PROVISIONAL_SLOT) return;
+    bySlot[slot] = copy;
+    provisional.delete(before.generation);
+    undo.push(() => {
+      bySlot[slot] = undefined;
+      provisional.set(before.generation, copy);
+    });
+    preludes.push(() => this.mailbox.adopted(copy));
+  }
+}

@@ -1,0 +1,97 @@
+import { type CodecContext, readValue } from '../../src/codec/codec.ts';
+import { Entry } from '../../src/protocol/datagrams.ts';
+import { readMessageOf } from '../../src/protocol/layout.ts';
+import { readPlace, readRefused, readRefusedCall, readReplyHead } from '../../src/protocol/notes.ts';
+import { Note } from '../../src/protocol/records.ts';
+import { WireError } from '../../src/wire/errors.ts';
+import { ByteReader } from '../../src/wire/reader.ts';
+import type { Mailbox } from './mailbox.ts';
+import type { Replica } from './replica.ts';
+import type { SectionReader } from './section-reader.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Decodes the notes that are mail for a client, and the entries of its datagrams. */
+export class NoteReader {
+  private readonly replica: Replica;
+  private readonly transaction: Transaction;
+  private readonly sections: SectionReader;
+  private readonly mailbox: Mailbox;
+  private readonly context: CodecContext;
+
+  constructor(
+    replica: Replica,
+    transaction: Transaction,
+    sections: SectionReader,
+    mailbox: Mailbox,
+    context: CodecContext,
+  ) {
+    this.replica = replica;
+    this.transaction = transaction;
+    this.sections = sections;
+    this.mailbox = mailbox;
+    this.context = context;
+  }
+
+  read(reader: ByteReader, note: number): void {
+    const { mailbox } = this;
+    if (note === Note.loose) {
+      this.readEntries(new ByteReader(reader.raw(reader.count(Infinity))));
+    } else if (note === Note.event) {
+      this.readEvent(reader);
+    } else if (note === Note.reply) {
+      const { call, message } = readReplyHead(reader);
+      const answered = this.replica.layout.messages[message];
+      if (message >= 0 && answered?.description.kind !== 'rpc') throw new WireError('a reply is not in the catalog');
+      const payload = answered && readValue(reader, answered.reply, this.context);
+      this.post(() => mailbox.reply(call, payload));
+    } else if (note === Note.refusedCall) {
+      const { call, refusal } = readRefusedCall(reader);
+      this.post(() => mailbox.refusedCall(call, refusal));
+    } else if (note === Note.refused) {
+      const { subject, refusal } = readRefused(reader);
+      this.post(() => mailbox.refused(subject, refusal));
+    } else if (note === Note.place) {
+      const place = readPlace(reader);
+      this.transaction.effects.preludes.push(() => mailbox.place(place));
+    } else if (note === Note.synced) {
+      this.post(() => mailbox.synced());
+    } else {
+      throw new WireError('unknown kind of note');
+    }
+  }
+
+  readEntries(reader: ByteReader): void {
+    const { replica, context } = this;
+    const { tick } = context;
+    while (reader.remaining > 0) {
+      const entry = reader.varUInt();
+      if (entry === Entry.event) {
+        this.readEvent(reader);
+      } else if (entry === Entry.inputAck) {
+        const message = readMessageOf(reader, replica.layout, 'input');
+        const applied = reader.varUInt();
+        const state = readValue(reader, message.reply, context);
+        this.post(() => this.mailbox.inputAck(message, applied, state, tick));
+      } else {
+        const section = replica.layout.looseSections[entry - Entry.record];
+        if (!section) throw new WireError('a section is not in the catalog');
+        const copy = replica.bySlot[reader.varUInt()];
+        // A datagram may be early or late, and so be about another holder of the slot.
+        const current = reader.varUInt() === copy?.generation && copy.kind.layout === section.archetype;
+        const news = current && replica.numbers[copy.at + section.tickAt] < tick;
+        this.sections.set(reader, news ? copy : undefined, section, section.mask);
+      }
+    }
+  }
+
+  private readEvent(reader: ByteReader): void {
+    const message = readMessageOf(reader, this.replica.layout, 'event');
+    const payload = readValue(reader, message.fields, this.context);
+    const { tick } = this.context;
+    this.post(() => this.mailbox.event(message, payload, tick));
+  }
+
+  private post(deliver: () => void): void {
+    this.transaction.effects.mail.push(deliver);
+  }
+}
