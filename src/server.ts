@@ -2,8 +2,13 @@ export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, Values } from './
 export type { Limits } from './authority/limits.ts';
 export type { RoomStats } from './authority/stats.ts';
 export type { Audience, CreateOptions, ViewOptions, World } from './authority/world.ts';
+export { closeDatagrams, configureDatagrams } from './colyseus/datagrams.ts';
+export { type InspectorOptions, inspector } from './colyseus/inspector/index.ts';
 export { logger } from './colyseus/logger.ts';
 export { type OwnerWrite, type ReplicatedRoom, replicatedRoom, type Sender } from './colyseus/room.ts';
+export { colyseusLogger } from './colyseus/server/colyseus-log.ts';
+export { type GameServer, type ServeOptions, serve } from './colyseus/server/serve.ts';
+export { SettingsError } from './colyseus/server/settings.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { Route } from './replication/events.ts';
 export type { RoomOptions } from './replication/options.ts';

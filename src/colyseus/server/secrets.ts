@@ -1,0 +1,25 @@
+const HIDDEN = '[Redacted]';
+
+/** A client's token, and those of its join options whose names suggest a secret. */
+export function secretsOf(token: string | undefined, options: unknown): string[] {
+  const named = Object.entries(options ?? {}).filter(([name]) => /token|password|secret|ticket/i.test(name));
+  return [token, ...named.map(([, value]) => value)].filter(
+    (value): value is string => typeof value === 'string' && value !== '',
+  );
+}
+
+/** Marks first and replaces once, so that a text grows by a fixed factor at most, whatever secrets a client picks. */
+export function without(secrets: readonly string[], text: string): string {
+  if (secrets.length === 0) return text;
+  const hidden = new Uint8Array(text.length);
+  for (const secret of secrets)
+    for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
+      hidden.fill(1, at, at + secret.length);
+  return text.replace(/./gs, (character, at) => (!hidden[at] ? character : hidden[at - 1] ? '' : HIDDEN));
+}
+
+/** Colyseus logs the stack of what `onAuth` throws, and such an error often quotes the token. */
+export function scrubbed(secrets: readonly string[], thrown: unknown): unknown {
+  if (thrown instanceof Error) thrown.stack = without(secrets, thrown.stack ?? thrown.message);
+  return typeof thrown === 'string' ? without(secrets, thrown) : thrown;
+}
