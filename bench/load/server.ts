@@ -1,0 +1,94 @@
+import { writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { Session } from 'node:inspector/promises';
+import type { AddressInfo, Socket } from 'node:net';
+import { defineRoom, defineServer, matchMaker } from '@colyseus/core';
+import { WebSocketTransport } from '@colyseus/ws-transport';
+import type { Truth } from './check.ts';
+import { answerParent, cpuMs } from './child.ts';
+import type { LoadRoom } from './peer.ts';
+import { ROOM_NAME, type Setup } from './rules.ts';
+import { TickMeter } from './tick-meter.ts';
+
+const PEERS = { shapewire: () => import('./shapewire/room.ts'), schema: () => import('./schema/room.ts') };
+const HOST = '127.0.0.1';
+
+const sockets = new Set<Socket>();
+const closed = { bytesWritten: 0, bytesRead: 0 };
+const profiler = new Session();
+let room: LoadRoom;
+let meter: TickMeter;
+
+const http = createServer().on('connection', (socket) => {
+  sockets.add(socket);
+  socket.once('close', () => {
+    sockets.delete(socket);
+    closed.bytesWritten += socket.bytesWritten;
+    closed.bytesRead += socket.bytesRead;
+  });
+});
+
+const total = (counter: keyof typeof closed): number =>
+  [...sockets].reduce((sum, socket) => sum + socket[counter], closed[counter]);
+
+const api = {
+  async start(setup: Setup) {
+    const { makeRoom } = await PEERS[setup.peer]();
+    await defineServer({
+      transport: new WebSocketTransport({ server: http }),
+      rooms: { [ROOM_NAME]: defineRoom(makeRoom(setup)) },
+      greet: false,
+      gracefullyShutdown: false,
+    }).listen(0, HOST);
+    const { roomId } = await matchMaker.createRoom(ROOM_NAME, {});
+    room = matchMaker.getLocalRoomById(roomId) as LoadRoom;
+    room.autoDispose = false;
+    meter = new TickMeter(room);
+    return { address: `ws://${HOST}:${(http.address() as AddressInfo).port}`, roomId };
+  },
+
+  resetTicks: () => meter.reset(),
+
+  counters: () => ({
+    ...meter.read(),
+    atMs: performance.now(),
+    cpuMs: cpuMs(),
+    clients: room.clients.length,
+    commands: room.scenario.commands,
+    bytesOut: total('bytesWritten') + room.datagramBytes,
+    bytesIn: total('bytesRead'),
+  }),
+
+  memory() {
+    // The second collection frees the buffers that the first found dead.
+    for (let i = 0; i < 2; i++) (gc as () => void)();
+    const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
+    return { heap: heapUsed + arrayBuffers, rss };
+  },
+
+  /** Marks the next tick, and returns the state that was sent with it. */
+  mark: () =>
+    new Promise<Truth>((resolve) => {
+      room.clock.setTimeout(() => {
+        room.mark();
+        queueMicrotask(() => {
+          const characters = [...room.scenario.characters].map(([sessionId, { id }]) => [sessionId, id]);
+          resolve({ units: room.truth(), characters: Object.fromEntries(characters) });
+        });
+      }, 0);
+    }),
+
+  async startProfile() {
+    profiler.connect();
+    await profiler.post('Profiler.enable');
+    await profiler.post('Profiler.start');
+  },
+
+  async saveProfile(path: string) {
+    await writeFile(path, JSON.stringify((await profiler.post('Profiler.stop')).profile));
+  },
+};
+
+export type ServerApi = typeof api;
+
+answerParent(api);
