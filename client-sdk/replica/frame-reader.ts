@@ -15,8 +15,6 @@ import { SectionReader } from './section-reader.ts';
 import { Texts } from './texts.ts';
 import { Transaction } from './transaction.ts';
 
-export type { Mailbox };
-
 /** Cuts packets into records, and hands each to its reader. A packet that does not decode throws and changes nothing. */
 export class FrameReader {
   /** How many nominal ticks long a tick is now. */

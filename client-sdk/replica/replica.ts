@@ -150,8 +150,8 @@ export class Replica {
 
   /** A field in stored form. Undefined where it is another player's alone. */
   storedValue(copy: Copy, field: FieldLayout): unknown {
-    if (copy.overrides?.has(field)) return copy.overrides.get(field);
     if (field.section.audience === 'owner' && !copy.mine) return undefined;
+    if (copy.overrides?.has(field)) return copy.overrides.get(field);
     return field.lane ? this.decode(copy, field) : copy.objects[field.at];
   }
 

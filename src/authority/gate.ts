@@ -8,6 +8,7 @@ import { checkRate, Denial, deny, rateOf } from './checks.ts';
 import { Handlers } from './handlers.ts';
 import { Inputs } from './inputs.ts';
 import { OwnerWrites } from './owner-writes.ts';
+import type { RateLimit } from './rate.ts';
 import type { Realm } from './realm.ts';
 import { type RequestHooks, Requests } from './requests.ts';
 import { Rewind } from './rewind.ts';
@@ -18,7 +19,15 @@ export type LinkPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'chann
 
 /** A packet counts as at least this many bytes: each costs a wake-up and a decode, however short it is. */
 const LEAST_CHARGE = 64;
-const LINK_RATE = 30;
+/** Each second. A client needs one hello and one offer, and each change of channel is logged. */
+const LINK_RATES = { hello: 1, offer: 1, channel: 2, ping: 30 };
+const LINK_BURST = 60;
+/**
+ * zod lists every fault of a value, which can take ten times as long as passing it. So invalid packets may use
+ * only a share of a client's bytes, and past that only short packets are read.
+ */
+const INVALID_SHARE = 1 / 16;
+const SHORT_PACKET = 128;
 const BY_DATAGRAM = ['writes', 'inputs', 'ping'];
 
 /** The number of the call that a packet makes, so that even one that is not decoded can be answered. */
@@ -68,8 +77,13 @@ export class Gate {
   receive(session: Session, peer: Peer, bytes: Uint8Array, at: number, unreliably: boolean): LinkPacket | undefined {
     let origin: Origin = { session, peer, call: unreliably ? 0 : callIn(bytes, at), subject: '' };
     let packet: ClientPacket | undefined;
+    const length = bytes.length - at;
+    const { refusals } = this.realm.stats;
+    const { invalid } = refusals;
     try {
-      this.checkSize(session, bytes.length - at, unreliably);
+      this.checkSize(session, length, unreliably);
+      if (length > SHORT_PACKET && this.invalidBytes(session).available(this.realm.now) < 0)
+        deny('byteRate', 'invalid packets may take a sixteenth of limits.bytesPerSecond');
       this.context.tick = this.realm.store.context.tick;
       packet = readPacket(new ByteReader(bytes, at), this.realm.layout, this.context);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
@@ -79,7 +93,14 @@ export class Gate {
       if (!packet && bytes[at] === PacketKind.writes) this.writes.correctAll(session);
       this.answers.refuse(origin, error instanceof WireError ? new Denial('malformed', error.message) : error);
       return undefined;
+    } finally {
+      if (refusals.invalid !== invalid) this.invalidBytes(session).spend(length, Infinity);
     }
+  }
+
+  private invalidBytes(session: Session): RateLimit {
+    const { bytesPerSecond, messageBytes } = this.realm.limits;
+    return rateOf(this.realm, session, 'invalidBytes', bytesPerSecond * INVALID_SHARE, messageBytes * 2);
   }
 
   private checkSize(session: Session, length: number, unreliably: boolean): void {
@@ -96,7 +117,7 @@ export class Gate {
   private dispatch(origin: Origin, packet: ClientPacket, unreliably: boolean): LinkPacket | undefined {
     const { session, peer } = origin;
     if (packet.kind === 'hello' || packet.kind === 'ping' || packet.kind === 'channel' || packet.kind === 'offer') {
-      checkRate(this.realm, session, packet.kind, LINK_RATE);
+      checkRate(this.realm, session, packet.kind, LINK_RATES[packet.kind], LINK_BURST);
       return packet;
     }
     if (session.peer !== peer) deny('malformed', 'a connection starts with a hello');

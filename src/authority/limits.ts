@@ -30,7 +30,7 @@ export const limitsSchema = z.strictObject({
   /** The state in one frame. More is spread over ticks, nearest first. */
   frameBytes: z.union([positive, z.literal(Infinity)]).default(128 * 1024),
   /** How far back `asSeen` reaches. */
-  rewindAge: z.number().min(0).max(5).default(0.5),
+  rewindAge: z.number().min(0).max(5).default(0.75),
 });
 
 export type Limits = z.output<typeof limitsSchema>;

@@ -31,6 +31,9 @@ export class RateLimit {
   }
 }
 
+/** A second with this many times all that a client may be refused in `seconds` ends it at once. */
+const FLOOD = 32;
+
 /** Tells a burst of refusals, which honest clients cause, from a flood that goes on. */
 export class RefusalMeter {
   private windowStart = -Infinity;
@@ -46,6 +49,7 @@ export class RefusalMeter {
       this.windowStart = continues ? this.windowStart + 1000 : now;
       this.count = 0;
     }
-    return ++this.count > perSecond && this.windowsOver + 1 >= seconds;
+    this.count++;
+    return (this.count > perSecond && this.windowsOver + 1 >= seconds) || this.count > perSecond * seconds * FLOOD;
   }
 }

@@ -1,0 +1,109 @@
+import { Driver } from '../../client-sdk/driver.ts';
+import { ClientRoom } from '../../client-sdk/room.ts';
+import { sameValue } from '../../src/codec/codec.ts';
+import { readControl } from '../../src/protocol/control.ts';
+import { CONTROL_PACKET } from '../../src/protocol/records.ts';
+import { WireError } from '../../src/wire/errors.ts';
+
+const ignore = () => {};
+
+/** A real client with no socket. Unlike one in play, it stays connected after a packet that it refuses. */
+export class Replayer {
+  room: ClientRoom | undefined;
+  /** All that its listeners have been told. */
+  readonly told: string[] = [];
+  readonly #driver: Driver;
+  readonly #errors: unknown[] = [];
+  readonly #listens: boolean;
+
+  constructor(game, listens: boolean) {
+    const log = { warn: ignore, error: (error) => this.#errors.push(error) };
+    this.#driver = new Driver(game, { log, now: () => 0, after: () => ignore, dial: () => new Promise(ignore) });
+    this.#listens = listens;
+    this.#driver.start().catch(ignore);
+  }
+
+  /** Returns false if the packet was refused. Anything but a `WireError` is a crash. */
+  take({ channel, bytes }): boolean {
+    const driver = this.#driver;
+    try {
+      if (channel === 'datagram') driver.core?.readDatagram(bytes);
+      else if (bytes[0] === CONTROL_PACKET) driver.control(readControl(bytes));
+      else driver.core.readFrame(bytes);
+      if (driver.core && !this.room) this.#open();
+    } catch (error) {
+      if (error instanceof WireError) return false;
+      throw error;
+    }
+    if (this.#errors.length > 0) throw this.#errors[0];
+    return true;
+  }
+
+  /** As when its socket has been replaced. */
+  greet() {
+    this.#driver.hello();
+  }
+
+  /** Reads every field as a game would. */
+  readAll() {
+    for (const { roster, layout } of this.#driver.core?.replica.kinds ?? []) {
+      for (const handle of roster.entries) {
+        if (!handle) continue;
+        for (const view of [handle, this.#driver.core.smoothing.viewOf(handle)])
+          for (const { name, kind } of layout.fields)
+            void (kind === 'collection' ? [...(view[name] ?? [])] : view[name]);
+      }
+    }
+  }
+
+  /** All that it holds, as one flat list. */
+  snapshot(): unknown[] {
+    const { core } = this.#driver;
+    if (!core) return [];
+    const { replica } = core;
+    const held = [replica.tick, replica.latestTick, core.clock.tickMs, core.synced, core.place, this.told.length];
+    for (const [slot, copy] of Object.entries(replica.bySlot))
+      if (copy) held.push(slot, copy.slot, copy.generation, copy.rosterPlace);
+    held.push(...replica.provisional.keys());
+    for (const { roster, layout } of replica.kinds) {
+      for (const handle of roster.entries) {
+        if (!handle) continue;
+        const copy = handle.$copy;
+        held.push(copy.slot, copy.generation, copy.alive, copy.ownerId, copy.mine, copy.epoch, copy.leaving);
+        for (const { at, kind, width, motion, section } of layout.fields) {
+          if (section.audience === 'owner' && !copy.mine) continue;
+          if (section.unreliable) held.push(replica.numbers[copy.at + section.tickAt]);
+          if (kind === 'collection') held.push([...copy.objects[at].$entries()]);
+          else if (kind === 'value') held.push(copy.objects[at]);
+          // An entity that the room has not confirmed has no codes yet.
+          else if (copy.enteredIn >= 0)
+            for (let i = 0; i < (motion?.size ?? width); i++) held.push(replica.numbers[copy.at + at + i]);
+        }
+        held.push(copy.overrides?.size);
+      }
+    }
+    return held;
+  }
+
+  #open() {
+    this.#driver.line.established();
+    const room = new ClientRoom(this.#driver);
+    this.room = room;
+    this.#driver.inbox.open();
+    room.onRefusal((refusal) => this.told.push(refusal.code));
+    for (const { name, kind } of room.catalog.messages) if (kind === 'event') room.on(name, () => this.told.push(name));
+    if (!this.#listens) return;
+    for (const { name, shapes } of this.#driver.core.replica.kinds) {
+      if (!shapes.has(name)) continue;
+      const tell = (what) => (entity, detail) => this.told.push(`${what} ${entity.$copy.slot} ${detail}`);
+      for (const hook of ['onChange', 'onTransfer', 'onLeave']) room.world[hook](name, tell(hook));
+      room.world.onEnter(name, (entity) => {
+        tell('onEnter')(entity);
+        for (const field of entity.$copy.kind.layout.fields)
+          if (field.kind === 'collection') entity[field.name]?.onChange(({ op }) => tell('edit')(entity, op));
+      });
+    }
+  }
+}
+
+export const sameSnapshots = (a: unknown[], b: unknown[]): boolean => sameValue(a, b);
