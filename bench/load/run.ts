@@ -1,6 +1,6 @@
 import { type Options, parseOptions, USAGE } from './options.ts';
-import { search } from './search.ts';
-import { isSound, runTrial } from './trial.ts';
+import { limitOf, search } from './search.ts';
+import { isSound, progress, runTrial } from './trial.ts';
 
 const rounded = (_: string, value: unknown): unknown => (typeof value === 'number' ? Number(value.toFixed(3)) : value);
 
@@ -16,7 +16,12 @@ async function compareChannels(options: Options): Promise<[report: object, sound
 async function run(options: Options): Promise<[report: object, sound: boolean]> {
   if (options.datagrams) return compareChannels(options);
   if (options.search) {
-    const found = await search(options.bots, options.most, (bots) => runTrial({ ...options, bots }));
+    const found = await search(options.bots, options.most, async (bots) => {
+      const result = await runTrial({ ...options, bots });
+      const limit = limitOf(result);
+      progress(`${bots} bots ${limit ? `did not hold (${limit})` : 'held'}: ${result.tickP99Ms.toFixed(1)} ms`);
+      return result;
+    });
     return [found, found.mostBots > 0 && found.trials.every(({ limit }) => limit !== 'replicas')];
   }
   const result = await runTrial(options);

@@ -1,5 +1,5 @@
 import { COMMAND_RATE, TICK_RATE } from './rules.ts';
-import { isSound, progress, type Result } from './trial.ts';
+import { isSound, type Result } from './trial.ts';
 
 const TICK_LIMIT_MS = 50;
 /** A trial counts only if this share of its ticks and commands really happened. */
@@ -27,10 +27,8 @@ export async function search(first: number, most: number, attempt: (bots: number
   let failed: Result | undefined;
   for (let bots = Math.min(first, most); ; ) {
     const result = await attempt(bots);
-    const limit = limitOf(result);
-    progress(`${bots} bots ${limit ? `did not hold (${limit})` : 'held'}: ${result.tickP99Ms.toFixed(1)} ms`);
     trials.push(result);
-    if (limit) failed = result;
+    if (limitOf(result)) failed = result;
     else held = result;
     const low = held?.bots ?? 0;
     if (failed ? failed.bots - low <= Math.max(1, low * PRECISION) : low === most) break;

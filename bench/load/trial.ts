@@ -128,6 +128,7 @@ class Trial {
       tickP50Ms: last.tickP50Ms,
       tickP99Ms: last.tickP99Ms,
       tickMaxMs: last.tickMaxMs,
+      tickCpuP50Ms: last.tickCpuP50Ms,
       periodP99Ms: last.periodP99Ms,
       ticksPerSecond: rate('ticks'),
       commandsSentPerSecond: botRate('commands'),
