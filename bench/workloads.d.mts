@@ -9,6 +9,7 @@ export interface Workload {
   error: number;
   hurt?: number;
   curve?: number;
+  crowd?: number;
 }
 
 export interface Subject {

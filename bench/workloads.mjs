@@ -17,7 +17,7 @@
 /**
  * `radius`: what a viewer must see (0 = everything). `error`: metres that each axis of a position may be off.
  * `moving`, `turn`, `churn`, `hurt`: the share of units that move, turn, respawn and lose health each tick.
- * `curve`: radians that a moving unit veers each tick.
+ * `curve`: radians that a moving unit veers each tick. `crowd`: the side of the square that the viewers start in.
  */
 export const WORKLOADS = {
   // Every unit jitters every tick: nothing to extrapolate, nothing to filter.
@@ -39,6 +39,10 @@ export const WORKLOADS = {
   bullets: { units: 2_000, viewers: 16, size: 256, radius: 0, moving: 1, turn: 0, churn: 0.05, error: 0.06 },
   // A large world at rest: cost must follow the changes, not the population.
   idle: { units: 100_000, viewers: 8, size: 256, radius: 0, moving: 0.001, turn: 1, churn: 0, error: 0.01, hurt: 0 },
+  // The open world, but every walker veers all the time, so that no straight segment lasts.
+  curves: { units: 10_000, viewers: 200, size: 2048, radius: 128, moving: 0.3, turn: 0.025, churn: 0.001, error: 0.06, curve: 0.05 },
+  // The open world with every viewer in one spot, so that interest filters nothing among them.
+  crowd: { units: 10_000, viewers: 200, size: 2048, radius: 128, moving: 0.3, turn: 0.025, churn: 0.001, error: 0.06, crowd: 8 },
 };
 
 export const TICK_RATE = 20;
@@ -56,7 +60,7 @@ const nameOf = (slot) => NAMES[slot % NAMES.length];
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 200 } = {}) {
-  const { units, viewers, size, radius, moving, turn, churn, error, hurt = 0.02, curve = 0 } = workload;
+  const { units, viewers, size, radius, moving, turn, churn, error, hurt = 0.02, curve = 0, crowd = 0 } = workload;
   const random = seeded(seed);
   const subject = makeSubject(workload);
   const [x, y, z, yaw] = Array.from({ length: 4 }, () => new Float64Array(units));
@@ -64,8 +68,9 @@ export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 
   const movers = Math.round(units * moving);
   const pick = (from) => from + Math.floor(random() * (units - from));
   const place = (i) => {
-    x[i] = random() * size;
-    z[i] = random() * size;
+    const spread = crowd && i < viewers ? crowd : size;
+    x[i] = (size - spread) / 2 + random() * spread;
+    z[i] = (size - spread) / 2 + random() * spread;
     y[i] = 1 + random();
     yaw[i] = (random() * 2 - 1) * Math.PI;
     hp[i] = 100;

@@ -1,4 +1,3 @@
-import { someCodec } from '../codec/codec.ts';
 import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import { type ArchetypeLayout, type Layout, layOut } from '../protocol/layout.ts';
 import type { Game } from '../shape/catalog.ts';
@@ -53,10 +52,6 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
     maxTickDilation,
     grid: bounds && { min: bounds.min, max: bounds.max, bits: bounds.bits },
   });
-  for (const { name, fields, reply } of layout.messages) {
-    const placed = [fields, reply].some((codec) => someCodec(codec, ({ is }) => is.lane === 'position'));
-    demand(bounds || !placed, 'missingGrid', name, 'a position takes its bounds from the grid; give the room a `grid`');
-  }
   const grid = gridFor(game, settings);
   const settleTicks = Math.max(1, Math.round(SETTLE_SECONDS * tickRate));
   const archetypes = game.model.archetypes.map((model) => {

@@ -2,7 +2,7 @@ import { isPacked } from '../codec/codec.ts';
 import { Entry } from '../protocol/datagrams.ts';
 import type { ArchetypeLayout, Part, Section } from '../protocol/layout.ts';
 import { Op } from '../protocol/records.ts';
-import { AWAKE, CHANGED_AT, DEAD, DETOUR, DIRTY, FRESH, ROUTE, type RowPlan, SLOT } from '../world/columns.ts';
+import { AWAKE, CHANGED_AT, DEAD, DETOUR, DIRTY, FRESH, ROUTE, ROW_MASK, type RowPlan, SLOT } from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
 import { lines, literal, Source } from '../world/source.ts';
 import type { Table } from '../world/table.ts';
@@ -82,7 +82,7 @@ export class EncoderSource {
     this.metered = metered;
     const { sections } = this.layout;
     const arrays = `const { numbers, ints, objects } = t, { tick, seconds } = out; ${LANE_LOCALS}`;
-    const row = `const i = r * ${this.plan.ints}, k = r * ${this.plan.numbers}, o = r * ${this.plan.objects};`;
+    const row = `const masked = r & ${ROW_MASK}, i = masked * ${this.plan.ints}, k = masked * ${this.plan.numbers}, o = masked * ${this.plan.objects};`;
     const each = (section: Section, code: string): string =>
       section.audience === 'owner' ? `if (asOwner) { ${code} }` : code;
     const body = `

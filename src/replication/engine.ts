@@ -176,6 +176,7 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     this.realm.now = now;
     for (const connection of this.awaitingHello)
       if (now - connection.openedAt > HELLO_TIMEOUT_MS) connection.close('helloTimeout');
+    this.gate.writes.beginTick();
     this.gate.handlers.beginTick();
     this.gate.inputs.beginTick(this.tickSeconds);
   }

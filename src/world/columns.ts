@@ -2,6 +2,7 @@ import type { Codec } from '../codec/codec.ts';
 import { isWritable } from '../shape/description.ts';
 import type { Member } from '../shape/members.ts';
 import type { ArchetypeModel } from '../shape/model.ts';
+import { SLOT_COUNT } from '../wire/net-id.ts';
 import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
 
 // A table interleaves its columns, row by row, in three arrays: float64s, int32s and JavaScript values. One
@@ -15,6 +16,9 @@ export const ROUTE = 2;
 /** The last tick on which something that everyone sees was sent. */
 export const CHANGED_AT = 3;
 const HEADER_INTS = 4;
+
+/** Masking a row's number tells the compiler its range, which spares every offset a check for overflow. */
+export const ROW_MASK = SLOT_COUNT - 1;
 
 /** The row is owned, new or about to move, so its records need a closer look. */
 export const DETOUR = -1;

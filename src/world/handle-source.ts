@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS } from '../shape/members.ts';
-import { AWAKE, type Column, DIRTY, FRESH, type RowPlan } from './columns.ts';
+import { type Column, DIRTY, FRESH, ROW_MASK, type RowPlan } from './columns.ts';
 import { type AnyHandle, DELETED_ROW, Handle, throwDeleted } from './handle.ts';
 import { lines, literal, Source } from './source.ts';
 import type { Table } from './table.ts';
@@ -18,7 +18,8 @@ export interface HandleCode {
   derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
 }
 
-// In the generated code `t` is the table, `r` the row and `v` the value being written.
+// In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
+// written. Setters are kept short: V8 inlines only small functions, and an inlined setter allocates nothing.
 
 /** A test that passes for every value of one number codec. A value that fails goes to the codec for its error. */
 function fits({ is }: Codec, value: string): string {
@@ -35,11 +36,13 @@ class HandleSource {
   private readonly source = new Source();
   private readonly plan: RowPlan;
   private readonly open: string;
+  private readonly numbers: string;
 
   constructor(plan: RowPlan) {
     this.plan = plan;
     const deleted = `${this.source.ref(throwDeleted)}('${plan.model.name}')`;
-    this.open = `const t = this.$table, r = this.$row; if (r < 0) ${deleted};`;
+    this.numbers = `const n = t.numbers, k = (r & ${ROW_MASK}) * ${plan.numbers};`;
+    this.open = `const t = this.$table, r = this.$row; if (r < 0) ${deleted}; ${this.numbers}`;
   }
 
   compile(): HandleCode {
@@ -64,13 +67,13 @@ class HandleSource {
           handle.$row = ${DELETED_ROW};
           ${lines(vectors, ({ index }) => `handle.$view${index}?.$retire();`)}
         },
-        fill(t, r, values) { ${this.fill()} },
+        fill(t, r, values) { ${this.numbers} ${this.fill()} },
         derive: ${this.derive()},
       };`;
     return this.source.compile(`${model.name}/handle`, body);
   }
 
-  private number = (column: Column, axis = 0): string => `t.numbers[r * ${this.plan.numbers} + ${column.at + axis}]`;
+  private number = (column: Column, axis = 0): string => `n[k + ${column.at + axis}]`;
   private object = (column: Column): string => `t.objects[r * ${this.plan.objects} + ${column.at}]`;
 
   /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
@@ -87,10 +90,10 @@ class HandleSource {
       }
       case 'vector': {
         const axes = codec.is.axes as string[];
-        // The error is built from a copy so that `v` never escapes, and a literal costs no allocation.
-        const code = `if (typeof v !== 'object' || v === null) t.checked(${this.source.ref(column)}, null);
+        // The error is built from the axes so that `v` never escapes, and a literal costs no allocation.
+        const code = `if (v === undefined || v === null) t.checked(${this.source.ref(column)}, null);
           const ${axes.map((axis) => `${axis} = v.${axis}`)};
-          if (!(${axes.map((axis) => fitsAll(column, axis)).join(' && ')})) t.checked(${this.source.ref(column)}, { ${axes} });`;
+          if (!(${axes.map((axis) => fitsAll(column, axis)).join(' && ')})) t.refuseAxes(${this.source.ref(column)}, ${axes});`;
         return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
       }
       case 'collection':
@@ -105,17 +108,13 @@ class HandleSource {
   private write(column: Column, { code, stores }: ReturnType<HandleSource['check']>): string {
     const ref = this.source.ref(column);
     if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
-    const header = `r * ${this.plan.ints}`;
-    const ownWord = column.word === 0 ? '' : `ints[${header} + ${column.wordAt}] |= ${column.bit};`;
+    
     return `${this.open} ${code}
       ${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
       if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;
       ${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
       ${lines(stores, ([place, local]) => `${place} = ${local};`)}
-      const ints = t.ints, dirty = ints[${header} + ${DIRTY}];
-      if (dirty === 0) t.dirty[t.dirtyCount++] = r;
-      ints[${header} + ${DIRTY}] = dirty | ${column.word === 0 ? column.bit : AWAKE}; ${ownWord}
-      if (t.observed) t.notify(r, ${ref});`;
+      ${column.word === 0 ? `t.written(r, (r & ${ROW_MASK}) * ${this.plan.ints}, ${column.bit}, ${ref})` : `t.edited(r, ${ref})`};`;
   }
 
   private read(column: Column): string {

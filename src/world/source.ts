@@ -14,9 +14,8 @@ export class Source {
 
   /** Runs `body`, which returns what was asked for. `name` shows in profiles and stack traces. */
   compile<Result>(name: string, body: string): Result {
-    const constants = [...this.references.values()].map((ref, i) => `const ${ref} = references[${i}];`);
-    const text = `'use strict';\n${constants.join('\n')}\n${body}\n//# sourceURL=shapewire:${name}`;
-    return new Function('references', text)([...this.references.keys()]);
+    const text = `'use strict';\n${body}\n//# sourceURL=shapewire:${name}`;
+    return new Function(...this.references.values(), text)(...this.references.keys());
   }
 }
 

@@ -92,7 +92,22 @@ export class Table {
     this.ints[row * this.plan.ints + ROUTE] = DETOUR;
   }
 
-  touch(row: number, column: Column): void {
+  /** What a setter does once it has stored a new value. `at` is where the row's int32s start. */
+  written(row: number, at: number, bit: number, column: Column): void {
+    const { ints } = this;
+    const dirty = ints[at];
+    if (dirty === 0) this.dirty[this.dirtyCount++] = row;
+    ints[at] = dirty | bit;
+    if (this.observed === true) this.notify(row, column);
+  }
+
+  /** The same, for any column. */
+  edited(row: number, column: Column): void {
+    this.touch(row, column);
+    if (this.observed) this.notify(row, column);
+  }
+
+  private touch(row: number, column: Column): void {
     this.wake(row, AWAKE);
     this.ints[row * this.plan.ints + column.wordAt] |= column.bit;
   }
@@ -189,6 +204,10 @@ export class Table {
     );
   }
 
+  refuseAxes(column: Column, ...values: unknown[]): void {
+    this.checked(column, Object.fromEntries(values.map((value, i) => [column.codecs[0].is.axes?.[i], value])));
+  }
+
   refuseUnknown(key: string): never {
     throw new ValueError(`${this.plan.model.name} has no field ${JSON.stringify(key)}`);
   }
@@ -224,7 +243,6 @@ class RowHost implements CollectionHost {
   edited(): void {
     const { table, row, column } = this;
     if (column.claimAt >= 0) table.claim(row, column);
-    table.touch(row, column);
-    if (table.observed) table.notify(row, column);
+    table.edited(row, column);
   }
 }

@@ -1,0 +1,3 @@
+import type { Subject, Workload } from './workloads.mjs';
+
+export function schemaSubject(workload: Workload): Subject;
