@@ -1,8 +1,17 @@
 // The types of a game's handles on a client. Nothing here exists at run time.
+import type { Flat, Frozen } from '../src/codec/codec.ts';
 import type { Game } from '../src/shape/catalog.ts';
-import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../src/shape/field.ts';
+import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../src/shape/markers.ts';
 import type { FieldToken, MainCharacter, Player, Shape } from '../src/shape/shapes.ts';
-import type { ArchetypesWith, LocalMembers, SentMembers, ShapeNames, WithHandles } from '../src/shape/types.ts';
+import type {
+  ArchetypesWith,
+  Branded,
+  LocalMembers,
+  SentMembers,
+  ServerOnlyNames,
+  ShapeNames,
+  WithHandles,
+} from '../src/shape/types.ts';
 import type { Dictionary, Edit, List, ReadonlyDictionary, ReadonlyList } from '../src/world/collections.ts';
 import type { Unsubscribe } from '../src/world/listeners.ts';
 
@@ -17,6 +26,12 @@ export interface AnyEntity<G extends Game> {
   readonly owner: Entity<G, typeof Player> | null;
   readonly isMine: boolean;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
+  /** Sets a replicated field, if its propagation lets this client. Returns whether it did. */
+  override<Token extends FieldToken>(
+    this: NoInfer<Branded<Token['shape']['name']>>,
+    field: Token,
+    value: Settable<G, Token['~value']>,
+  ): boolean;
   toJSON(): Record<string, unknown>;
 }
 
@@ -28,7 +43,7 @@ export interface ClientDictionary<Key, Value> extends ReadonlyDictionary<Key, Va
   onChange(listener: (edit: Edit<Key, Value>) => void): Unsubscribe;
 }
 
-type Plain<G extends Game, Value> = Value extends bigint ? number : WithHandles<Value, AnyEntity<G>>;
+type Plain<G extends Game, Value> = Value extends bigint ? number : WithHandles<Frozen<Value>, AnyEntity<G>>;
 
 /** A replicated value as a client reads it. `Hidden` is what an owner-only one may read as instead. */
 export type ClientValue<G extends Game, Value, Hidden = undefined> = [Value] extends [OwnerMarker<infer Private>]
@@ -37,7 +52,7 @@ export type ClientValue<G extends Game, Value, Hidden = undefined> = [Value] ext
     ? ClientList<Plain<G, Item>>
     : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
       ? ClientDictionary<Key, Plain<G, Entry>>
-      : Readonly<Plain<G, Value>>;
+      : Plain<G, Value>;
 
 /** A collection as a mapping's pull gets it. */
 export type EditableCollection<G extends Game, Value> = [Value] extends [ListMarker<infer Item>]
@@ -56,19 +71,13 @@ type LocalValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Loca
 export type Sent<G extends Game, Of> = SentMembers<G['~entries'], G['~projections'], Of>;
 type Locals<G extends Game, Of> = LocalMembers<G['~entries'], Of>;
 
-interface Overrides<G extends Game, Shapes> {
-  /** Sets a replicated field, if its propagation lets this client. Returns whether it did. */
-  override<Token extends FieldToken<string, unknown, Shapes & string>>(
-    field: Token,
-    value: Settable<G, Token['~value']>,
-  ): boolean;
-}
-
 type HandleOf<G extends Game, Of, Hidden> = Of extends unknown
   ? AnyEntity<G> &
-      Overrides<G, ShapeNames<G['~entries'], Of>> & {
-        readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
-      } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
+      Flat<
+        Branded<ShapeNames<G['~entries'], Of>> & {
+          readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
+        } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
+      >
   : never;
 
 /** A client's handle to an entity that has this shape. Owner-only fields are undefined on others' entities. */
@@ -89,7 +98,7 @@ type InitialValue<G extends Game, Value> = [Value] extends [OwnerMarker<infer Pr
       : Plain<G, Value>;
 
 type ValuesOf<G extends Game, Of> = Of extends unknown
-  ? { -readonly [Key in keyof Sent<G, Of>]?: InitialValue<G, Sent<G, Of>[Key]> } & {
+  ? { [Key in Exclude<keyof Sent<G, Of>, ServerOnlyNames<G['~entries'], Of>>]?: InitialValue<G, Sent<G, Of>[Key]> } & {
       -readonly [Key in keyof Locals<G, Of>]?: LocalValue<G, Locals<G, Of>[Key]>;
     }
   : never;

@@ -1,8 +1,9 @@
 // The types of a game's handles on the server. Nothing here exists at run time.
+import type { Flat, Frozen } from '../codec/codec.ts';
 import type { Game } from '../shape/catalog.ts';
-import type { DictionaryMarker, ListMarker, LocalMarker } from '../shape/field.ts';
+import type { CollectionMarker, DictionaryMarker, ListMarker, LocalMarker } from '../shape/markers.ts';
 import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
-import type { ArchetypesWith, DeclaredMembers, WithHandles } from '../shape/types.ts';
+import type { ArchetypesWith, Branded, DeclaredMembers, ShapeNames, StaticNames, WithHandles } from '../shape/types.ts';
 import type { Dictionary, List } from '../world/collections.ts';
 
 /** What every entity on the server has. Narrow it with `is`. */
@@ -38,31 +39,33 @@ export interface Scope<G extends Game = Game> {
 export type ServerValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Local>]
   ? Local
   : [Value] extends [ListMarker<infer Item>]
-    ? List<WithHandles<Item, AnyEntity<G>>>
+    ? List<WithHandles<Frozen<Item>, AnyEntity<G>>>
     : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
-      ? Dictionary<Key, WithHandles<Entry, AnyEntity<G>>>
+      ? Dictionary<Key, WithHandles<Frozen<Entry>, AnyEntity<G>>>
       : WithHandles<Value, AnyEntity<G>>;
 
-type IsCollection<Value> = [Value] extends [ListMarker<unknown> | DictionaryMarker<unknown, unknown>] ? true : false;
-type FixedKeys<Members, Of> =
-  | { [Key in keyof Members]: IsCollection<Members[Key]> extends true ? Key : never }[keyof Members]
-  | (Of extends { options: { static: true } } ? keyof Members : never)
+type FixedKeys<G extends Game, Members, Of> =
+  | { [Key in keyof Members]: [Members[Key]] extends [CollectionMarker] ? Key : never }[keyof Members]
+  | StaticNames<G['~entries'], Of>
   | (Of extends { name: 'Player' } ? 'sessionId' | 'connected' : never);
 
 type Fields<G extends Game, Members, Fixed> = {
   -readonly [Key in Exclude<keyof Members, Fixed>]: ServerValue<G, Members[Key]>;
-} & { readonly [Key in Extract<keyof Members, Fixed>]: ServerValue<G, Members[Key]> };
+} & { readonly [Key in Extract<keyof Members, Fixed>]: ServerValue<G, Frozen<Members[Key]>> };
 
-interface PlayerMembers<G extends Game> {
+type PlayerMembers<G extends Game> = {
   /** Null for a spectator. */
   readonly character: CharacterOf<G> | null;
   readonly roles: readonly string[];
-}
+};
 
 type HandleOf<G extends Game, Of> = Of extends unknown
   ? AnyEntity<G> &
-      Fields<G, DeclaredMembers<G['~entries'], Of>, FixedKeys<DeclaredMembers<G['~entries'], Of>, Of>> &
-      (Of extends { name: 'Player' } ? PlayerMembers<G> : unknown)
+      Flat<
+        Fields<G, DeclaredMembers<G['~entries'], Of>, FixedKeys<G, DeclaredMembers<G['~entries'], Of>, Of>> &
+          Branded<ShapeNames<G['~entries'], Of>> &
+          (Of extends { name: 'Player' } ? PlayerMembers<G> : unknown)
+      >
   : never;
 
 /** The server's handle to an entity that has this shape. */

@@ -25,7 +25,7 @@ function isAscii(text: string): boolean {
   return true;
 }
 
-export function str(maxBytes: number): Codec<string> {
+export function str(maxBytes: number): Codec<string, 'plain'> {
   requireLength('str', maxBytes);
   return defineCodec(['str', maxBytes], {
     maxBytes: maxBytes + 4,
@@ -36,7 +36,7 @@ export function str(maxBytes: number): Codec<string> {
   });
 }
 
-export function interned(maxBytes: number): Codec<string> {
+export function interned(maxBytes: number): Codec<string, 'interned'> {
   requireLength('interned', maxBytes);
   return defineCodec(['interned', maxBytes], {
     maxBytes: maxBytes + 10,
@@ -57,7 +57,7 @@ export function interned(maxBytes: number): Codec<string> {
 // Bytes cannot be frozen, so they are copied on the way in and out: an edit in place would never be sent.
 const copy = (bytes: unknown): Uint8Array => new Uint8Array(bytes as Uint8Array);
 
-export function blob(maxBytes: number): Codec<Uint8Array> {
+export function blob(maxBytes: number): Codec<Uint8Array, 'plain'> {
   requireLength('blob', maxBytes);
   const expected = `a Uint8Array of at most ${maxBytes} bytes`;
   return defineCodec(['blob', maxBytes], {
@@ -71,7 +71,7 @@ export function blob(maxBytes: number): Codec<Uint8Array> {
   });
 }
 
-export function bytes(length: number): Codec<Uint8Array> {
+export function bytes(length: number): Codec<Uint8Array, 'plain'> {
   requireLength('bytes', length);
   const expected = `a Uint8Array of ${length} bytes`;
   let zeros: Uint8Array | undefined;

@@ -53,14 +53,24 @@ export interface CodecBehaviour {
   read(reader: ByteReader, context: CodecContext): unknown;
 }
 
+/** Type-level only: what the compiler knows of a codec besides its value, so that it can refuse a misplaced one. */
+export type CodecTrait = 'plain' | 'saturating' | 'quantized' | 'position' | 'velocity' | 'interned';
+
+/** A value inside another, or in a message, is frozen. Only an entity's own vector is written one axis at a time. */
+export type Frozen<Value> = Value extends Vector2 ? Readonly<Value> : Value;
+
+/** Shows an intersection as one object in an editor. */
+export type Flat<Value> = { [Key in keyof Value]: Value[Key] } & {};
+
 /** What a value looks like on the wire. Two codecs are equal when their `toString()` texts are. */
-export interface Codec<T = unknown> {
+export interface Codec<T = unknown, Trait = CodecTrait> {
   readonly kind: string;
   readonly spec: CodecSpec;
   /** @internal */
   readonly is: CodecBehaviour;
-  /** Never set: carries the value's type. */
+  /** Never set: these carry types. */
   readonly '~value': T;
+  readonly '~facts': Trait;
   toString(): string;
   equals(other: Codec): boolean;
 }
@@ -76,7 +86,11 @@ function textOf(spec: CodecSpec): string {
   return args.length === 0 ? name : `${name}(${args.map((arg) => (Array.isArray(arg) ? textOf(arg as never) : arg))})`;
 }
 
-export function defineCodec<T, Extra = unknown>(spec: CodecSpec, is: CodecBehaviour, extra?: Extra): Codec<T> & Extra {
+export function defineCodec<T, Extra = unknown>(
+  spec: CodecSpec,
+  is: CodecBehaviour,
+  extra?: Extra,
+): Codec<T, never> & Extra {
   const text = textOf(spec);
   const equals = (other: Codec): boolean => String(other) === text;
   return Object.freeze({ kind: spec[0], spec, is: Object.freeze(is), toString: () => text, equals, ...extra }) as never;

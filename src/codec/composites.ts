@@ -1,16 +1,36 @@
 import { WireError } from '../wire/errors.ts';
-import { type Codec, defineCodec, isCodec, isPacked, loadValue, readValue, writeValue } from './codec.ts';
+import {
+  type Codec,
+  type CodecTrait,
+  defineCodec,
+  type Flat,
+  type Frozen,
+  isCodec,
+  isPacked,
+  loadValue,
+  readValue,
+  writeValue,
+} from './codec.ts';
 import { misfit, requireArgument } from './errors.ts';
 
 type Members = Record<string, unknown>;
-type StructValue<Fields extends Record<string, Codec>> = { readonly [Key in keyof Fields]: Fields[Key]['~value'] };
+type ValueOf<Of> = Of extends Codec<infer Value> ? Frozen<Value> : never;
+type StructValue<Fields> = Flat<
+  { readonly [Key in keyof Fields as undefined extends ValueOf<Fields[Key]> ? never : Key]: ValueOf<Fields[Key]> } & {
+    readonly [Key in keyof Fields as undefined extends ValueOf<Fields[Key]> ? Key : never]?: ValueOf<Fields[Key]>;
+  }
+>;
 
 export const isIdentifier = (name: unknown): name is string =>
   typeof name === 'string' && /^[A-Za-z][A-Za-z0-9_]{0,63}$/.test(name) && !(name in Object.prototype);
 
 export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : +(a.name > b.name));
 
-export function list<T>(of: Codec<T>, min: number, max: number): Codec<readonly T[]> {
+export function list<T, Trait extends CodecTrait>(
+  of: Codec<T, Trait>,
+  min: number,
+  max: number,
+): Codec<readonly Frozen<T>[], Trait> {
   requireArgument(isCodec(of), 'list', 'the element must be a codec');
   const counts = Number.isInteger(min) && Number.isInteger(max) && min >= 0 && min <= max && max >= 1 && max <= 255;
   requireArgument(counts, 'list', `the counts must keep to 0 ≤ min ≤ max ≤ 255, not ${min} and ${max}`);
@@ -42,7 +62,7 @@ export function list<T>(of: Codec<T>, min: number, max: number): Codec<readonly 
 }
 
 /** A struct that may have no members, as a message may. */
-export function record<T>(fields: Record<string, Codec>): Codec<T> {
+export function record<T>(fields: Record<string, Codec>): Codec<T, never> {
   const members = Object.entries(fields)
     .map(([name, codec]) => ({ name, codec }))
     .sort(byName);
@@ -84,12 +104,14 @@ export function record<T>(fields: Record<string, Codec>): Codec<T> {
   });
 }
 
-export function struct<Fields extends Record<string, Codec>>(fields: Fields): Codec<StructValue<Fields>> {
+export function struct<Fields extends Record<string, Codec>>(
+  fields: Fields,
+): Codec<StructValue<Fields>, Fields[keyof Fields]['~facts']> {
   requireArgument(Object.keys(fields ?? {}).length > 0, 'struct', 'give it at least one field');
   return record(fields);
 }
 
-function absentOr<T>(name: string, absent: null | undefined, of: Codec): Codec<T> {
+function absentOr<T>(name: string, absent: null | undefined, of: Codec): Codec<T, never> {
   requireArgument(isCodec(of), name, 'the value must be a codec');
   return defineCodec([name, of.spec], {
     parts: [of],
@@ -105,5 +127,7 @@ function absentOr<T>(name: string, absent: null | undefined, of: Codec): Codec<T
   });
 }
 
-export const optional = <T>(of: Codec<T>): Codec<T | undefined> => absentOr('optional', undefined, of);
-export const nullable = <T>(of: Codec<T>): Codec<T | null> => absentOr('nullable', null, of);
+export const optional = <T, Trait extends CodecTrait>(of: Codec<T, Trait>): Codec<Frozen<T> | undefined, Trait> =>
+  absentOr('optional', undefined, of);
+export const nullable = <T, Trait extends CodecTrait>(of: Codec<T, Trait>): Codec<Frozen<T> | null, Trait> =>
+  absentOr('nullable', null, of);

@@ -4,9 +4,9 @@ import { type Codec, type CodecBehaviour, type CodecContext, type CodecSpec, def
 import { DeclarationError, misfit, requireArgument } from './errors.ts';
 import { fromCode, type Lane, lane, maxBytesOf, readCode, toCode, writeCode } from './lane.ts';
 
-export interface IntegerCodec extends Codec<number> {
+export interface IntegerCodec extends Codec<number, 'plain'> {
   /** Clamps on the wire, and counts it, where the plain codec throws. The server keeps the true value. */
-  saturate(): Codec<number>;
+  saturate(): Codec<number, 'saturating'>;
 }
 
 export function readNumber(reader: ByteReader, of: Lane, context: CodecContext): number {
@@ -38,12 +38,12 @@ function numberBehaviour(of: Lane, saturating = false): CodecBehaviour {
   };
 }
 
-const number = (spec: CodecSpec, of: Lane): Codec<number> => defineCodec(spec, numberBehaviour(of));
+const number = (spec: CodecSpec, of: Lane): Codec<number, never> => defineCodec(spec, numberBehaviour(of));
 
 function integer(spec: CodecSpec, bits: number, signed: boolean, packed = false): IntegerCodec {
   const span = 2 ** (bits || 32);
   const of = lane('integer', bits, signed ? -span / 2 : 0, (signed ? span / 2 : span) - 1, { packed });
-  const saturate = (): Codec<number> => defineCodec(['saturate', spec], numberBehaviour(of, true));
+  const saturate = (): Codec<number, 'saturating'> => defineCodec(['saturate', spec], numberBehaviour(of, true));
   return defineCodec(spec, numberBehaviour(of), { saturate });
 }
 
@@ -55,9 +55,9 @@ export const i16: IntegerCodec = integer(['i16'], 16, true);
 export const i32: IntegerCodec = integer(['i32'], 32, true);
 export const varUInt: IntegerCodec = integer(['varUInt'], 0, false);
 export const varInt: IntegerCodec = integer(['varInt'], 0, true);
-export const f16: Codec<number> = number(['f16'], lane('half', 16, 0, 0xffff));
-export const f32: Codec<number> = number(['f32'], lane('float', 32, -Infinity, Infinity));
-export const f64: Codec<number> = number(['f64'], lane('float', 64, -Infinity, Infinity));
+export const f16: Codec<number, 'quantized'> = number(['f16'], lane('half', 16, 0, 0xffff));
+export const f32: Codec<number, 'plain'> = number(['f32'], lane('float', 32, -Infinity, Infinity));
+export const f64: Codec<number, 'plain'> = number(['f64'], lane('float', 64, -Infinity, Infinity));
 
 function requirePackWidth(factory: string, width: number): void {
   requireArgument(Number.isInteger(width) && width >= 1 && width <= 24, factory, `bits must be 1 to 24, not ${width}`);
@@ -68,7 +68,7 @@ export function bits(width: number): IntegerCodec {
   return integer(['bits', width], width, false, true);
 }
 
-function choice<T>(spec: CodecSpec, choices: readonly T[], width: number): Codec<T> {
+function choice<T>(spec: CodecSpec, choices: readonly T[], width: number): Codec<T, 'plain'> {
   const codes = new Map(choices.map((value, code) => [value, code]));
   return defineCodec(spec, {
     lane: lane('integer', width, 0, 2 ** width - 1, { packed: true }),
@@ -85,9 +85,9 @@ function choice<T>(spec: CodecSpec, choices: readonly T[], width: number): Codec
   });
 }
 
-export const bool: Codec<boolean> = choice(['bool'], [false, true], 1);
+export const bool: Codec<boolean, 'plain'> = choice(['bool'], [false, true], 1);
 
-export function enumeration<const Name extends string>(names: readonly Name[], width?: number): Codec<Name> {
+export function enumeration<const Name extends string>(names: readonly Name[], width?: number): Codec<Name, 'plain'> {
   const valid = Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === 'string');
   requireArgument(valid && new Set(names).size === names.length, 'enum', 'give a list of different strings');
   const needed = Math.max(1, Math.ceil(Math.log2(names.length)));
@@ -112,14 +112,14 @@ function requireRange(factory: string, min: number, max: number): void {
   requireArgument(holds, factory, `min and max must be finite with min below max, not ${min} and ${max}`);
 }
 
-export function quant(min: number, max: number, width: Width): Codec<number> {
+export function quant(min: number, max: number, width: Width): Codec<number, 'quantized'> {
   requireRange('quant', min, max);
   requireWidth('quant', width);
   const of = lane('linear', width, 0, 2 ** width - 1, { offset: min, divisor: (max - min) / 2 ** width });
   return number(['quant', min, max, width], of);
 }
 
-export function quantize(min: number, max: number, width: 8 | 16 | 24): Codec<number> {
+export function quantize(min: number, max: number, width: 8 | 16 | 24): Codec<number, 'quantized'> {
   requireRange('quantize', min, max);
   requireWidth('quantize', width, 24);
   const steps = 2 ** width - 2;
@@ -127,12 +127,12 @@ export function quantize(min: number, max: number, width: 8 | 16 | 24): Codec<nu
   return number(['quantize', min, max, width], of);
 }
 
-export function unorm(width: Width): Codec<number> {
+export function unorm(width: Width): Codec<number, 'quantized'> {
   requireWidth('unorm', width);
   return number(['unorm', width], lane('linear', width, 0, 2 ** width - 1, { multiplier: 2 ** width - 1 }));
 }
 
-export function snorm(width: Width): Codec<number> {
+export function snorm(width: Width): Codec<number, 'quantized'> {
   requireWidth('snorm', width);
   const limit = 2 ** (width - 1) - 1;
   return number(['snorm', width], lane('linear', width, -limit, limit, { multiplier: limit }));
@@ -141,12 +141,12 @@ export function snorm(width: Width): Codec<number> {
 const turn = (form: 'radians' | 'degrees', width: number, divisor: number): Lane =>
   lane(form, width, -(2 ** (width - 1)), 2 ** (width - 1) - 1, { divisor, multiplier: 2 ** width });
 
-export function angle(width: Width): Codec<number> {
+export function angle(width: Width): Codec<number, 'quantized'> {
   requireWidth('angle', width);
   return number(['angle', width], turn('radians', width, 2 * Math.PI));
 }
 
-export function quantizeAngle(width: 8 | 16): Codec<number> {
+export function quantizeAngle(width: 8 | 16): Codec<number, 'quantized'> {
   requireWidth('quantizeAngle', width, 16);
   return number(['quantizeAngle', width], turn('degrees', width, 360));
 }

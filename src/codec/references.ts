@@ -7,7 +7,7 @@ export interface EntityMarker {
   readonly '~entity': true;
 }
 
-export const entityRef: Codec<EntityMarker | null> = defineCodec(['entityRef'], {
+export const entityRef: Codec<EntityMarker | null, 'plain'> = defineCodec(['entityRef'], {
   maxBytes: 9,
   initial: 0,
   store: (value, where, context) =>
@@ -20,7 +20,7 @@ export const entityRef: Codec<EntityMarker | null> = defineCodec(['entityRef'], 
 /** The age that every older tick reads as. Short of 2^16, so that bytes which wait in a queue cannot wrap. */
 export const OLDEST_TICK_AGE = 60_000;
 
-export const tickLo: Codec<number> = defineCodec(['tickLo'], {
+export const tickLo: Codec<number, 'plain'> = defineCodec(['tickLo'], {
   maxBytes: 2,
   initial: 0,
   store: (value, where, { tick }) =>

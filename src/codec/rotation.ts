@@ -31,7 +31,7 @@ export function unpackRotation(code: number): Quaternion {
   return { x, y, z, w };
 }
 
-export const quat3: Codec<Quaternion> = defineCodec(['quat3'], {
+export const quat3: Codec<Quaternion, 'quantized'> = defineCodec(['quat3'], {
   lane: lane('integer', 32, -(2 ** 31), 2 ** 31 - 1),
   axes: AXES,
   maxBytes: 4,

@@ -3,6 +3,7 @@ import {
   type CodecBehaviour,
   type CodecContext,
   type CodecSpec,
+  type CodecTrait,
   defineCodec,
   isCodec,
   isNumberCodec,
@@ -34,9 +35,9 @@ export function laneOf(codec: Codec, position: Lane | undefined): Lane {
   throw new DeclarationError('missingGrid', `codec.${codec}`, 'takes its bounds from the grid; give the room a `grid`');
 }
 
-function vector<T>(spec: CodecSpec, axes: readonly string[], of: Lane | 'position', axis?: Codec): Codec<T> {
+function vector<T>(spec: CodecSpec, axes: readonly string[], of: Lane | 'position', axis?: Codec): Codec<T, never> {
   const laneIn = (context: CodecContext): Lane => laneOf(codec, context.position);
-  const codec: Codec<T> = defineCodec(spec, {
+  const codec: Codec<T, never> = defineCodec(spec, {
     lane: of,
     axes,
     saturating: axis?.is.saturating,
@@ -58,28 +59,30 @@ function vector<T>(spec: CodecSpec, axes: readonly string[], of: Lane | 'positio
   return codec;
 }
 
-function scaled<T>(name: string, axes: readonly string[], scale: number, width: Width): Codec<T> {
+function scaled<T>(name: string, axes: readonly string[], scale: number, width: Width): Codec<T, never> {
   requireArgument(Number.isFinite(scale) && scale > 0, name, `scale must be above zero, not ${scale}`);
   requireWidth(name, width);
   const limit = 2 ** (width - 1) - 1;
   return vector([name, scale, width], axes, lane('linear', width, -limit, limit, { divisor: scale }));
 }
 
-function ofAxis<T>(name: string, axes: readonly string[], axis: Codec<number>): Codec<T> {
+function ofAxis<T>(name: string, axes: readonly string[], axis: Codec<number>): Codec<T, never> {
   requireArgument(isCodec(axis) && isNumberCodec(axis), name, `each axis needs a number codec, not ${axis}`);
   return vector([name, axis.spec], axes, axis.is.lane as Lane, axis);
 }
 
-export const vec2 = (scale: number, width: Width): Codec<Vector2> => scaled('vec2', XY, scale, width);
-export const vec3 = (scale: number, width: Width): Codec<Vector3> => scaled('vec3', XYZ, scale, width);
-export const vector2 = (of: Codec<number>): Codec<Vector2> => ofAxis('vector2', XY, of);
-export const vector3 = (of: Codec<number>): Codec<Vector3> => ofAxis('vector3', XYZ, of);
-export const pos2: Codec<Vector2> = vector(['pos2'], XY, 'position');
-export const pos3: Codec<Vector3> = vector(['pos3'], XYZ, 'position');
+export const vec2 = (scale: number, width: Width): Codec<Vector2, 'quantized'> => scaled('vec2', XY, scale, width);
+export const vec3 = (scale: number, width: Width): Codec<Vector3, 'quantized'> => scaled('vec3', XYZ, scale, width);
+export const vector2 = <Trait extends CodecTrait>(of: Codec<number, Trait>): Codec<Vector2, Trait> =>
+  ofAxis('vector2', XY, of);
+export const vector3 = <Trait extends CodecTrait>(of: Codec<number, Trait>): Codec<Vector3, Trait> =>
+  ofAxis('vector3', XYZ, of);
+export const pos2: Codec<Vector2, 'position'> = vector(['pos2'], XY, 'position');
+export const pos3: Codec<Vector3, 'position'> = vector(['pos3'], XYZ, 'position');
 
 // A velocity has no wire form of its own: the motion that names it in `velocityFrom` derives one.
-export const vel2: Codec<Vector2> = vector(['vel2'], XY, f64.is.lane as Lane);
-export const vel3: Codec<Vector3> = vector(['vel3'], XYZ, f64.is.lane as Lane);
+export const vel2: Codec<Vector2, 'velocity'> = vector(['vel2'], XY, f64.is.lane as Lane);
+export const vel3: Codec<Vector3, 'velocity'> = vector(['vel3'], XYZ, f64.is.lane as Lane);
 
 export const isPosition = (codec: Codec): boolean => codec.is.lane === 'position';
 export const isVelocity = (codec: Codec): boolean => codec.kind === 'vel2' || codec.kind === 'vel3';

@@ -3,6 +3,7 @@ import { ProjectionBuilder } from './builder.ts';
 import { demand } from './check-shape.ts';
 import { type CatalogDescription, hashOf, PROTOCOL_VERSION } from './description.ts';
 import { demandMessageCodec, type Message, type Payload } from './messages.ts';
+import type { CheckedEntries } from './mistakes.ts';
 import { type Declaration, type GameModel, modelGame, type Overrides } from './model.ts';
 import type { Archetype } from './shapes.ts';
 import type { DeclaredMembers } from './types.ts';
@@ -28,7 +29,7 @@ function checkRecoding(message: Message, payload: Payload, codecs: Recoding<Payl
   for (const [key, codec] of Object.entries(codecs)) {
     const where = `${message.name}.${key}`;
     const declared = payload.codecs[key];
-    demand(declared, 'badInput', where, 'the message has no such field');
+    demand(isCodec(declared), 'badInput', where, 'the message has no such field');
     demand(isCodec(codec) && sameKindOfValue(declared, codec), 'codecMismatch', where, `it is declared as ${declared}`);
     demandMessageCodec(codec, where);
   }
@@ -59,7 +60,7 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
     this.hash = hashOf(this.text);
   }
 
-  /** A catalog in which `build` replaces the whole of this archetype's inline projection. */
+  /** A catalog in which `build` replaces the whole of this archetype's inline projection, in derived ones too. */
   project<Of extends Archetype, Seen>(
     archetype: Of,
     build: (builder: ProjectionBuilder<DeclaredMembers<Entries, Of>>) => { readonly '~seen': Seen },
@@ -80,6 +81,7 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
   ): Catalog<Entries, Projections> {
     demandInCatalog(this, message);
     checkRecoding(message, message.payload, fields as never);
+    demand(!reply || message.kind === 'rpc', 'badOption', message.name, 'only an rpc has a reply');
     checkRecoding(message, message.reply, reply as never);
     const earlier = this.#overrides.codecs.get(message);
     const merged = { fields: { ...earlier?.fields, ...fields }, reply: { ...earlier?.reply, ...reply } };
@@ -101,7 +103,7 @@ export function demandInCatalog(game: Game, declaration: Declaration): void {
 
 /** Gathers a game's shapes and messages. Both ends import the result. */
 export function catalog<const Entries extends Readonly<Record<string, Declaration>>>(
-  entries: Entries,
+  entries: CheckedEntries<Entries>,
 ): Catalog<Entries> {
-  return new Catalog(entries, { projections: new Map(), codecs: new Map() });
+  return new Catalog({ ...(entries as Entries) }, { projections: new Map(), codecs: new Map() });
 }

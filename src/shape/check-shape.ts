@@ -3,6 +3,7 @@ import { isIdentifier } from '../codec/composites.ts';
 import { type DeclarationCode, DeclarationError } from '../codec/errors.ts';
 import { isRotation } from '../codec/rotation.ts';
 import { definitionOf, type FieldDefinition } from './field.ts';
+import { isSchema } from './schema.ts';
 import type { Archetype, Shape } from './shapes.ts';
 
 const SHARED_OPTIONS = ['replicated', 'propagates', 'fields'];
@@ -64,6 +65,7 @@ function checkLinks(links: readonly unknown[] = [], kind: Shape['kind'], where: 
 }
 
 function checkArchetype({ name, options, delivery }: Archetype): void {
+  demand([undefined, true, false].includes(options.static), 'badOption', name, 'static is true or false');
   const { base, includes, ownership = [], clientCreates = 0 } = options;
   checkLinks(includes, 'mixin', `${name}.includes`);
   demand(!('base' in options) || base?.kind === 'archetype', 'misplacedOption', name, 'base must be an archetype');
@@ -92,6 +94,9 @@ function checkField(definition: FieldDefinition | undefined, where: string, repl
   const bytes = codec?.kind === 'blob' || codec?.kind === 'bytes';
   demand(!indexed || (comparable && !bytes), 'badOption', where, 'only a single number, string or entity is indexed');
   demand(!(notSent && projections), 'badOption', where, 'notSent() contradicts its other projection; keep one');
+  const thresholded = !notSent && (projections?.some(({ kind }) => kind === 'plain' || kind === 'computed') ?? true);
+  demand(threshold === undefined || thresholded, 'badOption', where, 'threshold() needs the value itself to be sent');
+  demand(!definition.schema || isSchema(definition.schema), 'badOption', where, 'check() takes a zod schema');
   if (replicated) return;
 
   const replicate = 'or replicate the shape';

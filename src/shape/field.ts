@@ -1,5 +1,16 @@
-import { type Codec, isCodec, type Vector2 } from '../codec/codec.ts';
+import { type Codec, type CodecTrait, isCodec, type Vector2 } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
+import type { EntityMarker } from '../codec/references.ts';
+import type {
+  DictionaryMarker,
+  Fact,
+  ListMarker,
+  LocalMarker,
+  OwnerMarker,
+  PrivateIf,
+  Reads,
+  Sent,
+} from './markers.ts';
 import {
   type ComputedOptions,
   type FractionOptions,
@@ -12,25 +23,7 @@ import {
 } from './projection.ts';
 import type { Schema } from './schema.ts';
 
-/** Type-level only: one thing that clients get of a field. The name `''` stands for the field's own. */
-export interface Sent<Name extends string, Value> {
-  name: Name;
-  value: Value;
-}
-/** Type-level only: these stand for values that each end presents in its own way. */
-export interface ListMarker<Item> {
-  readonly '~list': Item;
-}
-export interface DictionaryMarker<Key, Value> {
-  readonly '~dictionary': [Key, Value];
-}
-export interface LocalMarker<Value> {
-  readonly '~local': Value;
-}
-
-export interface OwnerMarker<Value> {
-  readonly '~owner': Value;
-}
+export type { DictionaryMarker, ListMarker };
 
 export interface CollectionDefinition {
   /** Set for a dictionary. */
@@ -53,7 +46,18 @@ export interface FieldDefinition {
   readonly schema?: Schema;
 }
 
-type Adding<Value, Already, Name extends string, Seen> = Field<Value, Exclude<Already, undefined> | Sent<Name, Seen>>;
+type Also<Seen, Name extends string, As> = Exclude<Seen, undefined> | Sent<NoInfer<Name>, As>;
+/** What a field's schema must give: for a collection, one entry. An entity is each end's own kind of handle. */
+type Checked<Value> = Value extends ListMarker<infer Entry> | DictionaryMarker<unknown, infer Entry>
+  ? Checked<Entry>
+  : Value extends EntityMarker
+    ? unknown
+    : Value extends Uint8Array
+      ? Value
+      : Value extends bigint
+        ? number | bigint
+        : { readonly [Key in keyof Value]: Checked<Value[Key]> };
+type Holding<Value> = { readonly '~value': Value };
 type Assignable<Value> =
   Value extends ListMarker<infer Item>
     ? readonly Item[]
@@ -63,10 +67,21 @@ type Assignable<Value> =
         ? Local
         : Value;
 
+/** A codec that a stored value can be sent in. */
+export type Carrier<Value> = Codec<
+  Value extends ListMarker<infer Entry> | DictionaryMarker<unknown, infer Entry>
+    ? Entry
+    : Value extends bigint
+      ? number
+      : Value,
+  [Value] extends [bigint] ? 'saturating' : CodecTrait
+>;
+
 /** A field with options. Each call returns a new field. `Seen` is what clients get: `undefined` means plain. */
-export class Field<Value = unknown, Seen = unknown> {
+export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
   declare readonly '~value': Value;
   declare readonly '~seen': Seen;
+  declare readonly '~facts': Facts;
   readonly definition: FieldDefinition;
 
   constructor(definition: FieldDefinition) {
@@ -74,36 +89,38 @@ export class Field<Value = unknown, Seen = unknown> {
   }
 
   /** The value that a new entity starts with. */
-  default(initial: Assignable<Value>): Field<Value, Seen> {
+  default(initial: Assignable<Value>): Field<Value, Seen, Facts | 'entityOption'> {
     return this.with({ initial });
   }
 
   /** Lets `world.lookup` find entities by this field. */
-  indexed(): Field<Value, Seen> {
+  indexed(): Field<Value, Seen, Facts | 'entityOption'> {
     return this.with({ indexed: true });
   }
 
   /** How far a full-width float may be from the last value sent before it is sent again. */
-  threshold(threshold: number): Field<Value, Seen> {
+  threshold(threshold: number): Field<Value, Seen, Facts | 'entityOption'> {
     return this.with({ threshold });
   }
 
   /** Stores a `bigint`. The codec must `saturate()`, since no 64-bit integer reaches the wire. */
-  bigint(this: Field<number, Seen>): Field<bigint, Seen> {
+  bigint(this: Field & Holding<number>): Field<bigint, Seen, Facts | 'entityOption'> {
     return this.with({ bigint: true });
   }
 
   /** A zod schema that a client's value must pass, in a message or in an owner's write. */
-  check(schema: Schema): Field<Value, Seen> {
+  check(schema: Schema<unknown, Checked<Value>>): Field<Value, Seen, Facts> {
     return this.with({ schema });
   }
 
   /** Sent to all who see the entity. Needed only for another codec, a wire name or a group. */
-  replicate<const Name extends string = ''>(options?: PlainOptions<Name>): Adding<Value, Seen, NoInfer<Name>, Value>;
   replicate<const Name extends string = ''>(
-    as: Codec,
     options?: PlainOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, Value>;
+  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public'>;
+  replicate<const Name extends string = ''>(
+    as: Carrier<Value>,
+    options?: PlainOptions<Name>,
+  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public'>;
   replicate(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
     return this.project(plainProjection('everyone', first, second));
   }
@@ -111,60 +128,62 @@ export class Field<Value = unknown, Seen = unknown> {
   /** Sent to the owner alone. */
   owner<const Name extends string = ''>(
     options?: PlainOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, OwnerMarker<Value>>;
+  ): Field<Value, Also<Seen, Name, OwnerMarker<Value>>, Facts | 'private'>;
   owner<const Name extends string = ''>(
-    as: Codec,
+    as: Carrier<Value>,
     options?: PlainOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, OwnerMarker<Value>>;
+  ): Field<Value, Also<Seen, Name, OwnerMarker<Value>>, Facts | 'private'>;
   owner(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
     return this.project(plainProjection('owner', first, second));
   }
 
   /** Sent only as the entity comes into view. */
-  onEnter<const Name extends string = ''>(options?: { name?: Name }): Adding<Value, Seen, NoInfer<Name>, Value>;
+  onEnter<const Name extends string = ''>(options?: {
+    name?: Name;
+  }): Field<Value, Also<Seen, Name, Value>, Facts | 'public'>;
   onEnter<const Name extends string = ''>(
-    as: Codec,
+    as: Carrier<Value>,
     options?: { name?: Name },
-  ): Adding<Value, Seen, NoInfer<Name>, Value>;
+  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public'>;
   onEnter(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
     return this.project(plainProjection('enter', first, second));
   }
 
   /** Stays on the server. */
-  notSent(): Field<Value, Exclude<Seen, undefined>> {
+  notSent(): Field<Value, Exclude<Seen, undefined>, Facts | 'entityOption'> {
     return this.with({ notSent: true });
   }
 
   /** Sent as this field divided by the field named `max`, from 0 to 1. */
-  fraction<const Name extends string = ''>(
-    this: Field<number | bigint, Seen>,
-    max: string,
+  fraction<const Max extends string, const Name extends string = ''>(
+    this: Field & Holding<number | bigint>,
+    max: Max,
     options?: FractionOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, number> {
+  ): Field<Value, Also<Seen, Name, number>, Facts | Reads<NoInfer<Max>, number | bigint>> {
     return this.project(projections.fraction(max, options));
   }
 
   /** An angle in radians, sent once it has turned by more than a tolerance. */
   heading<const Name extends string = ''>(
-    this: Field<number, Seen>,
+    this: Field & Holding<number>,
     options?: HeadingOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, number> {
+  ): Field<Value, Also<Seen, Name, number>, Facts | 'public'> {
     return this.project(projections.special('heading', options));
   }
 
   /** Places the entity in the room's grid. */
   position<const Name extends string = ''>(
-    this: Field<Vector2, Seen>,
+    this: Field & Holding<Vector2>,
     options?: PositionOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, Value> {
+  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public' | 'places'> {
     return this.project(projections.special('position', options));
   }
 
   /** A position that is sent as straight segments, which clients extrapolate. */
-  motion<const Name extends string = ''>(
-    this: Field<Vector2, Seen>,
-    options?: MotionOptions<Name>,
-  ): Adding<Value, Seen, NoInfer<Name>, Value> {
+  motion<const Name extends string = '', const Velocity extends string = never>(
+    this: Field & Holding<Vector2>,
+    options?: MotionOptions<Name, Velocity>,
+  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public' | 'places' | Reads<NoInfer<Velocity>, Value>> {
     return this.project(projections.special('motion', options));
   }
 
@@ -182,7 +201,9 @@ export function plainProjection(
   first?: Codec | PlainOptions,
   second?: PlainOptions,
 ): Projection {
-  return isCodec(first) ? projections.plain(audience, first, second) : projections.plain(audience, undefined, first);
+  return isCodec(first)
+    ? projections.plain(audience, first, second)
+    : projections.plain(audience, (first as { codec?: Codec })?.codec, first);
 }
 
 function requireCodec(of: unknown, where: string): Codec {
@@ -191,14 +212,16 @@ function requireCodec(of: unknown, where: string): Codec {
 }
 
 /** Gives a codec options: a default, an index, or a projection. */
-export function field<Value>(of: Codec<Value> | Field<Value, undefined>): Field<Value, undefined> {
+export function field<Value, Facts extends Fact>(
+  of: Codec<Value, Facts> | Field<Value, undefined, Facts>,
+): Field<Value, undefined, Facts> {
   return of instanceof Field ? of : new Field({ kind: 'stored', codec: requireCodec(of, 'field()') });
 }
 
 /** Any JavaScript value, on a shape that is not replicated. A function makes each entity's first value. */
-export function local<Value>(): Field<LocalMarker<Value | null>, undefined>;
-export function local<Value>(initial: () => Value): Field<LocalMarker<Value>, undefined>;
-export function local(initial?: () => unknown): Field {
+export function local<Value>(): Field<LocalMarker<Value | null>, undefined, 'entityOption'>;
+export function local<Value>(initial: () => Value): Field<LocalMarker<Value>, undefined, 'entityOption'>;
+export function local(initial?: () => unknown): unknown {
   return new Field({ kind: 'local', initial });
 }
 
@@ -212,7 +235,7 @@ function collection(where: string, of: Codec, max: number, key?: Codec): never {
 }
 
 /** A list that sends only the entries that changed. */
-export function listOf<Item>(of: Codec<Item>, max = 256): Field<ListMarker<Item>, undefined> {
+export function listOf<Item>(of: Codec<Item>, max = 256): Field<ListMarker<Item>, undefined, 'entityOption'> {
   return collection('listOf()', of, max);
 }
 
@@ -221,7 +244,7 @@ export function dictionaryOf<Key extends string | number | boolean, Value>(
   key: Codec<Key>,
   of: Codec<Value>,
   max = 256,
-): Field<DictionaryMarker<Key, Value>, undefined> {
+): Field<DictionaryMarker<Key, Value>, undefined, 'entityOption'> {
   const { lane, axes, saturating, initial } = requireCodec(key, 'dictionaryOf()').is;
   // A key that rounds or clamps could become another key on the way.
   const exact = typeof lane === 'object' ? lane.form === 'integer' && !axes && !saturating : initial === '';
@@ -230,17 +253,17 @@ export function dictionaryOf<Key extends string | number | boolean, Value>(
 }
 
 /** A value that only clients have: a function of the named fields, run when one of them changes. */
-export function computed<Value>(
+export function computed<Value, const Inputs extends readonly string[], const Private extends boolean = false>(
   as: Codec<Value>,
-  inputs: readonly string[],
+  inputs: Inputs,
   compute: (...values: never[]) => NoInfer<Value>,
-  options?: ComputedOptions,
-): Field<never, Sent<'', Value>> {
-  const projection = projections.computed(requireCodec(as, 'computed()'), inputs, compute, options);
+  options?: ComputedOptions<Private>,
+): Field<never, Sent<'', NoInfer<PrivateIf<Private, Value>>>, Reads<NoInfer<Inputs[number]>, unknown>> {
+  const projection = projections.computed(as, inputs, compute, options);
   return new Field({ kind: 'computed', projections: [projection] });
 }
 
-export type FieldLike = Codec | Field;
+export type FieldLike = Codec | Pick<Field, '~value' | '~seen' | '~facts' | 'definition'>;
 export type Fields = Readonly<Record<string, FieldLike>>;
 
 export function definitionOf(declared: unknown): FieldDefinition | undefined {

@@ -16,14 +16,26 @@ export interface Member {
 }
 
 /** What every handle has already. */
-const HANDLE_MEMBERS = ['netId', 'exists', 'owner', 'scope', 'archetype', 'is', 'isMine', 'override', 'toJSON'];
+const HANDLE_MEMBERS = [
+  'netId',
+  'exists',
+  'owner',
+  'scope',
+  'archetype',
+  'is',
+  'isMine',
+  'override',
+  'toJSON',
+] as const;
+export type HandleMember = (typeof HANDLE_MEMBERS)[number];
 export const PLAYER_MEMBERS = ['character', 'roles'];
 
 export const withPrefix = (prefix: string, name: string): string =>
   prefix ? prefix + name[0].toUpperCase() + name.slice(1) : name;
 
 export function demandFreeName(archetype: string, name: string, where: string): void {
-  const taken = HANDLE_MEMBERS.includes(name) || (archetype === 'Player' && PLAYER_MEMBERS.includes(name));
+  const taken =
+    HANDLE_MEMBERS.includes(name as HandleMember) || (archetype === 'Player' && PLAYER_MEMBERS.includes(name));
   demand(!taken, 'duplicateMember', where, `a handle already has "${name}"; rename the field or give it a prefix`);
 }
 

@@ -1,17 +1,20 @@
-import { type Codec, isCodec, someCodec } from '../codec/codec.ts';
-import { record } from '../codec/composites.ts';
+import { type Codec, type CodecTrait, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
 import { isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import { definitionOf, type Field } from './field.ts';
+import type { MessageRules } from './mistakes.ts';
 import { defaultCodecOf, isSchema, type Schema } from './schema.ts';
 import type { Delivery, FieldToken } from './shapes.ts';
 
 /** A codec, a zod schema (which takes its type's default codec), or both as `field(codec).check(schema)`. */
-export type MessageField = Codec | Schema | Field<unknown, undefined>;
+export type MessageField =
+  Codec | Schema | Pick<Field<unknown, undefined, CodecTrait>, '~value' | '~seen' | '~facts' | 'definition'>;
 export type MessageFields = Readonly<Record<string, MessageField>>;
 
+type Sendable<Declared> = Declared & NoInfer<MessageRules<Declared>>;
+
 interface FromClientOptions<Declared> {
-  readonly fields?: Declared;
+  readonly fields?: Sendable<Declared>;
   /** How many a client may send each second. The room's `limits.messageRate` by default. */
   readonly rate?: number;
   /** How many it may send at once. Twice the rate by default. */
@@ -19,7 +22,7 @@ interface FromClientOptions<Declared> {
   /** The roles that may send it. By default, everyone who is not a spectator. */
   readonly roles?: readonly string[];
   /** An `entityRef` field whose entity the sender must own. */
-  readonly owns?: keyof Declared & string;
+  readonly owns?: NoInfer<keyof Declared & string>;
   /** Fields that the handler may read as the sender saw them, through `asSeen`. */
   readonly rewinds?: readonly FieldToken[];
 }
@@ -29,15 +32,15 @@ export interface CommandOptions<Declared = MessageFields> extends FromClientOpti
   readonly coalesce?: 'latest';
 }
 export interface RpcOptions<Declared = MessageFields, Reply = MessageFields> extends FromClientOptions<Declared> {
-  readonly reply?: Reply;
+  readonly reply?: Sendable<Reply>;
 }
 export interface EventOptions<Declared = MessageFields> {
-  readonly fields?: Declared;
+  readonly fields?: Sendable<Declared>;
   readonly delivery?: Delivery;
 }
 
 type ValueOfField<Of, Side extends 'input' | 'output'> = Of extends { '~value': infer Value }
-  ? Value
+  ? Frozen<Value>
   : Of extends Schema
     ? NonNullable<Of['~standard']['types']>[Side]
     : never;
@@ -50,7 +53,7 @@ export type Given<Declared> = {
   [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: ValueOfField<Declared[Key], 'input'>;
 } & { [Key in OptionalKeys<Declared>]?: ValueOfField<Declared[Key], 'input'> };
 /** A payload as its receiver gets it. */
-export type Received<Declared> = { [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
+export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
 
 /** The predicted fields of a character, as a step function reads and writes them. */
 export type StepState<Tokens extends readonly FieldToken[]> = {
@@ -110,6 +113,7 @@ function payloadOf(name: string, fields: MessageFields = {}): Payload {
     demand(Object.keys(rest).length === 0, 'projectionOnMessage', where, 'remove every option but check()');
     demandMessageCodec(codec, where);
     codecs[key] = codec;
+    demand(!schema || isSchema(schema), 'badOption', where, 'check() takes a zod schema');
     if (schema) schemas.push([key, schema]);
   }
   return { codecs, schemas };
@@ -118,7 +122,7 @@ function payloadOf(name: string, fields: MessageFields = {}): Payload {
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
 
 function declare(kind: Message['kind'], name: string, given: object, known: readonly string[]): never {
-  const options = given as Message['options'] & RpcOptions;
+  const options = Object.freeze({ ...given }) as Message['options'] & RpcOptions;
   demandName(name, String(name));
   demandKnownOptions(options, known, name);
   const {
@@ -131,7 +135,12 @@ function declare(kind: Message['kind'], name: string, given: object, known: read
     rewinds = [],
   } = options;
   demand(rate > 0 && burst >= 1, 'badOption', name, 'rate must be above zero, and burst at least 1');
-  demand(Array.isArray(roles) && roles.length > 0, 'badOption', name, 'roles is a list of at least one role');
+  demand(
+    Array.isArray(roles) && roles.length > 0 && roles.every((role) => typeof role === 'string'),
+    'badOption',
+    name,
+    'roles is a list of at least one role',
+  );
   demand(coalesce === 'latest', 'badOption', name, `coalesce can only be 'latest'`);
   demand(['reliable', 'unreliable'].includes(delivery), 'badOption', name, `delivery is 'reliable' or 'unreliable'`);
   for (const token of [...rewinds, ...(options.predicts ?? [])]) {
@@ -151,7 +160,6 @@ function declare(kind: Message['kind'], name: string, given: object, known: read
   demand(namesEntity, 'badOption', `${name}.${owns}`, 'owns must name a codec.entityRef field of this message');
   const predicted = options.predicts?.map((token) => [token.name, token.definition.codec]);
   const reply = predicted ? { codecs: Object.fromEntries(predicted), schemas: [] } : payloadOf(name, options.reply);
-  record(reply.codecs);
   return Object.freeze({ kind, name, options, payload, reply }) as never;
 }
 

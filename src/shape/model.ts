@@ -74,10 +74,14 @@ const NO_ROOM: CodecContext = { tick: 0, position: undefined, strict: false, net
 
 function checkDefault({ definition, where }: Member, wire: readonly WirePlan[]): void {
   const { initial, codec, collection, bigint } = definition;
-  if (initial === undefined || !codec) return;
+  if (initial === undefined) return;
+  const shared = !codec && typeof initial === 'object' && initial !== null;
+  demand(!shared, 'badDefault', where, 'every entity would share this object; make it in local(() => …)');
+  demand(!bigint || typeof initial === 'bigint', 'badDefault', where, 'its default must be a bigint');
+  if (!codec || bigint) return;
   const sentAs = wire.filter((plan) => plan.source?.definition === definition && !plan.description.derived);
   try {
-    const entries = collection ? [...(initial as Iterable<unknown>)] : [bigint ? Number(initial) : initial];
+    const entries = collection ? [...(initial as Iterable<unknown>)] : [initial];
     if (entries.length > (collection?.max ?? 1)) throw new ValueError('it has too many entries');
     for (const entry of entries) {
       const [key, value] = collection?.key ? (entry as unknown[]) : [undefined, entry];
@@ -89,10 +93,24 @@ function checkDefault({ definition, where }: Member, wire: readonly WirePlan[]):
   }
 }
 
+/** A base's builder holds for what is derived from it, or a field that it hides would go out with those. */
+function projectionsOf(
+  archetype: Archetype,
+  members: readonly Member[],
+  mixins: readonly Mixin[],
+  { projections }: Overrides,
+): Projection[] {
+  const built = lineageOf(archetype).find((each) => projections.has(each));
+  const covered = built && shapesOf(built, mixins);
+  const rest = members.filter(({ token }) => !covered?.has(token.shape));
+  return [...((built && projections.get(built)) ?? []), ...inlineProjections(rest)];
+}
+
 function modelArchetype(archetype: Archetype, mixins: readonly Mixin[], overrides: Overrides): ArchetypeModel {
   const shapes = shapesOf(archetype, mixins);
   const members = membersOf(archetype, shapes);
-  const wire = planWire(archetype, members, overrides.projections.get(archetype) ?? inlineProjections(members));
+  const wanted = archetype.delivery ? projectionsOf(archetype, members, mixins, overrides) : [];
+  const wire = planWire(archetype, members, wanted);
   for (const member of members) checkDefault(member, wire);
   const inherited = <Key extends keyof ArchetypeOptions>(key: Key): ArchetypeOptions[Key] | undefined =>
     lineageOf(archetype).find(({ options }) => options[key] !== undefined)?.options[key];

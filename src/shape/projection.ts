@@ -26,7 +26,7 @@ export interface HeadingOptions<Name extends string = string> extends WireOption
   tolerance?: number;
 }
 
-export interface MotionOptions<Name extends string = string> {
+export interface MotionOptions<Name extends string = string, Velocity extends string = string> {
   name?: Name;
   /** How far a client's extrapolation may be off. 0.05 by default. */
   tolerance?: number;
@@ -35,7 +35,7 @@ export interface MotionOptions<Name extends string = string> {
   /** Seconds after which a moving segment is sent again. 5 by default. */
   maxAge?: number;
   /** A vector field that holds the velocity, in units a second. */
-  velocityFrom?: string;
+  velocityFrom?: Velocity;
   /** Sizes the velocity for the nominal tick only. */
   ignoreTickDilation?: boolean;
 }
@@ -45,10 +45,10 @@ export interface PositionOptions<Name extends string = string> extends WireOptio
   teleport?: number;
 }
 
-export interface ComputedOptions {
+export interface ComputedOptions<Private extends boolean = boolean> {
   group?: string;
   /** Sends it to the owner alone. */
-  owner?: boolean;
+  owner?: Private;
 }
 
 /** One way in which stored fields reach clients. Inline declarations and the builder both end up as these. */
@@ -61,7 +61,19 @@ export interface Projection extends PlainOptions, HeadingOptions, MotionOptions 
   /** The other fields that it reads: a fraction's maximum, or a computed value's arguments. */
   inputs?: readonly string[];
   compute?: (...inputs: never[]) => unknown;
+  /** The options as they were written, to be checked once the field is known. */
+  given?: object;
 }
+
+const NAMING = ['name', 'group'];
+export const PROJECTION_OPTIONS: Record<Projection['kind'], readonly string[]> = {
+  plain: [...NAMING, 'threshold', 'codec'],
+  fraction: [...NAMING, 'bits'],
+  heading: [...NAMING, 'bits', 'tolerance'],
+  computed: ['group', 'owner'],
+  position: [...NAMING, 'teleport'],
+  motion: ['name', 'tolerance', 'teleport', 'maxAge', 'velocityFrom', 'ignoreTickDilation'],
+};
 
 type Compute = Projection['compute'];
 
@@ -69,22 +81,26 @@ type Compute = Projection['compute'];
 export const projections = {
   plain: (audience: Audience, codec?: Codec, options?: PlainOptions): Projection => ({
     ...options,
+    given: options,
     kind: 'plain',
     audience,
     codec,
   }),
   fraction: (max: string, options?: FractionOptions): Projection => ({
     ...options,
+    given: options,
     kind: 'fraction',
     audience: 'everyone',
     inputs: [max],
   }),
   special: (kind: 'heading' | 'position' | 'motion', options?: HeadingOptions | MotionOptions): Projection => ({
     ...options,
+    given: options,
     kind,
     audience: 'everyone',
   }),
   computed: (codec: Codec, inputs: readonly string[], compute: Compute, options?: ComputedOptions): Projection => ({
+    given: options,
     kind: 'computed',
     audience: options?.owner ? 'owner' : 'everyone',
     group: options?.group,

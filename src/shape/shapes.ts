@@ -2,6 +2,7 @@ import { str } from '../codec/bytes.ts';
 import { bool } from '../codec/numbers.ts';
 import { checkShape } from './check-shape.ts';
 import { definitionOf, type FieldDefinition, type Fields, field } from './field.ts';
+import type { MixinRule, ShapeRules } from './mistakes.ts';
 
 export type Delivery = 'reliable' | 'unreliable';
 export type Propagation = 'toEcsOnly' | 'toGameOnly' | 'both' | 'ownershipBased' | 'serverAuthoritative';
@@ -44,7 +45,9 @@ export interface FieldToken<Name extends string = string, Value = unknown, Of ex
   readonly '~value': Value;
 }
 
-type FieldsOf<Options> = Options extends { fields: infer Declared extends Fields } ? Declared : Record<never, never>;
+export type FieldsOf<Options> = Options extends { fields: infer Declared extends Fields }
+  ? Declared
+  : Record<never, never>;
 type Tokens<Name extends string, Declared extends Fields> = {
   readonly [Key in keyof Declared & string]: FieldToken<Key, Declared[Key]['~value'], Name>;
 };
@@ -81,14 +84,6 @@ export type IsReplicated<Options> = Options extends { replicated: infer Flag }
     ? IsReplicated<Base>
     : false;
 
-type Only<Options, Allowed> = { readonly [Key in Exclude<keyof Options, keyof Allowed>]: never };
-type PropagationRule<Options> = [keyof FieldsOf<Options>] extends [never]
-  ? { readonly propagates?: never }
-  : IsReplicated<Options> extends true
-    ? { readonly propagates: Propagation }
-    : { readonly propagates?: never };
-type MixinRule<Options> = IsReplicated<Options> extends true ? { readonly fields: Fields } : unknown;
-
 function declare(kind: Shape['kind'], name: string, options: ArchetypeOptions & MixinOptions): never {
   const { replicated = options.base?.delivery } = options;
   const delivery = replicated === true ? 'reliable' : replicated || undefined;
@@ -105,7 +100,7 @@ function declare(kind: Shape['kind'], name: string, options: ArchetypeOptions & 
 /** A group of fields that archetypes include, or that extends them. */
 export function mixin<const Name extends string, const Options extends MixinOptions>(
   name: Name,
-  options: Options & NoInfer<Only<Options, MixinOptions> & PropagationRule<Options> & MixinRule<Options>>,
+  options: Options & NoInfer<ShapeRules<Options, MixinOptions> & MixinRule<Options>>,
 ): Declared<'mixin', Name, Options> {
   return declare('mixin', name, options);
 }
@@ -113,7 +108,7 @@ export function mixin<const Name extends string, const Options extends MixinOpti
 /** A kind of entity. */
 export function archetype<const Name extends string, const Options extends ArchetypeOptions = Record<never, never>>(
   name: Name,
-  options?: Options & NoInfer<Only<Options, ArchetypeOptions> & PropagationRule<Options>>,
+  options?: Options & NoInfer<ShapeRules<Options, ArchetypeOptions>>,
 ): Declared<'archetype', Name, Options> {
   return declare('archetype', name, options ?? {});
 }

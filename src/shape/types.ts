@@ -1,14 +1,16 @@
 // Infers a handle's members from declarations. Nothing here exists at run time.
 import type { EntityMarker } from '../codec/references.ts';
-import type { Field, Sent } from './field.ts';
+import type { CollectionMarker, Known, Sent } from './markers.ts';
 import type { IsReplicated, MainCharacter, Player, Shape } from './shapes.ts';
 
 type OptionsOf<Of> = Of extends { options: infer Options } ? Options : never;
 type Listed<Options, Key extends string> = Options extends Record<Key, readonly (infer Item)[]> ? Item : never;
 type Unprefixed<Link> = Link extends readonly [infer Of, string] ? Of : Link;
 type PrefixOf<Link> = Link extends readonly [unknown, infer Prefix extends string] ? Prefix : '';
-type NameOf<Of> = Of extends { name: infer Name } ? Name : never;
-type WithPrefix<Prefix extends string, Name extends string> = Prefix extends '' ? Name : `${Prefix}${Capitalize<Name>}`;
+export type NameOf<Of> = Of extends { name: infer Name } ? Name : never;
+export type WithPrefix<Prefix extends string, Name extends string> = Prefix extends ''
+  ? Name
+  : `${Prefix}${Capitalize<Name>}`;
 
 type Lineage<Of> = Of extends { options: { base: infer Base } } ? Of | Lineage<Base> : Of;
 type Included<Of> = Listed<OptionsOf<Lineage<Of>>, 'includes'>;
@@ -16,7 +18,7 @@ type Included<Of> = Listed<OptionsOf<Lineage<Of>>, 'includes'>;
 type Listing<Entries> = Entries[keyof Entries];
 type ListedArchetypes<Entries> = Extract<Listing<Entries>, { kind: 'archetype' }>;
 type Mixins<Entries> = Extract<Listing<Entries>, { kind: 'mixin' }> | Unprefixed<Included<ListedArchetypes<Entries>>>;
-type Archetypes<Entries> =
+export type Archetypes<Entries> =
   | Lineage<ListedArchetypes<Entries> | Unprefixed<Listed<OptionsOf<Mixins<Entries>>, 'extends'>>>
   | typeof Player
   | typeof MainCharacter;
@@ -39,24 +41,33 @@ type ExtensionParts<Mixin, Targets> = Mixin extends unknown
 type Parts<Entries, Of> = LinkParts<Lineage<Of> | Included<Of>> | ExtensionParts<Mixins<Entries>, NameOf<Lineage<Of>>>;
 
 /** The names of the shapes that an archetype is made of. */
-export type ShapeNames<Entries, Of> = Parts<Entries, Of> extends Part<infer Each, unknown> ? NameOf<Each> : never;
+export type ShapeNames<Entries, Of> = NameOf<(Parts<Entries, Of> & Part<unknown, unknown>)['shape']> & string;
 
-type FieldEntry<Key extends string, Declared, Prefix extends string, Replicated> = {
+/** Tells apart archetypes that have the same fields, so that `is` narrows both of its branches. */
+export type Branded<Names extends string> = {
+  /** Never set: carries the names of its shapes. */
+  readonly '~shapes': { [Name in Names]: true };
+};
+
+type FieldEntry<Name extends string, Options, Key extends string, Declared, Prefix extends string> = {
   key: WithPrefix<Prefix, Key>;
+  from: `${Name}.${Key}`;
   prefix: Prefix;
   value: Declared extends { '~value': infer Value } ? Value : never;
-  seen: Declared extends Field<unknown, infer Seen> ? Seen : undefined;
-  replicated: Replicated;
+  seen: Declared extends { '~seen': infer Seen } ? Seen : undefined;
+  facts: Declared extends { '~facts': infer Facts } ? Facts : never;
+  replicated: IsReplicated<Options>;
+  propagates: Options extends { propagates: infer Propagates } ? Propagates : undefined;
 };
 type PartEntries<Each> =
-  Each extends Part<{ options: infer Options }, infer Prefix extends string>
+  Each extends Part<{ name: infer Name extends string; options: infer Options }, infer Prefix extends string>
     ? Options extends { fields: infer Declared }
       ? {
-          [Key in keyof Declared & string]: FieldEntry<Key, Declared[Key], Prefix, IsReplicated<Options>>;
+          [Key in keyof Declared & string]: FieldEntry<Name, Options, Key, Declared[Key], Prefix>;
         }[keyof Declared & string]
       : never
     : never;
-type FieldEntries<Entries, Of> = PartEntries<Parts<Entries, Of>>;
+export type FieldEntries<Entries, Of> = PartEntries<Parts<Entries, Of>>;
 
 type Stored<Entry> = Entry extends { key: infer Name extends string; value: infer Value }
   ? [Value] extends [never]
@@ -73,29 +84,53 @@ type Projected<Entry> = Entry extends {
   prefix: infer Prefix extends string;
   value: infer Value;
   seen: infer Seen;
+  facts: infer Facts;
   replicated: true;
 }
   ? Seen extends Sent<infer Name, infer As>
     ? Sent<Name extends '' ? Key : WithPrefix<Prefix, Name>, As>
-    : Sent<Key, Value>
+    : 'velocity' extends Known<Facts>
+      ? never
+      : Sent<Key, Value>
   : never;
+
+/** The nearest builder in the lineage stands for all of its archetype's fields. The rest keep their inline form. */
+type SentFrom<Entries, Projections, Of, All> = [Extract<Projections, { of: NameOf<Of> }>] extends [never]
+  ? Of extends { options: { base: infer Base } }
+    ? SentFrom<Entries, Projections, Base, All>
+    : Projected<All>
+  :
+      | (Extract<Projections, { of: NameOf<Of> }> & { seen: unknown })['seen']
+      | Projected<Exclude<All, FieldEntries<Entries, Of>>>;
 
 /** The fields that clients are sent, by wire name. */
 export type SentMembers<Entries, Projections, Of> =
   IsReplicated<OptionsOf<Of>> extends true
-    ? [Extract<Projections, { of: NameOf<Of> }>] extends [never]
-      ? ToRecord<Projected<FieldEntries<Entries, Of>>>
-      : Extract<Projections, { of: NameOf<Of> }> extends { seen: infer Seen }
-        ? ToRecord<Seen>
-        : never
+    ? ToRecord<SentFrom<Entries, Projections, Of, FieldEntries<Entries, Of>>>
     : Record<never, never>;
+
+/** The wire names that a client may not give an entity that it creates. */
+export type ServerOnlyNames<Entries, Of> = NameOf<
+  Projected<Extract<FieldEntries<Entries, Of>, { propagates: 'serverAuthoritative' }>>
+>;
+
+type IsStatic<Options> = Options extends { static: infer Flag }
+  ? Flag
+  : Options extends { base: { options: infer Base } }
+    ? IsStatic<Base>
+    : false;
+
+/** The fields that keep the values that `create` gave them. */
+export type StaticNames<Entries, Of> = IsStatic<OptionsOf<Of>> | IsReplicated<OptionsOf<Of>> extends true
+  ? NameOf<Stored<Extract<FieldEntries<Entries, Of>, { replicated: true }>>>
+  : never;
 
 /** The fields that each end keeps for itself. */
 export type LocalMembers<Entries, Of> = ToRecord<
   Stored<
     IsReplicated<OptionsOf<Of>> extends true
       ? Extract<FieldEntries<Entries, Of>, { replicated: false }>
-      : FieldEntries<Entries, Of>
+      : Exclude<FieldEntries<Entries, Of>, { value: CollectionMarker }>
   >
 >;
 
@@ -105,17 +140,29 @@ type Having<Entries, Each, Name> = Each extends unknown
     : never
   : never;
 
+/** A field's token knows its shape only by name. */
+type Named<Entries, Name> =
+  Name extends NameOf<Archetypes<Entries>>
+    ? Extract<Archetypes<Entries>, { name: Name }>
+    : Having<Entries, Archetypes<Entries>, Name>;
+
 /** An archetype itself, or each archetype in the catalog that has the mixin. */
-export type ArchetypesWith<Entries, Of extends Shape> = Of extends { kind: 'archetype' }
+export type ArchetypesWith<Entries, Of extends Shape> = [Of] extends [{ kind: 'archetype' }]
   ? Of
-  : Having<Entries, Archetypes<Entries>, Of['name']>;
+  : Named<Entries, Of['name']>;
 
 /** A value with each entity marker in it replaced by one end's handle. */
 export type WithHandles<Value, Handle> = Value extends EntityMarker
   ? Handle
-  : Value extends Uint8Array | string | number | boolean | bigint | null | undefined
+  : Value extends
+        | Uint8Array
+        | Date
+        | ((...args: never[]) => unknown)
+        | string
+        | number
+        | boolean
+        | bigint
+        | null
+        | undefined
     ? Value
     : { [Key in keyof Value]: WithHandles<Value[Key], Handle> };
-
-/** Shows an intersection as one object in an editor. */
-export type Flat<Value> = { [Key in keyof Value]: Value[Key] } & {};

@@ -1,12 +1,12 @@
-import { type Codec, isNumberCodec, someCodec } from '../codec/codec.ts';
+import { type Codec, isCodec, isNumberCodec, someCodec } from '../codec/codec.ts';
 import { byName } from '../codec/composites.ts';
 import { angle, quantizeAngle, unorm } from '../codec/numbers.ts';
 import { isRotation } from '../codec/rotation.ts';
 import { isPosition, isVelocity } from '../codec/vectors.ts';
-import { demand, demandName } from './check-shape.ts';
+import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import type { FieldDescription } from './description.ts';
 import { demandFreeName, type Member, withPrefix } from './members.ts';
-import { type Projection, projections } from './projection.ts';
+import { PROJECTION_OPTIONS, type Projection, projections } from './projection.ts';
 import type { Archetype, Propagation, Shape } from './shapes.ts';
 
 /** One field as clients get it: its part of the catalog, and what only the server needs to produce it. */
@@ -32,7 +32,7 @@ export function inlineProjections(members: readonly Member[]): Projection[] {
     if (!replicated || unsent) return [];
     const prefixed = (other?: string): string | undefined => other && withPrefix(prefix, other);
     return (definition.projections ?? [projections.plain('everyone')]).map((projection) => ({
-      threshold: definition.threshold,
+      threshold: projection.kind === 'plain' || projection.kind === 'computed' ? definition.threshold : undefined,
       ...projection,
       name: prefixed(projection.name) ?? name,
       source: definition.kind === 'computed' ? undefined : name,
@@ -58,7 +58,15 @@ export function sameKindOfValue(a: Codec, b: Codec): boolean {
 
 function wireCodecOf(projection: Projection, source: Member | undefined, where: string): Codec {
   const { kind, bits } = projection;
-  if (kind === 'computed') return projection.codec as Codec;
+  if (kind === 'computed') {
+    demand(
+      isCodec(projection.codec) && typeof projection.compute === 'function',
+      'badOption',
+      where,
+      'computed takes a codec and a function',
+    );
+    return projection.codec;
+  }
   const stored = source?.definition.codec;
   demand(source && stored, 'unsendable', where, 'only a field with a codec can be projected');
   if (kind === 'fraction' || kind === 'heading') {
@@ -72,7 +80,12 @@ function wireCodecOf(projection: Projection, source: Member | undefined, where: 
     demand(placed, 'notAPosition', where, `${kind}() needs codec.pos2 or codec.pos3, not ${stored}`);
   }
   const codec = projection.codec ?? stored;
-  demand(sameKindOfValue(stored, codec), 'codecMismatch', where, `${codec} cannot carry a value stored as ${stored}`);
+  demand(
+    isCodec(codec) && sameKindOfValue(stored, codec),
+    'codecMismatch',
+    where,
+    `${codec} cannot carry a value stored as ${stored}`,
+  );
   const narrowed = !source.definition.bigint || codec.is.saturating;
   demand(narrowed, 'unsaturatedBigint', where, `no 64-bit integer reaches the wire; write ${codec}.saturate()`);
   return codec;
@@ -97,8 +110,10 @@ function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, pro
   const name = projection.name ?? (projection.source as string);
   const source = members.get(projection.source as string);
   const where = source?.where ?? `${archetype.name}.${projection.source ?? name}`;
+  demandKnownOptions(projection.given ?? {}, PROJECTION_OPTIONS[kind], where);
   demandName(name, where);
   demandFreeName(archetype.name, name, where);
+  if (projection.group !== undefined) demandName(projection.group, where);
   demand(source || kind === 'computed', 'badInput', where, 'there is no such field to project');
 
   const inputs = (projection.inputs ?? []).map((input) => {

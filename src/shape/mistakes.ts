@@ -1,0 +1,129 @@
+// The declaration mistakes that the compiler can see. Each is also checked at run time: see docs/errors.md.
+import type { CollectionMarker, Fact, Known, LocalMarker, Reads, Sent } from './markers.ts';
+import type { HandleMember } from './members.ts';
+import type { FieldsOf, IsReplicated, Propagation } from './shapes.ts';
+import type { Archetypes, FieldEntries, NameOf, WithPrefix } from './types.ts';
+
+/** No declaration is one of these, so the compiler's error shows the text. */
+export interface Mistake<Text> {
+  readonly '~mistake': Text;
+}
+type Refuse<Text> = [Text] extends [never] ? unknown : Mistake<Text>;
+
+type OnLocalShape<Value, Seen, Facts> =
+  | (Value extends CollectionMarker ? 'localCollection: use a plain Array or Map in local()' : never)
+  | (Facts extends 'interned' ? 'localInterning: nothing is sent, so use codec.str' : never)
+  | (Facts extends 'quantized' | 'position' ? 'localQuantizing: nothing is sent, so use codec.f64' : never)
+  | (Seen extends Sent<string, unknown> ? 'localProjection: nothing is sent, so remove the projection' : never);
+
+type OnReplicatedShape<Value, Seen, Facts> =
+  | (Value extends LocalMarker<unknown> ? 'unsendable: local() is for a shape that is not replicated' : never)
+  | ('places' extends Facts ? ('position' extends Facts ? never : 'notAPosition: use codec.pos2 or codec.pos3') : never)
+  | (Seen extends Sent<string, unknown>
+      ? 'public' | 'private' extends Facts
+        ? 'publicAndOwner: everyone would get the private value'
+        : never
+      : Value extends bigint
+        ? 'saturating' extends Facts
+          ? never
+          : 'unsaturatedBigint: its codec must saturate()'
+        : never);
+
+type FieldMistakes<Declared, Replicated> = Declared extends { '~value': infer Value; '~facts': infer Facts }
+  ? Fact extends Facts
+    ? never
+    : [Replicated] extends [true]
+      ? OnReplicatedShape<Value, Declared extends { '~seen': infer Seen } ? Seen : undefined, Facts>
+      : [Replicated] extends [false]
+        ? OnLocalShape<Value, Declared extends { '~seen': infer Seen } ? Seen : undefined, Known<Facts>>
+        : never
+  : never;
+
+type HasFields<Options> = [keyof FieldsOf<Options>] extends [never] ? false : true;
+type IsWidened<Options> =
+  boolean extends IsReplicated<Options> ? true : string extends keyof FieldsOf<Options> ? true : false;
+
+type PropagationRule<Options> =
+  IsWidened<Options> extends true
+    ? unknown
+    : HasFields<Options> | IsReplicated<Options> extends true
+      ? { readonly propagates: Propagation }
+      : { readonly propagates?: Mistake<'needlessPropagation: this shape sends no fields of its own'> };
+
+/** What a shape's options must also be. */
+export type ShapeRules<Options, Allowed> = PropagationRule<Options> & {
+  readonly [Key in Exclude<keyof Options, keyof Allowed>]: Mistake<'this kind of shape has no such option'>;
+} & {
+  readonly fields?: {
+    readonly [Key in keyof FieldsOf<Options>]: Refuse<FieldMistakes<FieldsOf<Options>[Key], IsReplicated<Options>>>;
+  };
+};
+
+export type MixinRule<Options> = [IsReplicated<Options>, HasFields<Options>] extends [true, false]
+  ? Mistake<'emptyMixin: give it fields, or remove `replicated`'>
+  : unknown;
+
+type HasNoCodec<Input> = Input extends bigint | symbol | Date | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+  ? 'noDefaultCodec: write field(codec).check(schema)'
+  : never;
+
+/** What a message's fields must also be. */
+export type MessageRules<Declared> = {
+  readonly [Key in keyof Declared]: Declared[Key] extends {
+    '~standard': { types?: { input: infer Input } | undefined };
+  }
+    ? Refuse<unknown extends Input ? never : HasNoCodec<Input>>
+    : unknown;
+};
+
+interface Entry {
+  key: string;
+  from: string;
+  prefix: string;
+  value: unknown;
+  facts: unknown;
+  replicated: unknown;
+}
+type ByKey<All> = { [One in All & Entry as One['key']]: One };
+type IfSeveral<Each, Then, All = Each> = Each extends unknown ? ([All] extends [Each] ? never : Then) : never;
+
+type Duplicates<Named> = {
+  [Key in keyof Named & string]: Key extends HandleMember
+    ? `duplicateMember: every handle already has "${Key}"`
+    : IfSeveral<(Named[Key] & Entry)['from'], `duplicateMember: two fields are named "${Key}"`>;
+}[keyof Named & string];
+
+type Placing<One> = One extends Entry
+  ? 'places' extends One['facts']
+    ? One['replicated'] extends true
+      ? One['from']
+      : never
+    : never
+  : never;
+
+type BadRead<Each, One extends Entry, Named> =
+  Each extends Reads<infer Name, infer As>
+    ? Name extends unknown
+      ? string extends Name | One['prefix']
+        ? never
+        : Named extends Record<WithPrefix<One['prefix'], Name>, { value: As }>
+          ? never
+          : `${One['from']} reads "${Name}", which is missing or of the wrong type`
+      : never
+    : never;
+type BadReads<One, Named> = One extends Entry ? BadRead<One['facts'], One, Named> : never;
+
+type MistakesAmong<All> = string extends (All & Entry)['key']
+  ? never
+  : Duplicates<ByKey<All>> | BadReads<All, ByKey<All>> | IfSeveral<Placing<All>, 'twoPositions: keep one'>;
+
+type MistakesIn<Entries, Of> = Of extends unknown
+  ? `${NameOf<Of> & string}: ${MistakesAmong<FieldEntries<Entries, Of>> & string}`
+  : never;
+
+type CatalogMistakes<Entries> = string extends keyof Entries ? never : MistakesIn<Entries, Archetypes<Entries>>;
+
+/** A catalog's entries, unless they hold a mistake that shows only once each archetype's mixins are known. */
+export type CheckedEntries<Entries> = [CatalogMistakes<Entries>] extends [never]
+  ? Entries
+  : Mistake<NoInfer<CatalogMistakes<Entries>>>;
