@@ -20,7 +20,6 @@ export class Effects {
       // This player's own tracer was drawn as the button went down.
       if (by?.is(Body) && !by.isMine) this.tracer(room.smooth(by).position, end, '#ffd9a0');
       if (hit?.is(Body)) this.#burst(room.smooth(hit).position, 1.3, '#fff3c4');
-      if (hit && by?.isMine) room.player.targetIds = [...new Set([hit.netId, ...room.player.targetIds])].slice(0, 3);
     });
     room.on(Slain, ({ creature }) => creature?.is(Body) && this.#burst(room.smooth(creature).position, 3, '#ffc94d'));
   }

@@ -47,4 +47,5 @@ export function startHud(room: Room): void {
   world.onLeave(Player, () => queueMicrotask(showPlayers));
   player.unlocked.onChange((edit) => edit.op === 'insert' && toast(`Achievement: ${edit.value}`));
   room.onRefusal(toastError);
+  toast('Hunt creatures and bring crates to the camp for gold');
 }

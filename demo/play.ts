@@ -1,6 +1,6 @@
 import { Player } from 'shapewire';
-import { SHOTS_PER_SECOND, Shoot, Steer } from '../shapes/index.ts';
-import { ahead, bearing, type Point, rangeFrom } from '../shapes/map.ts';
+import { Body, rememberTarget, SHOTS_PER_SECOND, Shoot, Shot, Steer } from '../shapes/index.ts';
+import { ahead, BODY_RADIUS, bearing, type Point, rangeFrom, rayTo } from '../shapes/map.ts';
 import { startControls } from './controls.ts';
 import { byId } from './dom.ts';
 import { Effects } from './effects.ts';
@@ -11,6 +11,14 @@ import { Pen } from './pen.ts';
 import { drawTerrain } from './terrain.ts';
 import type { Room } from './types.ts';
 
+/** Where a shot stops among the bodies as they are drawn, which is what the room will find too. */
+function endOfShot(room: Room, from: Point, towards: Point): Point {
+  const angle = bearing(from, towards);
+  const others = [...room.world.query(Body)].filter((body) => !body.isMine && body.hp > 0);
+  const ranges = others.map((body) => rayTo({ ...room.smooth(body).position, radius: BODY_RADIUS }, from, angle));
+  return ahead(from, angle, Math.min(rangeFrom(from, angle), ...ranges));
+}
+
 /** The game loop: predict, shoot, draw. */
 export function play(room: Room): void {
   const stage = new Pen(byId('stage', HTMLCanvasElement));
@@ -20,6 +28,8 @@ export function play(room: Room): void {
   const controls = startControls(room, stage, minimap, here);
   const effects = new Effects(room, stage);
   startInteraction(room, here, () => me.state.goal !== null || Object.values(controls.keys()).some(Boolean));
+
+  room.on(Shot, ({ by, hit }) => hit && by?.isMine && rememberTarget(room.player, hit.netId));
 
   let { balance } = room.player;
   room.world.onChange(Player, () => {
@@ -39,8 +49,7 @@ export function play(room: Room): void {
     if (now >= loadedAt && room.status === 'connected' && controls.takeTrigger()) {
       loadedAt = now + 1000 / SHOTS_PER_SECOND;
       room.send(Shoot, controls.target());
-      const angle = bearing(position, controls.target());
-      effects.tracer(position, ahead(position, angle, rangeFrom(position, angle)), COLOURS.me);
+      effects.tracer(position, endOfShot(room, position, controls.target()), COLOURS.me);
     }
     effects.draw();
     drawMinimap(minimap, room, position);

@@ -23,8 +23,9 @@ export class Arena extends replicatedRoom(game, {
 
   override onCreate(): void {
     const areas = AREAS.map((name) => this.world.createArea(name));
-    this.#systems = [startWalking(this), startCreatures(this, areas), startBots(this, areas), startCrates(this, areas)];
-    startCombat(this);
+    this.#systems = [startWalking, startCombat, startCreatures, startBots, startCrates].map((start) =>
+      start(this, areas),
+    );
     openShop(this);
     this.handle(Rename, ({ player }, { name }) => {
       player.name = name;

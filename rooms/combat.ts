@@ -1,5 +1,5 @@
 import { Player } from 'shapewire';
-import { Body, Creature, Shoot, Shot, Slain } from '../shapes/index.ts';
+import { Body, Creature, rememberTarget, Shoot, Shot, Slain } from '../shapes/index.ts';
 import {
   ahead,
   BODY_RADIUS,
@@ -18,17 +18,22 @@ import type { AnyBody, Room } from './types.ts';
 
 const DAMAGE = 20;
 const SWORD_DAMAGE = 10;
-const REMEMBERED_TARGETS = 3;
 const CORPSE_MS = 1000;
 
-export function startCombat(room: Room): void {
+/** Handles shots, and heals whoever rests in the camp. Returns the function to run on each tick. */
+export function startCombat(room: Room): () => void {
   room.handle(Shoot, ({ player, character, asSeen }, point) => {
     // Targets are tested where this player saw them, so nobody has to aim ahead for their ping.
     const hit = shoot(room, character, point, (body) => asSeen(body, Body.field.position));
     if (!hit) return;
-    player.targetIds = [...new Set([hit.netId, ...player.targetIds])].slice(0, REMEMBERED_TARGETS);
+    rememberTarget(player, hit.netId);
     hurt(room, hit, DAMAGE + player.swords * SWORD_DAMAGE);
   });
+
+  return () => {
+    for (const body of room.world.near({ ...CAMP, y: 0 }, CAMP.radius, Body))
+      if (body.health < body.maxHealth) body.health++;
+  };
 }
 
 /** Shows a shot to those nearby, and returns the first body in its way. */

@@ -9,7 +9,7 @@ const SIGHT = 7;
 const WANDER_SPEED = 1.8;
 const CHASE_SPEED = 4.5;
 const TURNS_PER_SECOND = 0.3;
-const BITE_DAMAGE = 8;
+const BITE_DAMAGE = 6;
 const BITE_TICKS = 10;
 const OBSTACLES = [...ROCKS, CAMP];
 

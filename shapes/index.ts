@@ -51,6 +51,10 @@ export const RecentTargets = mixin('RecentTargets', {
   fields: { targetIds: local<number[]>(() => []) },
 });
 
+export function rememberTarget(player: { targetIds: number[] }, netId: number): void {
+  player.targetIds = [...new Set([netId, ...player.targetIds])].slice(0, 3);
+}
+
 /** Whatever walks and can be shot. Others get its health as the fraction `hp`, and only its owner the number. */
 export const Body = mixin('Body', {
   extends: [MainCharacter],

@@ -15,7 +15,7 @@ export const BODY_RADIUS = 0.7;
 export const REACH = 3;
 export const SHOT_RANGE = 18;
 
-/** Nobody is hurt in the camp, and crates are delivered there. */
+/** Wounds heal in the camp, and crates are delivered there. */
 export const CAMP: Circle = { x: 0, z: 0, radius: 6 };
 /** It stands on the same spot in both areas. */
 export const GATE: Circle = { x: -11, z: -7, radius: 2 };

@@ -1,5 +1,5 @@
 import { numbersFrom, turnOf, valueFrom, wrapTurn } from '../../src/codec/blend.ts';
-import { type Codec, loadValue, readValue, writeValue } from '../../src/codec/codec.ts';
+import { type Codec, loadValue, readValue, sameValue, writeValue } from '../../src/codec/codec.ts';
 import { isRotation } from '../../src/codec/rotation.ts';
 import { type InputsPacket, MOST_INPUTS_PER_PACKET } from '../../src/protocol/client-packets.ts';
 import { MOST_LOOSE_BYTES } from '../../src/protocol/datagrams.ts';
@@ -30,6 +30,18 @@ export interface PredictionHost {
 
 type Values = Record<string, unknown>;
 
+/** A predicted field that is drawn between its steps. */
+interface Gliding {
+  readonly name: string;
+  readonly codec: Codec;
+  /** A longer correction is a teleport. */
+  readonly jump: number;
+  /** On its way to the predicted value, which is up to two steps ahead of the present. */
+  drawn: number[];
+  /** What is still to fade of the corrections. */
+  error: number[];
+}
+
 /** A visible error shrinks to 1/e in this time. */
 const SMOOTHING_MS = 100;
 /** A longer frame, as after a hidden tab, counts as this long. */
@@ -39,6 +51,9 @@ const KEPT_SECONDS = 2;
 /** An error larger than the field's teleport speed covers in this time is a jump, and is not smoothed. */
 const JUMP_SECONDS = 0.5;
 
+const difference = (codec: Codec, a: readonly number[], b: readonly number[]): number[] =>
+  a.map((part, i) => wrapTurn(part - b[i], turnOf(codec)));
+
 export class Predictor implements Prediction<Values, Values> {
   state: Values = {};
   correction = 0;
@@ -47,8 +62,7 @@ export class Predictor implements Prediction<Values, Values> {
   private readonly layout: MessageLayout;
   private readonly message: Message;
   private readonly stepMs: number;
-  /** The predicted fields whose errors can be smoothed. */
-  private readonly gliding: readonly { name: string; codec: Codec; jump: number; error: number[] }[];
+  private readonly gliding: readonly Gliding[];
   private readonly writer = new ByteWriter();
   private predicted: Values;
   /** Inputs that the server has not yet run. The last is number `numbered`. */
@@ -58,7 +72,11 @@ export class Predictor implements Prediction<Values, Values> {
   private sentAt = -Infinity;
   private acknowledgedAt = -Infinity;
   private updatedAt = NaN;
-  private spareMs = 0;
+  /** How far the last step reaches past the present. */
+  private aheadMs = 0;
+  private lastStored: Values = {};
+  /** Buttons that went down since the last step, which the next step gets even if they are up again. */
+  private tapped: Values = {};
 
   constructor(replica: Replica, host: PredictionHost, layout: MessageLayout, message: Message) {
     this.replica = replica;
@@ -72,7 +90,8 @@ export class Predictor implements Prediction<Values, Values> {
       const { lane } = codec.is;
       if (!lane || isRotation(codec) || (lane !== 'position' && lane.form === 'integer')) return [];
       const jump = (character?.fieldOf.get(token)?.description.teleport ?? Infinity) * JUMP_SECONDS;
-      return { name: token.name, codec, jump, error: new Array(codec.is.axes?.length ?? 1).fill(0) };
+      const zeros = new Array(codec.is.axes?.length ?? 1).fill(0);
+      return { name: token.name, codec, jump, drawn: zeros, error: zeros };
     });
     this.predicted = this.load(layout.reply.is.initial);
   }
@@ -83,29 +102,25 @@ export class Predictor implements Prediction<Values, Values> {
 
   update(given: Values): Values {
     const now = this.host.now();
-    const elapsed = Math.min(now - this.updatedAt, LONGEST_FRAME_MS) || 0;
-    const next = this.asServerGets(given);
+    const passed = Number.isNaN(this.updatedAt) ? this.stepMs : now - this.updatedAt;
+    const elapsed = Math.min(passed, LONGEST_FRAME_MS);
+    if (this.host.connected) this.advance(given, elapsed);
     this.updatedAt = now;
-    this.spareMs = this.host.connected ? this.spareMs + elapsed : 0;
-    for (; this.spareMs >= this.stepMs - 1e-6; this.spareMs -= this.stepMs) {
-      this.step(this.predicted, next.input, this.stepMs);
-      this.numbered++;
-      if (this.pending.push(next) * this.stepMs > KEPT_SECONDS * 1000) this.pending.shift();
-    }
-    // The part of a step that has passed is drawn too, so that an input shows on its own frame at any frame rate.
-    const shown = this.copyOf(this.predicted);
-    if (this.spareMs > 0) this.step(shown, next.input, this.spareMs);
-    for (const { name, codec, error } of this.gliding) {
-      for (let i = 0; i < error.length; i++) error[i] *= Math.exp(-elapsed / SMOOTHING_MS);
-      shown[name] = valueFrom(
+    this.state = this.copyOf(this.predicted);
+    const share = elapsed / (elapsed + Math.max(0, this.aheadMs)) || 0;
+    for (const field of this.gliding) {
+      const { name, codec } = field;
+      const left = difference(codec, numbersFrom(codec, this.predicted[name]), field.drawn);
+      field.drawn = field.drawn.map((part, i) => part + left[i] * share);
+      field.error = field.error.map((part) => part * Math.exp(-passed / SMOOTHING_MS));
+      this.state[name] = valueFrom(
         codec,
-        numbersFrom(codec, shown[name]).map((part, i) => part + error[i]),
+        field.drawn.map((part, i) => wrapTurn(part + field.error[i], turnOf(codec))),
       );
     }
-    this.state = shown;
     this.flush(now);
     if (this.pending.length > 0) this.host.wake();
-    return shown;
+    return this.state;
   }
 
   /** Starts again from the server's state after input `applied`, and replays the inputs since. */
@@ -116,14 +131,17 @@ export class Predictor implements Prediction<Values, Values> {
     this.pending.splice(0, Math.max(0, this.pending.length - (this.numbered - applied)));
     const before = this.predicted;
     this.predicted = this.load(stored);
-    for (const { input } of this.pending) this.step(this.predicted, input, this.stepMs);
+    for (const { input } of this.pending) this.step(input);
     this.correction = 0;
-    for (const { name, codec, jump, error } of first ? [] : this.gliding) {
+    for (const field of this.gliding) {
+      const { name, codec, jump } = field;
       const after = numbersFrom(codec, this.predicted[name]);
-      const moved = numbersFrom(codec, before[name]).map((part, i) => wrapTurn(part - after[i], turnOf(codec)));
+      const moved = difference(codec, numbersFrom(codec, before[name]), after);
       const distance = Math.hypot(...moved);
-      this.correction = Math.max(this.correction, distance);
-      for (let i = 0; i < error.length; i++) error[i] = distance <= jump ? error[i] + moved[i] : 0;
+      const glides = distance <= jump && !first && !Number.isNaN(this.updatedAt);
+      if (!first) this.correction = Math.max(this.correction, distance);
+      field.drawn = glides ? field.drawn.map((part, i) => part - moved[i]) : after;
+      field.error = field.error.map((part, i) => (glides ? part + moved[i] : 0));
     }
     if (Number.isNaN(this.updatedAt)) this.state = this.copyOf(this.predicted);
   }
@@ -151,6 +169,26 @@ export class Predictor implements Prediction<Values, Values> {
     this.numbered = this.sent = 0;
   }
 
+  /** Steps until the prediction covers the present. */
+  private advance(given: Values, elapsed: number): void {
+    const next = this.asServerGets({ ...given, ...this.tapped });
+    this.aheadMs -= elapsed;
+    // A changed input takes its step early, so that it shows on its own frame at any frame rate.
+    for (
+      let early = !sameValue(next.stored, this.lastStored);
+      this.aheadMs < (early ? this.stepMs : 0) - 1e-6;
+      early = false
+    ) {
+      this.step(next.input);
+      this.numbered++;
+      this.aheadMs += this.stepMs;
+      this.lastStored = next.stored;
+      this.tapped = {};
+      if (this.pending.push(next) * this.stepMs > KEPT_SECONDS * 1000) this.pending.shift();
+    }
+    for (const key in given) if (given[key] === true && !this.lastStored[key]) this.tapped[key] = true;
+  }
+
   /** The input after its codecs and schemas, since the server steps with that and not with what was pressed. */
   private asServerGets(given: Values): Predictor['pending'][number] {
     const { context, entityOf } = this.replica;
@@ -168,8 +206,12 @@ export class Predictor implements Prediction<Values, Values> {
     return { stored, input };
   }
 
-  private step(state: Values, input: Values, ms: number): void {
-    this.message.options.step?.(state as never, input as never, ms / 1000);
+  private step(input: Values): void {
+    this.message.options.step?.(
+      this.predicted as never,
+      input as never,
+      1 / (this.layout.description.stepRate as number),
+    );
   }
 
   private load(stored: unknown): Values {

@@ -1,4 +1,5 @@
-import { blend, numbersFrom } from '../../src/codec/blend.ts';
+import { blend, numbersFrom, valueFrom } from '../../src/codec/blend.ts';
+import { sameValue } from '../../src/codec/codec.ts';
 import { SETTLE_SECONDS } from '../../src/protocol/datagrams.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import { type MotionLayout, positionAt, startTickAt, teleportsAt } from '../../src/protocol/segments.ts';
@@ -9,12 +10,27 @@ import type { RoomClock } from './clock.ts';
 
 /** A segment is followed this long past the last tick that was heard of, and then stands still. */
 const EXTRAPOLATION_MS = 250;
-const KEPT_SAMPLES = 64;
+/** Where a late segment shows that extrapolation went wrong, the error fades over a time between these. */
+const SHORTEST_FADE_MS = 100;
+const LONGEST_FADE_MS = 500;
 
 /** A field's numbers from a tick on. For motion they are a segment. */
 interface Sample {
   readonly tick: number;
   readonly numbers: readonly number[];
+}
+
+interface Drawn {
+  readonly renderTick: number;
+  readonly point: readonly number[];
+  readonly teleports: number;
+}
+
+interface History {
+  readonly samples: Sample[];
+  /** The last read of a motion field, if it had to guess at ticks that had not arrived. */
+  guess?: Drawn;
+  fade?: { readonly error: readonly number[]; readonly from: number; readonly ticks: number };
 }
 
 /** Counts and flags jump; only what measures something glides. */
@@ -27,11 +43,27 @@ function lastAtOrBefore(samples: readonly Sample[], tick: number): number {
   return index;
 }
 
+/** How far a segment goes each tick. */
+const stepOf = ({ axes, velocity }: MotionLayout, { numbers }: Sample): number =>
+  Math.hypot(...numbers.slice(axes, axes * 2)) * velocity.divisor;
+
+function pointAt(motion: MotionLayout, samples: readonly Sample[], tick: number): number[] {
+  const [point, next] = [tick, tick + 1].map((each) => {
+    const { numbers, tick: start } = samples[lastAtOrBefore(samples, each)];
+    return Array.from({ length: motion.axes }, (_, axis) =>
+      positionAt(motion, numbers, 0, axis, Math.max(each, start)),
+    );
+  });
+  // A segment may run past a stop by up to its tolerance, and must not be seen to back up to it.
+  const stops = stepOf(motion, samples[lastAtOrBefore(samples, tick + 1)]) === 0;
+  return stops && Math.hypot(...point.map((part, axis) => part - next[axis])) <= motion.tolerance ? next : point;
+}
+
 /** Reads entities at the render time. A field's history starts when it is first read, so unread ones cost nothing. */
 export class Smoothing {
   private readonly replica: Replica;
   private readonly clock: RoomClock;
-  private readonly histories = new WeakMap<Copy, Map<FieldLayout, Sample[]>>();
+  private readonly histories = new WeakMap<Copy, Map<FieldLayout, History>>();
   private readonly views = new WeakMap<Copy, object>();
   private readonly prototypes = new Map<Kind, object>();
 
@@ -69,7 +101,7 @@ export class Smoothing {
 
   private read(copy: Copy, field: FieldLayout): unknown {
     const { replica, clock } = this;
-    const histories = this.histories.get(copy) ?? new Map<FieldLayout, Sample[]>();
+    const histories = this.histories.get(copy) ?? new Map<FieldLayout, History>();
     this.histories.set(copy, histories);
     // What this client writes itself is already where it should be drawn.
     const own = copy.overrides?.has(field) || (copy.mine ? field.writable : field.section.audience === 'owner');
@@ -77,11 +109,11 @@ export class Smoothing {
       histories.delete(field);
       return replica.read(copy, field);
     }
-    const newest = field.section.unreliable ? replica.latestTick : replica.tick;
-    const samples = histories.get(field) ?? [this.sample(copy, field, newest)];
-    histories.set(field, samples);
+    const history = histories.get(field) ?? { samples: [this.sample(copy, field, this.newestTick(field))] };
+    histories.set(field, history);
     const time = clock.renderTick;
-    if (field.motion) return this.along(field, samples, Math.min(time, newest + EXTRAPOLATION_MS / clock.tickMs));
+    if (field.motion) return valueFrom(field.codec, this.follow(field, history, time));
+    const { samples } = history;
     const index = lastAtOrBefore(samples, time);
     const [from, to = from] = samples.slice(index, index + 2);
     const ticks = to.tick - from.tick;
@@ -95,22 +127,40 @@ export class Smoothing {
     );
   }
 
+  /** Where news shows that a guess was wrong, it carries on from the guess, too gently to go backwards. */
+  private follow(field: FieldLayout, history: History, renderTick: number): readonly number[] {
+    const { guess, samples } = history;
+    if (guess && !sameValue(this.along(field, history, guess.renderTick), guess)) {
+      const { tickMs } = this.clock;
+      const known = this.along(field, { samples }, guess.renderTick);
+      const error = known.point.map((part, axis) => guess.point[axis] - part);
+      const step = stepOf(field.motion as MotionLayout, samples.at(-1) as Sample);
+      const ms = step > 0 ? (2 * tickMs * Math.hypot(...error)) / step : 0;
+      const ticks = Math.max(SHORTEST_FADE_MS, Math.min(ms, LONGEST_FADE_MS)) / tickMs;
+      history.fade = known.teleports === guess.teleports ? { error, from: guess.renderTick, ticks } : undefined;
+    }
+    const drawn = this.along(field, history, renderTick);
+    history.guess = renderTick + 2 > this.newestTick(field) ? drawn : undefined;
+    return drawn.point;
+  }
+
   /** Between the positions at two whole ticks, each on the segment that held then. */
-  private along(field: FieldLayout, samples: readonly Sample[], time: number): unknown {
+  private along(field: FieldLayout, { samples, fade }: History, renderTick: number): Drawn {
     const motion = field.motion as MotionLayout;
+    const time = Math.min(renderTick, this.newestTick(field) + EXTRAPOLATION_MS / this.clock.tickMs);
     const tick = Math.floor(time);
-    const [from, to] = [tick, tick + 1].map((each) => samples[lastAtOrBefore(samples, each)]);
-    const positionOn = ({ numbers, tick: start }: Sample, at: number): number[] =>
-      Array.from({ length: motion.axes }, (_, axis) => positionAt(motion, numbers, 0, axis, Math.max(at, start)));
-    const teleported = from.numbers[teleportsAt(motion)] !== to.numbers[teleportsAt(motion)];
-    return blend(field.codec, positionOn(from, tick), positionOn(to, tick + 1), teleported ? 0 : time - tick);
+    const teleportsBy = (each: number): number => samples[lastAtOrBefore(samples, each)].numbers[teleportsAt(motion)];
+    const teleports = teleportsBy(tick);
+    const [start, end] = [tick, tick + 1].map((each) => pointAt(motion, samples, each));
+    const share = teleports === teleportsBy(tick + 1) ? time - tick : 0;
+    const unfaded = fade ? Math.max(0, 1 - (renderTick - fade.from) / fade.ticks) : 0;
+    const point = start.map((part, axis) => part + (end[axis] - part) * share + (fade?.error[axis] ?? 0) * unfaded);
+    return { renderTick, point, teleports };
   }
 
   private record(copy: Copy, field: FieldLayout, tick: number): void {
-    const histories = this.histories.get(copy);
-    const samples = histories?.get(field);
-    if (!samples) return;
-    if (field.section.audience === 'owner' && !copy.mine) return;
+    const samples = this.histories.get(copy)?.get(field)?.samples;
+    if (!samples || (field.section.audience === 'owner' && !copy.mine)) return;
     const sample = this.sample(copy, field, tick);
     while (samples.length > 0 && (samples.at(-1) as Sample).tick >= sample.tick) samples.pop();
     const last = samples.at(-1);
@@ -118,12 +168,16 @@ export class Smoothing {
     if (last && !field.motion && tick - last.tick > 1 + this.slack(field))
       samples.push({ tick: tick - 1, numbers: last.numbers });
     samples.push(sample);
-    if (samples.length > KEPT_SAMPLES) samples.splice(0, samples.length - KEPT_SAMPLES);
+    samples.splice(0, lastAtOrBefore(samples, this.clock.renderTick - LONGEST_FADE_MS / this.clock.tickMs));
+  }
+
+  private newestTick({ section }: FieldLayout): number {
+    return section.unreliable ? this.replica.latestTick : this.replica.tick;
   }
 
   /** The ticks that may be missing between two records of something that never stopped. */
   private slack({ section, writable }: FieldLayout): number {
-    return section.unreliable || writable ? Math.ceil((SETTLE_SECONDS * 1000) / this.clock.tickMs) - 2 : 0;
+    return section.unreliable || writable ? Math.max(0, Math.ceil((SETTLE_SECONDS * 1000) / this.clock.tickMs) - 2) : 0;
   }
 
   private sample(copy: Copy, field: FieldLayout, tick: number): Sample {

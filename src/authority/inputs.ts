@@ -9,11 +9,9 @@ import type { AnyHandle } from '../world/handle.ts';
 import { guarded } from '../world/listeners.ts';
 import { checkPayload, checkRole, loadShown } from './checks.ts';
 import type { Handlers } from './handlers.ts';
+import { InputQueue } from './input-queue.ts';
 import type { Realm } from './realm.ts';
 import { NO_ENTITIES, type Peer, type Session } from './session.ts';
-
-/** Seconds of unused steps that a client may catch up on after a gap. It can never get ahead of the room's time. */
-const CATCH_UP_SECONDS = 0.25;
 
 /** One client's stream of one input. */
 class Stream {
@@ -21,10 +19,8 @@ class Stream {
   readonly message: Message;
   /** The predicted fields of the character, as `step` gets them. */
   readonly state: Record<string, unknown> = {};
-  readonly queue: { readonly number: number; readonly input: Record<string, unknown> }[] = [];
+  readonly queue: InputQueue<Record<string, unknown>>;
   received = 0;
-  applied = 0;
-  credit = 0;
   acknowledged = -1;
   acknowledgedState: unknown;
   /** The tick on which the last acknowledgement is repeated reliably, or -1. */
@@ -33,6 +29,7 @@ class Stream {
   constructor(layout: MessageLayout, message: Message, character: AnyHandle) {
     this.layout = layout;
     this.message = message;
+    this.queue = new InputQueue(layout.description.stepRate as number);
     for (const token of message.options.predicts ?? []) {
       const name = character.$table.plan.model.memberOf.get(token)?.name as string;
       Object.defineProperty(this.state, token.name, {
@@ -79,28 +76,22 @@ export class Inputs {
     checkRole(session);
     const stream = this.streams.get(session)?.find(({ layout }) => layout === message) as Stream;
     const skipped = Math.max(0, stream.received + 1 - first);
-    const fresh = inputs.slice(skipped).map((stored, i) => ({
-      number: first + skipped + i,
-      input: checkPayload(stream.message.payload, loadShown(this.realm, session, message.fields, stored)),
-    }));
-    stream.received = fresh.at(-1)?.number ?? stream.received;
-    // A backlog would be lag for as long as it lasted, so the oldest inputs give way.
-    const most = Math.ceil(2 * this.mostCredit(stream, 1 / this.realm.layout.parameters.tickRate));
-    stream.queue.splice(0, Math.max(0, stream.queue.push(...fresh) - most));
+    // Counted before they are checked, or one bad input would spoil every packet that repeats it.
+    stream.received = Math.max(stream.received, first + inputs.length - 1);
+    const fresh = inputs
+      .slice(skipped)
+      .map((stored) => checkPayload(stream.message.payload, loadShown(this.realm, session, message.fields, stored)));
+    for (const [i, input] of fresh.entries()) stream.queue.add(first + skipped + i, input);
   }
 
   beginTick(seconds: number): void {
-    const { report } = this.realm;
+    const { report, now } = this.realm;
     for (const [session, streams] of this.streams) {
-      for (const stream of streams) {
-        const rate = stream.layout.description.stepRate as number;
-        const handler = this.handlers.handlerOf(stream.message);
-        stream.credit = Math.min(stream.credit + rate * seconds, this.mostCredit(stream, seconds));
-        while (stream.queue.length > 0 && stream.credit > 1 - 1e-6 && !session.left) {
-          const { number, input } = stream.queue.shift() as Stream['queue'][number];
-          stream.credit--;
-          stream.applied = number;
-          guarded(report, stream.message.options.step as (...args: unknown[]) => void, stream.state, input, 1 / rate);
+      for (const { queue, message, state } of streams) {
+        const handler = this.handlers.handlerOf(message);
+        for (let steps = queue.stepsDue(seconds, now); steps > 0 && !session.left; steps--) {
+          const input = queue.take();
+          guarded(report, message.options.step as (...args: unknown[]) => void, state, input, 1 / queue.rate);
           if (handler) guarded(report, handler, this.handlers.senderOf(session), input);
         }
       }
@@ -123,13 +114,13 @@ export class Inputs {
     const { context } = this.realm.store;
     const { layout } = stream;
     const state = layout.reply.is.store(stream.state, layout.name, context);
-    const news = stream.applied !== stream.acknowledged || !sameValue(state, stream.acknowledgedState);
+    const news = stream.queue.applied !== stream.acknowledged || !sameValue(state, stream.acknowledgedState);
     if (!news && stream.settlesAt !== context.tick) return;
     const reliable = !news || stream.acknowledged < 0;
     if (news) stream.settlesAt = context.tick + this.settleTicks;
-    stream.acknowledged = stream.applied;
+    stream.acknowledged = stream.queue.applied;
     stream.acknowledgedState = state;
-    this.writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(stream.applied);
+    this.writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(stream.queue.applied);
     writeValue(this.writer, layout.reply, state, context);
     const entry = this.writer.take();
     if (reliable)
@@ -139,9 +130,5 @@ export class Inputs {
         afterTick: -1,
       });
     else peer.postLoose(entry);
-  }
-
-  private mostCredit({ layout }: Stream, seconds: number): number {
-    return (layout.description.stepRate as number) * (seconds + CATCH_UP_SECONDS) + 1;
   }
 }

@@ -11,6 +11,8 @@ import type { Realm } from './realm.ts';
 class History {
   readonly table: Table;
   readonly column: Column;
+  /** The field's teleport speed. */
+  readonly fastest: number;
   private readonly depth: number;
   private readonly width: number;
   private values = new Float64Array(0);
@@ -20,6 +22,8 @@ class History {
   constructor(table: Table, column: Column, depth: number) {
     this.table = table;
     this.column = column;
+    this.fastest =
+      table.plan.model.wire.find((plan) => plan.source === column.member)?.description.teleport ?? Infinity;
     this.depth = depth;
     this.width = column.codecs[0].is.axes?.length ?? 1;
   }
@@ -102,8 +106,7 @@ export class Rewind {
     // An async handler may ask long after its message came.
     const allowed = this.allowedTime(time);
     const tick = Math.floor(allowed);
-    const teleport = table.plan.model.wire.find((plan) => plan.source === column.member)?.description.teleport;
-    const longestStep = ((teleport ?? Infinity) * this.dilation) / layout.parameters.tickRate;
+    const longestStep = (history.fastest * this.dilation) / layout.parameters.tickRate;
     return blend(column.codecs[0], history.at(row, tick), history.at(row, tick + 1), allowed - tick, longestStep);
   }
 }
