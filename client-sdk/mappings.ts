@@ -2,7 +2,6 @@ import { DeclarationError } from '../src/codec/errors.ts';
 import type { FieldLayout } from '../src/protocol/layout.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { FieldToken, Propagation, Shape } from '../src/shape/shapes.ts';
-import { PROVISIONAL_SLOT } from '../src/wire/net-id.ts';
 import type { Collection } from '../src/world/collections.ts';
 import { guarded, type Unsubscribe } from '../src/world/listeners.ts';
 import type { ClientValue, EditableCollection, Entity, Settable } from './handles.ts';
@@ -51,14 +50,16 @@ const DIRECTIONS: Record<Propagation, { pull: readonly string[]; push: readonly 
   serverAuthoritative: { pull: [], push: ['owner', 'server'] },
 };
 
+type Named = readonly [name: string, field: FieldLayout];
+
 interface Mapped {
   readonly mapping: AnyMapping;
   readonly propagates: Propagation;
   /** Undefined for the mapping of a whole shape. */
   readonly token: FieldToken | undefined;
-  readonly fields: ReadonlyMap<Kind, readonly (readonly [name: string, field: FieldLayout])[]>;
-  /** The copies whose game objects have all that the server and `override` have written. */
-  readonly inStep: WeakSet<Copy>;
+  readonly fields: ReadonlyMap<Kind, readonly Named[]>;
+  /** For each copy, what the server and `override` have written and its game object lacks. At first it lacks all. */
+  readonly unpushed: WeakMap<Copy, Set<FieldLayout>>;
 }
 
 /** Runs a game's mappings, in the directions that each shape's propagation allows. */
@@ -70,12 +71,9 @@ export class Mappings {
   constructor(replica: Replica, outbox: Outbox) {
     this.replica = replica;
     this.outbox = outbox;
-    const unsettle = (copy: Copy, changed: FieldLayout): void => {
-      for (const { fields, inStep } of this.mapped)
-        if (fields.get(copy.kind)?.some(([, field]) => field === changed)) inStep.delete(copy);
-    };
-    replica.onReceive.add(unsettle);
-    outbox.onOverride.add(unsettle);
+    outbox.onImposed.add((copy, field) => {
+      for (const { unpushed } of this.mapped) unpushed.get(copy)?.add(field);
+    });
   }
 
   get isIdle(): boolean {
@@ -101,7 +99,7 @@ export class Mappings {
       token,
       fields,
       propagates: shape.options.propagates as Propagation,
-      inStep: new WeakSet<Copy>(),
+      unpushed: new WeakMap(),
     };
     this.mapped = [...this.mapped, entry];
     return () => {
@@ -119,35 +117,64 @@ export class Mappings {
   }
 
   private readonly runOne = (mapped: Mapped, copy: Copy): void => {
-    const { mapping, propagates, token, inStep } = mapped;
-    const fields = (mapped.fields.get(copy.kind) ?? []).filter(
-      ([, field]) => copy.mine || field.section.audience !== 'owner',
-    );
+    const { mapping, propagates, token, unpushed } = mapped;
+    const all = mapped.fields.get(copy.kind) as readonly Named[];
+    const fields = copy.mine ? all : all.filter(([, field]) => field.section.audience !== 'owner');
     if (fields.length === 0) return;
     const role = copy.mine ? 'owner' : copy.ownerId === 0 ? 'server' : 'others';
     const pulls = DIRECTIONS[propagates].pull.includes(role);
+    const lacks = unpushed.get(copy);
     // Where both directions run, a push on every frame would undo what the game did since the last.
-    const pushes = pulls ? propagates !== 'toEcsOnly' && !inStep.has(copy) : DIRECTIONS[propagates].push.includes(role);
-    if (pushes) mapping.push?.(copy.handle, token && this.replica.read(copy, fields[0][1]));
-    inStep.add(copy);
-    if (pulls && mapping.pull && copy.alive) this.pull(mapped, copy, fields);
+    const stale = pulls && propagates !== 'toEcsOnly' ? fields.filter(([, field]) => !lacks || lacks.has(field)) : [];
+    // A shape is pushed whole, so what the game did to its other fields is taken first.
+    if (pulls && mapping.pull && stale.length < fields.length)
+      guarded(this.replica.host.report, () => this.pull(mapped, copy, fields, stale));
+    if (!copy.alive || !(pulls ? stale.length > 0 : DIRECTIONS[propagates].push.includes(role))) return;
+    if (pulls) unpushed.set(copy, new Set());
+    else unpushed.delete(copy);
+    try {
+      mapping.push?.(copy.handle, token && this.replica.read(copy, fields[0][1]));
+    } catch (error) {
+      // The game still lacks these values, so it must not be pulled.
+      unpushed.delete(copy);
+      throw error;
+    }
   };
 
-  private pull({ mapping, token }: Mapped, copy: Copy, fields: readonly (readonly [string, FieldLayout])[]): void {
-    const { editable } = this.replica;
-    const collections = fields.filter(([, field]) => field.kind === 'collection');
-    const mayEdit = copy.mine && copy.slot !== PROVISIONAL_SLOT;
-    if (token && collections.length > 0 && !mayEdit) return;
-    const byName = Object.fromEntries(collections.map(([name, field]) => [name, copy.objects[field.at] as Collection]));
-    for (const [name, field] of collections) if (mayEdit && field.writable) editable.add(byName[name]);
+  private pull({ mapping, token }: Mapped, copy: Copy, fields: readonly Named[], stale: readonly Named[]): void {
+    const { replica } = this;
+    if (token && fields[0][1].kind === 'collection' && !copy.mine) return;
+    const collections: Record<string, Collection> = {};
+    const undo: (() => void)[] = [];
+    for (const named of fields) {
+      const [name, field] = named;
+      if (field.kind !== 'collection') continue;
+      const collection = (collections[name] = copy.objects[field.at] as Collection);
+      if (copy.mine && field.writable) replica.editable.add(collection);
+      if (stale.includes(named)) undo.push(checkpoint(collection));
+    }
+    let pulled: unknown;
     try {
-      const pulled = mapping.pull?.(copy.handle, token ? byName[token.name] : byName);
-      for (const [name, field] of fields) {
-        const value = token ? pulled : (pulled as Record<string, unknown> | undefined)?.[name];
-        if (value !== undefined && field.kind !== 'collection') this.outbox.write(copy, field, value);
-      }
+      pulled = mapping.pull?.(copy.handle, token ? collections[token.name] : collections);
     } finally {
-      editable.clear();
+      if (replica.editable.size > 0) replica.editable.clear();
+      for (const each of undo) each();
+    }
+    for (const named of fields) {
+      const [name, field] = named;
+      const value = token ? pulled : (pulled as Record<string, unknown> | undefined)?.[name];
+      if (value === undefined || field.kind === 'collection' || stale.includes(named) || !copy.alive) continue;
+      // A reference to an entity that is out of view reads as null, and handing that back must not clear it.
+      if (value !== null || replica.read(copy, field) !== null) this.outbox.write(copy, field, value);
     }
   }
+}
+
+/** Returns a function that takes back the edits that are made from now on. */
+function checkpoint(collection: Collection): () => void {
+  const [contents, logged] = [collection.$asEdits(), collection.$edits?.slice() ?? null];
+  return () => {
+    for (const edit of contents) collection.$apply(edit);
+    collection.$edits = logged;
+  };
 }

@@ -1,6 +1,7 @@
 import { numbersFrom } from '../src/codec/blend.ts';
 import { sameValue } from '../src/codec/codec.ts';
-import { toCode } from '../src/codec/lane.ts';
+import { misfit } from '../src/codec/errors.ts';
+import { fromCode, toCode } from '../src/codec/lane.ts';
 import { isRotation, packRotation } from '../src/codec/rotation.ts';
 import {
   type FieldValue,
@@ -17,10 +18,12 @@ import { Collection } from '../src/world/collections.ts';
 import { Listeners } from '../src/world/listeners.ts';
 import type { Copy } from './replica/copy.ts';
 import type { Replica } from './replica/replica.ts';
+import { Unconfirmed } from './unconfirmed.ts';
 
 export interface OutboxHost {
   warn(message: string): void;
   readonly datagramsWork: boolean;
+  readonly messageBytes: number;
   send(packet: WritesPacket, unreliably: boolean): void;
   /** There is something to send. */
   wake(): void;
@@ -41,24 +44,30 @@ function sameOnWire({ lane, codec }: FieldLayout, a: unknown, b: unknown): boole
 
 /** In `Outbox.pending`: the write has not gone out on either channel. */
 const UNSENT = -1;
+/** The most that a packet takes besides its records. */
+const HEADER_BYTES = 10;
 
 /** A client's own writes: they show at once, and those that the server would accept are sent. */
 export class Outbox {
-  /** Hears of each `override`. */
-  readonly onOverride = new Listeners<[Copy, FieldLayout]>();
+  /** Hears of each value that did not come from the game's own objects: the server's, or an `override`. */
+  readonly onImposed = new Listeners<[Copy, FieldLayout]>();
+  readonly unconfirmed: Unconfirmed;
   private readonly replica: Replica;
   private readonly host: OutboxHost;
   /** For each write: `UNSENT`, or when it went in a datagram and so is still to settle. */
   private readonly pending = new Map<Copy, Map<FieldLayout, number>>();
-  /** Writes to an entity that the room has just confirmed, which outlive the first values that it sends. */
-  private readonly kept: [Copy, FieldLayout, unknown][] = [];
   private readonly measure = new ByteWriter();
   private sequence = 0;
 
   constructor(replica: Replica, host: OutboxHost) {
     this.replica = replica;
     this.host = host;
-    replica.onReceive.add((copy, field) => void this.pending.get(copy)?.delete(field));
+    this.unconfirmed = new Unconfirmed(replica, this);
+    replica.onReceive.add((copy, field) => {
+      this.pending.get(copy)?.delete(field);
+      if (!this.onImposed.isEmpty && !this.unconfirmed.tracks(copy, field))
+        this.onImposed.call(replica.host.report, copy, field);
+    });
   }
 
   get isIdle(): boolean {
@@ -80,7 +89,7 @@ export class Outbox {
       return false;
     }
     this.write(copy, field, value);
-    this.onOverride.call(this.replica.host.report, copy, field);
+    this.onImposed.call(this.replica.host.report, copy, field);
     return true;
   }
 
@@ -90,6 +99,10 @@ export class Outbox {
     const stored = field.codec.is.store(value, where, replica.context);
     const before = replica.storedValue(copy, field);
     if (sameValue(before, stored)) return;
+    // The server would refuse the whole packet, and with it the writes to other entities.
+    const { lane, codec } = field;
+    if (lane && !numbersFrom(codec, stored).every((part) => Number.isFinite(part + fromCode(lane, toCode(lane, part)))))
+      misfit(where, 'finite numbers', value);
     (copy.overrides ??= new Map()).set(field, stored);
     if (!sameOnWire(field, before, stored)) this.enqueue(copy, field);
     replica.announceChange(copy, [field.name]);
@@ -97,21 +110,19 @@ export class Outbox {
 
   enqueue(copy: Copy, field: FieldLayout): void {
     if (!copy.mine || !field.writable) return;
+    // Until the room has confirmed the entity, the two may hold different entries for edits to apply to.
+    if (field.kind === 'collection' && copy.slot === PROVISIONAL_SLOT)
+      (copy.objects[field.at] as Collection).$edits = null;
     this.pending.set(copy, (this.pending.get(copy) ?? new Map()).set(field, UNSENT));
     this.host.wake();
   }
 
-  /** Sets aside what was written to a new entity while the room had not yet confirmed it. */
   keepWrites(copy: Copy): void {
-    for (const field of this.pending.get(copy)?.keys() ?? []) this.kept.push([copy, field, copy.overrides?.get(field)]);
+    this.unconfirmed.keep(copy);
   }
 
   restoreWrites(): void {
-    while (this.kept.length > 0) {
-      const [copy, field, stored] = this.kept.pop() as Outbox['kept'][number];
-      (copy.overrides ??= new Map()).set(field, stored);
-      this.enqueue(copy, field);
-    }
+    this.unconfirmed.restore();
   }
 
   /** Sends what is due. With `settle`, everything goes reliably, so that it arrives ahead of what is sent next. */
@@ -119,8 +130,10 @@ export class Outbox {
     const reliable: WriteRecord[] = [];
     const loose: WriteRecord[] = [];
     for (const [copy, fields] of this.pending) {
-      if (copy.alive && copy.slot === PROVISIONAL_SLOT) continue;
-      if (copy.alive && copy.mine) this.collect(copy, fields, now, settle, reliable, loose);
+      // A datagram could overtake the request that creates its entity.
+      const isNew = copy.slot === PROVISIONAL_SLOT;
+      if (copy.alive && isNew) this.unconfirmed.noteSent(copy, [...fields.keys()]);
+      if (copy.alive && copy.mine) this.collect(copy, fields, now, settle || isNew, reliable, loose);
       if (!copy.alive || !copy.mine || fields.size === 0) this.pending.delete(copy);
     }
     this.send(loose, true);
@@ -130,7 +143,7 @@ export class Outbox {
 
   /** The server sends a new connection all of its values, which replace whatever was not sent. */
   reset(): void {
-    this.pending.clear();
+    for (const copy of this.pending.keys()) if (copy.slot !== PROVISIONAL_SLOT) this.pending.delete(copy);
     this.sequence = 0;
   }
 
@@ -162,25 +175,52 @@ export class Outbox {
   }
 
   private send(records: readonly WriteRecord[], unreliably: boolean): void {
+    const most = Math.min(MOST_LOOSE_BYTES, this.host.messageBytes - HEADER_BYTES);
     let batch: WriteRecord[] = [];
-    const emit = (): void => {
-      if (batch.length === 0) return;
-      this.sequence = (this.sequence + 1) >>> 0;
-      this.host.send(
-        { kind: 'writes', seenTick: this.replica.tick, sequence: this.sequence, records: batch },
-        unreliably,
-      );
-      batch = [];
-    };
-    const { measure } = this;
     let size = 0;
     for (const record of records) {
-      measure.at = 0;
-      writeWriteRecord(measure, record, this.replica.context);
-      if (size + measure.at > MOST_LOOSE_BYTES) emit();
-      size = batch.length === 0 ? measure.at : size + measure.at;
+      const bytes = this.sizeOf(record);
+      if (bytes > most && !unreliably) {
+        this.sendLarge(record);
+        continue;
+      }
+      if (size + bytes > most) {
+        this.emit(batch, unreliably);
+        [batch, size] = [[], 0];
+      }
       batch.push(record);
+      size += bytes;
     }
-    emit();
+    this.emit(batch, unreliably);
+  }
+
+  /** What is more than one message holds goes field by field, and a collection's edits in parts. */
+  private sendLarge(record: WriteRecord): void {
+    const { values } = record;
+    const [[, first]] = values;
+    const fits = this.sizeOf(record) <= this.host.messageBytes - HEADER_BYTES;
+    const edits = !fits && first instanceof Collection ? (first.$edits ?? first.$asEdits()) : [];
+    if (!fits && values.length > 1) {
+      for (const value of values) this.sendLarge({ ...record, values: [value] });
+    } else if (edits.length > 1) {
+      for (const half of [edits.slice(0, edits.length >> 1), edits.slice(edits.length >> 1)]) {
+        (first as Collection).$edits = half;
+        this.sendLarge(record);
+      }
+    } else {
+      this.emit([record], false);
+    }
+  }
+
+  private sizeOf(record: WriteRecord): number {
+    this.measure.at = 0;
+    writeWriteRecord(this.measure, record, this.replica.context);
+    return this.measure.at;
+  }
+
+  private emit(records: WriteRecord[], unreliably: boolean): void {
+    if (records.length === 0) return;
+    this.sequence = (this.sequence + 1) >>> 0;
+    this.host.send({ kind: 'writes', seenTick: this.replica.tick, sequence: this.sequence, records }, unreliably);
   }
 }

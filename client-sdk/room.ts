@@ -1,7 +1,8 @@
 import type { Refusal } from '../src/protocol/refusal.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
-import type { Given, Message, Received } from '../src/shape/messages.ts';
+import type { Payload as Declaration, Given, Message, Received } from '../src/shape/messages.ts';
+import { validate } from '../src/shape/schema.ts';
 import type { FieldToken, Player, Shape } from '../src/shape/shapes.ts';
 import type { WithHandles } from '../src/shape/types.ts';
 import type { Unsubscribe } from '../src/world/listeners.ts';
@@ -21,6 +22,17 @@ type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity
 type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;
 /** A payload may be left out when it needs no field. */
 type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
+
+/** A codec carries a schema's input, and the receiver is promised its output. The server has checked it already. */
+function parsed(declaration: Declaration | undefined, payload: unknown): never {
+  if (!declaration?.schemas.length) return payload as never;
+  const output: Record<string, unknown> = { ...(payload as object) };
+  for (const [name, schema] of declaration.schemas) {
+    const outcome = validate(schema, output[name]);
+    if (!outcome.issues) output[name] = outcome.value;
+  }
+  return output as never;
+}
 
 export interface ClientScope<G extends Game> {
   readonly name: string;
@@ -127,13 +139,14 @@ export class ClientRoom<G extends Game = Game> {
   ): Promise<Incoming<G, Reply>>;
   call(rpc: string, payload?: Record<string, unknown>): Promise<Record<string, unknown>>;
   call(rpc: Message | string, payload?: unknown): Promise<unknown> {
-    return this.#core.call(rpc, payload);
+    return this.#core.call(rpc, payload).then((reply) => parsed((rpc as Message).reply, reply));
   }
 
   on<Declared>(event: Message<'event', Declared>, listener: (payload: Incoming<G, Declared>) => void): Unsubscribe;
   on(event: string, listener: (payload: Record<string, unknown>) => void): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
-    return this.driver.inbox.listen(this.#core.messageLayout(event, 'event').name, listener);
+    const { name } = this.#core.messageLayout(event, 'event');
+    return this.driver.inbox.listen(name, (payload) => listener(parsed((event as Message).payload, payload)));
   }
 
   /** Hears of refused commands, writes and creations. With no listener they are logged. */
@@ -187,11 +200,13 @@ export class ClientRoom<G extends Game = Game> {
 
   /** Asks to move to an area, or with null out of any. The room decides, and by default says no. */
   async requestArea(name: string | null): Promise<void> {
+    this.#settleWrites();
     await this.#core.request({ type: 'area', name: name ?? '' });
   }
 
   /** Asks to activate a cell of this player's area, or to deactivate it. */
   async requestCell(name: string, active = true): Promise<void> {
+    this.#settleWrites();
     await this.#core.request({ type: active ? 'activate' : 'deactivate', name });
   }
 
@@ -246,9 +261,14 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   leave(): Promise<void> {
-    if (this.status === 'connected') this.#core.outbox.flush(this.#line.dialer.now(), true);
+    this.#settleWrites();
     this.#line.leave();
     return this.#when(() => this.status === 'closed');
+  }
+
+  /** What is left behind may change hands, so its last values must arrive first. */
+  #settleWrites(): void {
+    if (this.status === 'connected') this.#core.outbox.flush(this.#line.dialer.now(), true);
   }
 
   #scopes(): ClientScope<G>[] {

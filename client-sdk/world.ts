@@ -210,6 +210,7 @@ export class ClientWorld<G extends Game = Game> {
       },
     );
     replica.provisional.set(call, copy);
+    this.#core.outbox.unconfirmed.noteSent(copy, copy.kind.layout?.fields ?? []);
     // The refusal is also reported to listeners, so nobody has to await this.
     answered.catch(() => {});
     this.#confirmations.set(copy, answered);

@@ -1,6 +1,7 @@
 import { writeValue } from '../codec/codec.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { writeRefused, writeRefusedCall, writeReplyHead } from '../protocol/notes.ts';
+import { Refusal } from '../protocol/refusal.ts';
 import { ByteWriter } from '../wire/writer.ts';
 import { Denial, isRefusal } from './checks.ts';
 import type { Realm } from './realm.ts';
@@ -17,6 +18,7 @@ export interface Origin {
 }
 
 const FAILED = new Denial('failed', 'the server could not handle this');
+const refusalFor = (error: unknown): Denial | Refusal => (isRefusal(error) ? error : FAILED);
 
 /** Replies, and counts and reports refusals. */
 export class Answers {
@@ -33,16 +35,25 @@ export class Answers {
     this.post(peer, this.realm.store.context.tick);
   }
 
+  /** Counts a refusal, and tells nobody. */
+  count(session: Session, subject: string, error: unknown): void {
+    const { sessionId } = session;
+    const code = String(refusalFor(error).code);
+    this.realm.stats.refused(
+      { tick: this.realm.store.context.tick, sessionId, code, subject },
+      error instanceof Refusal,
+    );
+    this.realm.log.debug({ sessionId, code, subject }, 'refused');
+  }
+
   /** Anything but a refusal is a fault of the game's: it is logged, and the client learns only that it failed. */
   refuse({ session, peer, call, subject }: Origin, error: unknown): void {
     const { realm } = this;
-    const { sessionId } = session;
-    if (!isRefusal(error)) realm.reportFor(error, { sessionId, subject });
-    const refusal = isRefusal(error) ? error : FAILED;
+    if (!isRefusal(error)) realm.reportFor(error, { sessionId: session.sessionId, subject });
+    const refusal = refusalFor(error);
     const code = String(refusal.code);
     const { tick } = realm.store.context;
-    realm.stats.refused({ tick, sessionId, code, subject });
-    realm.log.debug({ sessionId, code, subject }, 'refused');
+    this.count(session, subject, refusal);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
     this.post(peer, error instanceof Denial ? -1 : tick);

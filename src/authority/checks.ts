@@ -29,6 +29,12 @@ export function deny(code: RefusalCode, message: string): never {
 export const isRefusal = (error: unknown): error is Denial | Refusal =>
   error instanceof Denial || error instanceof Refusal;
 
+export function demandAtOnce(answer: unknown, from: string): void {
+  if (!(answer instanceof Promise)) return;
+  answer.catch(() => {});
+  throw new TypeError(`${from} must answer at once; for async decisions use an rpc`);
+}
+
 export function rateOf(realm: Realm, session: Session, key: number | string, rate: number, burst: number): RateLimit {
   let limit = session.rates.get(key);
   if (!limit) session.rates.set(key, (limit = new RateLimit(rate, burst, realm.now)));
@@ -49,12 +55,9 @@ export function checkRole(session: Session, roles?: readonly string[]): void {
 
 /** One answer for hidden, deleted and made-up ids alike, so that asking reveals nothing. */
 export function checkShown({ store }: Realm, session: Session, netId: number): AnyHandle {
-  if (slotOf(netId) === PROVISIONAL_SLOT && generationOf(netId) > 0) {
-    for (const [slot, number] of session.created) {
-      const known = store.ownerSlotOf(slot) === session.slot || session.peer?.shows(store.netIdAt(slot));
-      if (number === generationOf(netId) && known) return store.handleAt(slot);
-    }
-  }
+  const created = slotOf(netId) === PROVISIONAL_SLOT && session.createdByNumber.get(generationOf(netId));
+  if (created && (store.ownerSlotOf(created) === session.slot || session.peer?.shows(store.netIdAt(created))))
+    return store.handleAt(created);
   const entity = store.entityOf(netId);
   return entity && session.peer?.shows(netId) ? entity : deny('unknownEntity', 'you have not been shown that entity');
 }

@@ -8,7 +8,7 @@ import type { FieldToken } from '../shape/shapes.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import type { Answers, Origin } from './answers.ts';
-import { checkOwned, checkPayload, checkRate, checkRole, Denial, deny, loadShown } from './checks.ts';
+import { checkOwned, checkPayload, checkRate, checkRole, Denial, deny, isRefusal, loadShown } from './checks.ts';
 import type { Realm } from './realm.ts';
 import type { Rewind } from './rewind.ts';
 import type { Session } from './session.ts';
@@ -73,7 +73,7 @@ export class Handlers {
   senderOf(session: Session, seenAt?: number): Sender {
     const { player, character, client } = session;
     const at = this.rewind.allowedTime(seenAt);
-    return { player, character, client, asSeen: (entity, field) => this.rewind.read(entity, field, at) };
+    return { player, character, client, asSeen: this.asSeen.bind(this, at) };
   }
 
   receive(origin: Origin, packet: MessagePacket): void {
@@ -114,6 +114,10 @@ export class Handlers {
     }
   }
 
+  private asSeen(at: number, entity: AnyHandle, field: FieldToken): unknown {
+    return this.rewind.read(entity, field, at);
+  }
+
   private declarationOf(packet: MessagePacket): Message {
     return this.realm.game.model.messages[packet.message.index].message;
   }
@@ -149,7 +153,8 @@ export class Handlers {
       })
       .catch((error) => {
         if (!isCall || this.settle(origin)) this.answers.refuse(origin, error);
-        else this.realm.reportFor(error, { sessionId: origin.session.sessionId, subject: origin.subject });
+        else if (!isRefusal(error))
+          this.realm.reportFor(error, { sessionId: origin.session.sessionId, subject: origin.subject });
       });
   }
 

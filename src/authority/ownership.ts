@@ -32,30 +32,36 @@ export class Ownership {
     store.tableAt(slot).onTransfer.call(report, store.handleAt(slot), from);
   }
 
-  afterArrival(scope: Scope, masterChanged: boolean): void {
+  /** Gives the master those of a scope's followers that have no owner, and if the master is new the others too. */
+  gatherToMaster(scope: Scope, masterChanged: boolean): void {
     const { store } = this.realm;
-    const master = scope.$master;
-    if (!master) return;
+    if (!scope.$master) return;
     for (const entity of this.followers(scope)) {
-      if (!entity.exists || master.left) continue;
+      // A listener of the last transfer may have changed any of this.
+      const master = scope.$master;
+      if (!entity.exists || !master || master.left) continue;
       const slot = store.slotOf(entity);
-      const unowned = store.ownerSlotOf(slot) === 0;
-      if (unowned || (masterChanged && !this.has(slot, 'keepOwner'))) this.transfer(slot, master);
+      const follows = store.ownerSlotOf(slot) === 0 || (masterChanged && !this.has(slot, 'keepOwner'));
+      if (follows && this.homeOf(slot) === scope) this.transfer(slot, master);
     }
   }
 
   /** Leaving the world's scope is leaving the room, which decides everything that the player still owns. */
-  afterDeparture(session: Session, scope: Scope, wasMaster: boolean): void {
-    const { store, scopes } = this.realm;
-    const forGood = scope === scopes.world;
+  afterDeparture(session: Session, scope: Scope): void {
+    const forGood = scope === this.realm.scopes.world;
     for (const slot of [...session.owned.keys()]) {
       if (!session.owned.has(slot) || this.realm.isFixture(slot)) continue;
-      const home = scopes.seenThrough(scopes.at(slot));
-      if (!forGood && (home !== scope || this.has(slot, 'keepOwner'))) continue;
+      const home = this.homeOf(slot);
+      const leftBehind = (home === scope || home.area === scope) && !scope.$sessions.has(session);
+      if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
       if (this.has(slot, 'transferOnLeave')) this.transfer(slot, home.$master);
-      else if (store.isLive(slot)) this.realm.delete(slot);
+      else this.realm.delete(slot);
     }
-    if (wasMaster) this.afterArrival(scope, true);
+  }
+
+  private homeOf(slot: number): Scope {
+    const { scopes } = this.realm;
+    return scopes.seenThrough(scopes.at(slot));
   }
 
   private has(slot: number, tag: OwnershipTag): boolean {
@@ -71,7 +77,7 @@ export class Ownership {
       return [...scope.$slots].filter((slot) => this.has(slot, 'transferOnEnter')).map((slot) => store.handleAt(slot));
     }
     const inWorld = (entity: AnyHandle | null): entity is AnyHandle =>
-      entity !== null && scopes.seenThrough(scopes.at(store.slotOf(entity))) === scope;
+      entity !== null && this.homeOf(store.slotOf(entity)) === scope;
     return tagged.flatMap(({ roster }) => roster.entries.filter(inWorld));
   }
 }

@@ -128,9 +128,12 @@ export class Realm {
   discard(slot: number): void {
     const { store, creators, audiences } = this;
     this.ownerAt(slot)?.owned.delete(slot);
-    if (store.get(slot, SCOPE) !== 0) this.scopes.at(slot)?.$slots.delete(slot);
+    if (store.get(slot, SCOPE) !== 0) this.scopes.at(slot).$slots.delete(slot);
     if (audiences.rules.size > 0) audiences.rules.delete(slot);
-    if (creators.size > 0 && creators.get(slot)?.created.delete(slot)) creators.delete(slot);
+    if (creators.size > 0) {
+      creators.get(slot)?.forgetCreated(slot);
+      creators.delete(slot);
+    }
     store.delete(slot);
   }
 
@@ -145,7 +148,7 @@ export class Realm {
     this.sessions.set(session.slot, session);
     for (const slot of slots) this.ownership.assign(slot, session);
     for (const slot of slots) this.announce(slot);
-    this.scopes.enter(session, this.scopes.world);
+    this.scopes.pass(session, [], this.scopes.world);
     return session;
   }
 
@@ -155,16 +158,19 @@ export class Realm {
     const { scopes, store } = this;
     if (session.character) this.delete(store.slotOf(session.character));
     session.character = null;
-    if (session.personalScope) scopes.delete(session.personalScope);
-    session.personalScope = null;
+    this.deletePersonalScope(session);
     scopes.movePlayer(session, null);
-    scopes.leave(session, scopes.world);
+    scopes.pass(session, [scopes.world], null);
     this.delete(session.slot);
     // What a listener gave to the player just now has nobody to go to.
-    for (const slot of [...session.owned.keys()]) this.ownership.assign(slot, null);
-    for (const scope of [session.area, ...session.cells]) scope?.$sessions.delete(session);
+    this.deletePersonalScope(session);
+    for (const slot of session.owned.keys()) this.ownership.assign(slot, null);
     for (const slot of session.created.keys()) this.creators.delete(slot);
     this.sessions.delete(session.slot);
+  }
+
+  private deletePersonalScope(session: Session): void {
+    if (session.personalScope) this.scopes.delete(session.personalScope);
   }
 
   private demandRoomFor(count: number): void {

@@ -1,13 +1,15 @@
-import type { Request } from '../protocol/client-packets.ts';
+import type { FieldValue, Request } from '../protocol/client-packets.ts';
+import type { FieldLayout } from '../protocol/layout.ts';
 import type { Edit } from '../world/collections.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Table } from '../world/table.ts';
 import type { Origin } from './answers.ts';
-import { checkOwned, checkRate, checkRole, checkShown, deny } from './checks.ts';
-import { columnOf, type OwnerWrites } from './owner-writes.ts';
+import { checkOwned, checkRate, checkRole, checkShown, demandAtOnce, deny } from './checks.ts';
+import type { OwnerWrites } from './owner-writes.ts';
 import type { Realm } from './realm.ts';
 import type { Scope } from './scopes.ts';
 import type { Session } from './session.ts';
+import { columnOf } from './write-checks.ts';
 
 /** The room's decisions. Only `true` says yes, so a forgotten `return` or an async hook grants nothing. */
 export interface RequestHooks {
@@ -17,10 +19,7 @@ export interface RequestHooks {
 }
 
 function demandYes(answer: unknown): void {
-  if (answer instanceof Promise) {
-    answer.catch(() => {});
-    throw new TypeError('A request hook must answer at once; for async decisions use an rpc');
-  }
+  demandAtOnce(answer, 'A request hook');
   if (answer !== true) deny('denied', 'the room said no');
 }
 
@@ -85,57 +84,63 @@ export class Requests {
     const table = store.tables.find(({ plan }) => plan.model.name === request.archetype.name) as Table;
     const { name, clientCreates } = table.plan.model;
     if (clientCreates === 0) deny('denied', `clients may not create a ${name}`);
+    if (session.createdByNumber.has(call)) deny('malformed', 'that number names another entity');
     const held = [...session.created.keys()].filter((slot) => store.tableAt(slot) === table).length;
     if (held >= clientCreates) deny('createLimit', `${name} has clientCreates: ${clientCreates}`);
     const scope = request.cell === '' ? (session.area ?? realm.scopes.world) : session.area?.cell(request.cell);
     if (!scope || (scope.kind === 'cell' && !session.cells.has(scope)))
       deny('denied', 'that cell is not active for you');
+    const given = request.values.map((value) => [value[0], this.firstValue(session, table, value)] as const);
 
-    const given = request.values.map((value) => {
-      const [field] = value;
-      const { derived, propagates } = field.description;
-      if (derived || propagates === 'serverAuthoritative') deny('notWritable', `${field.name} is not yours to write`);
-      const loaded = this.writes.load(session, table, value);
-      const entries =
-        field.kind === 'collection' ? entriesOf(loaded as Edit[], field.description.collection?.max ?? 0) : undefined;
-      return { column: columnOf(table, field), keyed: field.keyCodec !== undefined, loaded, entries };
-    });
-    const valuesWith = (judge: (index: number, value: unknown) => unknown): object =>
-      Object.fromEntries(
-        given.map(({ column, keyed, loaded, entries }, i) => [
-          column.name,
-          entries
-            ? entries.map(([key, value]) => (keyed ? [key, judge(i, value)] : judge(i, value)))
-            : judge(i, loaded),
-        ]),
-      );
-
-    const slot = realm.create(
-      table,
-      valuesWith((_, value) => value),
-    );
+    // It starts with its defaults, so that a check which limits a step cannot be got round by creating.
+    const slot = realm.create(table, {});
     const entity = store.handleAt(slot);
     realm.ownership.assign(slot, session);
     realm.scopes.place(slot, scope);
     try {
-      table.refill(
-        store.rowAt(slot),
-        valuesWith((i, value) => this.writes.consult(session, entity, given[i].column, value)),
-      );
+      const values = given.map(([field, value]) => this.judged(session, entity, field, value));
+      if (!entity.exists) deny('denied', 'the room said no');
+      table.refill(store.rowAt(slot), Object.fromEntries(values));
+      this.writes.trustCreator(session, entity);
       demandYes(this.hooks.onCreateRequest(session.player, entity));
     } catch (error) {
       if (entity.exists) realm.discard(slot);
       throw error;
     }
-    if (!entity.exists || session.left) return;
-    session.created.set(slot, call);
-    realm.creators.set(slot, session);
+    if (!entity.exists) return;
+    if (!session.left) {
+      session.created.set(slot, call);
+      session.createdByNumber.set(call, slot);
+      realm.creators.set(slot, session);
+    }
     realm.announce(slot);
+  }
+
+  private firstValue(session: Session, table: Table, value: FieldValue): unknown {
+    const [{ name, description }] = value;
+    const { derived, propagates, collection } = description;
+    if (derived || propagates === 'serverAuthoritative') deny('notWritable', `${name} is not yours to write`);
+    const loaded = this.writes.checks.load(session, table, value);
+    return collection ? entriesOf(loaded as Edit[], collection.max) : loaded;
+  }
+
+  /** A member's name, and the first value that the room's check leaves it. */
+  private judged(session: Session, entity: AnyHandle, field: FieldLayout, value: unknown): [string, unknown] {
+    const column = columnOf(entity.$table, field);
+    const judge = (each: unknown, key?: unknown): unknown =>
+      this.writes.checks.consult(column, { player: session.player, entity, value: each, key, creating: true });
+    if (field.kind !== 'collection') return [column.name, judge(value)];
+    const entries = (value as Entry[]).map(([key, each], index) =>
+      field.keyCodec ? [key, judge(each, key)] : judge(each, index),
+    );
+    return [column.name, entries];
   }
 }
 
+type Entry = readonly [key: unknown, value: unknown];
+
 /** A new entity's collection is sent whole: a clear, then its entries. */
-function entriesOf(edits: readonly Edit[], max: number): (readonly [unknown, unknown])[] {
+function entriesOf(edits: readonly Edit[], max: number): Entry[] {
   const entries = edits.slice(1).flatMap((edit) => ('value' in edit ? [[edit.key, edit.value] as const] : []));
   const whole = edits[0]?.op === 'clear' && entries.length === edits.length - 1;
   return whole && entries.length <= max

@@ -77,11 +77,11 @@ export class Scopes {
     if (!(given instanceof Scope) && !kind) {
       const session = this.realm.sessionOf(given);
       session.personalScope ??= this.add('player', session.sessionId, null);
-      return session.personalScope;
+      return this.resolve(session.personalScope);
     }
     if (!(given instanceof Scope) || (kind && given.kind !== kind))
       throw new TypeError(`Expected a scope of kind ${kind}`);
-    if (this.byId.get(given.$id) === given) return given;
+    if (given.exists && this.byId.get(given.$id) === given) return given;
     throw new ReferenceError(`The ${given.kind} "${given.name}" was deleted, or belongs to another room`);
   }
 
@@ -96,40 +96,41 @@ export class Scopes {
   }
 
   delete(scope: Scope): void {
-    // First out of reach, so that no listener puts anything in it meanwhile.
-    (scope.area ?? this.world).$children.delete(scope.kind === 'player' ? '' : scope.name);
-    for (const cell of [...scope.$children.values()]) this.delete(cell);
-    while (scope.$slots.size > 0 || scope.$sessions.size > 0) {
-      for (const slot of scope.$slots) {
-        if (this.realm.isFixture(slot)) this.place(slot, scope.area ?? this.world);
-        else this.realm.delete(slot);
-        scope.$slots.delete(slot);
-      }
-      for (const session of scope.$sessions) {
-        if (scope.kind === 'cell') this.deactivate(session, scope);
-        else this.movePlayer(session, null);
-      }
-    }
+    const { realm } = this;
+    const parent = scope.area ?? this.world;
+    if (!scope.exists) return;
+    // First out of reach, so that a listener which respawns what is deleted cannot keep it alive.
     scope.exists = false;
+    if (scope.kind !== 'player') parent.$children.delete(scope.name);
+    for (const cell of scope.$children.values()) this.delete(cell);
+    for (const slot of scope.$slots) {
+      if (!realm.isFixture(slot)) realm.delete(slot);
+      // A character, or an entity whose own delete listener is deleting this scope.
+      if (scope.$slots.has(slot)) this.place(slot, parent.exists ? parent : this.world);
+    }
+    for (const session of scope.$sessions) {
+      if (scope.kind === 'cell') this.deactivate(session, scope);
+      else this.movePlayer(session, null);
+    }
     this.byId.delete(scope.$id);
   }
 
   place(slot: number, scope: Scope): void {
     const from = this.at(slot);
     if (from === scope) return;
-    from?.$slots.delete(slot);
+    from.$slots.delete(slot);
     if (scope !== this.world) scope.$slots.add(slot);
     this.realm.store.set(slot, SCOPE, scope.$id);
   }
 
   movePlayer(session: Session, area: Scope | null): void {
     const from = session.area;
-    if (from === area) return;
-    for (const cell of [...session.cells]) this.deactivate(session, cell);
+    if (from === area || (session.left && area)) return;
+    const left = from ? [...session.cells, from] : [];
+    session.cells.clear();
     session.area = area;
     if (session.character) this.place(this.realm.store.slotOf(session.character), area ?? this.world);
-    if (from) this.leave(session, from);
-    if (area && session.area === area) this.enter(session, area);
+    this.pass(session, left, area);
   }
 
   activate(session: Session, cell: Scope): void {
@@ -137,28 +138,31 @@ export class Scopes {
       throw new Error(`Move the player to "${cell.area?.name}" before activating its cell`);
     if (session.cells.has(cell)) return;
     session.cells.add(cell);
-    this.enter(session, cell);
+    this.pass(session, [], cell);
   }
 
   deactivate(session: Session, cell: Scope): void {
     if (!session.cells.delete(cell)) return;
     const character = session.character && this.realm.store.slotOf(session.character);
     if (character && this.at(character) === cell) this.place(character, cell.area as Scope);
-    this.leave(session, cell);
+    this.pass(session, [cell], null);
   }
 
-  enter(session: Session, scope: Scope): void {
-    scope.$sessions.add(session);
-    const isMaster = scope.$master === session;
-    this.tell(session, scope, isMaster);
-    this.realm.ownership.afterArrival(scope, isMaster);
-  }
+  /** The whole move is made before ownership follows it, since that runs listeners, which may move the player again. */
+  pass(session: Session, from: readonly Scope[], to: Scope | null): void {
+    const { ownership } = this.realm;
+    const mastered = from.filter((scope) => scope.$master === session);
+    for (const scope of from) {
+      scope.$sessions.delete(session);
+      this.tell(session, scope, mastered.includes(scope));
+    }
+    to?.$sessions.add(session);
+    const isMaster = to?.$master === session;
+    if (to) this.tell(session, to, isMaster);
 
-  leave(session: Session, scope: Scope): void {
-    const wasMaster = scope.$master === session;
-    scope.$sessions.delete(session);
-    this.tell(session, scope, wasMaster);
-    this.realm.ownership.afterDeparture(session, scope, wasMaster);
+    for (const scope of from) ownership.afterDeparture(session, scope);
+    for (const scope of mastered) ownership.gatherToMaster(scope, true);
+    if (to && !session.isSpectator) ownership.gatherToMaster(to, isMaster);
   }
 
   private tell(session: Session, scope: Scope, masterChanged: boolean): void {

@@ -32,13 +32,8 @@ export interface ViewSettings {
   bytesPerSecond: number | undefined;
 }
 
-/** What is remembered of an owner's writes to one entity, for one epoch. */
-export interface Holding {
-  /** The sequence number of the last accepted write, by field. */
-  readonly sequences: number[];
-  /** The distance that its position may still cover. */
-  travel: RateLimit | undefined;
-}
+/** What is remembered of an owner's writes to one entity, for one epoch: the last one's sequence number, by field. */
+export type Holding = number[];
 
 export const SPECTATOR = 'spectator';
 
@@ -56,6 +51,8 @@ export class Session {
   /** The Colyseus client, which the core only passes on to handlers. */
   client: unknown;
   callsInFlight = 0;
+  /** The tick of its last hello. */
+  connectedAt = 0;
   /** The last tick on which everything that it may write was sent back to it. */
   correctedAt = -1;
 
@@ -63,6 +60,8 @@ export class Session {
   readonly owned = new Map<number, Holding | null>();
   /** Entities that its client created, by slot, each with the number that the client gave it. */
   readonly created = new Map<number, number>();
+  /** The slots of those that this connection created, by their numbers. */
+  readonly createdByNumber = new Map<number, number>();
 
   area: Scope | null = null;
   readonly cells = new Set<Scope>();
@@ -83,6 +82,11 @@ export class Session {
     this.roles = Object.freeze([...roles]);
     this.player = player;
     this.slot = slotOf(player.netId);
+  }
+
+  forgetCreated(slot: number): void {
+    this.createdByNumber.delete(this.created.get(slot) as number);
+    this.created.delete(slot);
   }
 
   get isSpectator(): boolean {

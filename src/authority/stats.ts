@@ -28,8 +28,8 @@ export class RoomStats {
   slowClients = 0;
   private codes = 0;
 
-  refused(refusal: RecentRefusal): void {
-    const code = refusal.code in this.refusals || this.codes++ < MOST_CODES ? refusal.code : 'other';
+  refused(refusal: RecentRefusal, byGame = false): void {
+    const code = !byGame || refusal.code in this.refusals || this.codes++ < MOST_CODES ? refusal.code : 'other';
     this.refusals[code] = (this.refusals[code] ?? 0) + 1;
     if (this.recentRefusals.push(refusal) > RECENT_REFUSALS) this.recentRefusals.shift();
   }

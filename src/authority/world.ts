@@ -32,6 +32,12 @@ export interface ViewOptions<G extends Game> {
   bytesPerSecond?: number;
 }
 
+/** An earlier listener may have deleted the entity. */
+const whileAlive =
+  (listener: (entity: never, detail: never) => void) =>
+  (entity: Handle, detail?: unknown): unknown =>
+    entity.exists && listener(entity as never, detail as never);
+
 /** A room's entities, as its game sees them. */
 export class World<G extends Game = Game> {
   /** @internal */
@@ -148,7 +154,7 @@ export class World<G extends Game = Game> {
   }
 
   onCreate<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe {
-    return this.#listen(shape, (table) => table.onCreate.add(listener as never));
+    return this.#listen(shape, (table) => table.onCreate.add(whileAlive(listener)));
   }
 
   /** Runs once a tick for each entity that was written, before the tick is sent. */
@@ -156,14 +162,14 @@ export class World<G extends Game = Game> {
     shape: Of,
     listener: (entity: Entity<G, Of>, fields: readonly string[]) => void,
   ): Unsubscribe {
-    return this.#listen(shape, (table) => this.changes.listen(table, listener as never));
+    return this.#listen(shape, (table) => this.changes.listen(table, whileAlive(listener)));
   }
 
   onTransfer<Of extends Shape>(
     shape: Of,
     listener: (entity: Entity<G, Of>, from: PlayerOf<G> | null) => void,
   ): Unsubscribe {
-    return this.#listen(shape, (table) => table.onTransfer.add(listener as never));
+    return this.#listen(shape, (table) => table.onTransfer.add(whileAlive(listener)));
   }
 
   /** The listener can still read the entity's fields. */
@@ -198,6 +204,8 @@ export class World<G extends Game = Game> {
     const { scopes, sessions, store } = this.#realm;
     const slot = store.slotOf(entity);
     const session = sessions.get(slot);
+    // It is a lookup that failed, and must not show the entity to everyone.
+    if (to === undefined) throw new TypeError('move() takes an area, a cell, a player, or null for the world');
     if (session) scopes.movePlayer(session, to === null ? null : scopes.resolve(to, 'area'));
     else scopes.place(slot, scopes.resolve(to));
   }

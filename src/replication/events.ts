@@ -39,6 +39,12 @@ interface Queued {
   readonly audience: () => Iterable<Session>;
 }
 
+/** Those who are there now: a game may tell an area that its round is over, and then delete it. */
+function these(sessions: Iterable<Session>): Queued['audience'] {
+  const audience = [...sessions];
+  return () => audience;
+}
+
 /** Encodes each event once, and posts it after the tick's state. */
 export class Events {
   private readonly realm: Realm;
@@ -95,19 +101,19 @@ export class Events {
 
   private audienceFor(route: Route): Queued['audience'] {
     const { store, scopes, sessions } = this.realm;
-    if (route === 'everyone') return () => sessions.values();
+    if (route === 'everyone') return these(sessions.values());
     if (typeof route === 'object' && route !== null) {
       if ('seeing' in route) return this.seeing(store.slotOf(route.seeing));
       if ('near' in route) return this.near(route.near, route.radius, scopes.seenThrough(scopes.resolve(route.scope)));
       if ('player' in route || 'ownerOf' in route) {
         const session =
           'player' in route ? this.realm.sessionOf(route.player) : this.realm.ownerAt(store.slotOf(route.ownerOf));
-        return () => (session ? [session] : []);
+        return these(session ? [session] : []);
       }
       // An undefined scope is a lookup that failed, and must not turn into everyone.
       if (route.scope !== undefined) {
         const scope = scopes.seenThrough(scopes.resolve(route.scope));
-        return () => scope.$sessions;
+        return these(scope === scopes.world ? sessions.values() : scope.$sessions);
       }
     }
     throw new TypeError(`A route is 'everyone', or has one of player, ownerOf, seeing, near and scope`);
@@ -130,6 +136,7 @@ export class Events {
     const { buckets } = this.router;
     const grid = this.router.grid as Grid;
     if (!grid) throw new DeclarationError('missingGrid', 'emit()', 'a `near` route needs a room with a `viewRadius`');
+    if (radius !== undefined && !(radius >= 0)) throw new RangeError(`A radius is at least 0, not ${radius}`);
     const at = new Float64Array(3);
     grid.readPoint(point, at);
     return () => {

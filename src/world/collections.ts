@@ -54,6 +54,8 @@ export interface ReadonlyDictionary<Key, Value> extends Iterable<[Key, Value]> {
 }
 export interface Dictionary<Key, Value> extends ReadonlyDictionary<Key, Value> {
   set(key: Key, value: Value): void;
+  /** Throws if the key is there already. */
+  add(key: Key, value: Value): void;
   /** Says whether the key was there. */
   remove(key: Key): boolean;
   clear(): void;
@@ -103,6 +105,12 @@ export abstract class Collection {
     if (edit.op === 'set' && last?.op === 'set' && last.key === edit.key) edits?.pop();
     if (edits && edits.push(edit) > this.$size + SPARE_EDITS) this.$edits = null;
     this.host.edited();
+  }
+
+  /** The edits that make any collection equal to this one. */
+  $asEdits(): Edit[] {
+    const op = this.rules.key ? 'set' : 'insert';
+    return [CLEAR, ...Array.from(this.$entries(), ([key, value]): Edit => ({ op, key, value }))];
   }
 
   $sent(): void {

@@ -1,34 +1,54 @@
 import { type Codec, sameValue } from '../codec/codec.ts';
+import { misfit } from '../codec/errors.ts';
 import { Collection, type Dictionary, type Edit } from './collections.ts';
 
+type Entry = [key: unknown, value: unknown];
+
+// A client picks the keys, and can make a plain Map slow in two ways. V8 hashes integers without a seed, so they are
+// salted here. And a key that is deleted and set over and over grows one chain, so keys leave the index only in bulk.
+const SALT = Math.floor(Math.random() * 2 ** 29);
+const salted = (key: unknown): unknown => (Number.isInteger(key) ? (key as number) + SALT : key);
+const SPARE_KEYS = 16;
+
 export class TrackedDictionary extends Collection implements Dictionary<unknown, unknown> {
-  readonly #entries = new Map<unknown, unknown>();
+  /** In the order in which they were added. */
+  readonly #entries = new Set<Entry>();
+  /** By salted key. A key that was removed holds undefined. */
+  readonly #index = new Map<unknown, Entry | undefined>();
 
   get(key: unknown): unknown {
-    return this.containsKey(key) ? this.$load(this.#entries.get(key)) : undefined;
+    this.host.beforeRead();
+    const entry = this.entryOf(key);
+    return entry && this.$load(entry[1]);
   }
 
   containsKey(key: unknown): boolean {
     this.host.beforeRead();
-    return this.#entries.has(key);
+    return this.entryOf(key) !== undefined;
   }
 
-  set(key: unknown, entry: unknown): void {
+  set(key: unknown, given: unknown): void {
     this.host.beforeEdit();
-    const value = this.admit(key, entry);
-    if (!this.#entries.has(key) || !sameValue(value, this.#entries.get(key))) this.$edit({ op: 'set', key, value });
+    const value = this.admit(key, given);
+    const entry = this.entryOf(key);
+    if (!entry || !sameValue(value, entry[1])) this.$edit({ op: 'set', key, value });
+  }
+
+  add(key: unknown, given: unknown): void {
+    this.host.beforeEdit();
+    if (this.entryOf(key)) misfit(this.rules.where, 'a key that it does not have', key);
+    this.set(key, given);
   }
 
   remove(key: unknown): boolean {
     this.host.beforeEdit();
-    if (!this.#entries.has(key)) return false;
+    if (!this.entryOf(key)) return false;
     this.$edit({ op: 'remove', key });
     return true;
   }
 
-  keys(): IterableIterator<unknown> {
-    this.host.beforeRead();
-    return this.#entries.keys();
+  *keys(): IterableIterator<unknown> {
+    for (const [key] of this) yield key;
   }
 
   *values(): IterableIterator<unknown> {
@@ -49,13 +69,25 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
   }
 
   $entries(): Iterable<readonly [unknown, unknown]> {
-    return this.#entries;
+    return Array.from(this.#entries, ([key, value]): Entry => [key, value]);
   }
 
   $apply(edit: Edit): void {
-    if (edit.op === 'clear') this.#entries.clear();
-    else if (edit.op === 'remove') this.#entries.delete(edit.key);
-    else this.#entries.set(edit.key, edit.value);
+    if (edit.op === 'clear') {
+      this.#entries.clear();
+      this.#index.clear();
+      return;
+    }
+    const entry = this.entryOf(edit.key);
+    if (edit.op === 'remove') {
+      if (entry) this.drop(entry);
+    } else if (entry) {
+      entry[1] = edit.value;
+    } else {
+      const added: Entry = [edit.key, edit.value];
+      this.#entries.add(added);
+      this.#index.set(salted(edit.key), added);
+    }
   }
 
   $fits(edits: readonly Edit[]): boolean {
@@ -69,8 +101,8 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
         cleared = true;
         continue;
       }
-      const had = touched.get(edit.key) ?? (!cleared && this.#entries.has(edit.key));
-      touched.set(edit.key, edit.op !== 'remove');
+      const had = touched.get(salted(edit.key)) ?? (!cleared && this.entryOf(edit.key) !== undefined);
+      touched.set(salted(edit.key), edit.op !== 'remove');
       size += Number(edit.op !== 'remove') - Number(had);
       if (size > this.rules.max) return false;
     }
@@ -78,12 +110,25 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
   }
 
   $fill(entries: Iterable<unknown>): void {
-    for (const [key, entry] of entries as Iterable<[unknown, unknown]>) this.#entries.set(key, this.admit(key, entry));
+    for (const [key, given] of entries as Iterable<Entry>)
+      this.$apply({ op: 'set', key, value: this.admit(key, given) });
   }
 
-  private admit(key: unknown, entry: unknown): unknown {
+  private entryOf(key: unknown): Entry | undefined {
+    return this.#index.get(salted(key));
+  }
+
+  private drop(entry: Entry): void {
+    this.#entries.delete(entry);
+    this.#index.set(salted(entry[0]), undefined);
+    if (this.#index.size <= this.$size * 2 + SPARE_KEYS) return;
+    this.#index.clear();
+    for (const kept of this.#entries) this.#index.set(salted(kept[0]), kept);
+  }
+
+  private admit(key: unknown, given: unknown): unknown {
     (this.rules.key as Codec).is.store(key, `a key of ${this.rules.where}`, this.host.context);
-    if (!this.#entries.has(key)) this.demandRoom();
-    return this.stored(entry);
+    if (!this.entryOf(key)) this.demandRoom();
+    return this.stored(given);
   }
 }

@@ -1,12 +1,15 @@
 import { sameValue } from '../codec/codec.ts';
 import { misfit } from '../codec/errors.ts';
 import { Collection, type Edit, type List } from './collections.ts';
+import { Sequence } from './sequence.ts';
+
+const GROWTH = { set: 0, insert: 1, remove: -1 };
 
 export class TrackedList extends Collection implements List<unknown> {
-  readonly #items: unknown[] = [];
+  #items = new Sequence();
 
   get(index: number): unknown {
-    return Number.isInteger(index) && index >= 0 && index < this.count ? this.$load(this.#items[index]) : undefined;
+    return index < this.count && index >= 0 && Number.isInteger(index) ? this.$load(this.#items.get(index)) : undefined;
   }
 
   indexOf(item: unknown): number {
@@ -16,7 +19,7 @@ export class TrackedList extends Collection implements List<unknown> {
   set(index: number, item: unknown): void {
     this.demandIndex(index, this.$size - 1);
     const value = this.stored(item);
-    if (!sameValue(value, this.#items[index])) this.$edit({ op: 'set', key: index, value });
+    if (!sameValue(value, this.#items.get(index))) this.$edit({ op: 'set', key: index, value });
   }
 
   add(item: unknown): void {
@@ -42,7 +45,7 @@ export class TrackedList extends Collection implements List<unknown> {
   }
 
   *[Symbol.iterator](): Iterator<unknown> {
-    for (let i = 0; i < this.count; i++) yield this.$load(this.#items[i]);
+    for (let i = 0; i < this.count; i++) yield this.$load(this.#items.get(i));
   }
 
   toJSON(): unknown[] {
@@ -50,18 +53,16 @@ export class TrackedList extends Collection implements List<unknown> {
   }
 
   get $size(): number {
-    return this.#items.length;
+    return this.#items.size;
   }
 
   $entries(): Iterable<readonly [unknown, unknown]> {
-    return this.#items.entries();
+    return this.#items.toArray().entries();
   }
 
   $apply(edit: Edit): void {
-    if (edit.op === 'clear') this.#items.length = 0;
-    else if (edit.op === 'remove') this.#items.splice(edit.key as number, 1);
-    else if (edit.op === 'set' || edit.key === this.#items.length) this.#items[edit.key as number] = edit.value;
-    else this.#items.splice(edit.key as number, 0, edit.value);
+    if (edit.op === 'clear') this.#items = new Sequence();
+    else this.#items.edit(edit.key as number, GROWTH[edit.op], 'value' in edit ? edit.value : undefined);
   }
 
   $fits(edits: readonly Edit[]): boolean {
@@ -78,7 +79,7 @@ export class TrackedList extends Collection implements List<unknown> {
   $fill(items: Iterable<unknown>): void {
     for (const item of items) {
       this.demandRoom();
-      this.#items.push(this.stored(item));
+      this.#items.edit(this.$size, GROWTH.insert, this.stored(item));
     }
   }
 
