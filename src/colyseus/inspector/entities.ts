@@ -24,7 +24,7 @@ export const entityQuery = commonQuery.extend({
   only: z.enum(['serverOwned', 'playerOwned', 'owned', 'seen', 'unseen']).optional(),
   text: z.string().trim().toLowerCase().max(200).default(''),
   from: count.default(0),
-  limit: count.min(1).max(100).default(20),
+  limit: count.min(1).max(100).default(15),
 });
 
 const storedColumns = (entity: AnyHandle): Column[] => entity.$table.plan.columns.filter(({ member }) => member);
@@ -68,13 +68,13 @@ export async function listEntities(
   const rows: EntityRow[] = [];
   let next: number | null = null;
   const goesOn = (): boolean => next === null && isWanted();
-  await scan(realm.store, query.from, goesOn, (entity, slot) => {
+  const scanMs = await scan(realm.store, query.from, goesOn, (entity, slot) => {
     if (!isAmong(realm, query, entity, slot) || !passes(entity) || (query.text && !mentions(entity, query.text)))
       return;
     if (rows.length === query.limit) next = slot;
     else rows.push({ ...headOf(realm, entity, slot), values: valuesOf(entity) });
   });
-  return { rows, next };
+  return { rows, next, scanMs };
 }
 
 function describeWire({ name, codec, projection, description }: WirePlan, column: Column): string {

@@ -72,7 +72,7 @@ export async function sightOf(
   const sample = new DotSample();
   const point = new Float64Array(3);
 
-  await scan(realm.store, 0, isWanted, (entity, slot) => {
+  const scanMs = await scan(realm.store, 0, isWanted, (entity, slot) => {
     const { netId, $table: table } = entity;
     for (let i = 0; i < listed.length; i++) if (listed[i].peer?.shows(netId)) players[i].sees[table.index]++;
     if (!grid || !table.plan.position || !sample.takes(netId) || !isAmong(realm, query, entity, slot)) return;
@@ -89,6 +89,7 @@ export async function sightOf(
     playersOnAPage: PLAYERS_ON_A_PAGE,
     playerCount: sessions.length,
     chosen: chosenName,
+    scanMs,
     map: grid ? { axes: grid.axes, bounds, dots: sample.dots, oneIn: sample.oneIn, views } : null,
   };
 }

@@ -89,13 +89,13 @@ tr.chosen { background: #5eb1ff1f; box-shadow: inset 2px 0 var(--accent); }
 .values i { color: var(--faint); font-style: normal; }
 .part td { padding-block: 0 4px; border: 0; color: var(--faint); }
 .part td:first-child { padding-left: 28px; }
-progress { width: 100%; height: 8px; border: 0; background: none; appearance: none; }
-.part progress { height: 4px; opacity: 0.6; vertical-align: middle; }
+progress { width: 100%; height: 8px; vertical-align: middle; border: 0; background: none; appearance: none; }
+.part progress { height: 4px; opacity: 0.6; }
 progress::-webkit-progress-bar { background: none; }
 progress::-webkit-progress-value { border-radius: 4px; background: var(--kind); }
 progress::-moz-progress-bar { border-radius: 4px; background: var(--kind); }
 
-#detail { flex: 0 1 380px; }
+#detail { flex: 0 1 380px; align-self: start; }
 dl { display: grid; grid-template-columns: 96px minmax(0, 1fr); gap: 6px 10px; margin: 0; padding: 12px 14px; border-top: 1px solid var(--rule); }
 dt { color: var(--faint); overflow-wrap: anywhere; }
 dd { max-height: 220px; margin: 0; overflow: auto; overflow-wrap: anywhere; }

@@ -10,7 +10,7 @@ import type { EntityDetail, EntityPage, Overview, RoomSummary, Sight } from './r
 import { showTraffic } from './traffic.ts';
 
 const REFRESH_MS = 1000;
-/** After a slow answer the page waits this many times as long, so a huge room gives it little of its time. */
+/** After a slow scan the page waits this many times as long, so a huge room gives it little of its time. */
 const REST_FACTOR = 10;
 const LONGEST_REST_MS = 10_000;
 /** Rates are taken over this long. */
@@ -26,6 +26,7 @@ class Visit {
   nextPage: number | null = null;
   firstPlayer = 0;
   playersOnAPage = 0;
+  scanMs = 0;
   player: number | undefined;
   entity: number | undefined;
 
@@ -81,6 +82,7 @@ async function showRoom(): Promise<void> {
   overviews.push(overview);
   while (overviews.length > 2 && overview.atMs - overviews[1].atMs > RATE_MS) overviews.shift();
   if (!changedMeanwhile) visit.firstPlayer = sight.firstPlayer;
+  visit.scanMs = Math.max(sight.scanMs, page.scanMs);
   visit.playersOnAPage = sight.playersOnAPage;
   visit.nextPage = changedMeanwhile ? null : page.next;
   showScreen('room');
@@ -120,7 +122,6 @@ async function refresh(): Promise<void> {
   if (refreshing) return;
   clearTimeout(timer);
   if (!hasToken()) return showScreen('gate');
-  const startedAt = performance.now();
   refreshing = true;
   try {
     await showServer();
@@ -132,10 +133,9 @@ async function refresh(): Promise<void> {
     show('problem', status === 401 ? 'That token is wrong.' : status !== 404 && `No news: ${(error as Error).message}`);
   }
   refreshing = false;
-  const took = performance.now() - startedAt;
   if (changedMeanwhile || !hasToken()) return refresh();
   if (byId<HTMLInputElement>('live').checked && !document.hidden)
-    timer = setTimeout(refresh, Math.min(LONGEST_REST_MS, Math.max(REFRESH_MS, took * REST_FACTOR)));
+    timer = setTimeout(refresh, Math.min(LONGEST_REST_MS, Math.max(REFRESH_MS, visit.scanMs * REST_FACTOR)));
 }
 
 function togglePlayer(netId: number): void {

@@ -51,7 +51,7 @@ function draw(map: WorldMap, chosenEntity: number | undefined): void {
     circle(x, y, radius * scale);
     pen.globalAlpha = 0.08 / Math.sqrt(map.views.length);
     pen.fill();
-    pen.globalAlpha = map.views.length > MOST_LABELS ? 0.2 : 0.7;
+    pen.globalAlpha = Math.min(0.7, 3 / Math.sqrt(map.views.length));
     pen.stroke();
   }
 

@@ -2,7 +2,7 @@ import { colour, prepareCanvas, show } from './dom.ts';
 import { milliseconds, roundStep } from './format.ts';
 import type { Overview } from './reports.ts';
 
-const MARGIN = { left: 48, top: 8, bottom: 6 };
+const MARGIN = { left: 56, top: 8, bottom: 6 };
 const LINES = 4;
 const FEWEST_BARS = 120;
 

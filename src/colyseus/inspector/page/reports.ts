@@ -57,6 +57,7 @@ export interface EntityPage {
   readonly rows: readonly EntityRow[];
   /** The `from` of the next page. */
   readonly next: number | null;
+  readonly scanMs: number;
 }
 
 export interface EntityDetail extends Omit<EntityRow, 'values'> {
@@ -105,6 +106,7 @@ export interface Sight {
   readonly playersOnAPage: number;
   readonly playerCount: number;
   readonly chosen: PlayerName | null;
+  readonly scanMs: number;
   /** Null in a room with no grid. */
   readonly map: WorldMap | null;
 }
