@@ -1,5 +1,4 @@
 import { grown } from '../world/table.ts';
-import type { Block } from './block.ts';
 import { TextTable } from './texts.ts';
 import type { Viewer } from './viewer.ts';
 
@@ -10,7 +9,7 @@ export const EVERYWHERE = -1;
 
 /**
  * Entities that exactly the same viewers see. Viewers watch buckets and not entities, so nothing is kept for a
- * pair of the two, and a change goes into one block whoever sees it.
+ * pair of the two, and a change goes into one piece whoever sees it.
  */
 export class Bucket {
   readonly id: number;
@@ -25,17 +24,28 @@ export class Bucket {
   readonly members: number[] = [];
   /** Viewers that have its members. */
   readonly watchers: Viewer[] = [];
+  /** The same viewers, by number. */
+  readonly watcherNumbers: number[] = [];
   /** Viewers that get its members with this tick's frame. */
   readonly joining: Viewer[] = [];
-  // This tick's blocks.
-  block: Block | null = null;
-  loose: Block | null = null;
-  snapshot: Block | null = null;
+  /** This tick's pieces that hold all its members, each followed by the slot of the player who is left out of it. */
+  snapshot: number[] | null = null;
 
   constructor(id: number, layer: Layer | null, key: number) {
     this.id = id;
     this.layer = layer;
     this.key = key;
+  }
+
+  addWatcher(viewer: Viewer): void {
+    this.watchers.push(viewer);
+    this.watcherNumbers.push(viewer.number);
+  }
+
+  removeWatcher(viewer: Viewer): void {
+    const place = this.watcherNumbers.indexOf(viewer.number);
+    removeAt(this.watchers, place);
+    removeAt(this.watcherNumbers, place);
   }
 }
 
@@ -65,8 +75,8 @@ export const TRANSFERRED_AT = 5;
 export const OWNER_NEWS_AT = 6;
 const SLOT_INTS = 7;
 
-export function swapRemove<Item>(items: Item[], item: Item): void {
-  const place = items.indexOf(item);
+/** Order is not kept. */
+export function removeAt(items: unknown[], place: number): void {
   if (place < 0) return;
   items[place] = items[items.length - 1];
   items.pop();
@@ -76,6 +86,8 @@ export function swapRemove<Item>(items: Item[], item: Item): void {
 export class Buckets {
   spareTexts: number;
   readonly byId: (Bucket | null)[] = [];
+  /** Each bucket's `watcherNumbers`, so that handing out a tick's pieces need not touch the buckets. */
+  readonly watchersById: number[][] = [];
   private readonly freeIds: number[] = [];
   /** Nobody watches it. */
   readonly hidden = this.create(null, EVERYWHERE);
@@ -113,7 +125,10 @@ export class Buckets {
 
   create(layer: Layer | null, key: number): Bucket {
     const id = this.freeIds.pop() ?? this.byId.length;
-    return (this.byId[id] = new Bucket(id, layer, key));
+    const bucket = new Bucket(id, layer, key);
+    this.byId[id] = bucket;
+    this.watchersById[id] = bucket.watcherNumbers;
+    return bucket;
   }
 
   get(slot: number, column: number): number {

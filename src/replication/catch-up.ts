@@ -14,7 +14,7 @@ const RANK_SCALE = 2 ** 16;
 const REPLY_BOOST = 2 ** 12;
 
 /**
- * Serves a viewer that cannot take the shared blocks: its socket is backed up, or they are more than its budget
+ * Serves a viewer that cannot take the shared records: its socket is backed up, or they are more than its budget
  * or one frame allows. It is sent current values, the most pressing first, until it can rejoin the others.
  */
 export class CatchUp {
@@ -46,14 +46,16 @@ export class CatchUp {
     return backlog;
   }
 
-  /** Writes records into the viewer's own block, and stops once they take `allowance` bytes. */
+  /** Gives the viewer records of its own, and stops once they take `allowance` bytes. */
   write(viewer: Viewer, backlog: Backlog, allowance: number): void {
     const { store, buckets } = this.router;
     const { known, waiting } = backlog;
+    const out = this.router.records.to(viewer.address);
+    const start = out.at;
     const { tick } = store.context;
     for (const netId of known.keys()) {
       if (this.router.isInView(viewer, netId)) continue;
-      viewer.own.op(slotOf(netId), store.entityOf(netId) ? Op.leave : Op.delete);
+      out.op(slotOf(netId), store.entityOf(netId) ? Op.leave : Op.delete);
       known.delete(netId);
     }
     for (const netId of waiting.keys()) if (!this.router.isInView(viewer, netId)) waiting.delete(netId);
@@ -69,9 +71,10 @@ export class CatchUp {
     const queue = this.queue(viewer, backlog, awaited);
     // One entity a second gets through even when the viewer's own take its whole budget.
     const least = tick % Math.ceil(1 / this.router.seconds) === 0 ? 1 : 0;
-    for (let i = 0; i < queue.length && (i < least || viewer.own.at < allowance); i++) {
+    for (let i = 0; i < queue.length && (i < least || out.at - start < allowance); i++) {
       this.send(viewer, backlog, queue[i] % SLOT_COUNT);
     }
+    out.seal();
     backlog.scannedAt = tick;
     backlog.oldestWaiting = Infinity;
     for (const since of waiting.values()) backlog.oldestWaiting = Math.min(backlog.oldestWaiting, since);
@@ -106,9 +109,9 @@ export class CatchUp {
     const sentAt = known.get(netId);
     const owns = router.buckets.get(slot, SHOWN_OWNER) === viewer.slot;
     if (sentAt === undefined || ticksAfter(router.buckets.get(slot, TRANSFERRED_AT), sentAt) > 0) {
-      router.writeEnter(viewer.own, slot, owns);
+      router.writeEnter(router.records, slot, owns);
     } else if (this.hasNews(viewer, slot, sentAt)) {
-      router.writeRefresh(viewer.own, slot, owns, sentAt);
+      router.writeRefresh(router.records, slot, owns, sentAt);
     }
     known.set(netId, router.store.context.tick);
     waiting.delete(netId);

@@ -56,12 +56,15 @@ export class Connection implements Peer {
   post(letter: Letter): void {
     if (this.closed) return;
     this.mail.push(letter);
+    if (this.viewer) this.viewer.needsCare = true;
     this.mailBytes += letter.bytes.length;
     if (this.mailBytes > this.host.mostQueuedBytes) this.close('queuedBytes');
   }
 
   postLoose(entry: Uint8Array): void {
-    this.viewer?.letters.raw(entry).cut();
+    if (!this.viewer) return;
+    this.host.router.letters.to(this.viewer.address).raw(entry).seal();
+    this.viewer.needsCare = true;
   }
 
   close(reason: CloseReason): void {

@@ -2,11 +2,21 @@ import { isPacked } from '../codec/codec.ts';
 import { Entry } from '../protocol/datagrams.ts';
 import type { ArchetypeLayout, Part, Section } from '../protocol/layout.ts';
 import { Op } from '../protocol/records.ts';
-import { AWAKE, CHANGED_AT, DEAD, DETOUR, DIRTY, FRESH, ROUTE, ROW_MASK, type RowPlan, SLOT } from '../world/columns.ts';
+import {
+  AWAKE,
+  CHANGED_AT,
+  DEAD,
+  DETOUR,
+  DIRTY,
+  FRESH,
+  ROUTE,
+  ROW_MASK,
+  type RowPlan,
+  SLOT,
+} from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
 import { lines, literal, Source } from '../world/source.ts';
 import type { Table } from '../world/table.ts';
-import type { Block } from './block.ts';
 import { CELL_SLACK } from './buckets.ts';
 import {
   CollectionEdits,
@@ -19,19 +29,20 @@ import {
 import { END_PACK_SOURCE, LANE_LOCALS } from './lane-source.ts';
 import { MotionSegments } from './motion-source.ts';
 import type { Router } from './router.ts';
+import { HELD, type Stream } from './stream.ts';
 
 /** An archetype's compiled encoder. `tally` gains the bytes of each field, in the metered version only. */
 export interface EncoderCode {
   /** Encodes each dirty row's change once, and returns the bytes written. */
   flush(table: Table, out: Router, tally: Float64Array): number;
   /** The body of an enter record. */
-  enter(table: Table, row: number, out: Router, to: Block, asOwner: boolean, tally: Float64Array): void;
+  enter(table: Table, row: number, out: Router, to: Stream, asOwner: boolean, tally: Float64Array): void;
   /** Records that bring a client up to date from the tick `since`. */
   refresh(
     table: Table,
     row: number,
     out: Router,
-    to: Block,
+    to: Stream,
     asOwner: boolean,
     since: number,
     tally: Float64Array,
@@ -146,7 +157,7 @@ export class EncoderSource {
       section.unreliable ? `settles${section.index}` : `m${section.index} !== 0`,
     );
     const loose = shared.filter(({ unreliable }) => unreliable);
-    return `const { dirty } = t; let kept = 0, bytes = 0, lastRoute = ${DETOUR}, block = out.scratch;
+    return `const { dirty } = t, { records, loose } = out; let kept = 0, bytes = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
         const r = dirty[n]; ${row}
         const slot = ints[i + ${SLOT}], ${dirtyWords.map((at, word) => `d${word} = ints[i + ${at}]`)};
@@ -157,21 +168,20 @@ export class EncoderSource {
           const route = ints[i + ${ROUTE}];
           if (${reliable.join(' || ') || 'false'}) {
             ints[i + ${CHANGED_AT}] = tick;
-            if (route !== lastRoute) block = out.blockFor(lastRoute = route);
-            const w = block, start = w.at;
+            const w = records.to(route), start = w.at;
             ${lines(shared, (section) => this.change(section))}
             bytes += w.at - start;
           }
           if (route === ${DETOUR}) {
             const owner = out.detour(slot);
-            if (owner !== null) { ${lines(this.changing, (section) => this.forOwner(section))} }
+            if (owner !== ${HELD}) { ${lines(this.changing, (section) => this.forOwner(section))} }
           }
           ${lines(
             loose,
             (section) => `if (m${section.index} !== 0) {
             ints[i + ${CHANGED_AT}] = tick;
-            const w = out.looseFor(slot), start = w.at;
-            ${this.loose(section, 'w')} out.endLoose(w, start, slot);
+            const w = loose.to(${HELD}), start = w.at;
+            ${this.loose(section, 'w')} out.shareLoose(slot);
             bytes += w.at - start;
           }`,
           )}
@@ -223,12 +233,12 @@ export class EncoderSource {
     const { index, unreliable } = section;
     const writable = this.fieldsOf(section).filter(({ layout }) => layout.writable);
     if (unreliable && writable.length === 0) {
-      return `if (m${index} !== 0) { ${this.loose(section, 'owner.loose')} owner.loose.cut(); }
-        if (settles${index}) { ${this.set(section, 'owner.own', `${section.mask}`, true)} }`;
+      return `if (m${index} !== 0) { ${this.loose(section, 'loose.to(owner)')} loose.seal(); }
+        if (settles${index}) { ${this.set(section, 'records.to(owner)', `${section.mask}`, true)} }`;
     }
     const others = writable.reduce((mask, { layout }) => mask & ~layout.mask, section.mask);
     const claims = writable.map((field) => ` | (${field.claimed} ? ${field.layout.mask} : 0)`).join('');
-    return `{ const mask = (m${index} & ${others})${claims}; if (mask !== 0) { ${this.set(section, 'owner.own', 'mask', true)} } }`;
+    return `{ const mask = (m${index} & ${others})${claims}; if (mask !== 0) { ${this.set(section, 'records.to(owner)', 'mask', true)} } }`;
   }
 
   private refresh(section: Section): string {
@@ -247,7 +257,7 @@ export class EncoderSource {
     if (!grid || !column) return '';
     const [min, max] = [literal(grid.min), literal(grid.max)];
     const left = [0, 1, 2].flatMap((axis) => {
-      const member = grid.memberFor(axis, column.codecs[0].is.axes?.length as number);
+      const member = grid.memberFor(axis, this.plan.positionAxes);
       const along = `((q >= ${min} ? q <= ${max} ? q : ${max} : ${min}) - ${min}) * ${1 / grid.cellSize}`;
       return member < 0
         ? []

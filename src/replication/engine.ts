@@ -93,6 +93,14 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     return counts;
   }
 
+  stopCountingFields(): void {
+    this.metered = false;
+    this.compiled.archetypes.forEach(({ wire }, index) => {
+      const encoder = this.router.encoders[index];
+      if (wire && encoder) encoder.code = wire.code;
+    });
+  }
+
   /** A session has one connection at a time. With no session, the connection can only be told of a mismatch. */
   connect(session: Session | null, link: Link, now: number): Connection {
     const connection = new Connection(this, link, session, now);
@@ -111,11 +119,12 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     if (session && viewer) {
       session.lastShown = this.shownTo(viewer);
       this.interest.forget(viewer);
-      this.router.viewers.delete(viewer.slot);
+      this.router.discharge(viewer);
       this.viewers = this.viewers.filter((other) => other !== viewer);
       this.gate.inputs.disconnect(session);
     }
     connection.closed = true;
+    if (viewer) viewer.needsCare = true;
     connection.viewer = null;
     connection.mail = [];
     this.awaitingHello.delete(connection);
@@ -187,7 +196,7 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     this.world.changes.dispatch(realm.report);
     router.begin(this.tickSeconds);
     const { viewers } = this;
-    for (let i = 0; i < viewers.length; i++) interest.focus(viewers[i]);
+    interest.focus(viewers);
     if (realm.audiences.rules.size > 0) interest.applyRules();
     realm.store.derive();
     this.gate.rewind.record();
@@ -236,7 +245,7 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
   private welcome(connection: Connection, session: Session, wantsCatalog: boolean, resuming: boolean): void {
     const { game, layout, settings } = this.compiled;
     const { messageBytes, callTimeout, reconnectionGrace } = settings.limits;
-    const viewer = new Viewer(connection, session, this.realm.store.context.tick);
+    const viewer = new Viewer(this.router.enlist(), connection, session, this.router.grid, this.world.tick);
     if (resuming) viewer.resumedFrom = session.lastShown;
     session.lastShown = [];
     session.peer = connection;

@@ -1,14 +1,15 @@
 import type { Realm } from '../authority/realm.ts';
 import { placeOf } from '../authority/scopes.ts';
 import { writeClock, writeLooseNote, writePlace, writeTextId } from '../protocol/notes.ts';
-import { Note, noteByte, Op, STATE_PACKET } from '../protocol/records.ts';
+import { Note, noteByte, Op, RecordWriter, STATE_PACKET } from '../protocol/records.ts';
 import { slotOf } from '../wire/net-id.ts';
+import { ticksAfter } from '../wire/ticks.ts';
 import { copyBytes } from '../wire/writer.ts';
-import { Block, Reusable } from './block.ts';
 import { CatchUp } from './catch-up.ts';
+import type { Link } from './connection.ts';
 import { DatagramPacker } from './datagram-packer.ts';
-import { copyBlocks, sizeOf } from './pieces.ts';
 import type { Router } from './router.ts';
+import { NONE, type Stream } from './stream.ts';
 import type { Viewer } from './viewer.ts';
 
 const HEADER_BYTES = 2;
@@ -21,21 +22,22 @@ const LONGEST_DEBT_SECONDS = 2;
 /** No enter record is shorter, which tells a view that is too large before it is encoded. */
 const SHORTEST_ENTER = 3;
 
-/** Builds and sends each viewer's frame: notes, its own records, the shared blocks, then its mail. */
+/** Builds and sends each viewer's frame: notes, records, then its mail. */
 export class Frames {
   dilation = 1;
   private readonly realm: Realm;
   private readonly router: Router;
   private readonly catchUp: CatchUp;
   private readonly packer = new DatagramPacker();
-  private readonly head = new Block();
-  private readonly tail = new Block();
+  private readonly head = new RecordWriter();
+  private readonly tail = new RecordWriter();
   private readonly backedUpBytes: number;
   private readonly frameBytes: number;
   private readonly beats: boolean;
-  /** The last frame that held only shared blocks. The next viewer with the same blocks is sent the same bytes. */
+  private readonly unreliable: readonly Stream[];
+  /** The last frame that held only records, and its chain. The next viewer with the same pieces gets the same bytes. */
   private shared: Uint8Array | null = null;
-  private readonly sharedBlocks = new Reusable<Block>();
+  private sharedChain = NONE;
 
   constructor(realm: Realm, router: Router) {
     this.realm = realm;
@@ -44,76 +46,78 @@ export class Frames {
     this.backedUpBytes = Math.min(BACKED_UP_BYTES, realm.limits.queuedBytes / 4);
     this.frameBytes = Math.min(realm.limits.frameBytes, realm.limits.queuedBytes / 2);
     this.beats = realm.layout.hasMotion;
+    this.unreliable = [router.loose, router.letters];
   }
 
   sendAll(viewers: readonly Viewer[]): void {
+    const { records, loose, tick } = this.router;
+    const { head, tail } = this;
     this.shared = null;
     this.realm.stats.slowClients = 0;
     let bytes = 0;
     for (let i = 0; i < viewers.length; i++) {
       const viewer = viewers[i];
-      if (viewer.connection.closed) continue;
-      const buffered = viewer.connection.link.buffered();
-      bytes += buffered === 0 && this.isRoutine(viewer) ? this.sendRoutine(viewer) : this.sendAny(viewer, buffered);
-      viewer.clearPieces();
+      const { number } = viewer;
+      const buffered = viewer.link.buffered();
+      const size = records.sizeFor(number);
+      head.at = tail.at = 0;
+      const routine = !viewer.needsCare && buffered === 0 && size <= this.frameBytes && loose.sizeFor(number) === 0;
+      if (!routine || ((tick - viewer.lastTick) | 0) > LONGEST_SILENCE) bytes += this.sendWithCare(viewer, buffered);
+      else if (size > 0 || this.beats) bytes += this.transmit(viewer);
+      records.forget(number);
     }
     this.realm.stats.bytesSent.websocket += bytes;
   }
 
-  /** It keeps up, has no budget, and needs nothing but records. */
-  private isRoutine(viewer: Viewer): boolean {
-    if (viewer.hasNotes || viewer.backlog !== null || viewer.budget !== null || viewer.awaitsTick) return false;
-    if (viewer.connection.mailBytes + viewer.letters.at + viewer.loose.at + viewer.looseBlocks.count > 0) return false;
-    return (
-      viewer.entering.length + viewer.dropped.length === 0 &&
-      this.realm.store.context.tick - viewer.lastTick <= LONGEST_SILENCE
-    );
-  }
-
-  private sendRoutine(viewer: Viewer): number {
-    const size = viewer.own.at + sizeOf(viewer, viewer.blocks);
-    if (size > this.frameBytes) return this.sendAny(viewer, 0);
-    if (size === 0 && !this.beats) return 0;
-    this.head.at = this.tail.at = 0;
-    this.defineTexts(viewer);
-    return this.transmit(viewer, size);
-  }
-
-  private sendAny(viewer: Viewer, buffered: number): number {
-    const { connection } = viewer;
-    const { tick } = this.realm.store.context;
-    const stalled = this.checkSocket(viewer, buffered);
-    if (connection.closed) return 0;
-    this.fitState(viewer, stalled);
-
-    const { head, tail } = this;
-    head.clear();
-    tail.clear();
-    const looseSize = viewer.loose.at + viewer.letters.at + sizeOf(viewer, viewer.looseBlocks);
-    let spent = 0;
-    if (looseSize > 0 && connection.datagramsWork) {
-      spent = this.packer.send(viewer, tick);
-      this.realm.stats.bytesSent.datagram += spent;
-    } else if (looseSize > 0 && !stalled) {
-      writeLooseNote(tail, looseSize).raw(viewer.loose.bytes, 0, viewer.loose.at).reserve(looseSize);
-      tail.at = copyBlocks(viewer, viewer.looseBlocks, tail.bytes, tail.at);
-      tail.raw(viewer.letters.bytes, 0, viewer.letters.at);
-    }
-    viewer.letters.clear();
-
+  private sendWithCare(viewer: Viewer, buffered: number): number {
+    const { connection, number } = viewer;
+    const { records, loose, letters } = this.router;
+    const stalled = !connection.closed && this.checkSocket(viewer, buffered);
     let sent = 0;
-    if (!stalled) {
-      const size = viewer.own.at + sizeOf(viewer, viewer.blocks);
-      this.writeMail(viewer);
-      if (size + tail.at > 0 || viewer.hasNotes || viewer.awaitsTick || this.beats) {
-        this.writeNotes(viewer);
-        this.defineTexts(viewer);
-        sent = this.transmit(viewer, size);
-      }
-      if (viewer.backlog?.waiting.size === 0) viewer.backlog = null;
+    if (!connection.closed) {
+      const allowance = this.fitState(viewer, stalled);
+      const rewindTo = records.at;
+      if (viewer.backlog && !stalled) this.catchUp.write(viewer, viewer.backlog, allowance);
+      const inDatagrams = this.sendUnreliable(viewer, stalled);
+      if (!stalled) sent = this.sendReliable(viewer);
+      records.rewind(rewindTo);
+      viewer.budget?.spend(inDatagrams + sent, LONGEST_DEBT_SECONDS);
+      viewer.needsCare = stalled || viewer.backlog !== null || viewer.budget !== null || connection.mailBytes > 0;
     }
-    viewer.budget?.spend(spent + sent, LONGEST_DEBT_SECONDS);
+    loose.forget(number);
+    letters.forget(number);
     return sent;
+  }
+
+  /** Returns the bytes that went in datagrams. With no channel the entries go in the frame's tail. */
+  private sendUnreliable({ connection, number, link }: Viewer, stalled: boolean): number {
+    const { loose, letters } = this.router;
+    const size = loose.sizeFor(number) + letters.sizeFor(number);
+    if (size === 0) return 0;
+    if (connection.datagramsWork) {
+      const sent = this.packer.send(
+        link.datagrams as NonNullable<Link['datagrams']>,
+        this.unreliable,
+        number,
+        this.router.tick,
+      );
+      this.realm.stats.bytesSent.datagram += sent;
+      return sent;
+    }
+    if (stalled) return 0;
+    const { tail } = this;
+    writeLooseNote(tail, size).reserve(size);
+    tail.at = letters.copyFor(number, tail.bytes, loose.copyFor(number, tail.bytes, tail.at));
+    return 0;
+  }
+
+  private sendReliable(viewer: Viewer): number {
+    this.writeMail(viewer);
+    if (viewer.backlog?.waiting.size === 0) viewer.backlog = null;
+    const news = this.router.records.sizeFor(viewer.number) + this.tail.at > 0;
+    if (!news && !viewer.hasNotes && !viewer.awaitsTick && !this.beats) return 0;
+    this.writeNotes(viewer);
+    return this.transmit(viewer);
   }
 
   /** Returns true if the socket is backed up, and closes it if that has gone too far. */
@@ -128,44 +132,36 @@ export class Frames {
     return stalled;
   }
 
-  /** Completes the viewer's pieces, or replaces them with as much current state as it can take. */
-  private fitState(viewer: Viewer, stalled: boolean): void {
+  /** Completes the viewer's pieces, or drops them if they are too much for it. Returns the bytes that it may be sent. */
+  private fitState(viewer: Viewer, stalled: boolean): number {
+    const { records, loose, letters, viewers } = this.router;
     const allowance = Math.min(this.frameBytes, viewer.budget?.available(this.realm.now) ?? Infinity);
     if (!viewer.backlog && (stalled || !this.addNewcomers(viewer, allowance)))
       viewer.backlog = this.catchUp.begin(viewer);
-    viewer.entering.length = viewer.dropped.length = 0;
-    if (viewer.fresh) this.router.viewers.set(viewer.slot, viewer);
+    while (viewer.entering.length > 0) viewer.entering.pop();
+    while (viewer.dropped.length > 0) viewer.dropped.pop();
+    if (viewer.fresh) viewers.set(viewer.slot, viewer);
     viewer.fresh = false;
-    if (!viewer.backlog) return;
-    viewer.own.clear();
-    viewer.blocks.count = 0;
+    if (viewer.backlog) records.forget(viewer.number);
     // Datagrams do not wait for the socket, so only a budget holds them back.
-    if (viewer.budget || !viewer.connection.datagramsWork) {
-      viewer.loose.clear();
-      viewer.looseBlocks.count = 0;
-    }
-    if (!stalled) this.catchUp.write(viewer, viewer.backlog, allowance - viewer.letters.at);
+    if (viewer.backlog && (viewer.budget || !viewer.connection.datagramsWork)) loose.forget(viewer.number);
+    return allowance - letters.sizeFor(viewer.number);
   }
 
   /** Adds what comes into view. Returns false if the frame would be larger than the allowance. */
   private addNewcomers(viewer: Viewer, allowance: number): boolean {
     const { router } = this;
+    const { records, loose, buckets } = router;
     let count = 0;
     for (const bucket of viewer.entering) count += bucket.members.length;
     if (count > 0 && count * SHORTEST_ENTER > allowance) return false;
     if (viewer.fresh) {
       for (const slot of viewer.session.owned.keys())
-        if (router.buckets.of(slot)) router.writeEnter(viewer.own, slot, true);
+        if (buckets.of(slot)) router.writeEnter(records.to(viewer.address), slot, true);
+      records.seal();
     }
-    for (const bucket of viewer.entering) {
-      if (bucket.members.length === 0) continue;
-      const snapshot = router.snapshotOf(bucket);
-      const { items, count: marks } = snapshot.marks;
-      viewer.blocks.push(snapshot);
-      for (let i = 0; i < marks; i += 3)
-        if (items[i] === viewer.slot) viewer.skip(snapshot, items[i + 1], items[i + 2]);
-    }
-    const size = viewer.own.at + sizeOf(viewer, viewer.blocks) + viewer.loose.at + sizeOf(viewer, viewer.looseBlocks);
+    for (const bucket of viewer.entering) if (bucket.members.length > 0) router.giveMembers(bucket, viewer);
+    const size = records.sizeFor(viewer.number) + loose.sizeFor(viewer.number);
     return size === 0 || size <= allowance;
   }
 
@@ -189,15 +185,17 @@ export class Frames {
     const { head } = this;
     const { store } = this.realm;
     const { tick } = store.context;
-    if (tick - viewer.lastTick > LONGEST_SILENCE || viewer.lastDilation !== this.dilation)
-      writeClock(head, tick, this.dilation);
+    const lost = !viewer.hasClock || ticksAfter(tick, viewer.lastTick) > LONGEST_SILENCE;
+    if (lost || viewer.lastDilation !== this.dilation) writeClock(head, tick, this.dilation);
     viewer.lastDilation = this.dilation;
+    viewer.hasClock = true;
     viewer.awaitsTick = false;
     if (!viewer.hasNotes) return;
     viewer.hasNotes = false;
     const place = placeOf(viewer.session);
     if (JSON.stringify(place) !== viewer.lastPlace) writePlace(head, place);
     viewer.lastPlace = JSON.stringify(place);
+    head.detach();
     for (const netId of viewer.resumedFrom) if (!store.entityOf(netId)) head.op(slotOf(netId), Op.delete);
     viewer.resumedFrom = [];
   }
@@ -208,50 +206,39 @@ export class Frames {
       viewer.texts.clear();
       this.head.u8(noteByte(Note.forgetTexts));
     }
-    if (viewer.own.texts.count > 0) this.defineTextsOf(viewer, viewer.own);
-    for (let i = 0; i < viewer.blocks.count; i++) {
-      if (viewer.blocks.items[i].texts.count > 0) this.defineTextsOf(viewer, viewer.blocks.items[i]);
+    const { records } = this.router;
+    for (let link = records.firstLink(viewer.number); link !== NONE; link = records.nextLink(link)) {
+      for (let i = records.textsFromAt(link); i < records.textsToAt(link); i++) {
+        const { key, table, index, text } = records.texts.items[i];
+        if (viewer.texts.has(key)) continue;
+        viewer.texts.add(key);
+        writeTextId(this.head.u8(noteByte(Note.text)), table, index);
+        this.head.text(text);
+      }
     }
   }
 
-  private defineTextsOf(viewer: Viewer, { texts }: Block): void {
-    for (let i = 0; i < texts.count; i++) {
-      const { key, table, index, text } = texts.items[i];
-      if (viewer.texts.has(key)) continue;
-      viewer.texts.add(key);
-      writeTextId(this.head.u8(noteByte(Note.text)), table, index);
-      this.head.text(text);
-    }
-  }
-
-  private transmit(viewer: Viewer, stateSize: number): number {
+  private transmit(viewer: Viewer): number {
     const { head, tail } = this;
-    const { own, blocks } = viewer;
-    const { tick } = this.realm.store.context;
-    const shareable = head.at + tail.at + own.at + viewer.skippedBlocks.count === 0;
-    let frame = shareable && this.hasSharedBlocks(viewer) ? this.shared : null;
+    const { records, tick } = this.router;
+    const { number } = viewer;
+    if (records.namesTexts(number)) this.defineTexts(viewer);
+    const plain = head.at + tail.at === 0;
+    let frame = plain && records.haveSamePieces(records.firstLink(number), this.sharedChain) ? this.shared : null;
     if (frame === null) {
       // Sockets keep what they are given, so a frame is always new memory.
-      frame = Buffer.allocUnsafe(HEADER_BYTES + head.at + stateSize + tail.at);
+      frame = Buffer.allocUnsafe(HEADER_BYTES + head.at + records.sizeFor(number) + tail.at);
       frame[0] = STATE_PACKET;
       frame[1] = tick;
-      let at = copyBytes(head.bytes, 0, head.at, frame, HEADER_BYTES);
-      at = copyBytes(own.bytes, 0, own.at, frame, at);
-      copyBytes(tail.bytes, 0, tail.at, frame, copyBlocks(viewer, blocks, frame, at));
-      if (shareable) {
+      const end = records.copyFor(number, frame, copyBytes(head.bytes, 0, head.at, frame, HEADER_BYTES));
+      copyBytes(tail.bytes, 0, tail.at, frame, end);
+      if (plain) {
         this.shared = frame;
-        this.sharedBlocks.count = 0;
-        for (let i = 0; i < blocks.count; i++) this.sharedBlocks.push(blocks.items[i]);
+        this.sharedChain = records.firstLink(number);
       }
     }
     viewer.lastTick = tick;
-    viewer.connection.link.send(frame);
+    viewer.link.send(frame);
     return frame.length;
-  }
-
-  private hasSharedBlocks({ blocks }: Viewer): boolean {
-    if (blocks.count !== this.sharedBlocks.count) return false;
-    for (let i = 0; i < blocks.count; i++) if (blocks.items[i] !== this.sharedBlocks.items[i]) return false;
-    return true;
   }
 }

@@ -2,11 +2,13 @@ import { RateLimit } from '../authority/rate.ts';
 import type { Realm } from '../authority/realm.ts';
 import type { Vector2 } from '../codec/codec.ts';
 import { Op } from '../protocol/records.ts';
-import { slotOf } from '../wire/net-id.ts';
-import { type Grid, squaredDistance } from '../world/grid.ts';
-import { Handle } from '../world/handle.ts';
+
+import type { Column } from '../world/columns.ts';
+import type { Grid } from '../world/grid.ts';
+import { type AnyHandle, Handle } from '../world/handle.ts';
 import { guarded } from '../world/listeners.ts';
-import { type Bucket, CELL_SLACK, EVERYWHERE, type Layer, SHOWN_OWNER, swapRemove } from './buckets.ts';
+import { grown } from '../world/table.ts';
+import { type Bucket, CELL_SLACK, EVERYWHERE, type Layer, removeAt, SHOWN_OWNER } from './buckets.ts';
 import type { Settings } from './options.ts';
 import type { Router } from './router.ts';
 import type { Viewer } from './viewer.ts';
@@ -40,6 +42,8 @@ export class Interest {
   private readonly joined: Bucket[] = [];
   /** By slot: the cell that each entity with a rule was last in. */
   private readonly homes = new Map<number, Bucket>();
+  /** By viewer: the position that its followed entity had when its cells were last chosen. */
+  private chosenAt = new Float64Array(0);
   // The centre and the anchor, in cells.
   private readonly now = new Float64Array(3);
   private readonly before = new Float64Array(3);
@@ -50,14 +54,25 @@ export class Interest {
     this.settings = settings;
   }
 
-  focus(viewer: Viewer): void {
-    const { grid } = this.router;
-    const changed = viewer.outlook !== viewer.session.outlook;
-    if (changed) this.adoptOutlook(viewer);
-    if (grid) this.locate(viewer, grid);
+  focus(viewers: readonly Viewer[]): void {
+    const { grid, store } = this.router;
     const drift = grid ? grid.cellSize * DRIFT : 0;
-    if (changed || (grid && squaredDistance(viewer.centre, viewer.anchor) > drift * drift))
-      this.chooseBuckets(viewer, changed);
+    for (let i = 0; i < viewers.length; i++) {
+      const viewer = viewers[i];
+      const table = viewer.followedTable;
+      if (viewer.outlook !== viewer.session.outlook || (table !== null && !store.isLive(viewer.followed))) {
+        this.adoptOutlook(viewer);
+        this.chooseBuckets(viewer, true);
+      } else if (table !== null) {
+        const { numbers } = table;
+        const { followedAt } = viewer;
+        const at = viewer.number * 3;
+        const x = numbers[followedAt] - this.chosenAt[at];
+        const y = numbers[followedAt + 1] - this.chosenAt[at + 1];
+        const z = table.plan.positionAxes === 3 ? numbers[followedAt + 2] - this.chosenAt[at + 2] : 0;
+        if (!(x * x + y * y + z * z <= drift * drift)) this.chooseBuckets(viewer, false);
+      }
+    }
   }
 
   /** Asks each rule about each viewer that is in range of its entity. */
@@ -84,8 +99,8 @@ export class Interest {
   /** Makes watchers of those who entered, once the tick's changes have gone to those who were there already. */
   admitJoiners(): void {
     while (this.joined.length > 0) {
-      const { watchers, joining } = this.joined.pop() as Bucket;
-      while (joining.length > 0) watchers.push(joining.pop() as Viewer);
+      const bucket = this.joined.pop() as Bucket;
+      while (bucket.joining.length > 0) bucket.addWatcher(bucket.joining.pop() as Viewer);
     }
   }
 
@@ -94,7 +109,7 @@ export class Interest {
     const { ruled, buckets } = this.router;
     for (const [slot, bucket] of ruled) {
       if (bucket.members.length > 0) continue;
-      while (bucket.watchers.length > 0) bucket.watchers.pop()?.watched.delete(bucket);
+      for (const viewer of bucket.watchers.splice(0)) viewer.watched.delete(bucket);
       buckets.review(bucket);
       ruled.delete(slot);
       this.homes.delete(slot);
@@ -103,8 +118,8 @@ export class Interest {
 
   forget(viewer: Viewer): void {
     for (const bucket of viewer.watched) {
-      swapRemove(bucket.watchers, viewer);
-      swapRemove(bucket.joining, viewer);
+      bucket.removeWatcher(viewer);
+      removeAt(bucket.joining, bucket.joining.indexOf(viewer));
       this.router.buckets.review(bucket);
     }
     viewer.watched.clear();
@@ -118,8 +133,8 @@ export class Interest {
     );
     viewer.radius = view.radius ?? this.settings.viewRadius ?? 0;
     viewer.outlook = outlook;
-    viewer.hasNotes = true;
-    viewer.hasCentre = false;
+    viewer.hasNotes = viewer.needsCare = true;
+    if (this.router.grid) this.findCentre(viewer, this.router.grid);
     const rate = view.bytesPerSecond ?? this.settings.bytesPerSecond ?? Infinity;
     if (rate === viewer.budgetRate) return;
     const burst = rate * Math.max(BUDGET_BURST_SECONDS, 1 / this.settings.tickRate);
@@ -127,34 +142,45 @@ export class Interest {
     viewer.budgetRate = rate;
   }
 
-  private locate(viewer: Viewer, grid: Grid): void {
+  private findCentre(viewer: Viewer, grid: Grid): void {
     const { store } = this.realm;
-    const { session } = viewer;
-    const centre = session.view.centre ?? session.character;
-    if (centre === null) return;
-    if (!(centre instanceof Handle)) {
-      grid.readPoint(centre as Vector2, viewer.centre);
-    } else if (centre.exists) {
-      const slot = slotOf(centre.netId);
-      if (!store.tableAt(slot).plan.position) return;
-      grid.readRow(store.tableAt(slot), store.rowAt(slot), viewer.centre);
-    } else {
+    const { view, character } = viewer.session;
+    const placed = (entity: AnyHandle | null): boolean => entity?.$table.plan.position !== undefined;
+    if (view.centre instanceof Handle && !view.centre.exists) {
       // The entity that it followed is gone, so it goes back to its character, or stays where it is.
-      session.view.centre = null;
-      this.locate(viewer, grid);
-      return;
+      const [x, y, z] = viewer.centre;
+      view.centre =
+        placed(character) || !viewer.hasCentre ? null : grid.dimensions === 3 ? ({ x, y, z } as Vector2) : { x, y };
     }
-    viewer.hasCentre = true;
+    const centre = view.centre ?? (placed(character) ? character : null);
+    viewer.hasCentre = centre !== null;
+    viewer.followedTable = null;
+    if (centre instanceof Handle) {
+      const { plan } = centre.$table;
+      viewer.followed = store.slotOf(centre);
+      viewer.followedTable = centre.$table;
+      viewer.followedAt = centre.$row * plan.numbers + (plan.position as Column).at;
+    } else if (centre) {
+      grid.readPoint(centre as Vector2, viewer.centre);
+    }
+  }
+
+  private moveAnchor(viewer: Viewer, grid: Grid): void {
+    const { centre, anchor, followedTable, followedAt, number } = viewer;
+    if (number * 3 >= this.chosenAt.length) this.chosenAt = grown(this.chosenAt, number * 6);
+    for (let axis = 0; axis < 3; axis++) {
+      this.now[axis] = (centre[axis] - grid.min) / grid.cellSize;
+      this.before[axis] = (anchor[axis] - grid.min) / grid.cellSize;
+      anchor[axis] = centre[axis];
+      if (followedTable && axis < followedTable.plan.positionAxes)
+        this.chosenAt[number * 3 + axis] = followedTable.numbers[followedAt + axis];
+    }
   }
 
   private chooseBuckets(viewer: Viewer, afresh: boolean): void {
     const { grid, buckets } = this.router;
-    const { now, before } = this;
-    for (let axis = 0; grid && axis < 3; axis++) {
-      now[axis] = (viewer.centre[axis] - grid.min) / grid.cellSize;
-      before[axis] = (viewer.anchor[axis] - grid.min) / grid.cellSize;
-      viewer.anchor[axis] = viewer.centre[axis];
-    }
+    const { now } = this;
+    if (grid) this.moveAnchor(viewer, grid);
     const reach = grid ? viewer.radius / grid.cellSize + CELL_SLACK + DRIFT : 0;
     const kept = (reach + LINGER) * (reach + LINGER);
     for (const bucket of viewer.watched) {
@@ -189,6 +215,7 @@ export class Interest {
     if (viewer.watched.has(bucket)) return;
     viewer.watched.add(bucket);
     viewer.entering.push(bucket);
+    viewer.needsCare = true;
     if (bucket.joining.push(viewer) === 1) this.joined.push(bucket);
   }
 
@@ -196,10 +223,11 @@ export class Interest {
     const { buckets } = this.router;
     viewer.watched.delete(bucket);
     viewer.dropped.push(bucket);
-    swapRemove(bucket.watchers, viewer);
+    viewer.needsCare = true;
+    bucket.removeWatcher(viewer);
     buckets.review(bucket);
     if (viewer.backlog) return;
     for (const slot of bucket.members)
-      if (buckets.get(slot, SHOWN_OWNER) !== viewer.slot) viewer.own.op(slot, Op.leave);
+      if (buckets.get(slot, SHOWN_OWNER) !== viewer.slot) this.router.records.to(viewer.address).op(slot, Op.leave);
   }
 }

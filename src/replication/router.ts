@@ -8,7 +8,6 @@ import { DETOUR, DIRTY, ROUTE, SLOT } from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
 import { AUDIENCE, type EntityStore, EPOCH, SCOPE } from '../world/store.ts';
 import type { Table } from '../world/table.ts';
-import { Block, BlockPool, Reusable } from './block.ts';
 import {
   type Bucket,
   Buckets,
@@ -21,7 +20,10 @@ import {
   TRANSFERRED_AT,
 } from './buckets.ts';
 import type { CompiledGame } from './compile.ts';
+import { LONGEST_RUN_OF_ENTRIES } from './datagram-packer.ts';
 import type { EncoderCode } from './encoder-source.ts';
+import { Reusable } from './reusable.ts';
+import { HELD, NONE, Stream } from './stream.ts';
 import type { TextTable } from './texts.ts';
 import type { Viewer } from './viewer.ts';
 
@@ -35,6 +37,10 @@ export interface Encoder {
   code: EncoderCode;
   bytes: number;
 }
+
+// Marks on a viewer while an entity moves: it had the entity and was in step, or it needs nothing more.
+const HAD = 1;
+const SERVED = 2;
 
 /** Takes what the compiled encoders write to the buckets, owners and single viewers that should get it. */
 export class Router {
@@ -60,18 +66,18 @@ export class Router {
   };
   /** A context in which text goes inline. */
   readonly plain: CodecContext;
-  /** The records of a row that is on a detour. */
-  readonly scratch = new Block();
+  /** This tick's reliable records, its datagram entries of state, and those that are sent even when state is not. */
+  readonly records = new Stream(Infinity);
+  readonly loose = new Stream(LONGEST_RUN_OF_ENTRIES);
+  readonly letters = new Stream(LONGEST_RUN_OF_ENTRIES);
   private readonly realm: Realm;
-  private readonly pool = new BlockPool();
-  private readonly touched = new Reusable<Bucket>();
-  private readonly entry = new Block();
-  /** Takes records that nobody is there to see. */
-  private readonly sink = new Block();
+  private readonly snapshots = new Reusable<Bucket>();
+  /** By viewer: scratch for comparing two lists of watchers. */
+  private readonly stamps: number[] = [0];
+  private readonly freeNumbers: number[] = [];
   private readonly point = new Float64Array(3);
   private readonly interner: CodecContext;
   private textsOf: TextTable | null = null;
-  private stamp = 0;
 
   constructor(realm: Realm, { archetypes, grid, settings }: CompiledGame) {
     this.realm = realm;
@@ -88,7 +94,7 @@ export class Router {
     this.plain = realm.store.context;
     this.interner = {
       ...this.plain,
-      writeInterned: (block, text) => this.textsOf?.write(block as Block, text) ?? false,
+      writeInterned: (stream, text) => this.textsOf?.write(stream as Stream, text) ?? false,
     };
   }
 
@@ -98,7 +104,7 @@ export class Router {
     this.seconds = seconds;
   }
 
-  /** Encodes every change once, and hands each bucket's blocks to its watchers. */
+  /** Encodes every change once, and hands each bucket's pieces to its watchers. */
   encode(): void {
     const { tables } = this.store;
     for (let index = 0; index < tables.length; index++) {
@@ -112,29 +118,33 @@ export class Router {
         while (table.dirtyCount > 0) table.ints[table.dirty[--table.dirtyCount] * table.plan.ints + DIRTY] = 0;
       }
     }
-    for (let i = 0; i < this.touched.count; i++) {
-      const { watchers, block, loose } = this.touched.items[i];
-      if (block) for (let w = 0; w < watchers.length; w++) watchers[w].blocks.push(block);
-      if (loose) for (let w = 0; w < watchers.length; w++) watchers[w].looseBlocks.push(loose);
-    }
+    this.records.distribute(this.buckets.watchersById);
+    if (this.loose.at > 0) this.loose.distribute(this.buckets.watchersById);
   }
 
   end(): void {
-    const { touched, moves } = this;
-    for (let i = 0; i < touched.count; i++) {
-      const bucket = touched.items[i];
-      bucket.block = bucket.loose = bucket.snapshot = null;
-    }
-    touched.count = moves.slots.count = moves.from.count = moves.owners.count = 0;
-    this.pool.releaseAll();
+    const { snapshots, moves } = this;
+    while (snapshots.count > 0) snapshots.items[--snapshots.count].snapshot = null;
+    moves.slots.count = moves.from.count = moves.owners.count = 0;
+    this.records.reset();
+    if (this.loose.at > 0) this.loose.reset();
+    if (this.letters.at > 0) this.letters.reset();
     this.buckets.sweep();
   }
 
-  // The compiled encoders call the methods from here to `endLoose`.
-
-  blockFor(route: number): Block {
-    return route === DETOUR ? this.scratch : this.blockOf(this.buckets.byId[route] as Bucket);
+  /** A number for a new viewer. */
+  enlist(): number {
+    const number = this.freeNumbers.pop() ?? this.stamps.push(0) - 1;
+    for (const stream of [this.records, this.loose, this.letters]) stream.admit(number);
+    return number;
   }
+
+  discharge(viewer: Viewer): void {
+    this.viewers.delete(viewer.slot);
+    this.freeNumbers.push(viewer.number);
+  }
+
+  // The compiled encoders call the methods from here to `shareLoose`.
 
   /** The context for a row's public values, whose texts are numbered among those of its audience. */
   interning(ints: Int32Array, row: number): CodecContext {
@@ -149,33 +159,33 @@ export class Router {
   }
 
   arrive(slot: number): void {
-    const { buckets } = this;
+    const { buckets, records } = this;
     const to = this.bucketFor(slot, null);
     buckets.insert(slot, to);
     this.noteMove(slot, null, 0);
     this.noteOwner(slot);
     this.settleIn(slot, to);
     const owner = this.ownerOf(slot);
-    if (owner) this.writeEnter(owner.own, slot, true);
-    if (to.watchers.length === 0) return;
-    if (owner) this.share(to, this.writeEnter(this.entry.clear(), slot, false), owner);
-    else this.writeEnter(this.blockOf(to), slot, false);
+    if (owner) this.writeEnter(records.to(owner.address), slot, true);
+    if (to.watcherNumbers.length === 0) return;
+    this.writeEnter(records.to(owner ? HELD : to.id), slot, false);
+    if (owner) records.share(records.collect(), to.id, owner.number);
   }
 
   remove(slot: number): void {
-    const { buckets } = this;
+    const { buckets, records } = this;
     const from = buckets.of(slot) as Bucket;
     const owner = this.ownerOf(slot);
     this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
     buckets.extract(slot, from);
-    owner?.own.op(slot, Op.delete);
-    if (owner) this.share(from, this.entry.clear().op(slot, Op.delete), owner);
-    else this.blockOf(from).op(slot, Op.delete);
+    if (owner) records.to(owner.address).op(slot, Op.delete);
+    records.to(owner ? HELD : from.id).op(slot, Op.delete);
+    if (owner) records.share(records.collect(), from.id, owner.number);
   }
 
-  /** Routes the records in `scratch`. Returns the owner's viewer if it, too, is to get the row's changes. */
-  detour(slot: number): Viewer | null {
-    const { buckets, scratch } = this;
+  /** Routes the row's held records. Returns its owner's address if the owner is to get its changes, or else `HELD`. */
+  detour(slot: number): number {
+    const { buckets, records } = this;
     const from = buckets.of(slot) as Bucket;
     const to = this.bucketFor(slot, from);
     const formerOwner = this.ownerOf(slot);
@@ -183,47 +193,33 @@ export class Router {
     if (transferred || from !== to) this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
     if (transferred) {
       this.noteOwner(slot);
-      writeNetId(scratch.op(slot, Op.owner), this.store.ownerOf(slot)?.netId ?? 0);
+      writeNetId(records.to(HELD).op(slot, Op.owner), this.store.ownerOf(slot)?.netId ?? 0);
     }
-    const owner = this.ownerOf(slot);
-    if (transferred || from !== to) this.move(slot, from, to, formerOwner, owner);
-    else if (scratch.at > 0) this.share(to, scratch, owner);
-    scratch.clear();
+    const owner = transferred ? this.ownerOf(slot) : formerOwner;
+    const changes = records.collect();
+    if (transferred || from !== to)
+      this.move(slot, changes, from, to, formerOwner?.number ?? NONE, owner?.number ?? NONE);
+    else if (changes !== NONE) records.share(changes, to.id, owner?.number ?? NONE);
     buckets.set(slot, OWNER_NEWS_AT, this.tick);
     this.settleIn(slot, to);
-    if (transferred && owner) this.writeEnter(owner.own, slot, true);
-    return transferred ? null : owner;
+    if (transferred && owner) this.writeEnter(records.to(owner.address), slot, true);
+    return transferred || !owner ? HELD : owner.address;
   }
 
-  looseFor(slot: number): Block {
-    const bucket = this.buckets.of(slot) as Bucket;
-    if (bucket.watchers.length === 0) return this.sink.clear();
-    bucket.loose ??= this.takeBlock(bucket);
-    return bucket.loose;
+  /** Routes the held datagram entry. */
+  shareLoose(slot: number): void {
+    this.loose.share(this.loose.collect(), (this.buckets.of(slot) as Bucket).id, this.ownerOf(slot)?.number ?? NONE);
   }
 
-  endLoose(block: Block, start: number, slot: number): void {
-    block.cut();
-    this.ownerOf(slot)?.skip(block, start, block.at);
+  /** Gives a viewer all of a bucket's members as enter records, which are encoded once for all who enter it. */
+  giveMembers(bucket: Bucket, viewer: Viewer): void {
+    const { records } = this;
+    const snapshot = bucket.snapshot ?? this.snapshot(bucket);
+    for (let i = 0; i < snapshot.length; i += 2)
+      if (snapshot[i + 1] !== viewer.slot) records.give(snapshot[i], viewer.number);
   }
 
-  /** All of a bucket's members as enter records, encoded once for all who enter it on this tick. */
-  snapshotOf(bucket: Bucket): Block {
-    if (bucket.snapshot) return bucket.snapshot;
-    const block = this.takeBlock(bucket);
-    for (const slot of bucket.members) {
-      const owner = this.buckets.get(slot, SHOWN_OWNER);
-      const start = block.at;
-      if (owner !== 0) block.detach();
-      this.writeEnter(block, slot, false);
-      if (owner === 0) continue;
-      block.detach();
-      for (const mark of [owner, start, block.at]) block.marks.push(mark);
-    }
-    return (bucket.snapshot = block);
-  }
-
-  writeEnter(to: Block, slot: number, asOwner: boolean): Block {
+  writeEnter(to: Stream, slot: number, asOwner: boolean): Stream {
     const { store } = this;
     const encoder = this.encoderAt(slot);
     const owner = store.ownerSlotOf(slot);
@@ -238,7 +234,7 @@ export class Router {
     return to;
   }
 
-  writeRefresh(to: Block, slot: number, asOwner: boolean, since: number): void {
+  writeRefresh(to: Stream, slot: number, asOwner: boolean, since: number): void {
     const encoder = this.encoderAt(slot);
     const start = to.at;
     encoder.code.refresh(encoder.table, this.store.rowAt(slot), this, to, asOwner, since | 0, encoder.tally);
@@ -297,35 +293,54 @@ export class Router {
     if (this.grid?.dimensions === 3) table.ints[at + cellAt + 2] = bucket.c;
   }
 
+  private snapshot(bucket: Bucket): number[] {
+    const { records, buckets } = this;
+    const pieces: number[] = [];
+    const close = (owner: number): void => {
+      const piece = records.collect();
+      if (piece !== NONE) pieces.push(piece, owner);
+    };
+    records.to(HELD);
+    for (const slot of bucket.members) {
+      const owner = buckets.get(slot, SHOWN_OWNER);
+      if (owner !== 0) close(0);
+      this.writeEnter(records, slot, false);
+      if (owner !== 0) close(owner);
+    }
+    close(0);
+    this.snapshots.push(bucket);
+    return (bucket.snapshot = pieces);
+  }
+
   /** Sorts the watchers of two buckets into those who keep the entity, those who gain it and those who lose it. */
-  private move(slot: number, from: Bucket, to: Bucket, formerOwner: Viewer | null, owner: Viewer | null): void {
-    const had = ++this.stamp;
-    const has = ++this.stamp;
-    const entry = this.entry.clear();
-    for (const viewer of from.watchers) viewer.stamp = had;
-    for (const viewer of to.watchers) {
+  private move(slot: number, changes: number, from: Bucket, to: Bucket, formerOwner: number, owner: number): void {
+    const { records, stamps } = this;
+
+    const before = from.watcherNumbers;
+    const after = to.watcherNumbers;
+    let enter = NONE;
+    let leave = NONE;
+    for (let i = 0; i < after.length; i++) stamps[after[i]] = 0;
+    for (let i = 0; i < before.length; i++) stamps[before[i]] = HAD;
+    stamps[formerOwner] = 0;
+    for (let i = 0; i < after.length; i++) {
+      const viewer = after[i];
       // A former owner was not in step with the shared records, so it starts again like a newcomer.
-      const inStep = viewer.stamp === had && viewer !== formerOwner;
-      viewer.stamp = has;
+      const inStep = stamps[viewer] === HAD;
+      stamps[viewer] = SERVED;
       if (viewer === owner) continue;
-      if (!inStep && entry.at === 0) this.writeEnter(entry, slot, false);
-      viewer.own.append(inStep ? this.scratch : entry);
+      if (!inStep) enter ||= this.writeEnter(records, slot, false).collect();
+      if (!inStep || changes !== NONE) records.give(inStep ? changes : enter, viewer);
     }
-    for (const viewer of from.watchers) {
-      if (viewer.stamp === had && viewer !== owner && viewer !== formerOwner) viewer.own.op(slot, Op.leave);
+    for (let i = -1; i < before.length; i++) {
+      const viewer = i < 0 ? formerOwner : before[i];
+      if (viewer === NONE || viewer === owner || stamps[viewer] === SERVED) continue;
+      stamps[viewer] = SERVED;
+      records.give((leave ||= records.op(slot, Op.leave).collect()), viewer);
     }
-    if (formerOwner && formerOwner !== owner && formerOwner.stamp !== has) formerOwner.own.op(slot, Op.leave);
     if (from === to) return;
     this.buckets.extract(slot, from);
     this.buckets.insert(slot, to);
-  }
-
-  private share(bucket: Bucket, records: Block, owner: Viewer | null): void {
-    if (bucket.watchers.length === 0) return;
-    const block = this.blockOf(bucket);
-    const start = block.at;
-    block.append(records);
-    owner?.skip(block, start, block.at);
   }
 
   private noteMove(slot: number, from: Bucket | null, owner: number): void {
@@ -347,16 +362,5 @@ export class Router {
   private ownerOf(slot: number): Viewer | null {
     const owner = this.buckets.get(slot, SHOWN_OWNER);
     return owner === 0 ? null : (this.viewers.get(owner) ?? null);
-  }
-
-  private blockOf(bucket: Bucket): Block {
-    if (bucket.watchers.length === 0) return this.sink.clear();
-    bucket.block ??= this.takeBlock(bucket);
-    return bucket.block;
-  }
-
-  private takeBlock(bucket: Bucket): Block {
-    if (!bucket.block && !bucket.loose && !bucket.snapshot) this.touched.push(bucket);
-    return this.pool.take();
   }
 }

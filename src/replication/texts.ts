@@ -1,14 +1,13 @@
 import { textKey, writeTextId } from '../protocol/notes.ts';
-import type { Block } from './block.ts';
+import type { Stream } from './stream.ts';
 
 export interface InternedText {
   readonly table: number;
   readonly index: number;
   readonly key: number;
   readonly text: string;
-  /** The block, and the use of it, that listed this text last. */
-  listedIn: Block | null;
-  listedUse: number;
+  /** Where a stream last listed it. */
+  listedAt: number;
 }
 
 /** The interned texts of one audience. Apart from the others, its numbers say nothing of what they are shown. */
@@ -23,19 +22,17 @@ export class TextTable {
   }
 
   /** Returns false if the room's tables are full, and the text must go inline. */
-  write(block: Block, text: string): boolean {
+  write(stream: Stream, text: string): boolean {
     let known = this.texts.get(text);
     if (!known) {
       if (this.room.spareTexts === 0) return false;
       this.room.spareTexts--;
       const index = this.texts.size;
-      known = { table: this.id, index, key: textKey(this.id, index), text, listedIn: null, listedUse: 0 };
+      known = { table: this.id, index, key: textKey(this.id, index), text, listedAt: -1 };
       this.texts.set(text, known);
     }
-    writeTextId(block, known.table, known.index);
-    if (known.listedIn !== block || known.listedUse !== block.uses) block.texts.push(known);
-    known.listedIn = block;
-    known.listedUse = block.uses;
+    writeTextId(stream, known.table, known.index);
+    stream.noteText(known);
     return true;
   }
 

@@ -1,8 +1,10 @@
 import type { RateLimit } from '../authority/rate.ts';
 import type { Session } from '../authority/session.ts';
-import { Block, Reusable } from './block.ts';
+import type { Grid } from '../world/grid.ts';
+import type { Table } from '../world/table.ts';
 import type { Bucket, Layer } from './buckets.ts';
-import type { Connection } from './connection.ts';
+import type { Connection, Link } from './connection.ts';
+import { addressOf } from './stream.ts';
 
 /** What a client that has fallen behind holds. Only such a client costs anything for each entity that it sees. */
 export interface Backlog {
@@ -15,39 +17,39 @@ export interface Backlog {
   oldestWaiting: number;
 }
 
-/** One connection's view of the room, and the pieces of its next frame. */
+/** One connection's view of the room. The fields that every tick reads come first, to share a cache line or two. */
 export class Viewer {
-  readonly connection: Connection;
+  /** Its place in the streams and in lists of watchers. Small, and reused. */
+  readonly number: number;
+  /** Its next frame needs more than its records. */
+  needsCare = true;
+  /** The low 32 bits of the tick of its last frame. */
+  lastTick = 0;
+  readonly link: Link;
   readonly session: Session;
-  readonly slot: number;
+  outlook = -1;
+  /** The entity that its view follows: a slot, or 0, and where that one's position is. */
+  followed = 0;
+  followedTable: Table | null = null;
+  followedAt = 0;
 
+  readonly connection: Connection;
+  readonly slot: number;
+  readonly address: number;
   /** Includes the buckets that it is entering. */
   readonly watched = new Set<Bucket>();
   readonly entering: Bucket[] = [];
   readonly dropped: Bucket[] = [];
   layers: readonly Layer[] = [];
-  outlook = -1;
   radius = 0;
   hasCentre = false;
-  readonly centre = new Float64Array(3);
   /** Where the centre was when its cells were last chosen. */
   readonly anchor = new Float64Array(3);
-  /** Scratch for comparing two lists of watchers. */
-  stamp = 0;
-
-  /** Records and datagram entries for it alone. */
-  readonly own = new Block();
-  readonly loose = new Block();
-  /** Unreliable events and acknowledgements of input, which are sent even when its state is skipped. */
-  readonly letters = new Block();
-  readonly blocks = new Reusable<Block>();
-  readonly looseBlocks = new Reusable<Block>();
-  /** Parts of shared blocks that are about its own entities, and so left out: a block, and a start and an end. */
-  readonly skippedBlocks = new Reusable<Block>();
-  readonly skippedRanges = new Reusable<number>();
 
   /** No frame has been built for it yet. */
   fresh = true;
+  /** It has had a frame, and so knows the tick. */
+  hasClock = false;
   readonly startedAt: number;
   synced = false;
   /** Null while it keeps up. */
@@ -56,32 +58,41 @@ export class Viewer {
   budgetRate: number | undefined;
   /** The keys of the interned texts that it has. */
   readonly texts = new Set<number>();
-  lastTick = -Infinity;
   lastDilation = 1;
   lastPlace = '[]';
   /** Something other than state is due at the head of its next frame. */
   hasNotes = true;
-  /** Its next frame is sent even if empty. */
-  awaitsTick = false;
   /** Net ids that its last connection had, where it resumes. */
   resumedFrom: readonly number[] = [];
+  private tickAwaited = false;
+  private readonly grid: Grid | undefined;
+  private readonly point = new Float64Array(3);
 
-  constructor(connection: Connection, session: Session, tick: number) {
-    this.connection = connection;
+  constructor(number: number, connection: Connection, session: Session, grid: Grid | undefined, tick: number) {
+    this.number = number;
+    this.link = connection.link;
     this.session = session;
+    this.connection = connection;
     this.slot = session.slot;
+    this.address = addressOf(number);
+    this.grid = grid;
     this.startedAt = tick;
   }
 
-  skip(block: Block, start: number, end: number): void {
-    this.skippedBlocks.push(block);
-    this.skippedRanges.push(start);
-    this.skippedRanges.push(end);
+  /** Its next frame is sent even if empty. */
+  get awaitsTick(): boolean {
+    return this.tickAwaited;
   }
 
-  clearPieces(): void {
-    if (this.own.at > 0) this.own.clear();
-    if (this.loose.at > 0) this.loose.clear();
-    this.blocks.count = this.looseBlocks.count = this.skippedBlocks.count = this.skippedRanges.count = 0;
+  set awaitsTick(awaited: boolean) {
+    this.tickAwaited = awaited;
+    this.needsCare ||= awaited;
+  }
+
+  /** In the grid's axes. Meaningless without `hasCentre`. */
+  get centre(): Float64Array {
+    const table = this.followedTable;
+    if (table?.store.isLive(this.followed)) this.grid?.readRow(table, table.store.rowAt(this.followed), this.point);
+    return this.point;
   }
 }

@@ -2,8 +2,8 @@ import type { Codec } from '../codec/codec.ts';
 import { isWritable } from '../shape/description.ts';
 import type { Member } from '../shape/members.ts';
 import type { ArchetypeModel } from '../shape/model.ts';
-import { SLOT_COUNT } from '../wire/net-id.ts';
 import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
+import { SLOT_COUNT } from '../wire/net-id.ts';
 
 // A table interleaves its columns, row by row, in three arrays: float64s, int32s and JavaScript values. One
 // entity's data then shares cache lines, and compiled code reaches any column at a constant offset.
@@ -11,7 +11,7 @@ import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
 /** The int32s that every row starts with. */
 export const DIRTY = 0;
 export const SLOT = 1;
-/** The bucket whose block takes this row's records as they are, or `DETOUR`. */
+/** The bucket whose watchers get this row's records as they are, or `DETOUR`. */
 export const ROUTE = 2;
 /** The last tick on which something that everyone sees was sent. */
 export const CHANGED_AT = 3;
@@ -62,6 +62,7 @@ export class RowPlan {
   readonly model: ArchetypeModel;
   readonly columns: Column[] = [];
   readonly position: Column | undefined;
+  readonly positionAxes: number;
   readonly dirtyWords: number[] = [DIRTY];
   numbers = 0;
   ints = HEADER_INTS;
@@ -89,6 +90,7 @@ export class RowPlan {
     }
     const placing = model.wire.find(placesEntity);
     this.position = placing && this.sourceOf(placing);
+    this.positionAxes = placing?.codec.is.axes?.length ?? 0;
   }
 
   of(member: Member): Column {

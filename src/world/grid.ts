@@ -56,10 +56,10 @@ export class Grid {
   /** Reads a placed entity's position into `point`. */
   readRow(table: Table, row: number, point: Float64Array): void {
     const column = table.plan.position as NonNullable<Table['plan']['position']>;
-    const size = (column.codecs[0].is.axes as string[]).length;
+
     const at = row * table.plan.numbers + column.at;
     for (let axis = 0; axis < 3; axis++) {
-      const member = this.memberFor(axis, size);
+      const member = this.memberFor(axis, table.plan.positionAxes);
       point[axis] = this.clamp(member < 0 ? 0 : table.numbers[at + member]);
     }
   }
