@@ -1,4 +1,4 @@
-import type { ArchetypeLayout, FieldLayout } from '../../src/protocol/layout.ts';
+import type { ArchetypeLayout, FieldLayout, Section } from '../../src/protocol/layout.ts';
 import type { ArchetypeModel } from '../../src/shape/model.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
 import { Listeners } from '../../src/world/listeners.ts';
@@ -14,6 +14,8 @@ export class Kind {
   readonly name: string;
   /** Undefined for a local archetype. */
   readonly layout: ArchetypeLayout | undefined;
+  /** The section that the shortest change records are about. */
+  readonly firstSection: Section | undefined;
   /** Undefined for a client that has no shapes compiled in. */
   readonly model: ArchetypeModel | undefined;
   readonly shapes: ReadonlySet<string>;
@@ -35,6 +37,7 @@ export class Kind {
   constructor(layout: ArchetypeLayout | undefined, model: ArchetypeModel | undefined) {
     this.name = (model ?? layout)?.name as string;
     this.layout = layout;
+    this.firstSection = layout?.sections[0];
     this.model = model;
     this.shapes = new Set(model ? [...model.shapes].map((shape) => shape.name) : layout?.description.shapes);
     model?.wire.forEach(({ source, description }, index) => {

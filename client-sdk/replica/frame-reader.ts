@@ -1,7 +1,7 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
 import type { ArchetypeLayout } from '../../src/protocol/layout.ts';
 import { readClock } from '../../src/protocol/notes.ts';
-import { LONG_SLOT, NEAR_SLOT, NOTE, Note, Op, RUN, SHORT_SLOT } from '../../src/protocol/records.ts';
+import { LONG_SLOT, NOTE, Note, Op, RUN, SHORT_SLOT } from '../../src/protocol/records.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import { readNetId } from '../../src/wire/net-id.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
@@ -20,6 +20,7 @@ export class FrameReader {
   /** How many nominal ticks long a tick is now. */
   dilation = 1;
   private readonly replica: Replica;
+  private readonly reader = new ByteReader(new Uint8Array());
   private readonly transaction: Transaction;
   /** Its tick is that of the packet being read. */
   private readonly context: CodecContext;
@@ -43,15 +44,49 @@ export class FrameReader {
     this.texts.clear();
   }
 
+  /** Most frames are a few changes, read by code that is not yet optimized: so this loop makes few calls. */
   readFrame(bytes: Uint8Array): void {
-    const { replica, context, dilation } = this;
-    const reader = new ByteReader(bytes, 1);
+    const { replica, context, dilation, reader, sections } = this;
+    const { length } = bytes;
+    if (length < 2) throw new WireError('truncated');
+    reader.bytes = bytes;
+    reader.at = 2;
+    context.tick = replica.tick + ((bytes[1] - replica.tick) & 255);
     this.entities.frame++;
     try {
-      context.tick = replica.tick + ((reader.u8() - replica.tick) & 255);
-      this.readRecords(reader);
+      for (let slot = 0, mask = 0, run = 0; run > 0 || reader.at < length; ) {
+        if (run > 0) {
+          run--;
+          slot++;
+        } else {
+          const head = bytes[reader.at++];
+          if ((head & 15) === RUN) {
+            run = (head >> 4) + 1;
+            continue;
+          }
+          if ((head & 15) === NOTE) {
+            this.readNote(reader, head >> 4);
+            continue;
+          }
+          // A slot that is cut short leaves nothing for the read after it, which then throws.
+          if ((head & 1) === SHORT_SLOT) slot = (head >> 1) | (bytes[reader.at++] << 7);
+          else if ((head & 3) === LONG_SLOT) slot = (head >> 2) | (reader.int(2) << 6);
+          else slot += (head >> 3) + 1;
+          const code = reader.varUInt();
+          mask = code & 1 ? 0 : code >>> 1;
+          if (code & 1) {
+            this.readOp(reader, slot, code >>> 1);
+            continue;
+          }
+        }
+        const copy = replica.bySlot[slot];
+        const section = copy?.kind.firstSection;
+        if (section === undefined || mask === 0) throw new WireError('a change fits no entity');
+        sections.change(reader, copy as Copy, section, mask);
+      }
     } catch (error) {
       this.dilation = dilation;
+      reader.endPack();
       this.transaction.rollBack();
       throw error;
     }
@@ -74,37 +109,6 @@ export class FrameReader {
     if (tick > replica.latestTick) replica.latestTick = tick;
     this.transaction.commit();
     return tick;
-  }
-
-  private readRecords(reader: ByteReader): void {
-    const { length } = reader.bytes;
-    let slot = 0;
-    let mask = 0;
-    while (reader.at < length) {
-      const head = reader.u8();
-      if ((head & 15) === RUN) {
-        for (let count = head >> 4; count >= 0; count--) this.change(reader, ++slot, mask);
-        continue;
-      }
-      if ((head & 1) === SHORT_SLOT) slot = (head >> 1) | (reader.u8() << 7);
-      else if ((head & 3) === LONG_SLOT) slot = (head >> 2) | (reader.int(2) << 6);
-      else if ((head & 7) === NEAR_SLOT) slot += (head >> 3) + 1;
-      if ((head & 15) === NOTE) {
-        this.readNote(reader, head >> 4);
-        continue;
-      }
-      const code = reader.varUInt();
-      mask = code & 1 ? 0 : code >>> 1;
-      if (code & 1) this.readOp(reader, slot, code >>> 1);
-      else this.change(reader, slot, mask);
-    }
-  }
-
-  private change(reader: ByteReader, slot: number, mask: number): void {
-    const copy = this.copyAt(slot);
-    const section = (copy.kind.layout as ArchetypeLayout).sections[0];
-    if (section === undefined || mask === 0) throw new WireError('a change is empty');
-    this.sections.change(reader, copy, section, mask);
   }
 
   private readOp(reader: ByteReader, slot: number, op: number): void {

@@ -1,7 +1,7 @@
 import { type CodecContext, readValue, sameValue } from '../../src/codec/codec.ts';
 import { type Lane, readCode, wrapCode } from '../../src/codec/lane.ts';
 import { readEdits } from '../../src/protocol/edits.ts';
-import { COLLECTION, DIFFERENCE, type Part, SEGMENT, type Section } from '../../src/protocol/layout.ts';
+import { COLLECTION, DIFFERENCE, LANE, type Part, SEGMENT, type Section } from '../../src/protocol/layout.ts';
 import { type MotionLayout, readSegment, readSegmentChange } from '../../src/protocol/segments.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import type { ByteReader } from '../../src/wire/reader.ts';
@@ -28,21 +28,28 @@ export class SectionReader {
     const { numbers } = this.replica;
     const { parts } = section;
     if ((mask & ~section.mask) !== 0 || section.unreliable) throw new WireError('a change does not fit its entity');
-    transaction.reserve(parts.length);
+    let logged = transaction.undoCount;
+    if (logged + section.archetype.numbers * 2 > transaction.undoNumbers.length)
+      transaction.reserve(section.archetype.numbers);
+    const { undoNumbers } = transaction;
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i];
       if ((mask & part.bit) === 0) continue;
-      if (part.kind > DIFFERENCE) {
-        this.readOther(reader, copy, part, true, true);
-        transaction.reserve(parts.length);
+      const { kind } = part;
+      if (kind > SEGMENT) {
+        this.readOther(reader, copy, part, true);
         continue;
       }
       const at = copy.at + part.at;
+      for (let place = at + part.size - 1; place >= at; place--) {
+        undoNumbers[logged++] = place;
+        undoNumbers[logged++] = numbers[place];
+      }
+      transaction.undoCount = logged;
       const lane = part.lane as Lane;
-      const before = numbers[at];
-      transaction.undoNumbers[transaction.undoCount++] = at;
-      transaction.undoNumbers[transaction.undoCount++] = before;
-      numbers[at] = part.kind === DIFFERENCE ? wrapCode(lane, before + reader.varInt()) : readCode(reader, lane);
+      if (kind === LANE) numbers[at] = readCode(reader, lane);
+      else if (kind === DIFFERENCE) numbers[at] = wrapCode(lane, numbers[at] + reader.varInt());
+      else readSegmentChange(reader, part.field.motion as MotionLayout, numbers, at, this.context.tick);
     }
     reader.endPack();
     if (copy.kind.observed || copy.overrides !== null) {
@@ -56,7 +63,7 @@ export class SectionReader {
     const { parts } = section;
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i];
-      if (part.kind > DIFFERENCE) this.readOther(reader, copy, part, false, false);
+      if (part.kind > DIFFERENCE) this.readOther(reader, copy, part, false);
       else numbers[copy.at + part.at] = readCode(reader, part.lane as Lane);
     }
     reader.endPack();
@@ -93,7 +100,7 @@ export class SectionReader {
     for (const part of parts) {
       if ((mask & part.bit) === 0) continue;
       if (part.kind > DIFFERENCE) {
-        if (this.readOther(reader, copy, part, false, true)) changed |= part.bit;
+        if (this.readOther(reader, copy, part, true)) changed |= part.bit;
         continue;
       }
       const code = readCode(reader, part.lane as Lane);
@@ -119,21 +126,15 @@ export class SectionReader {
   }
 
   /** A segment, a value or a collection. Returns whether it differs from what the copy held. */
-  private readOther(
-    reader: ByteReader,
-    copy: Copy,
-    { kind, field, at }: Part,
-    relative: boolean,
-    logged: boolean,
-  ): boolean {
+  private readOther(reader: ByteReader, copy: Copy, { kind, field, at }: Part, logged: boolean): boolean {
     const { transaction, context } = this;
     reader.endPack();
     if (kind === SEGMENT) {
       const motion = field.motion as MotionLayout;
       const { numbers } = this.replica;
       if (logged) transaction.save(copy.at + at, motion.size);
-      (relative ? readSegmentChange : readSegment)(reader, motion, numbers, copy.at + at, context.tick);
-      return logged && (relative || this.segmentDiffers(motion));
+      readSegment(reader, motion, numbers, copy.at + at, context.tick);
+      return logged && this.segmentDiffers(motion);
     }
     if (kind === COLLECTION) {
       const collection = copy.objects[at] as ReplicaCollection;

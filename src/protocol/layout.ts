@@ -58,6 +58,8 @@ export interface Part {
   readonly lane: Lane | undefined;
   readonly axis: number;
   readonly at: number;
+  /** How many of a replica's numbers a lane or a segment takes. */
+  readonly size: number;
 }
 
 /** Fields with one audience and one delivery, which share a record and its mask. */
@@ -162,7 +164,15 @@ function addUnit(section: Section, fields: readonly FieldLayout[], splitsAxes: b
     const partKind = { lanes: laneKind, motion: SEGMENT, value: VALUE, collection: COLLECTION }[kind];
     for (let axis = 0; axis < (kind === 'lanes' ? field.width : 1); axis++) {
       const bit = splitsAxes ? firstBit << axis : firstBit;
-      section.parts.push({ kind: partKind, bit, field, lane, axis, at: field.at + axis });
+      section.parts.push({
+        kind: partKind,
+        bit,
+        field,
+        lane,
+        axis,
+        at: field.at + axis,
+        size: field.motion?.size ?? 1,
+      });
       field.mask |= bit;
     }
     field.section = section;

@@ -148,17 +148,19 @@ export function readSegmentChange(
   at: number,
   tick: number,
 ): void {
+  const { axes } = motion;
   const flags = reader.u8();
-  const age = tick - state[at + startTickAt(motion)];
-  for (let axis = 0; axis < motion.axes; axis++) {
-    const predicted = predictedCode(motion, state[at + axis], state[at + motion.axes + axis], age);
+  const age = tick - state[at + axes * 2];
+  for (let axis = 0; axis < axes; axis++) {
+    const predicted = predictedCode(motion, state[at + axis], state[at + axes + axis], age);
     state[at + axis] = wrapCode(
       motion.position,
       predicted + (flags & (FIRST_DIFFERENCE << axis) ? reader.varInt() : 0),
     );
   }
-  readVelocity(reader, motion, flags, state, at);
-  state[at + startTickAt(motion)] = tick;
+  for (let axis = 0; axis < axes; axis++)
+    state[at + axes + axis] = flags & (1 << axis) ? readCode(reader, motion.velocity) : 0;
+  state[at + axes * 2] = tick;
   if (flags & TELEPORT) state[at + teleportsAt(motion)] = (state[at + teleportsAt(motion)] + 1) & 255;
 }
 

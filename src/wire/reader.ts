@@ -26,17 +26,20 @@ export class ByteReader {
 
   /** `size` bytes as the low bits of a signed 32-bit integer. */
   int(size: number): number {
+    const { bytes, at } = this;
+    if (at + size > bytes.length) throw new WireError('truncated');
     let value = 0;
-    for (let i = 0; i < size; i++) value |= this.u8() << (i * 8);
+    for (let i = 0; i < size; i++) value |= bytes[at + i] << (i * 8);
+    this.at = at + size;
     return value;
   }
 
   varUInt(): number {
-    let byte = this.u8();
-    if (byte < 128) return byte;
-    let value = byte & 127;
-    for (let shift = 7; shift < 35; shift += 7) {
-      byte = this.u8();
+    const { bytes } = this;
+    let value = 0;
+    for (let shift = 0; shift < 35; shift += 7) {
+      if (this.at >= bytes.length) throw new WireError('truncated');
+      const byte = bytes[this.at++];
       value |= (byte & 127) << shift;
       if (byte < (shift === 28 ? 16 : 128)) return value >>> 0;
     }
