@@ -1,9 +1,9 @@
 import { loadValue } from '../src/codec/codec.ts';
 import { DeclarationError } from '../src/codec/errors.ts';
 import { CLIENT_PREFIX, type ClientPacket, type Request } from '../src/protocol/client-packets.ts';
-import type { Welcome } from '../src/protocol/control.ts';
+import { layOutWelcome, type Welcome } from '../src/protocol/control.ts';
 import { DatagramKind } from '../src/protocol/datagrams.ts';
-import { layOut, type MessageLayout } from '../src/protocol/layout.ts';
+import type { MessageLayout } from '../src/protocol/layout.ts';
 import type { Place } from '../src/protocol/notes.ts';
 import { Refusal } from '../src/protocol/refusal.ts';
 import type { Game } from '../src/shape/catalog.ts';
@@ -19,8 +19,9 @@ import { TickClock } from './netcode/clock.ts';
 import { Predictor } from './netcode/prediction.ts';
 import { Smoothing } from './netcode/smoothing.ts';
 import { Outbox } from './outbox.ts';
-import { FrameReader, type Mailbox } from './replica/frame-reader.ts';
+import { FrameReader } from './replica/frame-reader.ts';
 import { liveCopy } from './replica/handle.ts';
+import type { Mailbox } from './replica/mailbox.ts';
 import { Replica } from './replica/replica.ts';
 
 /** The server refuses a call at its own timeout. This much later, the client stops waiting to hear that. */
@@ -60,7 +61,7 @@ export class Core {
     this.line = line;
     this.inbox = inbox;
     this.catalog = game?.description ?? (welcome.catalog as CatalogDescription);
-    const layout = layOut(this.catalog, welcome.parameters);
+    const layout = layOutWelcome(welcome, this.catalog);
     this.replica = new Replica(layout, game, {
       report: (error) => dialer.log.error(error),
       override: (copy, field, value) => this.outbox.override(copy, field, value),
@@ -68,6 +69,7 @@ export class Core {
     });
     const host = {
       wake,
+      messageBytes: welcome.limits.messageBytes,
       now: () => dialer.now(),
       warn: (message: string) => dialer.log.warn(message),
       send: (packet: ClientPacket, unreliably: boolean) => line.sendPacket(packet, unreliably),
@@ -123,7 +125,7 @@ export class Core {
   readDatagram(bytes: Uint8Array): void {
     const reader = new ByteReader(bytes);
     if (reader.u8() === DatagramKind.pong) {
-      this.line.path?.pong();
+      this.line.path?.pong(reader.varUInt());
       return;
     }
     const tickBits = reader.int(4);

@@ -93,7 +93,8 @@ export class Driver implements LineHost {
     const { core, line } = this;
     if (!core || !this.welcomed) throw new WireError('a frame came before the welcome');
     core.readFrame(bytes);
-    if (line.status === 'connected' || line.status === 'closed') return;
+    // A listener may have dropped the line.
+    if (line.status === 'connected' || !line.isOpen) return;
     if (!core.replica.entityOf(core.welcome.player)) throw new WireError('the first frame has no player');
     // What came with the first frame waits for a timer, by when the code after `await join()` has added its listeners.
     if (!this.joined) this.schedule(1);

@@ -27,8 +27,12 @@ export interface JoinOptions {
   log?: ClientLog;
 }
 
-/** Colyseus's codes for a matchmaking request that it understood and refused. */
-const isRefusedJoin = (code: unknown): code is number => typeof code === 'number' && code >= 520 && code <= 526;
+/**
+ * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at
+ * Colyseus's own codes for a room or a seat that is gone: a proxy's 502, or a 429, will pass.
+ */
+const isRefusal = (code: unknown, resuming: boolean): boolean =>
+  resuming ? code === 522 || code === 524 : typeof code === 'number';
 
 /**
  * Joins a room, and resolves once this client's player has arrived.
@@ -64,7 +68,10 @@ export async function join<G extends Game = Game>(
     dial: (events, reconnectionToken) =>
       enter(reconnectionToken).then(
         (entered) => socketOf(entered, events),
-        (error) => Promise.reject(isRefusedJoin(error?.code) ? new JoinError(error.code, error.message) : error),
+        (error) =>
+          Promise.reject(
+            isRefusal(error?.code, !!reconnectionToken) ? new JoinError(error.code, error.message) : error,
+          ),
       ),
     openChannel: settings.datagrams === false ? undefined : openWebRtcChannel,
   };

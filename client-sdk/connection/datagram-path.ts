@@ -13,6 +13,8 @@ const PROBE_MS = 500;
 const UNANSWERED_PROBE_MS = 100;
 /** At 30% loss each way, this many probes in a row fail about once in 3,000 times. */
 const MOST_UNANSWERED = 12;
+/** A congested path may deliver everything, but too late to be of use. */
+const STALE_MS = 2000;
 const OPENING_MS = 10_000;
 
 /**
@@ -27,6 +29,7 @@ export class DatagramPath {
   private state: 'opening' | 'late' | 'open' | 'closed' = 'opening';
   private probedAt = -Infinity;
   private unanswered = 0;
+  private lost: { readonly cause: string; readonly at: number } | undefined;
 
   constructor(host: DatagramPathHost) {
     this.host = host;
@@ -48,20 +51,26 @@ export class DatagramPath {
   }
 
   answer(sdp: string | null): void {
+    if (this.state === 'closed') return;
     if (sdp === null) this.fail('the server cannot open one');
-    else if (this.state !== 'closed') this.channel?.accept(sdp);
+    else this.channel?.accept(sdp);
   }
 
   send(bytes: Uint8Array): void {
     if (this.state === 'open') this.channel?.send(bytes);
   }
 
-  pong(): void {
+  pong(sentAt: number): void {
+    if (this.state === 'closed' || (this.host.dialer.now() - sentAt) >>> 0 > STALE_MS) return;
     this.unanswered = 0;
     this.set(undefined);
   }
 
   update(now: number): void {
+    if (this.lost && now - this.lost.at > STALE_MS) {
+      this.host.switched(this.lost.cause);
+      this.lost = undefined;
+    }
     if (this.state === 'opening' && now - this.startedAt > OPENING_MS) {
       this.state = 'late';
       this.host.switched('it did not open; is UDP blocked?');
@@ -71,7 +80,7 @@ export class DatagramPath {
     if (this.unanswered === MOST_UNANSWERED) this.set('datagrams are not getting through');
     this.unanswered++;
     this.probedAt = now;
-    this.host.sendPacket({ kind: 'ping', id: 0 }, true);
+    this.host.sendPacket({ kind: 'ping', id: now >>> 0 }, true);
   }
 
   close(): void {
@@ -82,8 +91,13 @@ export class DatagramPath {
   }
 
   private fail(cause: string): void {
-    this.set(cause);
+    if (this.works) {
+      // A server that ends the connection closes the channel first, which is no cause for a warning.
+      this.lost = { cause, at: this.host.dialer.now() };
+      this.host.sendPacket({ kind: 'channel', works: false }, false);
+    }
     this.close();
+    this.host.switched(this.lost ? undefined : cause);
   }
 
   private set(cause: string | undefined): void {

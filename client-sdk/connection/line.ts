@@ -13,7 +13,7 @@ export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
 export interface Closure {
   /** The WebSocket's close code. */
   readonly code: number;
-  /** `left`, `shutdown`, `connectionLost`, one of the server's limits, or what the room gave as it closed the socket. */
+  /** `left`, `kicked`, `shutdown`, `connectionLost`, `closed`, one of the server's limits, or what the room gave. */
   readonly reason: string;
 }
 
@@ -32,15 +32,19 @@ const PING_MS = 1000;
 const MOST_UNANSWERED_PINGS = 8;
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
+/** On a dead network, an attempt may hang for minutes. */
+const ATTEMPT_MS = 6000;
 const LEAVE_MS = 2000;
 const ABNORMAL = 1006;
 const CONSENTED = 4000;
+/** Colyseus closes a socket with this when its session is resumed on another. */
+const REPLACED = 4002;
 /** Going away, no status, abnormal, and Colyseus's own "may try to reconnect". */
 const DROPS = [1001, 1005, ABNORMAL, 4010];
 const REASONS: Record<number, string> = {
   ...Object.fromEntries(Object.entries(CLOSE_CODES).map(([reason, code]) => [code, reason])),
   ...Object.fromEntries(DROPS.map((code) => [code, 'connectionLost'])),
-  [CONSENTED]: 'left',
+  1009: 'messageTooLarge',
   4001: 'shutdown',
 };
 
@@ -52,6 +56,7 @@ export class Line implements DatagramPathHost {
   ping = 0;
   /** Seconds for which the room keeps a dropped player. */
   grace = 0;
+  isOpen = false;
   /** The last socket, kept after it closes for its ids and token. */
   socket: Socket | undefined;
   path: DatagramPath | undefined;
@@ -62,7 +67,6 @@ export class Line implements DatagramPathHost {
   /** The events of the socket in use. Those of any other are ignored. */
   private events: SocketEvents | undefined;
   private network: Network | undefined;
-  private isOpen = false;
   private leaving = false;
   private warned = false;
   private droppedAt = 0;
@@ -88,9 +92,12 @@ export class Line implements DatagramPathHost {
     this.events = events;
     const socket = await this.dialer.dial(events, reconnectionToken);
     if (this.events !== events) {
-      socket.leave();
+      // A later attempt is under way, unless the player has left.
+      if (this.status === 'closed') socket.leave();
+      else socket.abort();
       return;
     }
+    this.cancelTimer?.();
     this.socket = socket;
     this.unansweredPings = 0;
     this.isOpen = true;
@@ -170,7 +177,7 @@ export class Line implements DatagramPathHost {
     if (this.status === 'closed' || this.leaving) return;
     this.leaving = true;
     if (!this.isOpen) {
-      this.close(CONSENTED, '');
+      this.close(CONSENTED, 'left');
       return;
     }
     const { socket } = this;
@@ -208,26 +215,39 @@ export class Line implements DatagramPathHost {
     this.isOpen = false;
     this.path?.close();
     this.path = undefined;
-    if (this.leaving || this.status === 'connecting' || this.grace === 0 || !DROPS.includes(code)) {
-      this.close(this.leaving ? CONSENTED : code, reason);
-      return;
+    // While reconnecting, what replaced this socket is an earlier attempt that arrived late.
+    const dropped = DROPS.includes(code) || (code === REPLACED && this.status === 'reconnecting');
+    if (this.leaving) {
+      this.close(CONSENTED, 'left');
+    } else if (this.status === 'connecting' || this.grace === 0 || !dropped) {
+      this.close(code, reason);
+    } else {
+      if (this.status === 'connected') this.droppedAt = this.dialer.now();
+      this.setStatus('reconnecting');
+      this.retry(code);
     }
-    if (this.status === 'connected') this.droppedAt = this.dialer.now();
-    this.setStatus('reconnecting');
-    this.retry(code);
   }
 
   private retry(code: number): void {
     if (this.status === 'closed') return;
     this.cancelTimer?.();
-    this.cancelTimer = this.dialer.after(this.retryMs, () => {
-      if (this.dialer.now() - this.droppedAt > this.grace * 1000) this.close(code, '');
-      else
-        this.dial(this.socket?.reconnectionToken).catch((error) =>
-          error instanceof JoinError ? this.close(code, '') : this.retry(code),
-        );
-    });
+    this.cancelTimer = this.dialer.after(this.retryMs, () => this.attempt(code));
     this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
+  }
+
+  /** The last attempt starts after the grace is over, since only the server knows for sure. */
+  private attempt(code: number): void {
+    const isLast = this.dialer.now() - this.droppedAt > this.grace * 1000;
+    const dialled = this.dial(this.socket?.reconnectionToken);
+    const { events } = this;
+    const failed = (error?: unknown): void => {
+      if (this.events !== events) return;
+      this.events = undefined;
+      if (isLast || error instanceof JoinError) this.close(code, '');
+      else this.retry(code);
+    };
+    this.cancelTimer = this.dialer.after(ATTEMPT_MS, failed);
+    dialled.catch(failed);
   }
 
   private close(code: number, reason: string): void {

@@ -2,49 +2,51 @@ import { type Client, ClientState, CloseCode, Room } from '@colyseus/core';
 import type { Log } from '../authority/realm.ts';
 import type { RequestHooks } from '../authority/requests.ts';
 import { CLIENT_PREFIX } from '../protocol/client-packets.ts';
-import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { CompiledGame } from '../replication/compile.ts';
 import { Engine } from '../replication/engine.ts';
 import { guarded, Listeners } from '../world/listeners.ts';
 import { type Environment, liveEnvironment } from './environment.ts';
+import { Faults } from './faults.ts';
+import { withoutHash, wrapClientHooks } from './hooks.ts';
 import { internalsOf } from './internals.ts';
-import { Seats } from './seats.ts';
+import { checkPlainMessage, isJoinOrLeave } from './plain-messages.ts';
+import { type Seat, Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { Ticker } from './ticker.ts';
 
-export interface GameHooks extends RequestHooks {
-  onTick?(seconds: number): unknown;
-  rolesOf(client: Client): readonly string[];
-}
-
-/** The join options as the game's client gave them. */
-function withoutHash(options: unknown): unknown {
-  if (typeof options !== 'object' || options === null || !(PROTOCOL_NAME in options)) return options;
-  const { [PROTOCOL_NAME]: _, ...rest } = options;
-  return rest;
-}
+export type GameRoom = Room &
+  RequestHooks & {
+    onTick?(seconds: number): unknown;
+    rolesOf(client: Client): readonly string[];
+  };
 
 const colyseus = internalsOf(Room.prototype);
 
-/** Runs one engine inside one Colyseus room. It wraps the game's hooks, so that none has to call `super`. */
+/** Runs one engine inside one Colyseus room. */
 export class Binding {
   /** Set before the room starts. */
   environment: Environment = liveEnvironment;
   /** While set, ticks go on but the game's `onTick` and clock do not. */
   paused = false;
+  /** A game that runs its own simulation interval ticks the clock there. */
+  gameTicksClock = false;
   /** Hears how long each tick took, in milliseconds, socket writes included. */
   readonly onTicked = new Listeners<[number]>();
-  private readonly room: Room & GameHooks;
-  private readonly compiled: CompiledGame;
+  readonly compiled: CompiledGame;
+  readonly faults: Faults;
+  private readonly room: GameRoom;
+  private readonly runGame: () => unknown;
   private parts: { readonly engine: Engine; readonly seats: Seats } | undefined;
   private roomLog: Log | undefined;
   private ticker: Ticker | undefined;
-  private idleInterval: unknown;
+  private created = false;
   private flushDue = false;
 
-  constructor(room: Room & GameHooks, compiled: CompiledGame) {
+  constructor(room: GameRoom, compiled: CompiledGame) {
     this.room = room;
     this.compiled = compiled;
+    this.faults = new Faults(room, (error) => this.engine.realm.report(error));
+    this.runGame = this.faults.guardTimed(() => room.onTick?.(this.engine.tickSeconds), 'setTimestep');
   }
 
   get engine(): Engine {
@@ -62,37 +64,45 @@ export class Binding {
 
   init(): void {
     const { room } = this;
-    colyseus.__init.call(room);
     // With no patch rate and no simulation, Colyseus would start a timer for its clock. Ours ticks it instead.
-    room.setTimestep(() => {}, 2 ** 30);
+    internalsOf(room)._simulationInterval ??= {};
     room.patchRate = null;
-    room.setTimestep();
-    this.idleInterval = internalsOf(room)._simulationInterval;
     room.setSerializer(new EngineSerializer(() => this.flush()));
-    room.state = {};
-    this.guardClock();
+    room.state ??= {};
+    colyseus.__init.call(room);
+    this.faults.guardRoom();
     this.wrapLifeCycle();
-    this.wrapClientHooks();
+    wrapClientHooks(room, this);
   }
 
   receive(client: Client, bytes: Buffer): void {
     const seat = this.seats.get(client.sessionId);
-    if (seat?.client !== client || client.state === ClientState.LEAVING) return;
-    const { engine } = this;
-    const { session, connection } = seat;
-    const now = this.environment.now();
-    if (bytes[0] === CLIENT_PREFIX[0] && bytes[1] === CLIENT_PREFIX[1]) {
+    if (seat?.client !== client || seat.connection.closed) return;
+    if (bytes[0] !== CLIENT_PREFIX[0] || bytes[1] !== CLIENT_PREFIX[1]) {
+      this.receivePlain(seat, bytes);
+    } else if (client.state === ClientState.JOINED) {
+      const { connection } = seat;
+      const hadViewer = connection.viewer !== null;
+      this.engine.receive(connection, bytes, CLIENT_PREFIX.length, false, this.environment.now());
+      if (!hadViewer && connection.viewer) this.seats.greeted(seat);
+    } else {
       // Colyseus treats a client as joined only once it has acknowledged the join.
-      if (client.state === ClientState.JOINED) engine.receive(connection, bytes, CLIENT_PREFIX.length, false, now);
-      else client.leave(CloseCode.WITH_ERROR);
-      return;
+      client.leave(CloseCode.WITH_ERROR);
     }
-    engine.realm.now = now;
-    if (session ? !engine.gate.admits(session, connection, bytes.length) : bytes.length > 1) return;
-    try {
+  }
+
+  private receivePlain({ session, connection, client }: Seat, bytes: Buffer): void {
+    const { realm, gate } = this.engine;
+    realm.now = this.environment.now();
+    if (isJoinOrLeave(client, bytes)) {
       colyseus._onMessage.call(this.room, client, bytes);
-    } catch (error) {
-      engine.realm.reportFor(error, { sessionId: client.sessionId });
+    } else if (session && gate.admits(session, connection, bytes.length)) {
+      try {
+        checkPlainMessage(this.room, bytes);
+        colyseus._onMessage.call(this.room, client, bytes);
+      } catch (error) {
+        gate.answers.refuse({ session, peer: connection, call: 0, subject: '' }, error);
+      }
     }
   }
 
@@ -107,23 +117,18 @@ export class Binding {
     return this.parts;
   }
 
-  private guardClock(): void {
-    const { clock } = this.room;
-    for (const name of ['setTimeout', 'setInterval'] as const) {
-      const set = clock[name].bind(clock);
-      clock[name] = (run, ms, ...args) =>
-        set(() => guarded(this.engine.realm.report, run as (...args: unknown[]) => unknown, ...args), ms);
-    }
-  }
-
   private wrapLifeCycle(): void {
     const { room } = this;
     const { onCreate, onDispose } = room;
     room.onCreate = async (options: unknown) => {
-      await onCreate?.call(room, withoutHash(options));
       const { tickRate, maxTickDilation } = this.compiled.settings;
+      // It starts first, since `onCreate` may wait on the room's clock.
       this.ticker = new Ticker(this.environment, 1000 / tickRate, maxTickDilation, this.tick, this.ticked);
       this.ticker.start();
+      await onCreate?.call(room, withoutHash(options));
+      if (!(internalsOf(room)._serializer instanceof EngineSerializer))
+        throw new TypeError('A replicated room keeps its state in `this.world`, and cannot have a Schema as `state`');
+      this.created = true;
     };
     room.onDispose = async () => {
       this.ticker?.stop();
@@ -135,68 +140,22 @@ export class Binding {
     };
   }
 
-  private wrapClientHooks(): void {
-    const { room } = this;
-    const { onAuth, onJoin, onDrop, onReconnect, onLeave } = room;
-    if (onAuth !== Room.prototype.onAuth)
-      room.onAuth = (client, options, context) => onAuth.call(room, client, withoutHash(options), context);
-    room.onJoin = (client, options, auth) => {
-      const hash = options?.[PROTOCOL_NAME];
-      const fits = hash === undefined || hash === this.compiled.game.hash;
-      this.seats.join(client, fits ? this.rolesOf(client) : null);
-      return fits ? onJoin?.call(room, client, withoutHash(options), auth) : undefined;
-    };
-    room.onDrop = (client, code) => {
-      const seat = this.seats.get(client.sessionId);
-      if (!seat?.session) return undefined;
-      this.seats.disconnect(seat);
-      try {
-        return seat.kicked ? undefined : onDrop?.call(room, client, code);
-      } finally {
-        if (seat.session.greeted) this.seats.grantGrace(seat, client, code);
-      }
-    };
-    room.onReconnect = (client) => {
-      this.seats.reconnect(client);
-      return onReconnect?.call(room, client);
-    };
-    room.onLeave = async (client, code) => {
-      const seat = this.seats.get(client.sessionId);
-      if (!seat) return;
-      this.seats.disconnect(seat);
-      try {
-        if (seat.session) await onLeave?.call(room, client, code);
-      } catch (error) {
-        this.engine.realm.reportFor(error, { sessionId: client.sessionId });
-      }
-      // The game's hook may have held the seat open itself, and the player come back.
-      if (client.state !== ClientState.RECONNECTED) this.seats.leave(seat);
-    };
-  }
-
-  private rolesOf(client: Client): readonly string[] {
-    const roles = this.room.rolesOf(client);
-    if (Array.isArray(roles) && roles.every((role) => typeof role === 'string')) return roles;
-    throw new TypeError('rolesOf() must return a list of strings');
-  }
-
   private readonly tick = (): void => {
     const { room, engine } = this;
     try {
-      // A game that runs its own simulation interval ticks the clock there.
-      if (!this.paused && internalsOf(room)._simulationInterval === this.idleInterval) room.clock.tick();
+      if (!this.paused && !this.gameTicksClock) room.clock.tick();
+      if (!this.created) return;
       engine.beginTick(this.environment.now());
-      if (!this.paused && room.onTick) guarded(engine.realm.report, this.runGame);
+      if (!this.paused && room.onTick) this.runGame();
       this.flushDue = true;
       guarded(engine.realm.report, this.broadcast);
-      // The game's `onBeforePatch` may have thrown before the serializer was reached.
+      // A game's own `broadcastPatch` may never have reached the serializer.
       this.flush();
     } catch (error) {
       this.fail(error);
     }
   };
 
-  private readonly runGame = (): unknown => this.room.onTick?.(this.engine.tickSeconds);
   private readonly broadcast = (): unknown => this.room.broadcastPatch();
 
   private readonly ticked = (workMs: number): void => {
@@ -206,7 +165,7 @@ export class Binding {
       this.log.warn({ dilation }, 'the length of a tick has changed with the load');
       engine.dilation = dilation;
     }
-    if (!this.onTicked.isEmpty) this.onTicked.call(engine.realm.report, workMs);
+    if (this.created && !this.onTicked.isEmpty) this.onTicked.call(engine.realm.report, workMs);
   };
 
   private flush(): void {

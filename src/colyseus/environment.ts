@@ -2,6 +2,7 @@ import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Log } from '../authority/realm.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
+import { socketOf } from './internals.ts';
 import { logger } from './logger.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
@@ -25,5 +26,5 @@ export const liveEnvironment: Environment = {
     return () => clearTimeout(timer);
   },
   logFor: (bindings) => logger.child(bindings),
-  openDatagrams: (_, receive, log) => openDatagramEndpoint(receive, log),
+  openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
 };

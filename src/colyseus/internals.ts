@@ -1,17 +1,39 @@
-import type { Client, Deferred } from '@colyseus/core';
+import type { Socket } from 'node:net';
+import type { AuthContext, Client, Deferred } from '@colyseus/core';
 
 /** The members that Colyseus keeps private and this package has to use. Check them when Colyseus is upgraded. */
 export interface RoomInternals {
   /** Called by the matchmaker after the constructor, so after a subclass's field initializers, and before `onCreate`. */
   __init(): void;
+  /** Gets each new socket that has a seat. */
+  _onJoin(client: Client, context: AuthContext, connection?: { reconnectionToken?: string }): Promise<void>;
   /** Gets every packet of every client. */
   _onMessage(client: Client, buffer: Buffer): void;
+  _serializer: unknown;
   _simulationInterval: unknown;
   _reconnections: Record<string, [sessionId: string, reconnection: Deferred<Client>] | undefined>;
-  onMessageEvents: { events: Record<string, unknown[] | undefined> };
+  onMessageEvents: {
+    events: Record<string, ((...args: unknown[]) => unknown)[] | undefined>;
+    emit(type: string, ...args: unknown[]): void;
+  };
   _listing: object;
   _internalState: number;
   _reserveSeat(sessionId: string, options: unknown, auth: unknown): Promise<boolean>;
 }
 
 export const internalsOf = (room: object): RoomInternals => room as RoomInternals;
+
+/** A client's `ws` socket. Another transport has none of these. */
+export interface SocketInternals {
+  readonly bufferedAmount?: number;
+  readonly _socket?: Socket;
+  /** `_maxPayload` is 0 where there is no limit. */
+  readonly _receiver?: { _maxPayload: number };
+}
+
+export const socketOf = (client: Client): SocketInternals => client.ref as SocketInternals;
+
+/** Colyseus holds no seat for a client that has this queue, which lasts until the client acknowledges its join. */
+export function dropJoinQueue(client: Client): void {
+  (client as { _enqueuedMessages?: unknown })._enqueuedMessages = undefined;
+}

@@ -1,4 +1,4 @@
-import { type Client, Room } from '@colyseus/core';
+import { type AuthContext, type Client, type Deferred, Room } from '@colyseus/core';
 import type { Logger } from 'pino';
 import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../authority/handles.ts';
 import type { RoomStats } from '../authority/stats.ts';
@@ -7,12 +7,13 @@ import { type CompiledGame, compileGame } from '../replication/compile.ts';
 import type { Route } from '../replication/events.ts';
 import type { RoomOptions } from '../replication/options.ts';
 import type { Game } from '../shape/catalog.ts';
-import type { DictionaryMarker, ListMarker } from '../shape/field.ts';
+import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';
 import type { FieldToken } from '../shape/shapes.ts';
 import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
+import { internalsOf } from './internals.ts';
 
 /** Who sent a message. */
 export interface Sender<G extends Game> {
@@ -44,6 +45,10 @@ export interface OwnerWrite<G extends Game, Token extends FieldToken> {
   /** It still has its old value. */
   readonly entity: Entity<G, Token['shape']>;
   readonly value: Written<G, Token['~value']>;
+  /** For an entry of a collection: its index or key. */
+  readonly key?: string | number | boolean;
+  /** The value is the first of an entity that the player is creating, whose fields hold their defaults. */
+  readonly creating: boolean;
 }
 
 const bindings = new WeakMap<object, Binding>();
@@ -83,6 +88,11 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
 
   /** Runs on each tick, before the tick's changes are sent. */
   onTick?(seconds: number): void;
+
+  /** Hears how long each tick took, in milliseconds, socket writes included. */
+  onTicked(listener: (milliseconds: number) => void): Unsubscribe {
+    return this.#binding.onTicked.add(listener);
+  }
 
   /** A joining client's roles. Base them on `client.auth`. A `spectator` has no character, and may send nothing by default. */
   rolesOf(_client: Client): readonly string[] {
@@ -146,9 +156,33 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return this.clients.get(this.#binding.engine.realm.sessionOf(player).sessionId);
   }
 
-  override kickClient(sessionId: string, closeCode?: number, reason?: string): void {
+  /** Removes a player for good, also one who has dropped and might have come back. */
+  override kickClient(sessionId: string, closeCode?: number, reason = 'kicked'): void {
     this.#binding.seats.kick(sessionId);
     super.kickClient(sessionId, closeCode, reason);
+  }
+
+  /** The room does this itself at a drop, for `limits.reconnectionGrace`. A game's own call replaces that time. */
+  override allowReconnection(client: Client, seconds: number | 'manual'): Deferred<Client> {
+    return this.#binding.seats.hold(client, seconds);
+  }
+
+  override checkReconnectionToken(token: string): string {
+    return super.checkReconnectionToken(this.#binding.seats.currentToken(token));
+  }
+
+  override hasReservedSeat(sessionId: string, token?: string): boolean {
+    return super.hasReservedSeat(sessionId, this.#binding.seats.currentToken(token));
+  }
+
+  override setTimestep(...[step, delay]: Parameters<Room['setTimestep']>): void {
+    this.#binding.gameTicksClock = step !== undefined;
+    super.setTimestep(step && this.#binding.faults.guardTimed(step, 'setTimestep'), delay);
+  }
+
+  override setFixedTimestep(...[step, ...rest]: Parameters<Room['setFixedTimestep']>): void {
+    this.#binding.gameTicksClock = true;
+    super.setFixedTimestep(this.#binding.faults.guardTimed(step, 'setFixedTimestep'), ...rest);
   }
 }
 
@@ -156,6 +190,15 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
 Object.assign(ReplicatedRoom.prototype, {
   __init(this: Room): void {
     bindingOf(this)?.init();
+  },
+  _onJoin(
+    this: Room,
+    client: Client,
+    context: AuthContext,
+    connection?: { reconnectionToken?: string },
+  ): Promise<void> {
+    const reconnectionToken = bindingOf(this)?.seats.currentToken(connection?.reconnectionToken);
+    return internalsOf(Room.prototype)._onJoin.call(this, client, context, { ...connection, reconnectionToken });
   },
   _onMessage(this: Room, client: Client, bytes: Buffer): void {
     bindingOf(this)?.receive(client, bytes);

@@ -1,0 +1,95 @@
+import type { DataChannel, PeerConnection } from 'node-datachannel';
+import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
+import { answerAt } from './sdp.ts';
+
+export type WebRtc = typeof import('node-datachannel');
+
+/** Where the UDP socket is bound, and the address at which a client is told to look for it. */
+export interface UdpPlace {
+  readonly port: number;
+  readonly bindAddress: string | undefined;
+  readonly publicAddress: string;
+}
+
+/** A peer that has not opened by then is given up. Under heavy loss, DTLS alone can take half of this. */
+const OPENING_MS = 30_000;
+/** Beyond SCTP's own buffer. What waits longer than this is stale by the time that it would leave. */
+const MOST_BUFFERED_BYTES = 64 * 1024;
+const SCTP_BUFFER_BYTES = 64 * 1024;
+
+export async function loadWebRtc(): Promise<WebRtc> {
+  const webRtc = await import('node-datachannel');
+  // The default is a megabyte each way for each client, in which a congested path would queue minutes of old state.
+  webRtc.setSctpSettings({ sendBufferSize: SCTP_BUFFER_BYTES, recvBufferSize: 2 * SCTP_BUFFER_BYTES });
+  return webRtc;
+}
+
+const ignore = (): void => {};
+
+/** The server's side of one WebRTC connection, with its one channel. */
+export class DatagramPeer {
+  /** Resolves once the native side has let go. */
+  readonly closed: Promise<void>;
+  private readonly connection: PeerConnection;
+  private readonly place: UdpPlace;
+  private channel: DataChannel | undefined;
+  private opening: NodeJS.Timeout | undefined;
+
+  constructor(webRtc: WebRtc, place: UdpPlace) {
+    this.place = place;
+    this.connection = new webRtc.PeerConnection('client', {
+      iceServers: [],
+      enableIceUdpMux: true,
+      portRangeBegin: place.port,
+      portRangeEnd: place.port,
+      bindAddress: place.bindAddress,
+      // A longer message is cut to this, which is still too long for the gate.
+      maxMessageSize: DATAGRAM_BYTES + 1,
+    });
+    // A native object keeps the process alive until a listener has heard that it closed.
+    this.closed = new Promise((resolve) =>
+      this.connection.onStateChange((state) => {
+        if (state !== 'closed') return;
+        this.close();
+        resolve();
+      }),
+    );
+    this.connection.onDataChannel((extra) => {
+      extra.onClosed(ignore);
+      // Unread messages would fill its queue, and block a thread that all peers share.
+      extra.onMessage(ignore);
+      extra.close();
+      this.close();
+    });
+  }
+
+  /** Takes an offer from `cleanOffer`. Throws if the port cannot be bound. */
+  answer(offer: string, receive: (bytes: Uint8Array) => void): string {
+    const { connection, place } = this;
+    // This also makes the answer. `setLocalDescription` would abort the process where this throws.
+    connection.setRemoteDescription(offer, 'offer');
+    const channel = connection.createDataChannel('', { negotiated: true, id: 0, unordered: true, maxRetransmits: 0 });
+    this.channel = channel;
+    this.opening = setTimeout(() => this.close(), OPENING_MS);
+    channel.onOpen(() => clearTimeout(this.opening));
+    channel.onClosed(() => this.close());
+    channel.onMessage((message) => receive(Buffer.isBuffer(message) ? message : Buffer.from(message as string)));
+    return answerAt(connection.localDescription()?.sdp ?? '', place.publicAddress, place.port);
+  }
+
+  send(bytes: Uint8Array): void {
+    const { channel } = this;
+    try {
+      if (channel?.isOpen() && channel.bufferedAmount() < MOST_BUFFERED_BYTES) channel.sendMessageBinary(bytes);
+    } catch {
+      // Another thread closed it just now. The client's probes will notice.
+    }
+  }
+
+  close(): void {
+    clearTimeout(this.opening);
+    this.channel?.close();
+    this.channel = undefined;
+    this.connection.close();
+  }
+}
