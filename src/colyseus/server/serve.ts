@@ -127,6 +127,8 @@ class Host {
       publicAddress: this.settings.PUBLIC_ADDRESS,
       gracefullyShutdown: false,
     });
+    // Colyseus would share the count once a second, and a burst of new rooms would all go to one process.
+    if (this.cluster) this.rooms.on('open', () => matchMaker.stats.persist(true));
     await matchMaker.accept();
     this.started = true;
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { inspectorToken } from '../inspector/token.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -65,11 +66,7 @@ const fields = {
     .optional()
     .describe('origins with commas between them, such as https://example.com,http://localhost:5173'),
   DRAIN_SECONDS: whole(0, 86_400).default(20).describe('a whole number of seconds from 0 to 86400, with no unit'),
-  INSPECTOR_TOKEN: z
-    .string()
-    .min(16)
-    .optional()
-    .describe('at least 16 printable ASCII characters, 8 of them different'),
+  INSPECTOR_TOKEN: inspectorToken.optional().describe('at least 16 printable ASCII characters, 8 of them different'),
 };
 
 export type ServerSettings = z.output<z.ZodObject<typeof fields>>;

@@ -1,4 +1,4 @@
-import type { Server } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import type { Room } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import { logger } from '../logger.ts';
@@ -12,7 +12,9 @@ const HEADROOM = 4;
 
 export class Transport extends WebSocketTransport {
   constructor(server: Server, settings: ServerSettings) {
-    super({ server, maxPayload: LEAST_PAYLOAD, verifyClient: ({ req }, done) => done(vet(req, settings), 403) });
+    // Colyseus parses the request's target as a path, and does not catch the error if it is none.
+    const admits = (request: IncomingMessage): boolean => request.url?.[0] === '/' && vet(request, settings);
+    super({ server, maxPayload: LEAST_PAYLOAD, verifyClient: ({ req }, done) => done(admits(req), 403) });
     // Colyseus would print a failure to listen, which `serve` reports with the setting's name.
     server.removeAllListeners('error');
     server.once('listening', () => server.on('error', (err) => logger.error({ err }, 'the public port has a fault')));

@@ -1,0 +1,30 @@
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json tsconfig.build.json ./
+COPY src src
+COPY client-sdk client-sdk
+COPY shapes shapes
+COPY rooms rooms
+COPY demo demo
+RUN npm run build && npm run build:game
+
+FROM node:24-slim AS dependencies
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --omit=dev --ignore-scripts
+
+FROM node:24-slim
+ENV NODE_ENV=production
+WORKDIR /app
+COPY package.json ./
+COPY --from=dependencies /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY --from=build /app/build build
+USER node
+EXPOSE 2567/tcp 2567/udp
+HEALTHCHECK --interval=10s --timeout=3s --start-period=10s \
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT?.match(/[0-9]+/) ?? 2567}/healthz`).then((r) => process.exit(r.ok ? 0 : 1))"]
+# Node itself is the command, so that it gets SIGTERM and drains.
+CMD ["node", "--enable-source-maps", "build/main.js"]

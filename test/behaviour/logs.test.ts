@@ -1,0 +1,30 @@
+import { describe, expect, it } from 'vitest';
+import { startBank } from '../support/processes.ts';
+import { joinBank, matchmake } from '../support/serving.ts';
+
+describe("a server's logs", () => {
+  it("are JSON lines that carry the room and session, Colyseus's among them, and no token", async () => {
+    const server = await startBank({ LOG_LEVEL: 'trace', INSPECTOR_TOKEN: 'SECRET-inspector-0123' });
+    const signIn = { token: 'SECRET-token', options: { password: 'SECRET-password', name: 'a\n{"msg":"forged"}' } };
+    const room = await joinBank(server, signIn, 'careless');
+    const refused = { ...signIn, options: { ...signIn.options, refuse: true } };
+    await expect(joinBank(server, refused, 'careless')).rejects.toThrow();
+    await expect(joinBank(server, signIn, 'carelessEarly')).rejects.toThrow();
+    await matchmake(server, `reconnect/${room.roomId}`, { body: '{"reconnectionToken":"SECRET-guess"}' });
+    await matchmake(server, 'join/bank?token=SECRET-query', { body: '{"token":SECRET-unquoted}' });
+    const { roomId, sessionId, reconnectionToken } = room;
+    expect(await server.stop('SIGINT')).toBe(0);
+
+    const logs = server.logs();
+    const line = (fields) => expect.objectContaining(fields);
+    expect(logs).toContainEqual(line({ room: 'careless', roomId, sessionId, msg: 'a client joined' }));
+    expect(logs).toContainEqual(line({ room: 'careless', roomId, token: '[Redacted]', msg: 'signing in' }));
+    expect(logs).toContainEqual(
+      line({ source: 'colyseus', msg: expect.stringContaining('no such token: [Redacted]') }),
+    );
+    expect(logs).toContainEqual(line({ room: 'carelessEarly', reason: 'no such token: [Redacted]' }));
+    expect(logs).not.toContainEqual(line({ msg: 'forged' }));
+    expect(server.output()).not.toContain('SECRET');
+    expect(server.output()).not.toContain(reconnectionToken.split(':')[1]);
+  });
+});

@@ -1,0 +1,149 @@
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Player } from 'shapewire';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { BANK_SERVER, freePort, run, start, startBank, startRedis } from '../support/processes.ts';
+import { outsideFolder } from '../support/project.ts';
+import { Earn } from '../support/served.ts';
+import { joinBank, matchmake, statusOf } from '../support/serving.ts';
+import { ROOT } from '../support/typecheck.ts';
+
+const PATIENT = { timeout: 20_000 };
+
+async function startCluster(env = {}, ...redisFlags: string[]) {
+  const redisPort = await freePort();
+  const redis = await startRedis(redisPort, ...redisFlags);
+  const member = async () => {
+    const PORT = await freePort();
+    return startBank({
+      PORT,
+      PUBLIC_ADDRESS: `127.0.0.1:${PORT}`,
+      REDIS_URL: `redis://127.0.0.1:${redisPort}`,
+      ...env,
+    });
+  };
+  const servers = [await member(), await member()];
+  const hosts = (server, { roomId }) => server.output().includes(`"roomId":"${roomId}"`);
+  async function hostOf(room) {
+    await expect.poll(() => servers.some((server) => hosts(server, room))).toBe(true);
+    return servers.find((server) => hosts(server, room));
+  }
+  /** A player in a room of each process, in the order of `servers`. */
+  async function spread() {
+    const rooms = [];
+    for (let tries = 0; tries < 10 && !(rooms[0] && rooms[1]); tries++) {
+      const room = await joinBank(servers[0], { method: 'create' });
+      rooms[servers.indexOf(await hostOf(room))] ??= room;
+    }
+    expect(rooms.filter(Boolean)).toHaveLength(2);
+    return rooms;
+  }
+  return { redis, redisPort, servers, hostOf, spread };
+}
+
+async function expectPlaying(room) {
+  const { coins } = room.player;
+  expect(await room.call(Earn, { coins: 1 })).toEqual({ total: coins + 1 });
+}
+
+describe('two processes on Redis', () => {
+  it('bring players who arrive through either into one room', async () => {
+    const { servers } = await startCluster();
+    const rooms = await Promise.all([...servers, ...servers].map((server) => joinBank(server)));
+    expect(new Set(rooms.map(({ roomId }) => roomId)).size).toBe(1);
+    await rooms[0].call(Earn, { coins: 7 });
+    const coins = () => [...rooms[1].world.query(Player)].map((player) => player.coins).sort();
+    await expect.poll(coins, PATIENT).toEqual([0, 0, 0, 7]);
+  });
+
+  it('play on in one when the other is killed, and place new players there', async () => {
+    const { servers, hostOf, spread } = await startCluster();
+    const [kept, lost] = await spread();
+    await servers[1].stop('SIGKILL');
+
+    await expectPlaying(kept);
+    await expect(joinBank(servers[0], { method: 'joinById' }, lost.roomId)).rejects.toThrow();
+    for (const method of ['joinOrCreate', 'create', 'create']) {
+      const room = await joinBank(servers[0], { method });
+      expect(await hostOf(room)).toBe(servers[0]);
+      await expectPlaying(room);
+    }
+  });
+
+  it('place a player anew whose only listed room was in the killed process', async () => {
+    const { servers, hostOf } = await startCluster();
+    const killed = await hostOf(await joinBank(servers[0]));
+    const survivor = servers.find((server) => server !== killed);
+    await killed.stop('SIGKILL');
+    expect(await hostOf(await joinBank(survivor))).toBe(survivor);
+  });
+
+  it('keep their rooms running through a restart of Redis, and list them again', async () => {
+    const { redis, redisPort, servers, spread } = await startCluster();
+    const rooms = await spread();
+    const leaver = await joinBank(servers[0], { method: 'joinById' }, rooms[1].roomId);
+    await redis.stop('SIGKILL');
+
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(503);
+    await expect(joinBank(servers[0])).rejects.toThrow('cannot reach Redis');
+    await leaver.leave();
+    rooms[0] = await joinBank(servers[0], { reconnectionToken: rooms[0].reconnectionToken });
+    // Longer than ioredis takes, by default, to give up on a command.
+    for (let second = 0; second < 12; second++) await Promise.all([...rooms.map(expectPlaying), sleep(1000)]);
+
+    await startRedis(redisPort);
+    for (const server of servers) await server.printed(/Redis is back/);
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(200);
+    for (const [index, { roomId }] of rooms.entries())
+      await expectPlaying(await joinBank(servers[1 - index], { method: 'joinById' }, roomId));
+    await Promise.all(rooms.map(expectPlaying));
+    await spread();
+    for (const server of servers) expect(server.logs().filter(({ level }) => level > 40)).toEqual([]);
+  });
+
+  it('forget a closed room that Redis brings back from a snapshot', async () => {
+    const dir = outsideFolder();
+    onTestFinished(() => rmSync(dir, { recursive: true }));
+    const { redis, redisPort, servers, hostOf } = await startCluster({}, '--dir', dir);
+    const room = await joinBank(servers[0]);
+    const host = await hostOf(room);
+    await run(ROOT, ['redis-cli', '-p', `${redisPort}`, 'save']);
+    await room.leave();
+    await host.printed(/saved/);
+    await redis.stop('SIGKILL');
+    await startRedis(redisPort, '--dir', dir);
+    await host.printed(/Redis is back/);
+    await expect.poll(() => statusOf(host, '/readyz'), PATIENT).toBe(200);
+    expect((await joinBank(host)).roomId).not.toBe(room.roomId);
+  });
+
+  it('send no new player to one that is draining', async () => {
+    const { servers, hostOf, spread } = await startCluster({ DRAIN_SECONDS: '60' });
+    const [, draining] = await spread();
+    void servers[1].stop('SIGTERM');
+    const byId = async () => (await matchmake(servers[0], `joinById/${draining.roomId}`)).status;
+    await expect.poll(byId, PATIENT).toBe(522);
+    for (const method of ['joinOrCreate', 'create', 'create'])
+      expect(await hostOf(await joinBank(servers[0], { method }))).toBe(servers[0]);
+    await expectPlaying(draining);
+  });
+
+  it('let rooms save, and exit 0, on a SIGTERM while Redis is away', async () => {
+    const { redis, servers, hostOf } = await startCluster({ DRAIN_SECONDS: '1' });
+    const host = await hostOf(await joinBank(servers[0]));
+    await redis.stop('SIGKILL');
+    expect(await host.stop('SIGTERM')).toBe(0);
+    expect(host.output()).toContain('"saved"');
+  });
+
+  it('do not start with a wrong password, and do not print it', async () => {
+    const port = await freePort();
+    await startRedis(port, '--requirepass', 'right');
+    const env = { PORT: '0', PUBLIC_ADDRESS: 'localhost', REDIS_URL: `redis://:hunter2@127.0.0.1:${port}` };
+    const refused = start(ROOT, BANK_SERVER, env);
+    expect(await refused.exited).toBe(1);
+    expect(refused.output()).toMatch(/REDIS_URL must .*WRONGPASS/);
+    expect(refused.output()).not.toContain('hunter2');
+    await startBank({ ...env, REDIS_URL: ` REDIS://:right@127.0.0.1:${port}/2\r` });
+  });
+});
