@@ -1,4 +1,4 @@
-import type { Vector2 } from '../codec/codec.ts';
+import type { Vector2, Vector3 } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { demandInCatalog, type Game } from '../shape/catalog.ts';
 import { type Archetype, type FieldToken, MainCharacter, Player, type Shape } from '../shape/shapes.ts';
@@ -27,7 +27,7 @@ export interface CreateOptions<G extends Game, Of = AnyEntity<G>> {
 
 export interface ViewOptions<G extends Game> {
   /** An entity that has a position, or a point. Null goes back to the player's character. */
-  centre?: AnyEntity<G> | Vector2 | null;
+  centre?: AnyEntity<G> | Vector2 | Vector3 | null;
   radius?: number;
   bytesPerSecond?: number;
 }
@@ -129,7 +129,7 @@ export class World<G extends Game = Game> {
 
   /** The entities with this shape within `radius` of a point, nearest first. With a `scope`, only those in it. */
   near<Of extends Shape>(
-    point: Vector2,
+    point: Vector2 | Vector3,
     radius: number,
     shape: Of,
     options: { scope?: Scope<G> | null } = {},

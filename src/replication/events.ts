@@ -3,7 +3,7 @@ import type { AnyEntity, Scope as GameScope, PlayerOf } from '../authority/handl
 import type { Realm } from '../authority/realm.ts';
 import type { Scope } from '../authority/scopes.ts';
 import type { Letter, Session } from '../authority/session.ts';
-import { loadValue, type Vector2, writeValue } from '../codec/codec.ts';
+import { loadValue, type Vector2, type Vector3, writeValue } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { Entry, MOST_LOOSE_BYTES } from '../protocol/datagrams.ts';
 import { Note, noteByte } from '../protocol/records.ts';
@@ -21,9 +21,9 @@ export type Route<G extends Game = Game> =
   | { readonly player: PlayerOf<G> }
   | { readonly ownerOf: AnyEntity<G> }
   | { readonly seeing: AnyEntity<G>; readonly except?: PlayerOf<G> }
-  /** Players in the scope whose view is centred within `radius` of the point. Their own view radius by default. */
+  /** Players whose view is centred within `radius` of the point: by default their own radius, and in any area. */
   | {
-      readonly near: Vector2;
+      readonly near: Vector2 | Vector3;
       readonly radius?: number;
       readonly scope?: GameScope<G> | null;
       readonly except?: PlayerOf<G>;

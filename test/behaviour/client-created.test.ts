@@ -194,6 +194,37 @@ describe('an entity that a client creates', () => {
     expect([arrow.colour, world.get(arrow.netId).colour]).toEqual([2, 2]);
   });
 
+  it.each([1, 2, 3])('converges when both ends write around its confirmation, seed %i', async (seed) => {
+    const { sim, room, world } = await simulatedGame(game, {}, { seed });
+    const archer = await sim.join({ latency: 150, jitter: 80, loss: 0.15 });
+    archer.onRefusal(() => {});
+    const small = () => Math.floor(sim.random() * 3);
+    const edit = (hits) =>
+      hits.count > 0 && sim.random() < 0.5 ? hits.removeAt(0) : hits.count < 8 && hits.add(small());
+    let editing = false;
+    archer.map(Arrow.field.hits, { pull: (_, hits) => void (editing && sim.random() < 0.2 && edit(hits)) });
+    room.checkWrite(Arrow.field.colour, ({ value }) => (sim.random() < 0.1 ? small() : value));
+    for (let round = 0; round < 15; round++) {
+      const arrow = archer.world.create(Arrow, { colour: small(), hits: [small()] });
+      editing = true;
+      for (let ticks = 1 + sim.random() * 7; ticks > 0; ticks--) {
+        for (const token of [Arrow.field.colour, Flight.field.x])
+          if (sim.random() < 0.5) arrow.override(token, small());
+        await sim.advance(50);
+        for (const held of world.query(Arrow)) {
+          if (sim.random() < 0.15) Object.assign(held, { colour: small(), x: small() });
+          if (sim.random() < 0.15) edit(held.hits);
+        }
+      }
+      editing = false;
+      await archer.world.confirmed(arrow);
+      await sim.advance(1000);
+      await sim.settle();
+      await archer.world.delete(arrow);
+    }
+    expect(room.stats.refusals).toEqual({});
+  });
+
   it('stays on the client if its archetype is local', async () => {
     const { sim, world, archer } = await scene();
     const spark = archer.world.create(Spark, { age: 1 });
