@@ -1,13 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Subject, WORKLOADS, type Workload } from './workloads.mjs';
 
-export interface Footprint {
-  /** Heap and buffers after a collection, for each of 100,000 units. */
-  bytesPerEntity: number;
-  /** Heap allocated by a tick in which 1,000 units, and then 10,000, move and turn. */
-  allocatedPerTick: [number, number];
-}
-
 async function usedBytes(): Promise<number> {
   // Buffers are freed a turn after the collection that finds them dead.
   for (let i = 0; i < 3; i++) await nextTurn((gc as () => void)());
@@ -15,7 +8,8 @@ async function usedBytes(): Promise<number> {
   return heapUsed + arrayBuffers;
 }
 
-async function bytesPerEntity(makeSubject: (workload: Workload) => Subject): Promise<number> {
+/** Heap and buffers after a collection, for each of 100,000 units. */
+export async function bytesPerEntity(makeSubject: (workload: Workload) => Subject): Promise<number> {
   const { idle } = WORKLOADS;
   // Made first, so that the peer's 64 MB encoding buffer does not count against it.
   const subject = makeSubject(idle);
@@ -27,26 +21,23 @@ async function bytesPerEntity(makeSubject: (workload: Workload) => Subject): Pro
   return (after - before) / idle.units;
 }
 
-function allocatedPerTick(makeSubject: (workload: Workload) => Subject, units: number): number {
+/** Heap allocated by a tick in which every unit moves and turns. */
+export function allocatedPerTick(makeSubject: (workload: Workload) => Subject, units: number): number {
   const subject = makeSubject({ ...WORKLOADS.arena, units });
   for (let i = 0; i < units; i++) subject.spawn(i, 1, 1, 1, 0, 'wolf');
   // Viewer 0 keeps its packets for a client, which is not what is measured here.
   for (let viewer = 1; viewer <= WORKLOADS.arena.viewers; viewer++) subject.join(viewer, viewer);
   const samples: number[] = [];
   const idleCost = -(process.memoryUsage().heapUsed - process.memoryUsage().heapUsed);
+  // Whole numbers, so that the calls themselves box no floats.
+  const moveAll = (tick: number): void => {
+    for (let i = 0; i < units; i++) subject.move(i, (i + tick) % 200, 1, (i * 3 + tick) % 200, tick % 3);
+  };
   for (let tick = 0; tick < 600; tick++) {
     const before = process.memoryUsage().heapUsed;
-    // Whole numbers, so that the calls themselves box no floats.
-    for (let i = 0; i < units; i++) subject.move(i, (i + tick) % 200, 1, (i * 3 + tick) % 200, tick % 3);
+    moveAll(tick);
     subject.flush();
     samples.push(process.memoryUsage().heapUsed - before - idleCost);
   }
   return samples.slice(-200).sort((a, b) => a - b)[100];
-}
-
-export async function measureFootprint(makeSubject: (workload: Workload) => Subject): Promise<Footprint> {
-  return {
-    bytesPerEntity: await bytesPerEntity(makeSubject),
-    allocatedPerTick: [allocatedPerTick(makeSubject, 1000), allocatedPerTick(makeSubject, 10_000)],
-  };
 }

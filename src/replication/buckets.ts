@@ -1,4 +1,4 @@
-import { grown } from '../world/table.ts';
+import { capacityAbove, grown } from '../world/table.ts';
 import { TextTable } from './texts.ts';
 import type { Viewer } from './viewer.ts';
 
@@ -67,13 +67,13 @@ export class Layer {
 const BUCKET = 0;
 const PLACE_IN_BUCKET = 1;
 export const SHOWN_OWNER = 2;
-export const SHOWN_EPOCH = 3;
+
 /** The last tick on which it arrived, or changed bucket or owner. */
-export const MOVED_AT = 4;
-export const TRANSFERRED_AT = 5;
+export const MOVED_AT = 3;
+export const TRANSFERRED_AT = 4;
 /** The last tick on which its owner may have had news of it. */
-export const OWNER_NEWS_AT = 6;
-const SLOT_INTS = 7;
+export const OWNER_NEWS_AT = 5;
+const SLOT_INTS = 6;
 
 /** Order is not kept. */
 export function removeAt(items: unknown[], place: number): void {
@@ -146,8 +146,7 @@ export class Buckets {
   }
 
   insert(slot: number, bucket: Bucket): void {
-    if ((slot + 1) * SLOT_INTS > this.slots.length)
-      this.slots = grown(this.slots, Math.ceil(slot * 1.5 + 16) * SLOT_INTS);
+    if ((slot + 1) * SLOT_INTS > this.slots.length) this.slots = grown(this.slots, capacityAbove(slot) * SLOT_INTS);
     this.set(slot, BUCKET, bucket.id);
     // Counted from 1, so that 0 means in no bucket.
     this.set(slot, PLACE_IN_BUCKET, bucket.members.push(slot));

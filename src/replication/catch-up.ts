@@ -3,7 +3,7 @@ import { SLOT_COUNT, slotOf } from '../wire/net-id.ts';
 import { ticksAfter } from '../wire/ticks.ts';
 import { CHANGED_AT } from '../world/columns.ts';
 import { squaredDistance } from '../world/grid.ts';
-import { type Bucket, MOVED_AT, OWNER_NEWS_AT, SHOWN_OWNER, TRANSFERRED_AT } from './buckets.ts';
+import { MOVED_AT, OWNER_NEWS_AT, SHOWN_OWNER, TRANSFERRED_AT } from './buckets.ts';
 import type { Router } from './router.ts';
 import type { Backlog, Viewer } from './viewer.ts';
 
@@ -40,7 +40,7 @@ export class CatchUp {
     for (const bucket of watched) bucket.members.forEach(add);
     for (const slot of viewer.session.owned.keys()) add(slot);
     for (let i = 0; i < moves.slots.count; i++) {
-      const had = moves.owners.items[i] === viewer.slot || watched.has(moves.from.items[i] as Bucket);
+      const had = moves.owners.items[i] === viewer.slot || watched.has(moves.from.items[i]);
       if (had) known.set(store.netIdAt(moves.slots.items[i]), lastTick);
     }
     return backlog;

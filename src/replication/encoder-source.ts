@@ -9,6 +9,7 @@ import {
   DETOUR,
   DIRTY,
   FRESH,
+  HANDED_OVER,
   ROUTE,
   ROW_MASK,
   type RowPlan,
@@ -173,7 +174,7 @@ export class EncoderSource {
             bytes += w.at - start;
           }
           if (route === ${DETOUR}) {
-            const owner = out.detour(slot);
+            const owner = out.detour(slot, (d0 & ${HANDED_OVER}) !== 0);
             if (owner !== ${HELD}) { ${lines(this.changing, (section) => this.forOwner(section))} }
           }
           ${lines(

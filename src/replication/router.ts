@@ -15,7 +15,6 @@ import {
   EVERYWHERE,
   MOVED_AT,
   OWNER_NEWS_AT,
-  SHOWN_EPOCH,
   SHOWN_OWNER,
   TRANSFERRED_AT,
 } from './buckets.ts';
@@ -58,10 +57,10 @@ export class Router {
   readonly viewers = new Map<number, Viewer>();
   /** By slot: the bucket of each entity that has a rule. */
   readonly ruled = new Map<number, Bucket>();
-  /** This tick's arrivals, moves, transfers and deletions: each one's slot, and its bucket and owner before. */
+  /** This tick's moves, transfers and deletions: each one's slot, and its bucket and owner before. */
   readonly moves = {
     slots: new Reusable<number>(),
-    from: new Reusable<Bucket | null>(),
+    from: new Reusable<Bucket>(),
     owners: new Reusable<number>(),
   };
   /** A context in which text goes inline. */
@@ -162,7 +161,7 @@ export class Router {
     const { buckets, records } = this;
     const to = this.bucketFor(slot, null);
     buckets.insert(slot, to);
-    this.noteMove(slot, null, 0);
+    buckets.set(slot, MOVED_AT, this.tick);
     this.noteOwner(slot);
     this.settleIn(slot, to);
     const owner = this.ownerOf(slot);
@@ -184,12 +183,12 @@ export class Router {
   }
 
   /** Routes the row's held records. Returns its owner's address if the owner is to get its changes, or else `HELD`. */
-  detour(slot: number): number {
+  detour(slot: number, transferred: boolean): number {
     const { buckets, records } = this;
     const from = buckets.of(slot) as Bucket;
     const to = this.bucketFor(slot, from);
     const formerOwner = this.ownerOf(slot);
-    const transferred = buckets.get(slot, SHOWN_EPOCH) !== this.store.get(slot, EPOCH);
+
     if (transferred || from !== to) this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
     if (transferred) {
       this.noteOwner(slot);
@@ -343,7 +342,7 @@ export class Router {
     this.buckets.insert(slot, to);
   }
 
-  private noteMove(slot: number, from: Bucket | null, owner: number): void {
+  private noteMove(slot: number, from: Bucket, owner: number): void {
     this.buckets.set(slot, MOVED_AT, this.tick);
     this.moves.slots.push(slot);
     this.moves.from.push(from);
@@ -353,7 +352,7 @@ export class Router {
   private noteOwner(slot: number): void {
     const { buckets, store } = this;
     buckets.set(slot, SHOWN_OWNER, store.ownerSlotOf(slot));
-    buckets.set(slot, SHOWN_EPOCH, store.get(slot, EPOCH));
+
     buckets.set(slot, TRANSFERRED_AT, this.tick);
     buckets.set(slot, OWNER_NEWS_AT, this.tick);
   }

@@ -5,6 +5,7 @@ import { quant, type Width } from '../codec/numbers.ts';
 import { isRotation } from '../codec/rotation.ts';
 import { laneOf } from '../codec/vectors.ts';
 import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../replication/lane-source.ts';
+import type { WithHandles } from '../shape/types.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';
 import { lines, Source } from '../world/source.ts';
@@ -16,6 +17,8 @@ export interface CodecSetting {
   /** For `tickLo`. */
   tick?: number;
 }
+
+type WithNetIds<Value> = WithHandles<Value, { readonly netId: number }>;
 
 function contextFor({ grid, tick = 0 }: CodecSetting): CodecContext {
   const position = grid && (quant(grid.min, grid.max, grid.bits ?? 24).is.lane as Lane);
@@ -46,7 +49,11 @@ function encoderFor(lane: Lane): LaneEncoder {
 }
 
 /** A value's bytes, from the same code as a room runs. An entity is given as `{ netId }`. */
-export function encode<Value>(codec: Codec<Value>, value: NoInfer<Value>, setting: CodecSetting = {}): Uint8Array {
+export function encode<Value>(
+  codec: Codec<Value>,
+  value: NoInfer<WithNetIds<Value>>,
+  setting: CodecSetting = {},
+): Uint8Array {
   const context = contextFor(setting);
   const stored = codec.is.store(value, `codec.${codec}`, context);
   const writer = new ByteWriter();
@@ -57,9 +64,9 @@ export function encode<Value>(codec: Codec<Value>, value: NoInfer<Value>, settin
 }
 
 /** The value that a client reads from these bytes. An entity reads as `{ netId }`. */
-export function decode<Value>(codec: Codec<Value>, bytes: Uint8Array, setting: CodecSetting = {}): Value {
+export function decode<Value>(codec: Codec<Value>, bytes: Uint8Array, setting: CodecSetting = {}): WithNetIds<Value> {
   const reader = new ByteReader(bytes);
   const stored = readValue(reader, codec, contextFor(setting));
   reader.end();
-  return loadValue(codec, stored, (netId) => ({ netId })) as Value;
+  return loadValue(codec, stored, (netId) => ({ netId })) as WithNetIds<Value>;
 }

@@ -27,8 +27,9 @@ export const DETOUR = -1;
 export const AWAKE = 1;
 export const FRESH = 2;
 export const DEAD = 4;
-const FIRST_FIELD_BIT = 3;
-const FIELDS_PER_WORD = 27;
+export const HANDED_OVER = 8;
+const FIRST_FIELD_BIT = 4;
+const FIELDS_PER_WORD = 26;
 
 export interface Column {
   readonly index: number;

@@ -19,7 +19,7 @@ export interface HandleCode {
 }
 
 // In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
-// written. Setters are kept short: V8 inlines only small functions, and an inlined setter allocates nothing.
+// written.
 
 /** A test that passes for every value of one number codec. A value that fails goes to the codec for its error. */
 function fits({ is }: Codec, value: string): string {
@@ -32,8 +32,12 @@ function fits({ is }: Codec, value: string): string {
 const fitsAll = (column: Column, value: string): string =>
   column.codecs.map((codec) => fits(codec, value)).join(' && ');
 
+const takesFloats = (column: Column): boolean =>
+  (column.kind === 'number' || column.kind === 'vector') && !fitsAll(column, 'v').includes('isInteger');
+
 class HandleSource {
   private readonly source = new Source();
+  private readonly aside = new Float64Array(4);
   private readonly plan: RowPlan;
   private readonly open: string;
   private readonly numbers: string;
@@ -108,7 +112,7 @@ class HandleSource {
   private write(column: Column, { code, stores }: ReturnType<HandleSource['check']>): string {
     const ref = this.source.ref(column);
     if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
-    
+
     return `${this.open} ${code}
       ${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
       if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;
@@ -131,9 +135,28 @@ class HandleSource {
     const refuse = (): never => {
       throw new DeclarationError('collectionAssigned', column.where, 'change it with add, set, remove and clear');
     };
-    const write =
-      column.kind === 'collection' ? `${this.source.ref(refuse)}();` : this.write(column, this.check(column));
-    return `get ${column.name}() { ${this.open} return ${this.read(column)}; }\nset ${column.name}(v) { ${write} }`;
+    const getter = `get ${column.name}() { ${this.open} return ${this.read(column)}; }`;
+    if (column.kind === 'collection') return `${getter} set ${column.name}(v) { ${this.source.ref(refuse)}(); }`;
+    if (takesFloats(column)) return `${getter} ${this.floatSetter(column)}`;
+    return `${getter} set ${column.name}(v) { ${this.write(column, this.check(column))} }`;
+  }
+
+  /**
+   * A float or a `{ x, y, z }` is allocated when it is passed to a function that V8 has not inlined, and it inlines
+   * only so much. So this setter does no more than put the numbers aside for a method that takes no arguments.
+   */
+  private floatSetter(column: Column): string {
+    const { axes } = column.codecs[0].is;
+    const names = axes ?? ['v'];
+    const aside = this.source.ref(this.aside);
+    const fetch = `const ${names.map((name, i) => `${name} = ${aside}[${i}]`)};`;
+    return `set ${column.name}(v) {
+        ${axes ? `const ${axes.map((axis) => `${axis} = v?.${axis}`)};` : ''}
+        if (${names.map((name) => `typeof ${name} !== 'number'`).join(' || ')}) this.$refuse${column.index}(v);
+        const s = ${aside}; ${lines(names, (name, i) => `s[${i}] = ${name};`)} this.$put${column.index}();
+      }
+      $refuse${column.index}(v) { ${this.open} t.checked(${this.source.ref(column)}, v); }
+      $put${column.index}() { ${this.write(column, { code: fetch, stores: this.check(column).stores })} }`;
   }
 
   /** A live view of a vector, so that a write to one axis is tracked. */

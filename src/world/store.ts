@@ -3,11 +3,23 @@ import { DeclarationError } from '../codec/errors.ts';
 import type { Lane } from '../codec/lane.ts';
 import type { FieldToken, Shape } from '../shape/shapes.ts';
 import { generationOf, LAST_GENERATION, netIdOf, slotOf } from '../wire/net-id.ts';
-import { CHANGED_AT, type Column, DEAD, DETOUR, DIRTY, FRESH, ROUTE, type RowPlan, SLOT } from './columns.ts';
+import {
+  AWAKE,
+  CHANGED_AT,
+  type Column,
+  DEAD,
+  DETOUR,
+  DIRTY,
+  FRESH,
+  HANDED_OVER,
+  ROUTE,
+  type RowPlan,
+  SLOT,
+} from './columns.ts';
 import { type AnyHandle, Handle, throwDeleted } from './handle.ts';
 import type { HandleCode } from './handle-source.ts';
 import type { ErrorReporter } from './listeners.ts';
-import { grown, Table } from './table.ts';
+import { capacityAbove, grown, Table } from './table.ts';
 import { ValueIndex } from './value-index.ts';
 
 /** The int32s that the store keeps for each slot. */
@@ -110,7 +122,7 @@ export class EntityStore {
   /** Changes something that decides who sees the entity. */
   set(slot: number, column: number, value: number): void {
     this.slots[slot * SLOT_INTS + column] = value;
-    this.tableAt(slot).reroute(this.rowAt(slot));
+    this.tableAt(slot).reroute(this.rowAt(slot), column === EPOCH ? HANDED_OVER : AWAKE);
   }
 
   ownerSlotOf(slot: number): number {
@@ -225,7 +237,7 @@ export class EntityStore {
 
   private newSlot(): number {
     const slot = this.handles.push(null) - 1;
-    if ((slot + 1) * SLOT_INTS > this.slots.length) this.slots = grown(this.slots, Math.ceil(slot * 1.5) * SLOT_INTS);
+    if ((slot + 1) * SLOT_INTS > this.slots.length) this.slots = grown(this.slots, capacityAbove(slot) * SLOT_INTS);
     return slot;
   }
 }

@@ -13,7 +13,8 @@ import type { EntityStore } from './store.ts';
 /** Hears of each write. `column` is null when the row's entity was created or deleted. */
 export type WriteObserver = (table: Table, row: number, column: Column | null) => void;
 
-const FIRST_CAPACITY = 16;
+/** Doubles while that is cheap, and then grows by an eighth, so that a large world wastes little. */
+export const capacityAbove = (count: number): number => count + Math.max(16, Math.min(count, 4096), count >> 3);
 
 export function grown<Typed extends Float64Array | Int32Array>(array: Typed, length: number): Typed {
   const larger = new (array.constructor as new (length: number) => Typed)(length);
@@ -25,7 +26,7 @@ export function grown<Typed extends Float64Array | Int32Array>(array: Typed, len
 export class Table {
   numbers = new Float64Array(0);
   ints = new Int32Array(0);
-  readonly objects: unknown[] = [];
+  objects: unknown[] = [];
   /** The rows that the next flush must look at. */
   dirty = new Int32Array(0);
   dirtyCount = 0;
@@ -56,12 +57,13 @@ export class Table {
   takeRow(): number {
     if (this.freeRows.length > 0) return this.freeRows.pop() as number;
     if (this.rowCount === this.dirty.length) {
-      const capacity = Math.max(FIRST_CAPACITY, Math.ceil(this.rowCount * 1.5));
+      const capacity = capacityAbove(this.rowCount);
       this.numbers = grown(this.numbers, capacity * this.plan.numbers);
       this.ints = grown(this.ints, capacity * this.plan.ints);
+      this.objects = this.objects.concat(new Array(capacity * this.plan.objects - this.objects.length).fill(undefined));
       this.dirty = grown(this.dirty, capacity);
     }
-    for (let i = 0; i < this.plan.objects; i++) this.objects.push(undefined);
+
     return this.rowCount++;
   }
 
@@ -87,8 +89,8 @@ export class Table {
   }
 
   /** Has the next flush work out again who sees the row. */
-  reroute(row: number): void {
-    this.wake(row, AWAKE);
+  reroute(row: number, flags: number): void {
+    this.wake(row, flags);
     this.ints[row * this.plan.ints + ROUTE] = DETOUR;
   }
 

@@ -1,0 +1,115 @@
+// npm run bench -- [workload… | footprint] [--runs 3] [--chart file.svg]
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { type ChartRow, chartOf } from './chart.ts';
+import { MEMORY_RATIO, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
+import { type Figures, WORKLOADS } from './workloads.mjs';
+
+const KNOWN = [...Object.keys(WORKLOADS), 'footprint'];
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: 'string', default: '3' }, chart: { type: 'string' } },
+});
+const chosen = positionals.length > 0 ? positionals.map((name) => name.toLowerCase()) : KNOWN;
+const runs = Number(values.runs);
+if (!chosen.every((name) => KNOWN.includes(name)) || !(Number.isInteger(runs) && runs > 0)) {
+  console.error(`Name any of ${KNOWN.join(', ')}, and give --runs a whole number`);
+  process.exit(2);
+}
+
+function runChild<Result>(subject: string, ...job: string[]): Result {
+  const child = fileURLToPath(new URL('child.ts', import.meta.url));
+  return JSON.parse(
+    execFileSync(process.execPath, [...process.execArgv, '--expose-gc', child, subject, ...job], {
+      encoding: 'utf8',
+    }),
+  );
+}
+
+/** Each figure's median over the runs, for each subject. The subjects take turns, so that drift hits them alike. */
+function measureAll(workload: string, subjects: readonly string[]): Figures[] {
+  const results = Array.from({ length: runs }, (_, run) => {
+    console.error(`${workload}: run ${run + 1} of ${runs}`);
+    return subjects.map((subject) => runChild<Figures>(subject, workload));
+  });
+  return subjects.map((_, subject) => {
+    const median = (key: keyof Figures): number =>
+      results.map((run) => run[subject][key]).sort((a, b) => a - b)[runs >> 1];
+    const figures = { ...results[0][subject] };
+    for (const key of Object.keys(figures) as (keyof Figures)[]) figures[key] = median(key);
+    return figures;
+  });
+}
+
+const shown = (value: number): string =>
+  Number(value.toPrecision(3)).toLocaleString('en-US', { maximumFractionDigits: 4 });
+const table = [
+  ['Workload', 'Figure', 'Schema', 'Shapewire', 'Ratio', 'Target'],
+  ['---', '---', '--:', '--:', '--:', '---'],
+];
+
+function compare(workload: string, figure: string, peer: number, ours: number, target?: number): number {
+  const ratio = peer / ours;
+  const verdict = target === undefined ? '' : `${target}×${ratio >= target ? '' : ', **missed**'}`;
+  table.push([workload, figure, shown(peer), shown(ours), `${shown(ratio)}×`, verdict]);
+  return ratio;
+}
+
+function limit(workload: string, figure: string, ours: number, base: number, most: number): void {
+  const multiple = ours / base;
+  table.push([
+    workload,
+    figure,
+    '',
+    shown(ours),
+    `${shown(multiple)}× ours`,
+    `at most ${most}×${multiple <= most ? '' : ', **missed**'}`,
+  ]);
+}
+
+const chart: ChartRow[] = [];
+let world: Figures | undefined;
+for (const workload of chosen.filter((name) => name in TARGETS)) {
+  const [peer, ours, used] = measureAll(workload, ['schema', 'shapewire', 'used']);
+  const target = TARGETS[workload];
+  const ratios = [
+    compare(workload, 'server ms a tick', peer.serverMs, ours.serverMs, target.server),
+    compare('', 'bytes a viewer a tick', peer.bytesPerViewerTick, ours.bytesPerViewerTick, target.bytes),
+    compare('', 'client ms a tick', peer.clientMs, ours.clientMs, target.client),
+  ];
+  compare('', 'bytes of a first view', peer.joinBytesPerViewer, ours.joinBytesPerViewer, target.firstView);
+  compare('', 'server ms, 99th percentile', peer.serverP99Ms, ours.serverP99Ms);
+  limit('', 'server ms, after 20 archetypes', used.serverMs, ours.serverMs, USED_PROCESS_MULTIPLE);
+  limit('', 'client ms, after 20 archetypes', used.clientMs, ours.clientMs, USED_PROCESS_MULTIPLE);
+  chart.push({ workload, ratios });
+  if (workload === 'world') world = ours;
+}
+if (chosen.includes('world10')) {
+  world ??= measureAll('world', ['shapewire'])[0];
+  limit(
+    'world10',
+    'server ms a tick, against `world`',
+    measureAll('world10', ['shapewire'])[0].serverMs,
+    world.serverMs,
+    WORLD10_MULTIPLE,
+  );
+}
+if (chosen.includes('footprint')) {
+  console.error('footprint');
+  const both = (...job: string[]): [number, number] => [runChild('schema', ...job), runChild('shapewire', ...job)];
+  compare('footprint', 'bytes for each of 100,000 entities', ...both('memory'), MEMORY_RATIO);
+  compare('', 'heap bytes allocated a tick, 1,000 moving', ...both('allocation', '1000'));
+  compare('', 'heap bytes allocated a tick, 10,000 moving', ...both('allocation', '10000'));
+}
+
+const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
+const pad = (cell: string, column: number): string =>
+  table[1][column].endsWith(':') ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
+console.log(
+  `\nNode ${process.versions.node} on ${cpus().length} × ${cpus()[0].model} (${process.arch}); medians of ${runs} runs\n`,
+);
+for (const row of table) console.log(`| ${row.map(pad).join(' | ')} |`);
+if (values.chart) writeFileSync(values.chart, chartOf(chart));

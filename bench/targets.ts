@@ -1,0 +1,22 @@
+/** How many times better than the peer each figure is meant to be. */
+export interface Target {
+  server: number;
+  bytes: number;
+  client?: number;
+  firstView?: number;
+}
+
+export const TARGETS: Record<string, Target> = {
+  arena: { server: 5, bytes: 3, client: 5, firstView: 2 },
+  world: { server: 50, bytes: 12, client: 5, firstView: 2 },
+  bullets: { server: 15, bytes: 7, client: 5, firstView: 2 },
+  idle: { server: 3, bytes: 1, client: 5, firstView: 2 },
+  curves: { server: 1, bytes: 1 },
+  crowd: { server: 1, bytes: 1 },
+};
+
+/** The most that `world10` may take, as a multiple of our own `world`. The peer does not finish it. */
+export const WORLD10_MULTIPLE = 15;
+/** The most that a process may be slowed by having run twenty other archetypes. */
+export const USED_PROCESS_MULTIPLE = 1.5;
+export const MEMORY_RATIO = 3;
