@@ -28,7 +28,8 @@ export class Connection implements Peer {
   readonly link: Link;
   /** Null for a client that was built on another catalog, and is only here to be told so. */
   readonly session: Session | null;
-  readonly openedAt: number;
+  /** Since when its hello has been due. */
+  openedAt: number;
   /** Set by its hello. */
   viewer: Viewer | null = null;
   closed = false;

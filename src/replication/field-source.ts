@@ -77,7 +77,8 @@ export abstract class FieldSource {
 
   protected get context(): string {
     // The number of an interned text says how many came before it, so private text must not take one.
-    return this.layout.description.audience === 'owner' ? 'out.plain' : 'out.interning(ints, i)';
+    const { audience, propagates } = this.layout.description;
+    return audience === 'owner' ? 'out.plain' : `out.interning(ints, i, ${propagates !== 'serverAuthoritative'})`;
   }
 }
 

@@ -76,6 +76,7 @@ export class Router {
   private readonly freeNumbers: number[] = [];
   private readonly point = new Float64Array(3);
   private readonly interner: CodecContext;
+  private addsTexts = false;
   private textsOf: TextTable | null = null;
 
   constructor(realm: Realm, { archetypes, grid, settings }: CompiledGame) {
@@ -93,7 +94,7 @@ export class Router {
     this.plain = realm.store.context;
     this.interner = {
       ...this.plain,
-      writeInterned: (stream, text) => this.textsOf?.write(stream as Stream, text) ?? false,
+      writeInterned: (stream, text) => this.textsOf?.write(stream as Stream, text, this.addsTexts) ?? false,
     };
   }
 
@@ -146,10 +147,12 @@ export class Router {
   // The compiled encoders call the methods from here to `shareLoose`.
 
   /** The context for a row's public values, whose texts are numbered among those of its audience. */
-  interning(ints: Int32Array, row: number): CodecContext {
+  interning(ints: Int32Array, row: number, ownersWrite: boolean): CodecContext {
     const slot = ints[row + SLOT];
     const team = this.store.get(slot, AUDIENCE);
     this.textsOf = team < 0 ? null : this.buckets.layer(this.scopeOf(slot), team).texts;
+    // What an owner may have written never takes a place in the table, so no client can fill it.
+    this.addsTexts = !ownersWrite || this.store.get(slot, EPOCH) === 0;
     return this.interner;
   }
 

@@ -21,11 +21,11 @@ export class TextTable {
     this.room = room;
   }
 
-  /** Returns false if the room's tables are full, and the text must go inline. */
-  write(stream: Stream, text: string): boolean {
+  /** Returns false if the text has no number and gets none, and so must go inline. */
+  write(stream: Stream, text: string, mayAdd: boolean): boolean {
     let known = this.texts.get(text);
     if (!known) {
-      if (this.room.spareTexts === 0) return false;
+      if (!mayAdd || this.room.spareTexts === 0) return false;
       this.room.spareTexts--;
       const index = this.texts.size;
       known = { table: this.id, index, key: textKey(this.id, index), text, listedAt: -1 };
