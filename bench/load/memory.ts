@@ -3,6 +3,8 @@ export const MB = 2 ** 20;
 /** The server's memory just after a full collection, in bytes. `heap` includes typed arrays and buffers. */
 export interface Memory {
   readonly heap: number;
+  /** The part of the heap that is compiled code, which grows for as long as V8 finds more to optimise. */
+  readonly code: number;
   readonly rss: number;
 }
 
@@ -22,6 +24,7 @@ function kbPerMinute(samples: readonly MemorySample[], of: keyof Memory): number
 
 export const trendOf = (samples: readonly MemorySample[]) => ({
   heapKbPerMinute: kbPerMinute(samples, 'heap'),
+  codeKbPerMinute: kbPerMinute(samples, 'code'),
   rssKbPerMinute: kbPerMinute(samples, 'rss'),
   samples: samples.map(({ second, heap, rss }) => ({ second, heapMb: heap / MB, rssMb: rss / MB })),
 });

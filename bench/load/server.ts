@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { Session } from 'node:inspector/promises';
 import type { AddressInfo, Socket } from 'node:net';
+import { getHeapCodeStatistics } from 'node:v8';
 import { defineRoom, defineServer, matchMaker } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import type { Truth } from './check.ts';
@@ -63,7 +64,8 @@ const api = {
     // The second collection frees the buffers that the first found dead.
     for (let i = 0; i < 2; i++) (gc as () => void)();
     const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
-    return { heap: heapUsed + arrayBuffers, rss };
+    const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
+    return { heap: heapUsed + arrayBuffers, code: code_and_metadata_size + bytecode_and_metadata_size, rss };
   },
 
   /** Marks the next tick, and returns the state that was sent with it. */

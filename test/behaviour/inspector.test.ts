@@ -15,7 +15,7 @@ import {
   rpc,
 } from 'shapewire';
 import { inspector, Refusal, replicatedRoom } from 'shapewire/server';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { eventually, liveServer } from '../support/live.ts';
 
 const TOKEN = 'k3+Jq9/xT7w-Lm2vB8zR';
@@ -208,7 +208,7 @@ describe("the inspector's data", () => {
     expect([map, players.map(({ sees }) => sees[0])]).toEqual([null, [1, 0]]);
   });
 
-  it('counts bytes by field and keeps tick times from the first look on, and has the refusals', async () => {
+  it('counts bytes by field and keeps tick times only while it is read, and has the refusals', async () => {
     const { room, world, join, read } = await inspected();
     room.handle(Open, () => {
       throw new Refusal('locked');
@@ -228,6 +228,17 @@ describe("the inspector's data", () => {
     const second = await read();
     expect(Object.fromEntries(rocksIn(second).bytesByField)).toEqual({ at: 0, weight: 2 });
     expect(second.tickTimes).toHaveLength(second.tick - first.tick);
+
+    await client.leave();
+    const now = performance.now.bind(performance);
+    const later = vi.spyOn(performance, 'now').mockImplementation(() => now() + 31_000);
+    const nextTick = () => new Promise((resolve) => room.onTicked(resolve));
+    await nextTick();
+    rock.weight = 400;
+    await nextTick();
+    const third = await read();
+    later.mockRestore();
+    expect([third.tickTimes, rocksIn(third).bytesByField]).toEqual([[], rocksIn(second).bytesByField]);
   });
 
   it('pages through 100,000 entities, thins their map, and lets the room run during a search', async () => {

@@ -2,7 +2,7 @@ import type { Scope } from '../../authority/scopes.ts';
 import type { Binding } from '../binding.ts';
 import { nameOf, scopeName } from './names.ts';
 import type { Overview } from './page/reports.ts';
-import { recentTicks } from './tick-log.ts';
+import { readWatch } from './watch.ts';
 
 const MOST_SCOPES = 200;
 
@@ -19,13 +19,13 @@ function listScopes(scope: Scope, found: Overview['scopes'] = []): Overview['sco
 export function overviewOf(binding: Binding): Overview {
   const { engine, environment } = binding;
   const { realm, stats, world } = engine;
-  const bytesByField = engine.bytesByField();
+  const { tickTimes, bytesByField } = readWatch(binding);
   return {
     atMs: environment.now(),
     tick: world.tick,
     tickBudgetMs: engine.tickSeconds * 1000,
     dilation: engine.dilation,
-    tickTimes: recentTicks(binding),
+    tickTimes,
     players: realm.sessions.size,
     archetypes: realm.store.tables.map(({ plan: { model }, roster }) => ({
       name: model.name,

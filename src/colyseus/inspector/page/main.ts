@@ -79,6 +79,8 @@ async function showRoom(): Promise<void> {
     }),
     entity === undefined ? null : get<EntityDetail | null>(`${path}/entities/${entity}`),
   ]);
+  // After a pause, the server may have stopped counting for a while.
+  if (overview.atMs - (overviews.at(-1)?.atMs ?? 0) > 2 * LONGEST_REST_MS) overviews.length = 0;
   overviews.push(overview);
   while (overviews.length > 2 && overview.atMs - overviews[1].atMs > RATE_MS) overviews.shift();
   if (!changedMeanwhile) visit.firstPlayer = sight.firstPlayer;
