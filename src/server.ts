@@ -2,7 +2,7 @@ export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, Values } from './
 export type { Limits } from './authority/limits.ts';
 export type { RoomStats } from './authority/stats.ts';
 export type { Audience, CreateOptions, ViewOptions, World } from './authority/world.ts';
-export { closeDatagrams, configureDatagrams } from './colyseus/datagrams.ts';
+export { closeDatagrams, configureDatagrams, type DatagramSettings } from './colyseus/datagrams.ts';
 export { type InspectorOptions, inspector } from './colyseus/inspector/index.ts';
 export { logger } from './colyseus/logger.ts';
 export { type OwnerWrite, type ReplicatedRoom, replicatedRoom, type Sender } from './colyseus/room.ts';

@@ -187,13 +187,13 @@ export function fromSchema<
   const Options extends FromSchemaOptions = Record<never, never>,
 >(
   name: Name,
-  schema: new (...args: never[]) => Instance,
+  schema: new (...args: never) => Instance,
   options?: Options,
 ): Declared<'archetype', Name, Converted<Instance, Options>> {
   const { omit = [], maxTextBytes = 1024, maxEntries = 1024, defaults, fields: own = {}, ...rest } = options ?? {};
   if (!isSchemaClass(schema))
     throw new DeclarationError('badOption', String(name), 'give fromSchema() a name, then a Schema class with fields');
-  const make = defaults ?? (() => new schema());
+  const make = defaults ?? (() => Reflect.construct(schema, []));
   const [first, second] = [instanceOf(name, make), instanceOf(name, make)];
   const converter = new Converter(maxTextBytes, maxEntries);
   const sent = new Map(schemaFieldsOf(schema).map((declared) => [declared.name, declared]));

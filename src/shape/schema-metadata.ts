@@ -3,7 +3,7 @@ import { angle, quant, quantize, quantizeAngle, snorm, unorm } from '../codec/nu
 
 // What @colyseus/schema 5 records of a class. It is read without importing the library, which declarations do not need.
 
-export type SchemaClass = new (...args: never[]) => object;
+export type SchemaClass = new (...args: never) => object;
 
 interface Quantized {
   readonly min: number;

@@ -159,7 +159,10 @@ describe('the public port', () => {
       code: 413,
       error: 'the body is over 16384 bytes',
     });
-    for (const body of ['{"a":', 'null', '[]', '7']) expect((await answer('join/bank', { body })).code, body).toBe(400);
+    const nested = (depth) => `${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`;
+    expect((await matchmake(server, 'joinOrCreate/bank', { body: nested(32) })).status).toBe(200);
+    for (const body of ['{"a":', 'null', '[]', '7', nested(33), '{"hasOwnProperty":1}', '{"__proto__":{}}'])
+      expect((await answer('join/bank', { body })).code, body).toBe(400);
     expect((await answer('join/bank', { headers: { 'content-encoding': 'gzip' } })).code).toBe(415);
     expect((await answer('join/%E0')).code).toBe(400);
     for (const path of ['join/nothing', 'join/__proto__', 'query/bank']) expect((await answer(path)).code).toBe(520);

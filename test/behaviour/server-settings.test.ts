@@ -17,6 +17,11 @@ describe("a server's settings", () => {
     expect([server.url, logger.level]).toEqual([`http://127.0.0.1:${port}`, 'fatal']);
   });
 
+  it('are found under names that a loader left padded', async () => {
+    const server = await serveBank({ '\uFEFFMETRICS_PORT': '0', '  \nINSPECTOR_TOKEN': '0123456789abcdef' });
+    expect([server.metricsUrl, server.inspectorUrl]).toEqual([expect.any(String), expect.any(String)]);
+  });
+
   it('are not set when empty', async () => {
     const server = await serveBank({ REDIS_URL: '', METRICS_PORT: ' ', INSPECTOR_TOKEN: '""', MAX_ROOMS: '\r' });
     expect([server.metricsUrl, server.inspectorUrl]).toEqual([undefined, undefined]);

@@ -7,6 +7,7 @@ import type { ServerSettings } from './settings.ts';
 import { addressOf, vet } from './visitors.ts';
 
 const BODY_BYTES = 16 * 1024;
+const DEEPEST = 32;
 /** `create` always makes a room, so one address gets this share of its requests for it. */
 const CREATE_SHARE = 0.1;
 
@@ -44,17 +45,31 @@ function limited({ MATCHMAKING_PER_MINUTE, TRUST_PROXY }: ServerSettings, share:
   });
 }
 
+const nestsPast = (depth: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (depth === 0 || Object.values(value).some((inner) => nestsPast(depth - 1, inner)));
+
+/** Colyseus calls an object's own methods on the options, and copies them by recursion, midway through making a room. */
+function whyMalformed(options: object): string | undefined {
+  if (Array.isArray(options)) return 'join options must be a JSON object';
+  if (nestsPast(DEEPEST, options)) return `join options nest at most ${DEEPEST} deep`;
+  const reserved = ['hasOwnProperty', '__proto__'].find((key) => Object.hasOwn(options, key));
+  return reserved && `no join option may be named ${reserved}`;
+}
+
 async function matchmake(host: MatchmakingHost, request: Request, response: Response): Promise<void> {
   const { method, room } = request.params as Record<string, string>;
-  const options: unknown = request.body ?? {};
-  if (Array.isArray(options)) return refuse(response, 400, 'join options must be a JSON object');
+  const options: object = request.body ?? {};
+  const malformed = whyMalformed(options);
+  if (malformed) return refuse(response, 400, malformed);
   // A player who has dropped may come back to a room here for as long as it runs.
   const resumes = method === 'reconnect' && matchMaker.getLocalRoomById(room) !== undefined;
   const unready = resumes ? undefined : host.whyUnready();
   if (unready) return refuse(response, 503, unready);
 
   const headers = new Headers(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
-  const req = new globalThis.Request(`${request.protocol}://localhost/matchmake${request.path}`, {
+  const req = new globalThis.Request(`http://localhost/matchmake${request.url}`, {
     method: 'POST',
     headers,
   });

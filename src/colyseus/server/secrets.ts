@@ -1,4 +1,6 @@
 const HIDDEN = '[Redacted]';
+/** Each costs a pass over the text, and a client chooses how many there are. */
+const MOST_SECRETS = 16;
 
 /** A client's token, and those of its join options whose names suggest a secret. */
 export function secretsOf(token: string | undefined, options: unknown): string[] {
@@ -11,6 +13,7 @@ export function secretsOf(token: string | undefined, options: unknown): string[]
 /** Marks first and replaces once, so that a text grows by a fixed factor at most, whatever secrets a client picks. */
 export function without(secrets: readonly string[], text: string): string {
   if (secrets.length === 0) return text;
+  if (secrets.length > MOST_SECRETS) return HIDDEN;
   const hidden = new Uint8Array(text.length);
   for (const secret of secrets)
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))

@@ -89,7 +89,11 @@ function conflictsIn(settings: ServerSettings): string[] {
 }
 
 export function settingsFrom(variables: Variables): ServerSettings {
-  const given = Object.fromEntries(Object.keys(fields).map((name) => [name, tidy(variables[name])]));
+  // `node --env-file` leaves a byte order mark, or a line of spaces, in the name that follows it.
+  const padded = new Map(Object.entries(variables).map(([name, value]) => [name.trim(), value]));
+  const given = Object.fromEntries(
+    Object.keys(fields).map((name) => [name, tidy(variables[name] ?? padded.get(name))]),
+  );
   const { data, error } = z.object(fields).safeParse(given);
   const wrong = new Set(error?.issues.map(({ path }) => path[0] as keyof typeof fields));
   const problems = [...wrong].map((name) => {

@@ -1,0 +1,5 @@
+import { serve } from 'shapewire/server';
+import { Meadow } from './meadow.ts';
+
+const { url } = await serve({ rooms: { meadow: Meadow }, publicDir: new URL('dist', import.meta.url) });
+console.log(`Play at ${url}`);
