@@ -48,6 +48,8 @@ export async function join<G extends Game = Game>(
   settings: JoinOptions = {},
 ): Promise<ClientRoom<G>> {
   const { options, method = 'joinOrCreate', token, conditions, log = console } = settings;
+  if (typeof server === 'string' && !/^\s*((ws|http)s?:\/)?\//i.test(server))
+    throw new TypeError(`The server's address must start with ws:// or wss://, unlike "${server}"`);
   const client = typeof server === 'string' ? new Client(server.trim()) : server;
   if (token !== undefined) client.http.authToken = token;
   if (conditions) checkConditions(conditions);

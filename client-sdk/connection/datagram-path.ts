@@ -29,6 +29,7 @@ export class DatagramPath {
   private state: 'opening' | 'late' | 'open' | 'closed' = 'opening';
   private probedAt = -Infinity;
   private unanswered = 0;
+  private answered = false;
   private lost: { readonly cause: string; readonly at: number } | undefined;
 
   constructor(host: DatagramPathHost) {
@@ -52,6 +53,7 @@ export class DatagramPath {
 
   answer(sdp: string | null): void {
     if (this.state === 'closed') return;
+    this.answered = sdp !== null;
     if (sdp === null) this.fail('the server cannot open one');
     else this.channel?.accept(sdp);
   }
@@ -91,11 +93,9 @@ export class DatagramPath {
   }
 
   private fail(cause: string): void {
-    if (this.works) {
-      // A server that ends the connection closes the channel first, which is no cause for a warning.
-      this.lost = { cause, at: this.host.dialer.now() };
-      this.host.sendPacket({ kind: 'channel', works: false }, false);
-    }
+    // A server that ends the connection closes the channel first, so the warning waits to see if the line survives.
+    if (this.answered) this.lost = { cause, at: this.host.dialer.now() };
+    if (this.works) this.host.sendPacket({ kind: 'channel', works: false }, false);
     this.close();
     this.host.switched(this.lost ? undefined : cause);
   }

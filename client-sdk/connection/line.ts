@@ -219,13 +219,17 @@ export class Line implements DatagramPathHost {
     const dropped = DROPS.includes(code) || (code === REPLACED && this.status === 'reconnecting');
     if (this.leaving) {
       this.close(CONSENTED, 'left');
-    } else if (this.status === 'connecting' || this.grace === 0 || !dropped) {
+    } else if (this.status === 'connecting' || this.grace === 0 || this.isOverdue || !dropped) {
       this.close(code, reason);
     } else {
       if (this.status === 'connected') this.droppedAt = this.dialer.now();
       this.setStatus('reconnecting');
       this.retry(code);
     }
+  }
+
+  private get isOverdue(): boolean {
+    return this.status === 'reconnecting' && this.dialer.now() - this.droppedAt > this.grace * 1000;
   }
 
   private retry(code: number): void {
@@ -237,7 +241,7 @@ export class Line implements DatagramPathHost {
 
   /** The last attempt starts after the grace is over, since only the server knows for sure. */
   private attempt(code: number): void {
-    const isLast = this.dialer.now() - this.droppedAt > this.grace * 1000;
+    const isLast = this.isOverdue;
     const dialled = this.dial(this.socket?.reconnectionToken);
     const { events } = this;
     const failed = (error?: unknown): void => {

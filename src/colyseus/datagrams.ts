@@ -18,6 +18,8 @@ export interface DatagramSettings {
   bindAddress?: string;
 }
 
+const isWildcard = (address: string | undefined): boolean => address === '::' || address === '0.0.0.0';
+
 const addressSchema = z
   .string()
   .transform((text) => text.trim().replace(/^\[(.*)]$/, '$1') || undefined)
@@ -26,7 +28,7 @@ const addressSchema = z
 
 const settingsSchema = z.strictObject({
   port: z.int().min(1).max(65_535).optional(),
-  publicAddress: addressSchema,
+  publicAddress: addressSchema.refine((address) => !isWildcard(address), 'no client can send to a wildcard address'),
   bindAddress: addressSchema,
 });
 
@@ -66,8 +68,6 @@ function addressOf(host: string): Promise<string> {
   }
   return address;
 }
-
-const isWildcard = (address: string): boolean => address === '::' || address === '0.0.0.0';
 
 async function placeFor(socket: Socket | undefined): Promise<UdpPlace> {
   const { port = socket?.localPort, publicAddress, bindAddress } = settings;

@@ -156,6 +156,12 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return this.clients.get(this.#binding.engine.realm.sessionOf(player).sessionId);
   }
 
+  /** Where a player's unreliable shapes and events travel now. */
+  channelOf(player: PlayerOf<G>): 'datagram' | 'websocket' {
+    const { connections, realm } = this.#binding.engine;
+    return connections.get(realm.sessionOf(player))?.datagramsWork ? 'datagram' : 'websocket';
+  }
+
   /** Removes a player for good, also one who has dropped and might have come back. */
   override kickClient(sessionId: string, closeCode?: number, reason = 'kicked'): void {
     this.#binding.seats.kick(sessionId);

@@ -71,7 +71,7 @@ export class Seats {
 
   /** A client hears that it has joined only once the game's hook is done, however long that took. */
   expectHello({ connection }: Seat): void {
-    Object.assign(connection, { openedAt: this.environment.now() });
+    connection.openedAt = this.environment.now();
   }
 
   /** Its hello shows that the client has this connection's token, so the one before is of no more use. */
@@ -100,7 +100,7 @@ export class Seats {
 
   /** Colyseus's `allowReconnection`, on the environment's time. A later call replaces the deadline. */
   hold(client: Client, seconds: number | 'manual', seat = this.seats.get(client.sessionId)): Deferred<Client> {
-    const mayReturn = seat?.session?.greeted && !seat.kicked;
+    const mayReturn = seat?.session?.greeted && seat.connection.closed && !seat.kicked;
     if (mayReturn) dropJoinQueue(client);
     const held: Deferred<Client> = mayReturn
       ? Room.prototype.allowReconnection.call(this.room, client, 'manual')
@@ -157,7 +157,11 @@ export class Seats {
       {
         send: (bytes) => client.raw(bytes),
         buffered: () => socket.bufferedAmount ?? 0,
-        close: (reason) => room.kickClient(sessionId, CLOSE_CODES[reason], reason),
+        // A player whose new socket went silent before its hello has only dropped again.
+        close: (reason) =>
+          reason === 'helloTimeout' && seat.session?.greeted
+            ? client.leave(CloseCode.MAY_TRY_RECONNECT)
+            : room.kickClient(sessionId, CLOSE_CODES[reason], reason),
         datagrams,
       },
       Infinity,

@@ -99,6 +99,7 @@ describe('the datagram channel', () => {
     { port: '9000' },
     { publicAddress: 'example.com:9000' },
     { bindAddress: 'a\r\nb' },
+    { publicAddress: '0.0.0.0' },
     { prot: 1 },
   ])('names a bad setting in %j', (settings) =>
     expect(() => configureDatagrams(settings)).toThrow(Object.keys(settings)[0]),
@@ -187,6 +188,22 @@ describe('a modified client', () => {
     channel.sendMessageBinary(Buffer.from([200, 1, 2]));
     channel.sendMessage('text');
     await eventually(() => expect({ ...room.stats.refusals }).toEqual({ messageTooLarge: 1, malformed: 2 }));
+  });
+
+  it('is closed if it floods the channel', async () => {
+    const { room, join } = await live.open(yardRoom({ limits: { refusalSeconds: 1 } }), yard);
+    const honest = await join();
+    const { channel, state } = await connected(join);
+    for (let bursts = 0; bursts < 1000 && !state.closed; bursts++) {
+      try {
+        for (let i = 0; i < 100; i++) channel.sendMessageBinary(Buffer.alloc(100, 200));
+      } catch {
+        break;
+      }
+      await sleep(20);
+    }
+    await eventually(() => expect([room.stats.refusals.tooManyRefusals, state.closed]).toEqual([1, true]));
+    await expectPlay(room, honest);
   });
 
   it('loses its channel if it opens another, and nobody else does', async () => {

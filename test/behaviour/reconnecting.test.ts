@@ -94,6 +94,31 @@ describe('a player who drops', () => {
     expect(await client.call(Earn, { coins: 2 })).toEqual({ total: 2 });
   });
 
+  it('keeps its seat when a new socket goes silent before its hello', async () => {
+    const sim = await simulated(Yard);
+    const client = await sim.join();
+    const link = sim.link(client);
+    link.drop();
+    link.reading = false;
+    await sim.advance(200);
+    link.offlineUntil = sim.now + 15_000;
+    await sim.advance(14_000);
+    link.reading = true;
+    await sim.until(() => client.status !== 'reconnecting');
+    expect([client.status, sim.room.stats.refusals.helloTimeout]).toEqual(['connected', 1]);
+  });
+
+  it('gives up, after the grace, on a server whose frames it can never read', async () => {
+    const sim = await simulated(yardRoom({ limits: { reconnectionGrace: 3 } }));
+    const client = await sim.join({ log: { warn() {}, error() {} } });
+    client.driver.core.readFrame = () => {
+      throw new Error('unreadable');
+    };
+    sim.room.world.create(Crate);
+    await sim.until(() => client.status === 'closed', 10_000);
+    expect(sim.now).toBeGreaterThan(3000);
+  });
+
   it('is resumed by a reloaded page, and its datagrams open again', async () => {
     const sim = await simulated(Yard);
     const before = await sim.join({ latency: 50 });

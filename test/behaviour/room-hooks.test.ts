@@ -143,6 +143,13 @@ describe('hooks, over real sockets', () => {
     await eventually(() => expect(room.chimes).toBeGreaterThan(chimes + 2));
   });
 
+  it('takes an address as people type it, or says what is wrong', async () => {
+    const { name, room } = await live.open(Yard, yard);
+    for (const url of [` ${live.url}/\n`, `HTTP://127.0.0.1:${live.port}`])
+      expect((await live.join(yard, name, { url })).roomId).toBe(room.roomId);
+    await expect(join(yard, `localhost:${live.port}`, name)).rejects.toThrow('must start with ws://');
+  });
+
   it('joins with a seat that the server reserved', async () => {
     const { name, room } = await live.open(Yard, yard);
     const client = await live.join(yard, await matchMaker.join(name, {}));

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { defineServer, matchMaker } from '@colyseus/core';
-import { WebSocketTransport } from '@colyseus/ws-transport';
+import { type TransportOptions, WebSocketTransport } from '@colyseus/ws-transport';
 import type { Game } from 'shapewire';
 import { type JoinOptions, join } from 'shapewire/client';
 import { closeDatagrams, logger } from 'shapewire/server';
@@ -13,8 +13,8 @@ const quiet = { debug() {}, error() {}, info() {}, trace() {}, warn() {} };
 export const eventually = <Value>(check: () => Value, timeout = 20_000) => vi.waitFor(check, { timeout, interval: 10 });
 
 /** A server as a user sets one up with Colyseus alone, on loopback, for all the tests of a file. */
-export function liveServer() {
-  const transport = new WebSocketTransport();
+export function liveServer(options?: TransportOptions) {
+  const transport = new WebSocketTransport(options);
   const server = defineServer({ rooms: {}, transport, greet: false, gracefullyShutdown: false, logger: quiet });
   let rooms = 0;
   const live = {

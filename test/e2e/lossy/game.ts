@@ -1,0 +1,21 @@
+import { archetype, catalog, codec } from 'shapewire';
+
+export const Runner = archetype('Runner', {
+  replicated: 'unreliable',
+  propagates: 'serverAuthoritative',
+  fields: { x: codec.quant(-100, 100, 16), y: codec.quant(-100, 100, 16), writtenAt: codec.u32 },
+});
+export const game = catalog({ Runner });
+
+export const SERVER = '10.77.0.1';
+export const CLIENT = '10.77.0.2';
+export const PORT = 2567;
+
+/** Milliseconds on a clock that all processes of one machine share. */
+export const machineTime = (): number => Number(process.hrtime.bigint() / 1_000_000n) >>> 0;
+
+/** A helper process ends with its parent, and after a quarter of an hour in any case. */
+export function endWithParent(): void {
+  process.on('disconnect', () => process.exit());
+  setTimeout(() => process.exit(1), 900_000);
+}

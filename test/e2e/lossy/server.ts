@@ -1,0 +1,24 @@
+import { defineRoom, defineServer } from '@colyseus/core';
+import { WebSocketTransport } from '@colyseus/ws-transport';
+import { logger, replicatedRoom } from 'shapewire/server';
+import { endWithParent, game, machineTime, PORT, Runner } from './game.ts';
+
+class Track extends replicatedRoom(game, { tickRate: 20 }) {
+  runners = Array.from({ length: 20 }, () => this.world.create(Runner));
+
+  onTick() {
+    this.runners.forEach((runner, lane) => {
+      runner.x = (50 + lane) * Math.cos(this.world.tick / 20);
+      runner.y = (50 + lane) * Math.sin(this.world.tick / 20);
+      runner.writtenAt = machineTime();
+    });
+  }
+}
+
+endWithParent();
+logger.level = 'warn';
+const rooms = { track: defineRoom(Track) };
+await defineServer({ rooms, transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false }).listen(
+  PORT,
+);
+process.send('ready');
