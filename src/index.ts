@@ -1,4 +1,4 @@
-export type { Codec, CodecSpec, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
+export type { Codec, CodecSpec, CodecTrait, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
 export { type DeclarationCode, DeclarationError, ValueError } from './codec/errors.ts';
 export { codec } from './codec/index.ts';
 export type { IntegerCodec } from './codec/numbers.ts';
@@ -9,17 +9,14 @@ export { type Catalog, catalog, type Game } from './shape/catalog.ts';
 export type { CatalogDescription } from './shape/description.ts';
 export {
   computed,
-  type DictionaryMarker,
   dictionaryOf,
   type Field,
   field,
-  type ListMarker,
-  type LocalMarker,
   listOf,
   local,
-  type OwnerMarker,
-  type Sent,
 } from './shape/field.ts';
+export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
+export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
 export { command, event, input, type Message, rpc, type StepState } from './shape/messages.ts';
 export {
   type Archetype,

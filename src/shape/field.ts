@@ -23,8 +23,6 @@ import {
 } from './projection.ts';
 import type { Schema } from './schema.ts';
 
-export type { DictionaryMarker, ListMarker };
-
 export interface CollectionDefinition {
   /** Set for a dictionary. */
   readonly key?: Codec;

@@ -1,4 +1,3 @@
-import * as shapewire from 'shapewire';
 import {
   archetype,
   catalog,
@@ -7,8 +6,10 @@ import {
   computed,
   event,
   field,
+  input,
   listOf,
   local,
+  MainCharacter,
   mixin,
   Player,
   rpc,
@@ -46,7 +47,7 @@ function redeclare(random, restate = (declared) => declared) {
     const options = { ...given, fields: Object.fromEntries(shuffled(fields, random)) };
     for (const key of ['includes', 'extends']) if (given[key]) options[key] = shuffled(given[key], random).map(again);
     for (const key of ['predicts', 'rewinds']) if (given[key]) options[key] = shuffled(given[key], random).map(token);
-    return shapewire[kind](name, shuffledKeys(options, random));
+    return { archetype, mixin, command, rpc, event, input }[kind](name, shuffledKeys(options, random));
   };
   const listed = Object.entries(example).filter(([key, value]) => value?.name === key && value.kind);
   return Object.fromEntries(shuffled(listed, random).map(([key, value]) => [key, again(value)]));
@@ -85,7 +86,7 @@ describe('the example game’s catalog', () => {
       expect(game.text).not.toBe(example.game.text);
       for (const [name, steps] of shuffled(Object.entries(calls), random)) {
         const build = (builder) => shuffled(steps, random).reduce((b, step) => step(b), builder);
-        game = game.project(shapes[name] ?? shapewire[name], build);
+        game = game.project({ Player, MainCharacter, ...shapes }[name], build);
       }
       expect([game.text, game.hash]).toEqual([example.game.text, example.game.hash]);
     }

@@ -113,6 +113,12 @@ world.create(Creature, { position: { x: 1, y: 2 } });
 // @ts-expect-error
 world.create(Health);
 
+// A struct's optional members may be left out.
+const entry = codec.struct({ id: codec.u8, note: codec.optional(codec.str(8)) });
+field(entry).default({ id: 1 });
+// @ts-expect-error
+field(entry).default({ note: '' });
+
 // Bases, includes and prefixes.
 const dragon = world.create(Dragon, { wingColour: 'red', hoard: [creature, null] });
 typeOf(dragon.wingColour).is<'red' | 'blue'>();
