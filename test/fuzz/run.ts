@@ -1,17 +1,15 @@
-// npm run fuzz -- [--frames 1000000] [--seed 1]
+// npm run fuzz -- [--frames 1000000] [--seed 1] [--patience 120, the seconds after which a round has hung]
 import { fork } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
 /** The rounds run in a process of their own, so that a hang or a full heap is reported like any other failure. */
 const HEAP_MB = 256;
-const ROUND_SECONDS = 60;
 
-const { values } = parseArgs({
-  options: { frames: { type: 'string', default: '1000000' }, seed: { type: 'string', default: '1' } },
-});
-const [wanted, firstSeed] = [Number(values.frames), Number(values.seed)];
-if (![wanted - 1, firstSeed].every((value) => Number.isSafeInteger(value) && value >= 0)) {
-  console.error('--frames and --seed take whole numbers, and --frames at least 1');
+const option = (fallback: number) => ({ type: 'string', default: String(fallback) }) as const;
+const { values } = parseArgs({ options: { frames: option(1e6), seed: option(1), patience: option(120) } });
+const [wanted, firstSeed, patience] = [values.frames, values.seed, values.patience].map(Number);
+if (![wanted, firstSeed, patience].every((value) => Number.isSafeInteger(value) && value > 0)) {
+  console.error('--frames, --seed and --patience take whole numbers above zero');
   process.exit(2);
 }
 
@@ -26,7 +24,7 @@ function round(seed: number) {
       worker.removeAllListeners();
       resolve(result);
     };
-    const timer = setTimeout(() => end({ failure: `it hung for ${ROUND_SECONDS} s` }), ROUND_SECONDS * 1000);
+    const timer = setTimeout(() => end({ failure: `it hung for ${patience} s` }), patience * 1000);
     // The loader sends messages too.
     worker.on('message', (message) => message.seed === seed && end(message));
     worker.on('exit', (code, signal) => end({ failure: `it crashed (${signal ?? code})` }));

@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import { MainCharacter, Player } from 'shapewire';
-import { CLIENT_PREFIX, readPacket, writePacket } from '../../src/protocol/client-packets.ts';
-import { WireError } from '../../src/wire/errors.ts';
-import { ByteReader } from '../../src/wire/reader.ts';
-import { ByteWriter } from '../../src/wire/writer.ts';
+import { CLIENT_PREFIX } from '../../src/protocol/client-packets.ts';
+import { PacketSpoiler } from './client-packets.ts';
 import { Ban, Crate, Ghost, Marker, MOST_WEIGHT, Order, Sampler, Shake, Stone, Walker } from './game.ts';
-import { mutateBytes, noise } from './mutate.ts';
 import { play } from './play.ts';
 import type { Random } from './random.ts';
 import type { Tally } from './tally.ts';
@@ -54,64 +51,20 @@ function assertAllowed(was, is, packet, playerId) {
 export async function fuzzServer(random: Random, frames: number, tally: Tally) {
   const { sim, client, bystander, heard, sent } = await play(random, random.chance(0.15) ? 'strict' : 'lax');
   const { world, stats } = sim.room;
-  const { layout, context } = client.driver.core.replica;
   const link = sim.link(client);
   const player = sim.playerOf(client);
   const channels = client.channel === 'datagram' ? ['websocket', 'websocket', 'datagram'] : ['websocket'];
-  const decode = (bytes) => {
-    try {
-      return readPacket(new ByteReader(bytes), layout, { ...context, strict: true });
-    } catch (error) {
-      if (!(error instanceof WireError)) throw error;
-    }
-  };
-  const corpus = sent.flatMap(({ channel, bytes }) =>
-    channel === 'datagram' ? [bytes] : bytes[1] === CLIENT_PREFIX[1] ? [bytes.subarray(CLIENT_PREFIX.length)] : [],
-  );
-  const byKind = new Map();
-  for (const bytes of corpus) {
-    const packet = decode(bytes);
-    const fields = packet.records?.flatMap(({ values }) => values.map(([field]) => field.name));
-    const kind = `${packet.kind} ${packet.message?.name ?? packet.request?.type ?? fields}`;
-    byKind.set(kind, [...(byKind.get(kind) ?? []), bytes]);
-  }
-  const kinds = [...byKind.values()];
-
-  /** A plain replay would be ignored as stale, and never reach the later checks. */
-  let lastInput = 1000;
-  const freshened = (bytes) => {
-    const packet = decode(bytes);
-    if (packet.kind === 'inputs')
-      return writePacket(new ByteWriter(), { ...packet, first: lastInput++ }, context).take();
-    if (packet.kind !== 'writes') return bytes;
-    const head = new ByteReader(bytes, 5);
-    head.varUInt();
-    const fresh = new ByteWriter().u8(bytes[0]).int(world.tick, 4);
-    return fresh
-      .varUInt(random.below(2 ** 32))
-      .raw(bytes, head.at)
-      .take();
-  };
+  const spoiler = new PacketSpoiler(random, client.driver.core.replica, sent);
   const refusalCounts = () => ({ ...stats.refusals, tooFast: 0 });
 
   let before = stateOf(world);
-  let previous = corpus[0];
   heard.length = 0;
   while (tally.frames < frames && player.exists && player.connected) {
-    const original = random.pick(random.pick(kinds));
-    const spoiled = () =>
-      random.chance(0.1)
-        ? noise(random, original, random.below(3))
-        : mutateBytes(random, freshened(original), [previous, random.pick(corpus)]);
-    let bytes = spoiled();
-    // Few mutations decode, and only those reach the checks behind the parser.
-    for (let tries = random.pick([0, 30]); tries > 0 && !decode(bytes); tries--) bytes = spoiled();
+    const bytes = spoiler.next();
     const channel = random.pick(channels);
-    const packet = decode(bytes);
-    previous = original;
+    const packet = spoiler.decode(bytes);
     // Another hash rightly ends the connection, so that waits for the end of the round.
     if (packet?.kind === 'hello' && channel === 'websocket' && tally.frames < frames - 100) continue;
-    if (packet?.kind === 'inputs') lastInput = Math.max(lastInput, packet.first + 64);
 
     const counted = refusalCounts();
     const wire = channel === 'websocket' ? Buffer.concat([Buffer.from(CLIENT_PREFIX), bytes]) : bytes;
