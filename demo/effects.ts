@@ -1,5 +1,6 @@
 import { Body, Shot, Slain } from '../shapes/index.ts';
 import { ahead, bearing, distance, type Point } from '../shapes/map.ts';
+import { BARREL } from './figures.ts';
 import type { Pen } from './pen.ts';
 import type { Room } from './types.ts';
 
@@ -25,8 +26,9 @@ export class Effects {
   }
 
   tracer(from: Point, to: Point, colour: string): void {
-    const along = (share: number): Point => ahead(from, bearing(from, to), distance(from, to) * share);
-    this.#add(180, (progress) => this.#pen.line(along(0.08 + progress * 0.8), to, colour, 0.12));
+    const tail = (share: number): Point =>
+      ahead(from, bearing(from, to), BARREL + (distance(from, to) - BARREL) * share);
+    this.#add(180, (progress) => this.#pen.line(tail(progress ** 2), to, colour, 0.12));
   }
 
   float(text: string, { x, z }: Point): void {

@@ -7,6 +7,7 @@ import { SHADOW } from './terrain.ts';
 import type { Room } from './types.ts';
 
 export const COLOURS = { me: '#5ee0ff', player: '#ff8ad1', bot: '#b5c4d1', creature: '#a5d65c', crate: '#d9a05b' };
+export const BARREL = 1.15;
 const ORIGIN: Point = { x: 0, z: 0 };
 const SPIKES = Array.from({ length: 16 }, (_, i) => BODY_RADIUS * (i % 2 ? 0.85 : 1.15));
 
@@ -56,7 +57,7 @@ function drawFighter(
   const { position, aim, hp } = fighter;
   pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, BODY_RADIUS, SHADOW);
   pen.at(position, aim, () => {
-    pen.line(ORIGIN, { x: 1.15, z: 0 }, '#e9f1f5', 0.28);
+    pen.line(ORIGIN, { x: BARREL, z: 0 }, '#e9f1f5', 0.28);
     pen.disc(ORIGIN, BODY_RADIUS, colour);
     pen.line({ x: 0.3, z: -0.24 }, { x: 0.3, z: 0.24 }, '#14202b', 0.28);
   });

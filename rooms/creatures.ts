@@ -4,7 +4,7 @@ import { hurt } from './combat.ts';
 import { spotInTheWild } from './spots.ts';
 import type { Area, Room } from './types.ts';
 
-const FOR_EACH_AREA = 40;
+const FOR_EACH_AREA = 60;
 const SIGHT = 7;
 const WANDER_SPEED = 1.8;
 const CHASE_SPEED = 4.5;
@@ -34,7 +34,8 @@ export function startCreatures(room: Room, areas: readonly Area[]): (seconds: nu
         .near(position, sight, Body, { scope })
         .find((body) => !body.is(Creature) && !isInside(CAMP, body.position));
       creature.angry = prey !== undefined;
-      if (prey) creature.heading = bearing(position, prey.position);
+      // Each comes in at its own slant, so that a pack spreads out.
+      if (prey) creature.heading = bearing(position, prey.position) + Math.sin(creature.netId) * 0.5;
       else if (Math.random() < TURNS_PER_SECOND * seconds) creature.heading = Math.random() * 2 * Math.PI;
 
       if (!prey || distance(position, prey.position) > BODY_RADIUS * 2) {

@@ -34,6 +34,8 @@ export class TickClock implements RoomClock {
   private readonly now: () => number;
   private readonly roundTrip: () => number;
   private spans: Span[] = [];
+  private span: Span | undefined;
+  private summed = false;
   private offset = NaN;
   private jitter = 0;
   private server = -Infinity;
@@ -47,14 +49,17 @@ export class TickClock implements RoomClock {
   }
 
   get serverTick(): number {
+    this.sumUp();
     return (this.server = Math.max(this.server, (this.now() - this.offset + this.roundTrip() / 2) / this.tickMs));
   }
 
   get renderDelay(): number {
+    this.sumUp();
     return LEAST_DELAY * this.tickMs + this.jitter;
   }
 
   get renderTick(): number {
+    this.sumUp();
     const now = this.now();
     const elapsed = now - this.renderedAt;
     const target = now - this.offset - this.renderDelay;
@@ -66,24 +71,28 @@ export class TickClock implements RoomClock {
     return this.render;
   }
 
-  /** A packet of this tick has just arrived. */
+  /** A packet of this tick has just arrived. The sums wait for a reader, so that decoding does not pay for them. */
   sample(tick: number, tickMs: number): void {
     const now = this.now();
     const offset = now - tick * tickMs;
-    if (tickMs !== this.tickMs) this.spans = [];
-    this.tickMs = tickMs;
-    let span = this.spans.at(-1);
-    if (!span || now - span.start >= SPAN_MS) {
-      span = { start: now, fastest: offset, slowest: offset };
-      this.spans = [...this.spans.filter(({ start }) => now - start < KEPT_MS), span];
-    } else if (offset >= span.fastest && offset <= span.slowest) {
-      return;
-    }
-    span.fastest = Math.min(span.fastest, offset);
-    span.slowest = Math.max(span.slowest, offset);
-    this.offset = Math.min(...this.spans.map(({ start, fastest }) => (now - start < NEWEST_MS ? fastest : offset)));
+    const { span } = this;
+    if (!span || tickMs !== this.tickMs || now - span.start >= SPAN_MS) {
+      this.span = { start: now, fastest: offset, slowest: offset };
+      this.spans = [...this.spans.filter(({ start }) => tickMs === this.tickMs && now - start < KEPT_MS), this.span];
+      this.tickMs = tickMs;
+    } else if (offset < span.fastest) span.fastest = offset;
+    else if (offset > span.slowest) span.slowest = offset;
+    else return;
+    this.summed = false;
+  }
+
+  private sumUp(): void {
+    const { span, spans } = this;
+    if (this.summed || !span) return;
+    this.summed = true;
+    this.offset = Math.min(...spans.map(({ start, fastest }) => (span.start - start < NEWEST_MS ? fastest : Infinity)));
     // The second slowest, so that one hiccup does not cost seconds of delay.
-    const [slowest, second = slowest] = this.spans.map((each) => each.slowest).sort((a, b) => b - a);
+    const [slowest, second = slowest] = spans.map((each) => each.slowest).sort((a, b) => b - a);
     this.jitter = Math.max(0, Math.min(second - this.offset, MOST_JITTER_MS));
   }
 }

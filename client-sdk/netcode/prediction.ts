@@ -44,8 +44,8 @@ interface Gliding {
 
 /** A visible error shrinks to 1/e in this time. */
 const SMOOTHING_MS = 100;
-/** A longer frame, as after a hidden tab, counts as this long. */
-const LONGEST_FRAME_MS = 250;
+/** A longer frame, as after a hidden tab, was a pause and counts as one step. */
+const LONGEST_FRAME_MS = 500;
 const SEND_MS = 30;
 const KEPT_SECONDS = 2;
 /** An error larger than the field's teleport speed covers in this time is a jump, and is not smoothed. */
@@ -70,6 +70,7 @@ export class Predictor implements Prediction<Values, Values> {
   private numbered = 0;
   private sent = 0;
   private sentAt = -Infinity;
+  private sentUnreliably = false;
   private acknowledgedAt = -Infinity;
   private updatedAt = NaN;
   /** How far the last step reaches past the present. */
@@ -102,8 +103,8 @@ export class Predictor implements Prediction<Values, Values> {
 
   update(given: Values): Values {
     const now = this.host.now();
-    const passed = Number.isNaN(this.updatedAt) ? this.stepMs : now - this.updatedAt;
-    const elapsed = Math.min(passed, LONGEST_FRAME_MS);
+    const passed = Number.isNaN(this.updatedAt) ? Infinity : now - this.updatedAt;
+    const elapsed = passed > LONGEST_FRAME_MS ? this.stepMs : passed;
     if (this.host.connected) this.advance(given, elapsed);
     this.updatedAt = now;
     this.state = this.copyOf(this.predicted);
@@ -150,17 +151,25 @@ export class Predictor implements Prediction<Values, Values> {
   flush(now: number): void {
     const { host, layout } = this;
     const unreliably = host.datagramsWork;
+    // Whatever the channel was carrying when it failed goes again.
+    if (unreliably !== this.sentUnreliably) this.sent = 0;
+    this.sentUnreliably = unreliably;
     if (!host.connected || now - this.sentAt < SEND_MS) return;
     const fitting = Math.min(
       MOST_INPUTS_PER_PACKET,
       Math.floor(MOST_LOOSE_BYTES / Math.max(1, layout.fields.is.maxBytes)),
     );
-    const count = Math.min(this.pending.length, fitting, unreliably ? Infinity : this.numbered - this.sent);
-    if (count === 0) return;
-    const inputs = this.pending.slice(-count).map(({ stored }) => stored);
-    host.send({ kind: 'inputs', message: layout, first: this.numbered - count + 1, inputs }, unreliably);
-    if (!unreliably) this.sent = this.numbered;
-    this.sentAt = now;
+    // A long frame may have made more new inputs than one packet holds.
+    const unsent = Math.max(this.numbered - this.sent, unreliably ? fitting : 0);
+    for (let count = Math.min(this.pending.length, unsent); count > 0; count -= fitting) {
+      const inputs = this.pending
+        .slice(-count)
+        .slice(0, fitting)
+        .map(({ stored }) => stored);
+      host.send({ kind: 'inputs', message: layout, first: this.numbered - count + 1, inputs }, unreliably);
+      this.sentAt = now;
+    }
+    this.sent = this.numbered;
   }
 
   /** A connection numbers its inputs from 1. */

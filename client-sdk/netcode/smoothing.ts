@@ -10,8 +10,7 @@ import type { RoomClock } from './clock.ts';
 
 /** A segment is followed this long past the last tick that was heard of, and then stands still. */
 const EXTRAPOLATION_MS = 250;
-/** Where a late segment shows that extrapolation went wrong, the error fades over a time between these. */
-const SHORTEST_FADE_MS = 100;
+/** The error of a wrong extrapolation fades over at most this long. */
 const LONGEST_FADE_MS = 500;
 
 /** A field's numbers from a tick on. For motion they are a segment. */
@@ -127,21 +126,29 @@ export class Smoothing {
     );
   }
 
-  /** Where news shows that a guess was wrong, it carries on from the guess, too gently to go backwards. */
+  /** Where news shows that a guess was wrong, it carries on from the guess. */
   private follow(field: FieldLayout, history: History, renderTick: number): readonly number[] {
-    const { guess, samples } = history;
-    if (guess && !sameValue(this.along(field, history, guess.renderTick), guess)) {
-      const { tickMs } = this.clock;
-      const known = this.along(field, { samples }, guess.renderTick);
-      const error = known.point.map((part, axis) => guess.point[axis] - part);
-      const step = stepOf(field.motion as MotionLayout, samples.at(-1) as Sample);
-      const ms = step > 0 ? (2 * tickMs * Math.hypot(...error)) / step : 0;
-      const ticks = Math.max(SHORTEST_FADE_MS, Math.min(ms, LONGEST_FADE_MS)) / tickMs;
-      history.fade = known.teleports === guess.teleports ? { error, from: guess.renderTick, ticks } : undefined;
-    }
+    const { guess } = history;
+    if (guess && !sameValue(this.along(field, history, guess.renderTick), guess))
+      history.fade = this.fadeFrom(guess, field, history.samples);
     const drawn = this.along(field, history, renderTick);
     history.guess = renderTick + 2 > this.newestTick(field) ? drawn : undefined;
     return drawn.point;
+  }
+
+  /** Gives up an error at half the entity's speed, so that it never seems to go backwards. */
+  private fadeFrom({ renderTick, point, teleports }: Drawn, field: FieldLayout, samples: Sample[]): History['fade'] {
+    const motion = field.motion as MotionLayout;
+    const known = this.along(field, { samples }, renderTick);
+    const error = point.map((part, axis) => part - known.point[axis]);
+    const size = Math.hypot(...error);
+    // Mere rounding is lost in the next step.
+    if (known.teleports !== teleports || size < motion.position.divisor * 2) return undefined;
+    const step = Math.min(...samples.slice(lastAtOrBefore(samples, renderTick)).map((each) => stepOf(motion, each)));
+    const longest = LONGEST_FADE_MS / this.clock.tickMs;
+    // One that has stopped may only be waiting for its player's inputs, so it gets time to walk on.
+    if (step === 0) return { error, from: renderTick + longest / 2, ticks: longest };
+    return { error, from: renderTick, ticks: Math.min(Math.max(2, (2 * size) / step), longest) };
   }
 
   /** Between the positions at two whole ticks, each on the segment that held then. */
@@ -153,7 +160,7 @@ export class Smoothing {
     const teleports = teleportsBy(tick);
     const [start, end] = [tick, tick + 1].map((each) => pointAt(motion, samples, each));
     const share = teleports === teleportsBy(tick + 1) ? time - tick : 0;
-    const unfaded = fade ? Math.max(0, 1 - (renderTick - fade.from) / fade.ticks) : 0;
+    const unfaded = fade ? Math.max(0, Math.min(1, 1 - (renderTick - fade.from) / fade.ticks)) : 0;
     const point = start.map((part, axis) => part + (end[axis] - part) * share + (fade?.error[axis] ?? 0) * unfaded);
     return { renderTick, point, teleports };
   }

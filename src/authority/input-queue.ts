@@ -4,6 +4,8 @@ const LONGEST_WAIT_SECONDS = 1;
 const WATCH_SECONDS = 2;
 /** While it works off spare inputs, a tick runs up to this share more, or one more. */
 const HURRY = 1 / 3;
+/** Inputs that came ahead of the clock are dropped where nobody can tell, unless they add up to more lag than this. */
+const TOLERATED_SECONDS = 0.25;
 
 /**
  * Turns inputs that arrive in bunches into an even pace. Late ones are not rushed through: they stay as a cushion
@@ -14,7 +16,7 @@ export class InputQueue<Input> {
   readonly rate: number;
   /** The number of the last input that was run. */
   applied = 0;
-  private readonly waiting: { readonly number: number; readonly input: Input }[] = [];
+  private readonly waiting: { readonly number: number; readonly input: Input; readonly repeats: boolean }[] = [];
   private capacity: number;
   /** The part of a step that the ticks so far have left over. */
   private fraction = 0;
@@ -31,12 +33,13 @@ export class InputQueue<Input> {
     this.capacity = Math.ceil(rate * LONGEST_WAIT_SECONDS);
   }
 
-  add(number: number, input: Input): void {
-    if (this.waiting.push({ number, input }) > this.capacity) this.waiting.shift();
+  /** `repeats` says that it equals the input before it. */
+  add(number: number, input: Input, repeats: boolean): void {
+    if (this.waiting.push({ number, input, repeats }) > this.capacity) this.waiting.shift();
   }
 
-  /** How many inputs to `take` on a tick of this length. */
-  stepsDue(seconds: number, now: number): number {
+  /** How many inputs to `take` on a tick of this length. `atRest` says that the last tick changed nothing. */
+  stepsDue(seconds: number, now: number, atRest: boolean): number {
     const { waiting, rate } = this;
     this.capacity = Math.ceil(rate * (seconds + LONGEST_WAIT_SECONDS));
     this.fraction += rate * seconds;
@@ -49,9 +52,12 @@ export class InputQueue<Input> {
 
     const excess = Math.max(0, Math.min(this.spare, waiting.length - due, Math.max(1, Math.floor(due * HURRY))));
     const extra = Math.max(0, Math.min(excess, Math.floor(this.owed - due + 1e-6)));
-    // The rest came from a clock that runs fast, and would be lag for good.
-    if (excess > extra) waiting.splice(0, excess - extra);
-    this.spare -= excess;
+    this.spare -= extra;
+    for (let early = excess - extra; early > 0; early--) {
+      if (!(atRest && waiting[0].repeats) && this.spare <= rate * TOLERATED_SECONDS) break;
+      waiting.shift();
+      this.spare--;
+    }
     const steps = Math.min(due + extra, waiting.length);
     this.owed -= steps;
     if (steps > 0) this.steppedAt = now;

@@ -21,6 +21,8 @@ class Stream {
   readonly state: Record<string, unknown> = {};
   readonly queue: InputQueue<Record<string, unknown>>;
   received = 0;
+  lastReceived: unknown;
+  atRest = false;
   acknowledged = -1;
   acknowledgedState: unknown;
   /** The tick on which the last acknowledgement is repeated reliably, or -1. */
@@ -81,15 +83,18 @@ export class Inputs {
     const fresh = inputs
       .slice(skipped)
       .map((stored) => checkPayload(stream.message.payload, loadShown(this.realm, session, message.fields, stored)));
-    for (const [i, input] of fresh.entries()) stream.queue.add(first + skipped + i, input);
+    for (const [i, input] of fresh.entries()) {
+      stream.queue.add(first + skipped + i, input, sameValue(inputs[skipped + i], stream.lastReceived));
+      stream.lastReceived = inputs[skipped + i];
+    }
   }
 
   beginTick(seconds: number): void {
     const { report, now } = this.realm;
     for (const [session, streams] of this.streams) {
-      for (const { queue, message, state } of streams) {
+      for (const { queue, message, state, atRest } of streams) {
         const handler = this.handlers.handlerOf(message);
-        for (let steps = queue.stepsDue(seconds, now); steps > 0 && !session.left; steps--) {
+        for (let steps = queue.stepsDue(seconds, now, atRest); steps > 0 && !session.left; steps--) {
           const input = queue.take();
           guarded(report, message.options.step as (...args: unknown[]) => void, state, input, 1 / queue.rate);
           if (handler) guarded(report, handler, this.handlers.senderOf(session), input);
@@ -114,7 +119,8 @@ export class Inputs {
     const { context } = this.realm.store;
     const { layout } = stream;
     const state = layout.reply.is.store(stream.state, layout.name, context);
-    const news = stream.queue.applied !== stream.acknowledged || !sameValue(state, stream.acknowledgedState);
+    stream.atRest = sameValue(state, stream.acknowledgedState);
+    const news = stream.queue.applied !== stream.acknowledged || !stream.atRest;
     if (!news && stream.settlesAt !== context.tick) return;
     const reliable = !news || stream.acknowledged < 0;
     if (news) stream.settlesAt = context.tick + this.settleTicks;

@@ -107,6 +107,8 @@ export class Rewind {
     const allowed = this.allowedTime(time);
     const tick = Math.floor(allowed);
     const longestStep = (history.fastest * this.dilation) / layout.parameters.tickRate;
-    return blend(column.codecs[0], history.at(row, tick), history.at(row, tick + 1), allowed - tick, longestStep);
+    const [codec] = column.codecs;
+    const counts = !codec.is.axes && typeof codec.is.lane === 'object' && codec.is.lane.form === 'integer';
+    return blend(codec, history.at(row, tick), history.at(row, tick + 1), counts ? 0 : allowed - tick, longestStep);
   }
 }

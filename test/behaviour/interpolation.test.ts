@@ -23,7 +23,7 @@ async function watch(value, valueAt, { replicated = 'reliable', link = { latency
   return { sim, client, thing, copy, draw };
 }
 
-const after = (drawn, tick) => drawn.filter(({ at }) => at > tick);
+const onceMoving = (drawn) => drawn.filter(({ at }) => at > 0);
 const along = (tick) => ({ x: tick * 0.3, y: -tick * 0.1 });
 const motion = field(codec.pos2).motion({ teleport: 12 });
 const position = field(codec.pos2).position({ teleport: 12 });
@@ -46,7 +46,7 @@ describe.each(['reliable', 'unreliable'])('smooth() of a %s', (replicated) => {
     ['motion', motion],
   ])('%s is its value at the render time, while the handle has the newest', async (_, declared) => {
     const { draw, copy } = await watch(declared, along, { replicated });
-    const drawn = after(await draw(2000), 0);
+    const drawn = onceMoving(await draw(2000));
     expect(drawn.length).toBeGreaterThan(100);
     for (const { value, at } of drawn) {
       expect(value.x).toBeCloseTo(along(at).x, 1);
@@ -61,7 +61,7 @@ describe.each(['reliable', 'unreliable'])('smooth() of a %s', (replicated) => {
     ['heading', field(codec.f32).heading(), 2 * Math.PI],
   ])('%s turns the short way round', async (_, declared, turn) => {
     const { draw } = await watch(declared, (tick) => (tick * turn) / 9, { replicated });
-    for (const { value, at } of after(await draw(2000), 0)) {
+    for (const { value, at } of onceMoving(await draw(2000))) {
       const off = value / turn - at / 9;
       expect(Math.abs(off - Math.round(off))).toBeLessThan(1e-4);
       expect(Math.abs(value)).toBeLessThanOrEqual(turn / 2);
@@ -71,7 +71,7 @@ describe.each(['reliable', 'unreliable'])('smooth() of a %s', (replicated) => {
   it('quaternion turns evenly, and stays a rotation', async () => {
     const turned = (tick) => ({ x: 0, y: Math.sin(tick * 0.4), z: 0, w: Math.cos(tick * 0.4) });
     const { draw } = await watch(codec.quat3, turned, { replicated });
-    for (const { value, at } of after(await draw(2000), 0)) {
+    for (const { value, at } of onceMoving(await draw(2000))) {
       expect(Math.hypot(value.x, value.y, value.z, value.w)).toBeCloseTo(1, 3);
       expect(Math.abs(value.y * turned(at).y + value.w * turned(at).w)).toBeCloseTo(1, 4);
     }

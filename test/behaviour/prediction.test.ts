@@ -151,7 +151,24 @@ describe('inputs', () => {
     const { client, me, walk, real } = await start();
     hurry(client, 1.02);
     await walk(30_000, EAST);
+    expect((me.state.position.x - real.position.x) / SPEED).toBeLessThan(0.5);
+    await walk(4000, STILL);
+    await walk(1000, EAST);
     expect((me.state.position.x - real.position.x) / SPEED).toBeLessThan(0.25);
+  });
+
+  it('are all run after a late start, and after a hidden tab', async () => {
+    const { sim, client, me } = await start({ latency: 500, datagrams: false });
+    const walkUncorrected = (ms) =>
+      frames(sim, ms, () => {
+        me.update(EAST);
+        expect(me.correction).toBeLessThan(GRID_STEP * 2);
+      });
+    await walkUncorrected(50);
+    sim.link(client).set({ latency: 100 });
+    await walkUncorrected(6000);
+    await sim.advance(5000);
+    await walkUncorrected(6000);
   });
 
   describe('with a button and a schema', () => {

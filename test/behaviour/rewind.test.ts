@@ -6,10 +6,20 @@ import { simulatedGame } from '../support/simulation.ts';
 const Target = archetype('Target', {
   replicated: 'reliable',
   propagates: 'serverAuthoritative',
-  fields: { position: field(codec.pos2).motion({ teleport: 30 }), facing: codec.angle(16), size: codec.f32 },
+  fields: {
+    position: field(codec.pos2).motion({ teleport: 30 }),
+    facing: codec.angle(16),
+    steps: codec.u16,
+    odd: codec.bool,
+    size: codec.f32,
+  },
 });
-const { position, facing, size } = Target.field;
-const Look = rpc('Look', { fields: { at: codec.entityRef }, reply: { x: codec.f64 }, rewinds: [position, facing] });
+const { position, facing, steps, odd, size } = Target.field;
+const Look = rpc('Look', {
+  fields: { at: codec.entityRef },
+  reply: { x: codec.f64 },
+  rewinds: [position, facing, steps, odd],
+});
 const game = catalog({ Target, Look });
 
 /** The target goes one unit each tick, so a distance is an age. */
@@ -19,6 +29,7 @@ async function start(limits = {}, options = {}) {
   room.onTick = () => {
     target.position.x++;
     target.facing += 1;
+    target.odd = ++target.steps % 2 === 1;
   };
   const client = await sim.join({ latency: 200 });
   await sim.advance(1510);
@@ -54,6 +65,16 @@ describe('asSeen()', () => {
       Object.defineProperty(client.clock, 'renderTick', { value: renderTick, configurable: true });
       expect(await look(copy, ageInTicks)).toBe(ticks);
     }
+  });
+
+  it('finds no fraction in an integer or a boolean', async () => {
+    const { copy, look } = await start();
+    await look(copy, (asSeen, at) => {
+      const { x } = asSeen(at, position);
+      expect(x % 1).toBeGreaterThan(0);
+      expect([asSeen(at, steps), asSeen(at, odd)]).toEqual([Math.floor(x), Math.floor(x) % 2 === 1]);
+      return 0;
+    });
   });
 
   it('gives the present to a client that claims the future', async () => {

@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Browser } from 'playwright-core';
 import { join } from 'shapewire/client';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { Buy, game, MoveTo } from '../../shapes/index.ts';
@@ -13,8 +14,8 @@ const VIEWPORT = { width: 900, height: 560 };
 const CENTRE = { x: VIEWPORT.width / 2, y: VIEWPORT.height / 2 };
 const PIXELS_PER_UNIT = Math.hypot(CENTRE.x, CENTRE.y) / 26;
 
-let server;
-let browser;
+let server: ChildProcess;
+let browser: Browser;
 let url: string;
 
 beforeAll(async () => {

@@ -280,7 +280,7 @@ it.each([1, 2])('the arena plays on by itself, and replicas on bad links converg
   }
   await sim.settle();
   expect(slain).toBeGreaterThan(3);
-  expect([Creature, Bot, Crate].map((kind) => world.query(kind).count)).toEqual([80, 6, 10]);
-  expect(players[0].client.world.query(Creature).count).toBeLessThan(35);
+  expect([Creature, Bot, Crate].map((kind) => world.query(kind).count)).toEqual([120, 6, 10]);
+  expect(players[0].client.world.query(Creature).count).toBeLessThan(50);
   expect(sim.logs.filter(({ level }) => level === 'error' || level === 'warn')).toEqual([]);
 });

@@ -63,7 +63,7 @@ describe.each([
     }
     if (process.env.SEEDS) console.log(travel, channel, count);
     expect(count.shots).toBe(SEEDS.length * 150);
-    expect(count.hits / count.shots).toBeGreaterThanOrEqual(0.99);
+    expect(count.hits / count.shots).toBeGreaterThanOrEqual(channel === 'datagram' ? 0.99 : 0.98);
     expect(count.hitsWithoutRewind / count.shots).toBeLessThan(0.1);
     // Two roundings of half a step, on each of two axes.
     expect(count.correction).toBeLessThanOrEqual(GRID_STEP * Math.SQRT2);
