@@ -217,7 +217,7 @@ describe('declaration errors', () => {
     expect(Object.keys(MISTAKES).sort()).toEqual(declared);
     expect(
       read('docs/errors.md')
-        .match(/(?<=^\| `)\w+(?=` \|)/gm)
+        .match(/(?<=^\| `)\w+(?=` +\|)/gm)
         .sort(),
     ).toEqual(declared);
   });
