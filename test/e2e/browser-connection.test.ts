@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import type { Browser } from 'playwright-core';
 import { Player } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { build, createLogger } from 'vite';
@@ -20,7 +21,7 @@ const site = createServer((request, response) => {
     isScript ? bundle.code : '<link rel="icon" href="data:,"><script type="module" src="/page.js"></script>',
   );
 });
-let browser;
+let browser: Browser;
 
 beforeAll(async () => {
   const { output } = await build({
