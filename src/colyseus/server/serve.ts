@@ -61,7 +61,6 @@ class Host {
     this.settings = settings;
     this.rooms = new LocalRooms(settings.MAX_ROOMS);
     this.transport = new Transport(this.http, settings);
-    this.rooms.on('open', (room) => this.transport.fit(room));
   }
 
   async start(options: ServeOptions): Promise<GameServer> {
