@@ -206,6 +206,18 @@ export const CASES = {
     await sim.until(() => client.status === 'closed');
   },
 
+  async 'a hello: within 10 s'({ sim, room, client, link }) {
+    const resumeWith = async (latency) => {
+      await sim.until(() => client.status === 'connected');
+      link.set({ latency });
+      link.drop();
+      await sim.advance(10_500);
+      link.set({});
+      return room.stats.refusals.helloTimeout;
+    };
+    assert.deepEqual([await resumeWith(9900), await resumeWith(10_100)], [undefined, 1]);
+  },
+
   async 'internedTexts: 65,536'({ sim, world, link }) {
     const book = world.create(Book, { words: times(65_535, (i) => i.toString(36)) });
     await sim.tick(2);
