@@ -40,9 +40,29 @@ export const WORKLOADS = {
   // A large world at rest: cost must follow the changes, not the population.
   idle: { units: 100_000, viewers: 8, size: 256, radius: 0, moving: 0.001, turn: 1, churn: 0, error: 0.01, hurt: 0 },
   // The open world, but every walker veers all the time, so that no straight segment lasts.
-  curves: { units: 10_000, viewers: 200, size: 2048, radius: 128, moving: 0.3, turn: 0.025, churn: 0.001, error: 0.06, curve: 0.05 },
+  curves: {
+    units: 10_000,
+    viewers: 200,
+    size: 2048,
+    radius: 128,
+    moving: 0.3,
+    turn: 0.025,
+    churn: 0.001,
+    error: 0.06,
+    curve: 0.05,
+  },
   // The open world with every viewer in one spot, so that interest filters nothing among them.
-  crowd: { units: 10_000, viewers: 200, size: 2048, radius: 128, moving: 0.3, turn: 0.025, churn: 0.001, error: 0.06, crowd: 8 },
+  crowd: {
+    units: 10_000,
+    viewers: 200,
+    size: 2048,
+    radius: 128,
+    moving: 0.3,
+    turn: 0.025,
+    churn: 0.001,
+    error: 0.06,
+    crowd: 8,
+  },
 };
 
 export const TICK_RATE = 20;

@@ -4,6 +4,7 @@ import type { Game } from '../src/shape/catalog.ts';
 import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../src/shape/markers.ts';
 import type { FieldToken, MainCharacter, Player, Shape } from '../src/shape/shapes.ts';
 import type {
+  AllShapeNames,
   ArchetypesWith,
   Branded,
   LocalMembers,
@@ -33,6 +34,8 @@ export interface AnyEntity<G extends Game> {
     value: Settable<G, Token['~value']>,
   ): boolean;
   toJSON(): Record<string, unknown>;
+  /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
+  readonly '~named'?: { readonly [Name in AllShapeNames<G['~entries']>]: Entity<G, Shape & { name: Name }> };
 }
 
 export interface ClientList<Item> extends ReadonlyList<Item> {

@@ -1,3 +1,4 @@
+export type { Client, Delayed } from '@colyseus/core';
 export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, Values } from './authority/handles.ts';
 export type { Limits } from './authority/limits.ts';
 export type { RoomStats } from './authority/stats.ts';

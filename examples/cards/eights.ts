@@ -1,27 +1,18 @@
 import { Player } from 'shapewire';
-import { type Entity, type PlayerOf, Refusal, replicatedRoom } from 'shapewire/server';
+import { type Client, type Delayed, type PlayerOf, Refusal, replicatedRoom } from 'shapewire/server';
 import { type Card, DECK, fits, type Suit, shuffled } from './cards.ts';
 import { Draw, game, Play, SEATS, Table, TURN_SECONDS } from './shapes.ts';
 
 type Seated = PlayerOf<typeof game>;
 
-interface Visit {
-  watch: boolean;
-}
-
 const HAND_SIZE = 5;
 const BREAK_SECONDS = 5;
 
 export class Eights extends replicatedRoom(game) {
-  private timer?: { clear(): void };
-
-  private get table(): Entity<typeof game, typeof Table> {
-    const [table] = this.world.query(Table);
-    return table;
-  }
+  private readonly table = this.world.create(Table);
+  private timer?: Delayed;
 
   onCreate(): void {
-    this.world.create(Table);
     this.handle(Play, ({ player }, { card, suit }) => this.play(player, card, suit));
     this.handle(Draw, ({ player }) => this.draw(player));
     this.world.onCreate(Player, () => {
@@ -31,13 +22,9 @@ export class Eights extends replicatedRoom(game) {
     this.world.onDelete(Player, (player) => this.unseat(player));
   }
 
-  // `rolesOf` is not given the join options, so the wish to watch reaches it as `client.auth`.
-  onAuth(_client: unknown, options: { watch?: unknown }): Visit {
-    return { watch: options.watch === true };
-  }
-
-  rolesOf(client: { auth?: Visit }): string[] {
-    return client.auth?.watch || this.players().length >= SEATS ? ['spectator'] : ['player'];
+  // Watching is no privilege, so a client may simply ask for it.
+  rolesOf(_client: Client, options: { watch?: unknown }): string[] {
+    return options.watch === true || this.players().length >= SEATS ? ['spectator'] : ['player'];
   }
 
   /** Not `Math.random`, whose next values can be worked out from those that a player has seen. */
@@ -110,8 +97,7 @@ export class Eights extends replicatedRoom(game) {
 
   private after(player: Seated): Seated {
     const { seats } = this.table;
-    const next = seats.get((seats.indexOf(player) + 1) % seats.count);
-    return next?.is(Player) ? next : player;
+    return seats.get((seats.indexOf(player) + 1) % seats.count) ?? player;
   }
 
   private giveTurn(player: Seated): void {

@@ -32,12 +32,12 @@ export const Table = archetype('Table', {
     phase: codec.enum(['waiting', 'playing', 'over']),
     round: codec.varUInt,
     // Those who were dealt in, in turn order.
-    seats: listOf(codec.entityRef, SEATS),
-    turn: codec.entityRef,
+    seats: listOf(codec.ref(Player), SEATS),
+    turn: codec.ref(Player),
     secondsLeft: codec.u8,
     top: card,
     suit,
-    winner: codec.entityRef,
+    winner: codec.ref(Player),
   },
 });
 

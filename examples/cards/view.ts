@@ -1,5 +1,5 @@
-import { Player } from 'shapewire';
-import type { AnyEntity, ClientRoom, Entity } from 'shapewire/client';
+import type { Player } from 'shapewire';
+import type { ClientRoom, Entity } from 'shapewire/client';
 import { label } from './cards.ts';
 import type { game, Table } from './shapes.ts';
 
@@ -10,14 +10,14 @@ export function describeTable(room: Room, table: Entity<typeof game, typeof Tabl
   if (table.phase === 'waiting') return 'Waiting for players';
   if (table.phase === 'over') return `Round ${table.round} goes to ${nameOf(room, table.winner)}`;
   const seats = [...table.seats].map((seat) => {
-    if (!seat?.is(Player)) return '';
+    if (!seat) return '';
     const cards = seat.hand ? [...seat.hand].map(label).join(' ') : seat.handSize;
     return `${seat === table.turn ? '>' : ' '}${nameOf(room, seat)}${seat.connected ? '' : ' (away)'} [${cards}]`;
   });
   return `${label(table.top).padStart(3)}, follow ${table.suit} ${seats.join(' ')}`;
 }
 
-function nameOf(room: Room, player: AnyEntity<typeof game> | null): string {
-  if (!player?.is(Player)) return 'a player who has left';
+function nameOf(room: Room, player: Entity<typeof game, typeof Player> | null): string {
+  if (!player) return 'a player who has left';
   return player === room.player ? 'you' : player.sessionId.slice(0, 4);
 }

@@ -70,8 +70,13 @@ export function checkOwned({ store }: Realm, session: Session, entity: AnyHandle
 }
 
 /** A client's stored value as a game's value, with each entity in it checked. */
-export const loadShown = (realm: Realm, session: Session, codec: Codec, stored: unknown): unknown =>
-  codec.is.load ? loadValue(codec, stored, (netId) => checkShown(realm, session, netId)) : stored;
+export function loadShown(realm: Realm, session: Session, codec: Codec, stored: unknown): unknown {
+  if (!codec.is.load) return stored;
+  return loadValue(codec, stored, (netId, shape) => {
+    const entity = checkShown(realm, session, netId);
+    return !shape || entity.is(shape) ? entity : deny('invalid', `that entity is not a ${shape}`);
+  });
+}
 
 export function checkSchema(schema: Schema, value: unknown, where: string): unknown {
   const outcome = validate(schema, value);

@@ -3,7 +3,15 @@ import type { Flat, Frozen } from '../codec/codec.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { CollectionMarker, DictionaryMarker, ListMarker, LocalMarker } from '../shape/markers.ts';
 import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
-import type { ArchetypesWith, Branded, DeclaredMembers, ShapeNames, StaticNames, WithHandles } from '../shape/types.ts';
+import type {
+  AllShapeNames,
+  ArchetypesWith,
+  Branded,
+  DeclaredMembers,
+  ShapeNames,
+  StaticNames,
+  WithHandles,
+} from '../shape/types.ts';
 import type { Dictionary, List } from '../world/collections.ts';
 
 /** What every entity on the server has. Narrow it with `is`. */
@@ -19,6 +27,8 @@ export interface AnyEntity<G extends Game> {
   readonly scope: Scope<G> | null;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
+  /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
+  readonly '~named'?: { readonly [Name in AllShapeNames<G['~entries']>]: Entity<G, Shape & { name: Name }> };
 }
 
 export interface Scope<G extends Game = Game> {

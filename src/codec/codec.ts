@@ -32,6 +32,9 @@ export interface CodecContext {
   onClamp?(): void;
 }
 
+/** Finds an entity. `shape` names the shape that the reference is declared to have, if any. */
+export type EntityResolver = (netId: number, shape?: string) => unknown;
+
 /** What the engine needs of a codec. Values here are in stored form: immutable, with net ids for entities. */
 export interface CodecBehaviour {
   /** Set for codecs made of numbers, which are stored in typed columns. Positions take theirs from the grid. */
@@ -48,7 +51,7 @@ export interface CodecBehaviour {
   /** Checks a game's value and returns it in stored form. Throws a `ValueError` that starts with `where`. */
   store(value: unknown, where: string, context: CodecContext): unknown;
   /** Turns a stored value back into a game's value. Absent where the two are the same. */
-  load?(stored: unknown, entityOf: (netId: number) => unknown): unknown;
+  load?(stored: unknown, entityOf: EntityResolver): unknown;
   write(writer: ByteWriter, stored: never, context: CodecContext): void;
   read(reader: ByteReader, context: CodecContext): unknown;
 }
@@ -120,7 +123,7 @@ export function readValue(reader: ByteReader, codec: Codec, context: CodecContex
   return stored;
 }
 
-export const loadValue = (codec: Codec, stored: unknown, entityOf: (netId: number) => unknown): unknown =>
+export const loadValue = (codec: Codec, stored: unknown, entityOf: EntityResolver): unknown =>
   codec.is.load ? codec.is.load(stored, entityOf) : stored;
 
 /** Deep equality of two stored values. */

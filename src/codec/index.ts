@@ -25,7 +25,7 @@ import {
   varInt,
   varUInt,
 } from './numbers.ts';
-import { entityRef, tickLo } from './references.ts';
+import { entityRef, ref, tickLo } from './references.ts';
 import { quat3 } from './rotation.ts';
 import { pos2, pos3, vec2, vec3, vector2, vector3, vel2, vel3 } from './vectors.ts';
 
@@ -34,7 +34,7 @@ export const codec = Object.freeze({
   ...{ bool, bits, enum: enumeration, u8, u16, u32, i8, i16, i32, varUInt, varInt, f16, f32, f64 },
   ...{ quant, quantize, unorm, snorm, angle, quantizeAngle },
   ...{ vec2, vec3, vector2, vector3, pos2, pos3, vel2, vel3, quat3 },
-  ...{ tickLo, entityRef, str, interned, blob, bytes, list, struct, optional, nullable },
+  ...{ tickLo, entityRef, ref, str, interned, blob, bytes, list, struct, optional, nullable },
 });
 
 const DEEPEST = 16;
@@ -44,6 +44,7 @@ export function codecFromSpec([name, ...args]: CodecSpec, depth = 0): Codec {
   requireArgument(depth < DEEPEST, name, `codecs nest at most ${DEEPEST} deep`);
   const inner = (spec: unknown): Codec => codecFromSpec(spec as CodecSpec, depth + 1);
   if (name === 'saturate') return (inner(args[0]) as IntegerCodec).saturate();
+  if (name === 'entityRef' && args.length > 0) return ref(args[0] as string);
   if (name === 'enum') return enumeration(args[0] as string[], args[1] as number);
   if (name === 'struct') {
     const members = Object.fromEntries((args[0] as [string, CodecSpec][]).map(([key, spec]) => [key, inner(spec)]));

@@ -1,21 +1,40 @@
 import { readNetId, writeNetId } from '../wire/net-id.ts';
 import { type Codec, defineCodec } from './codec.ts';
-import { misfit } from './errors.ts';
+import { isIdentifier } from './composites.ts';
+import { misfit, requireArgument } from './errors.ts';
 
 /** Stands for an entity in a codec's type. Each end replaces it with its own kind of handle. */
-export interface EntityMarker {
-  readonly '~entity': true;
+export interface EntityMarker<Shape extends string = string> {
+  readonly '~entity': Shape;
 }
 
-export const entityRef: Codec<EntityMarker | null, 'plain'> = defineCodec(['entityRef'], {
-  maxBytes: 9,
-  initial: 0,
-  store: (value, where, context) =>
-    value === null ? 0 : (context.netIdOf(value) ?? misfit(where, 'an entity of this room, or null', value)),
-  load: (netId, entityOf) => (netId === 0 ? null : (entityOf(netId as number) ?? null)),
-  write: writeNetId,
-  read: readNetId,
-});
+function reference<Shape extends string>(shape?: Shape): Codec<EntityMarker<Shape> | null, 'plain'> {
+  const expected = `${shape ? `a ${shape}` : 'an entity'} of this room, or null`;
+  return defineCodec(shape ? ['entityRef', shape] : ['entityRef'], {
+    maxBytes: 9,
+    initial: 0,
+    store(value, where, context) {
+      const netId = value === null ? 0 : context.netIdOf(value);
+      const fits =
+        netId === 0 || (netId && (!shape || (value as { is?(shape: string): boolean }).is?.(shape) !== false));
+      return fits ? netId : misfit(where, expected, value);
+    },
+    load: (netId, entityOf) => (netId === 0 ? null : (entityOf(netId as number, shape) ?? null)),
+    write: writeNetId,
+    read: readNetId,
+  });
+}
+
+export const entityRef: Codec<EntityMarker | null, 'plain'> = reference();
+
+/** A reference to an entity that has this shape. A shape that refers to itself, or to a later one, gives the name. */
+export function ref<const Shape extends string>(
+  to: Shape | { readonly name: Shape },
+): Codec<EntityMarker<Shape> | null, 'plain'> {
+  const name = typeof to === 'string' ? to : to?.name;
+  requireArgument(isIdentifier(name), 'ref', 'give a shape, or its name');
+  return reference(name);
+}
 
 /** The age that every older tick reads as. Short of 2^16, so that bytes which wait in a queue cannot wrap. */
 export const OLDEST_TICK_AGE = 60_000;

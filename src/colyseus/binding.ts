@@ -5,7 +5,7 @@ import { CLIENT_PREFIX } from '../protocol/client-packets.ts';
 import type { CompiledGame } from '../replication/compile.ts';
 import { Engine } from '../replication/engine.ts';
 import { guarded, Listeners } from '../world/listeners.ts';
-import { type Environment, liveEnvironment } from './environment.ts';
+import { currentEnvironment, type Environment } from './environment.ts';
 import { Faults } from './faults.ts';
 import { withoutHash, wrapClientHooks } from './hooks.ts';
 import { internalsOf } from './internals.ts';
@@ -17,15 +17,14 @@ import { Ticker } from './ticker.ts';
 export type GameRoom = Room &
   RequestHooks & {
     onTick?(seconds: number): unknown;
-    rolesOf(client: Client): readonly string[];
+    rolesOf(client: Client, options: Record<string, unknown>): readonly string[];
   };
 
 const colyseus = internalsOf(Room.prototype);
 
 /** Runs one engine inside one Colyseus room. */
 export class Binding {
-  /** Set before the room starts. */
-  environment: Environment = liveEnvironment;
+  readonly environment: Environment = currentEnvironment();
   /** While set, ticks go on but the game's `onTick` and clock do not. */
   paused = false;
   /** A game that runs its own simulation interval ticks the clock there. */

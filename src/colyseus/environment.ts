@@ -19,7 +19,7 @@ export interface Environment {
   openDatagrams(client: Client, receive: (bytes: Uint8Array) => void, log: Log): DatagramEndpoint | undefined;
 }
 
-export const liveEnvironment: Environment = {
+const liveEnvironment: Environment = {
   now: () => performance.now(),
   after(ms, run) {
     const timer = setTimeout(run, ms);
@@ -28,3 +28,17 @@ export const liveEnvironment: Environment = {
   logFor: (bindings) => logger.child(bindings),
   openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
 };
+
+let current = liveEnvironment;
+
+export const currentEnvironment = (): Environment => current;
+
+/** Rooms that `build` constructs get this environment. It cannot be set later: a room's fields may use its world. */
+export function withEnvironment<Built>(environment: Environment, build: () => Built): Built {
+  current = environment;
+  try {
+    return build();
+  } finally {
+    current = liveEnvironment;
+  }
+}

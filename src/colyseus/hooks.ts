@@ -9,8 +9,8 @@ export function withoutHash(options: unknown): unknown {
   return rest;
 }
 
-function rolesOf(room: GameRoom, client: Client): readonly string[] {
-  const roles = room.rolesOf(client);
+function rolesOf(room: GameRoom, client: Client, options: unknown): readonly string[] {
+  const roles = room.rolesOf(client, { ...(withoutHash(options) as object) });
   if (Array.isArray(roles) && roles.every((role) => typeof role === 'string')) return roles;
   throw new TypeError('rolesOf() must return a list of strings');
 }
@@ -26,7 +26,7 @@ export function wrapClientHooks(room: GameRoom, binding: Binding): void {
   room.onJoin = async (client, options, auth) => {
     const hash = options?.[PROTOCOL_NAME];
     const fits = hash === undefined || hash === game.hash;
-    const seat = binding.seats.join(client, fits ? rolesOf(room, client) : null);
+    const seat = binding.seats.join(client, fits ? rolesOf(room, client, options) : null);
     if (fits) await onJoin?.call(room, client, withoutHash(options), auth);
     binding.seats.expectHello(seat);
   };

@@ -94,8 +94,8 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return this.#binding.onTicked.add(listener);
   }
 
-  /** A joining client's roles. Base them on `client.auth`. A `spectator` has no character, and may send nothing by default. */
-  rolesOf(_client: Client): readonly string[] {
+  /** A joining client's roles. Base a privilege on `client.auth`, never on the options, which the client chose. A `spectator` has no character, and may send nothing by default. */
+  rolesOf(_client: Client, _options: Record<string, unknown>): readonly string[] {
     return ['player'];
   }
 

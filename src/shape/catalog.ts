@@ -35,6 +35,25 @@ function checkRecoding(message: Message, payload: Payload, codecs: Recoding<Payl
   }
 }
 
+function checkReferences({ archetypes, messages }: GameModel): void {
+  const sent = new Set(archetypes.flatMap(({ description }) => description?.shapes ?? []));
+  const check = (where: string, codec: Codec): void => {
+    const shape = codec.kind === 'entityRef' ? (codec.spec[1] as string | undefined) : undefined;
+    demand(
+      !shape || sent.has(shape),
+      'notInCatalog',
+      where,
+      `it refers to ${shape}; add a replicated shape of that name`,
+    );
+    for (const part of codec.is.parts ?? []) check(where, part);
+  };
+  for (const { name, wire } of archetypes) for (const plan of wire) check(`${name}.${plan.name}`, plan.codec);
+  for (const { name, message } of messages) {
+    for (const [key, codec] of [message.payload, message.reply].flatMap(({ codecs }) => Object.entries(codecs)))
+      check(`${name}.${key}`, codec);
+  }
+}
+
 export class Catalog<Entries = unknown, Projections = never> implements Game {
   declare readonly '~entries': Entries;
   declare readonly '~projections': Projections;
@@ -57,6 +76,7 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
       messages: this.model.messages.map((message) => message.description),
     });
     this.description = JSON.parse(this.text);
+    checkReferences(this.model);
     this.hash = hashOf(this.text);
   }
 

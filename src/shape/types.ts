@@ -151,18 +151,30 @@ export type ArchetypesWith<Entries, Of extends Shape> = [Of] extends [{ kind: 'a
   ? Of
   : Named<Entries, Of['name']>;
 
+/** The name of every shape in a catalog. */
+export type AllShapeNames<Entries> = NameOf<Archetypes<Entries> | Mixins<Entries>> & string;
+
+type HandleNamed<Handle, Name> = Handle extends { readonly '~named'?: infer ByName }
+  ? Name extends keyof ByName
+    ? string extends Name
+      ? Handle
+      : ByName[Name]
+    : Handle
+  : Handle;
+
 /** A value with each entity marker in it replaced by one end's handle. */
-export type WithHandles<Value, Handle> = Value extends EntityMarker
-  ? Handle
-  : Value extends
-        | Uint8Array
-        | Date
-        | ((...args: never[]) => unknown)
-        | string
-        | number
-        | boolean
-        | bigint
-        | null
-        | undefined
-    ? Value
-    : { [Key in keyof Value]: WithHandles<Value[Key], Handle> };
+export type WithHandles<Value, Handle> =
+  Value extends EntityMarker<infer Name>
+    ? HandleNamed<Handle, Name>
+    : Value extends
+          | Uint8Array
+          | Date
+          | ((...args: never[]) => unknown)
+          | string
+          | number
+          | boolean
+          | bigint
+          | null
+          | undefined
+      ? Value
+      : { [Key in keyof Value]: WithHandles<Value[Key], Handle> };

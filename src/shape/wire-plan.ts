@@ -50,6 +50,7 @@ export function sameKindOfValue(a: Codec, b: Codec): boolean {
   const kindOf = (codec: Codec): string => {
     const { axes, choices, lane, parts } = codec.is;
     if (lane) return `numbers ${axes} ${choices}`;
+    if (codec.kind === 'entityRef') return String(codec);
     if (codec.kind === 'struct') return `${(codec.spec[1] as string[][]).map(([name]) => name)} ${parts?.map(kindOf)}`;
     return { interned: 'str', bytes: 'blob' }[codec.kind] ?? `${codec.kind}${parts?.map(kindOf) ?? ''}`;
   };

@@ -6,6 +6,7 @@ import type { ClientLog } from '../../client-sdk/connection/dialer.ts';
 import { type ClientRoom, openRoom } from '../../client-sdk/room.ts';
 import type { PlayerOf } from '../authority/handles.ts';
 import type { Binding } from '../colyseus/binding.ts';
+import { type Environment, withEnvironment } from '../colyseus/environment.ts';
 import { internalsOf } from '../colyseus/internals.ts';
 import { bindingOf, type ReplicatedRoom } from '../colyseus/room.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
@@ -73,20 +74,16 @@ export class Simulation<R extends Room> {
   #closed = false;
 
   /** @internal */
-  constructor(room: R, { seed = 1, firstTick, quiet }: SimulateOptions) {
-    const binding = bindingOf(room);
-    if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
-    this.room = room;
+  constructor(RoomClass: new () => R, { seed = 1, firstTick, quiet }: SimulateOptions) {
     this.random = seededRandom(seed);
-    this.#colyseus = room as never;
-    this.#binding = binding;
+
     this.#seed = seed;
     const write = (line: string): void => {
       const logged: LogLine = JSON.parse(line);
       this.logs.push(logged);
       if (logged.level === 'error' && !quiet) console.error(logged.msg, (logged.err as Error | undefined)?.stack ?? '');
     };
-    binding.environment = {
+    const environment: Environment = {
       firstTick,
       now: this.#time.now,
       after: this.#time.after,
@@ -94,6 +91,11 @@ export class Simulation<R extends Room> {
         pino({ base: bindings, timestamp: false, formatters: { level: (level) => ({ level }) } }, { write }),
       openDatagrams: (client, receive) => this.#links.get(client)?.openServerEnd(receive),
     };
+    this.room = withEnvironment(environment, () => new RoomClass());
+    const binding = bindingOf(this.room);
+    if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
+    this.#colyseus = this.room as never;
+    this.#binding = binding;
     binding.onTicked.add(() => this.#ticks++);
     Object.assign(this.#colyseus.clock, { now: this.#time.now });
   }
@@ -246,7 +248,7 @@ export async function simulate<R extends Room>(
 ): Promise<Simulation<R>> {
   // A room updates its listing through the process's driver.
   if (!matchMaker.driver) await matchMaker.setup(new LocalPresence(), new LocalDriver());
-  const simulation = new Simulation(new RoomClass(), options);
+  const simulation = new Simulation(RoomClass, options);
   const room = simulation.room as unknown as ReplicatedRoom;
   const internals = internalsOf(room);
   room.roomId = 'simulated';

@@ -61,6 +61,7 @@ function kindOf(codec: Codec | undefined, member: Member | undefined): Column['k
 /** Where an archetype's fields are in a row. Replication reserves more of the row for what it last sent. */
 export class RowPlan {
   readonly model: ArchetypeModel;
+  readonly shapeNames: ReadonlySet<string>;
   readonly columns: Column[] = [];
   readonly position: Column | undefined;
   readonly positionAxes: number;
@@ -74,6 +75,7 @@ export class RowPlan {
 
   constructor(model: ArchetypeModel) {
     this.model = model;
+    this.shapeNames = new Set([...model.shapes].map(({ name }) => name));
     for (const member of model.members) {
       const { codec, kind } = member.definition;
       if (kind === 'computed') continue;

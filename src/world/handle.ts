@@ -30,8 +30,9 @@ export abstract class Handle {
     return this.$table.store.host.scopeOf(this.$table.store.slotOf(this));
   }
 
-  is(shape: Shape): boolean {
-    return this.$table.plan.model.shapes.has(shape);
+  is(shape: Shape | string): boolean {
+    const { model, shapeNames } = this.$table.plan;
+    return typeof shape === 'string' ? shapeNames.has(shape) : model.shapes.has(shape);
   }
 
   toJSON(): Record<string, unknown> {
