@@ -64,7 +64,7 @@ export class Replayer {
     const held = [replica.tick, replica.latestTick, core.clock.tickMs, core.synced, core.place, this.told.length];
     for (const [slot, copy] of Object.entries(replica.bySlot))
       if (copy) held.push(slot, copy.slot, copy.generation, copy.rosterPlace);
-    held.push(...replica.provisional.keys());
+    held.push([...replica.provisional.keys()].sort());
     for (const { roster, layout } of replica.kinds) {
       for (const handle of roster.entries) {
         if (!handle) continue;
