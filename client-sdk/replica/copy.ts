@@ -77,6 +77,6 @@ export class Copy {
   constructor(kind: Kind, at: number) {
     this.kind = kind;
     this.at = at;
-    this.objects = kind.layout?.objects ? new Array(kind.layout.objects).fill(undefined) : NO_OBJECTS;
+    this.objects = kind.layout?.objects ? new Array(kind.layout.objects) : NO_OBJECTS;
   }
 }

@@ -8,6 +8,9 @@ import type { Replica } from './replica.ts';
 import type { SectionReader } from './section-reader.ts';
 import type { Transaction } from './transaction.ts';
 
+/** Up to here, a place for every slot costs at most 1 MB. */
+const DENSE_SLOTS = 2 ** 17;
+
 /** Decodes the records that say which entities a client has, and whose they are. */
 export class EntityReader {
   /** Counts frames, over all connections. */
@@ -64,6 +67,8 @@ export class EntityReader {
     }
     const copy = replica.allocate(kind);
     effects.entered.push(copy);
+    // A store far past its end would turn the array into a hash table.
+    if (slot > replica.bySlot.length && slot < DENSE_SLOTS) replica.bySlot.length = slot;
     replica.bySlot[slot] = copy;
     copy.slot = slot;
     copy.generation = generation;

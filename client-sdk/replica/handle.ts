@@ -12,6 +12,10 @@ export class ClientHandle {
   declare readonly $copy: Copy;
   declare readonly $replica: Replica;
 
+  constructor(copy: Copy) {
+    this.$copy = copy;
+  }
+
   get netId(): number {
     return netIdOf(this.$copy.slot, this.$copy.generation);
   }
@@ -105,9 +109,5 @@ export function handleMaker(replica: Replica, kind: Kind): Kind['makeHandle'] {
       Object.defineProperty(prototype, member.name, localAccessor(replica, member));
     }
   }
-  return (copy) => {
-    const handle = Object.create(prototype);
-    handle.$copy = copy;
-    return handle;
-  };
+  return (copy) => new Handle(copy);
 }
