@@ -59,7 +59,7 @@ export class Effects {
       const copy = leaving[i];
       if (!copy.leaving || copy.rosterPlace < 0) continue;
       replica.unlist(copy);
-      this.announce(copy.kind.onLeave, copy.handle, copy.leaving);
+      if (!copy.kind.onLeave.isEmpty) this.announce(copy.kind.onLeave, copy.handle, copy.leaving);
     }
     for (let i = 0; i < entered.length; i++) replica.list(entered[i]);
     try {

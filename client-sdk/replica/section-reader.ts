@@ -22,7 +22,7 @@ export class SectionReader {
     this.context = context;
   }
 
-  /** A change record, whose wide lanes and segments are relative to what the copy holds. */
+  /** A change record, whose wide lanes and segments are relative to what the copy holds. Calls are costly here. */
   change(reader: ByteReader, copy: Copy, section: Section, mask: number): void {
     const { transaction } = this;
     const { numbers } = this.replica;
@@ -47,11 +47,13 @@ export class SectionReader {
       }
       transaction.undoCount = logged;
       const lane = part.lane as Lane;
-      if (kind === LANE) numbers[at] = readCode(reader, lane);
+      if (kind === LANE && lane.bits === 8 && !lane.packed)
+        numbers[at] = lane.low < 0 ? (reader.u8() << 24) >> 24 : reader.u8();
+      else if (kind === LANE) numbers[at] = readCode(reader, lane);
       else if (kind === DIFFERENCE) numbers[at] = wrapCode(lane, numbers[at] + reader.varInt());
       else readSegmentChange(reader, part.field.motion as MotionLayout, numbers, at, this.context.tick);
     }
-    reader.endPack();
+    if (parts[0].lane?.packed) reader.endPack();
     if (copy.kind.observed || copy.overrides !== null) {
       transaction.effects.news.push({ copy, section, received: mask, changed: mask, tick: this.context.tick });
     }
