@@ -77,7 +77,9 @@ export function shapewireSubject(workload: Workload): Subject {
     },
     read(slot) {
       const unit = client.room.world.get(bySlot[slot].netId);
-      return unit?.is(Unit) ? { ...unit.position, yaw: unit.yaw, hp: unit.hp, name: unit.name } : undefined;
+      if (!unit?.is(Unit)) return undefined;
+      const { x, y, z } = unit.position;
+      return { x, y, z, yaw: unit.yaw, hp: unit.hp, name: unit.name };
     },
   };
 }

@@ -52,6 +52,8 @@ export class Core {
   private readonly frames: FrameReader;
   private readonly datagramsSeen = new Set<number>();
   private placeChanged = false;
+  /** This frame confirmed an entity that the client created. */
+  private adopted = false;
   private flushedAt = -Infinity;
 
   constructor(game: Game | null, welcome: Welcome, line: Line, inbox: Inbox, wake: () => void) {
@@ -86,7 +88,7 @@ export class Core {
     this.calls = new Calls(host);
     this.outbox = new Outbox(this.replica, host);
     this.mappings = new Mappings(this.replica, this.outbox);
-    this.clock = new TickClock(1000 / welcome.parameters.tickRate, host.now, () => line.ping);
+    this.clock = new TickClock(1000 / welcome.parameters.tickRate, dialer.now.bind(dialer), () => line.ping);
     this.smoothing = new Smoothing(this.replica, this.clock);
     for (const message of layout.messages) {
       const declared = game?.model.messages[message.index].message;
@@ -115,10 +117,10 @@ export class Core {
     const { replica } = this;
     this.frames.readFrame(bytes);
     this.sampleClock(replica.tick);
-    this.outbox.restoreWrites();
+    if (this.adopted) this.outbox.restoreWrites();
     this.inbox.afterFrame(replica.tick);
     if (this.placeChanged) this.onPlace.call(replica.host.report);
-    this.placeChanged = false;
+    this.adopted = this.placeChanged = false;
     if (!this.onTick.isEmpty) this.onTick.call(replica.host.report, replica.tick);
   }
 
@@ -263,7 +265,10 @@ export class Core {
           this.replica.host.report(error);
         }
       },
-      adopted: (copy) => this.outbox.keepWrites(copy),
+      adopted: (copy) => {
+        this.adopted = true;
+        this.outbox.keepWrites(copy);
+      },
       place: (place) => {
         this.place = place;
         this.placeChanged = true;

@@ -95,6 +95,7 @@ export class Handlers {
   }
 
   beginTick(): void {
+    if (this.inFlight.size + this.latest.size === 0) return;
     for (const [origin, deadline] of this.inFlight) {
       if (deadline > this.realm.now) break;
       this.settle(origin);

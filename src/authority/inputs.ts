@@ -90,6 +90,7 @@ export class Inputs {
   }
 
   beginTick(seconds: number): void {
+    if (this.streams.size === 0) return;
     const { report, now } = this.realm;
     for (const [session, streams] of this.streams) {
       for (const { queue, message, state, atRest } of streams) {
@@ -104,6 +105,7 @@ export class Inputs {
   }
 
   acknowledge(): void {
+    if (this.streams.size === 0) return;
     for (const [session, streams] of this.streams) {
       for (const stream of streams) {
         try {

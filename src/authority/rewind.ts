@@ -79,6 +79,7 @@ export class Rewind {
   }
 
   record(): void {
+    if (this.histories.length === 0) return;
     for (const history of this.histories) history.record(this.realm.store.context.tick);
   }
 

@@ -17,7 +17,7 @@ import {
 } from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
 import { lines, literal, Source } from '../world/source.ts';
-import type { Table } from '../world/table.ts';
+import { PREFETCHED_ROWS, type Table } from '../world/table.ts';
 import { CELL_SLACK } from './buckets.ts';
 import {
   CollectionEdits,
@@ -81,13 +81,13 @@ export class EncoderSource {
     this.layout = layout;
     this.grid = grid;
     this.settleTicks = settleTicks;
+    this.cellAt = grid && plan.position ? plan.reserve('ints', grid.dimensions) : -1;
     const { source } = this;
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
     );
     for (const section of layout.sections)
       if (section.unreliable) this.looseSentAt.set(section, `ints[i + ${plan.reserve('ints')}]`);
-    this.cellAt = grid && plan.position ? plan.reserve('ints', grid.dimensions) : -1;
   }
 
   compile(metered: boolean): EncoderCode {
@@ -160,6 +160,7 @@ export class EncoderSource {
     const loose = shared.filter(({ unreliable }) => unreliable);
     return `const { dirty } = t, { records, loose } = out; let kept = 0, bytes = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
+        if ((n & ${PREFETCHED_ROWS - 1}) === 0) t.prefetch(n);
         const r = dirty[n]; ${row}
         const slot = ints[i + ${SLOT}], ${dirtyWords.map((at, word) => `d${word} = ints[i + ${at}]`)};
         let keep = false;

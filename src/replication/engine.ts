@@ -183,8 +183,7 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
   /** Runs what clients sent for this tick: their inputs and coalesced commands. */
   beginTick(now: number): void {
     this.realm.now = now;
-    for (const connection of this.awaitingHello)
-      if (now - connection.openedAt > HELLO_TIMEOUT_MS) connection.close('helloTimeout');
+    if (this.awaitingHello.size > 0) this.expireHellos(now);
     this.gate.writes.beginTick();
     this.gate.handlers.beginTick();
     this.gate.inputs.beginTick(this.tickSeconds);
@@ -212,6 +211,12 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     realm.store.context.tick++;
     this.flushing = false;
     if (this.expelled.length > 0) for (const [{ link }, reason] of this.expelled.splice(0)) link.close(reason);
+  }
+
+  private expireHellos(now: number): void {
+    for (const connection of this.awaitingHello) {
+      if (now - connection.openedAt > HELLO_TIMEOUT_MS) connection.close('helloTimeout');
+    }
   }
 
   private serve(connection: Connection, session: Session, packet: LinkPacket, unreliably: boolean): void {

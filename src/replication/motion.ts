@@ -43,10 +43,11 @@ export class MotionFitter implements SegmentChange {
     this.valueAt = valueAt;
     this.velocityAt = velocityAt;
     this.previousAt = plan.reserve('numbers', layout.axes);
-    this.anchorAt = plan.reserve('numbers', layout.axes);
+
     this.segmentAt = plan.reserve('ints', layout.size);
     this.movedAt = plan.reserve('ints');
     this.anchorTickAt = plan.reserve('ints');
+    this.anchorAt = plan.reserve('numbers', layout.axes);
   }
 
   /** `k` and `i` are where the row starts in each array. Returns false if the segment it had says the same. */

@@ -52,6 +52,7 @@ export class Stream extends RecordWriter {
   private viewers = new Int32Array(VIEWER_INTS);
   /** By viewer, while merging: the first and last piece that it is left out of. */
   private exceptions = new Int32Array(2);
+  private readonly excepted = new Reusable<number>();
   /** By bucket: its first and last piece. */
   private buckets = new Int32Array(0);
   private readonly touched = new Reusable<number>();
@@ -250,8 +251,8 @@ export class Stream extends RecordWriter {
 
   /** Copies pieces from `first` on into one, gives that to the watchers, and returns the first that did not fit. */
   private merge(first: number, watchers: readonly number[]): number {
-    const { nodes, exceptions, texts } = this;
-    for (let w = 0; w < watchers.length; w++) exceptions[watchers[w] * 2] = NONE;
+    const { nodes, exceptions, excepted, texts } = this;
+
     let piece = first;
     do {
       const next = nodes[piece + NEXT];
@@ -265,8 +266,12 @@ export class Stream extends RecordWriter {
       nodes[piece + END] = this.at;
       nodes[piece + NEXT] = NONE;
       if (except !== NONE) {
-        if (exceptions[except] === NONE) exceptions[except] = piece;
-        else nodes[exceptions[except + 1] + NEXT] = piece;
+        if (exceptions[except] === NONE) {
+          exceptions[except] = piece;
+          excepted.push(except);
+        } else {
+          nodes[exceptions[except + 1] + NEXT] = piece;
+        }
         exceptions[except + 1] = piece;
       }
       piece = next;
@@ -276,6 +281,8 @@ export class Stream extends RecordWriter {
       if (exceptions[watchers[w] * 2] === NONE) this.give(merged, watchers[w]);
       else this.giveAround(merged, exceptions[watchers[w] * 2], watchers[w]);
     }
+    // An owner need not be among the watchers, so these are cleared from their own list.
+    while (excepted.count > 0) exceptions[excepted.items[--excepted.count]] = NONE;
     return piece;
   }
 

@@ -5,8 +5,9 @@ import type { ArchetypeModel } from '../shape/model.ts';
 import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
 import { SLOT_COUNT } from '../wire/net-id.ts';
 
-// A table interleaves its columns, row by row, in three arrays: float64s, int32s and JavaScript values. One
-// entity's data then shares cache lines, and compiled code reaches any column at a constant offset.
+// A table interleaves its typed columns, row by row, in one buffer that it views as float64s and as int32s. One
+// entity's data then shares cache lines, and compiled code reaches any column at a constant offset. Strings and
+// other JavaScript values are in a second array.
 
 /** The int32s that every row starts with. */
 export const DIRTY = 0;
@@ -66,9 +67,11 @@ export class RowPlan {
   readonly position: Column | undefined;
   readonly positionAxes: number;
   readonly dirtyWords: number[] = [DIRTY];
-  numbers = 0;
+  /** A row's length, in float64s and in int32s. */
+  numbers = HEADER_INTS / 2;
   ints = HEADER_INTS;
   objects = 0;
+  private usedInts = HEADER_INTS;
   private readonly byWire = new Map<WirePlan, Column>();
   private readonly groupClaims = new Map<string, number>();
   private readonly byMember = new Map<Member, Column>();
@@ -105,9 +108,14 @@ export class RowPlan {
     return this.byWire.get(plan) as Column;
   }
 
+  /** Returns the offset, in that array's own units. */
   reserve(array: 'numbers' | 'ints' | 'objects', count = 1): number {
-    this[array] += count;
-    return this[array] - count;
+    if (array === 'objects') return (this.objects += count) - count;
+    const at = array === 'ints' ? this.usedInts : Math.ceil(this.usedInts / 2);
+    this.usedInts = array === 'ints' ? at + count : (at + count) * 2;
+    this.numbers = Math.ceil(this.usedInts / 2);
+    this.ints = this.numbers * 2;
+    return at;
   }
 
   /** The owner is sent a group whole, so a server's write to one of its fields counts for them all. */

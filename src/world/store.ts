@@ -62,6 +62,8 @@ export class EntityStore {
   readonly context: CodecContext;
   private readonly handles: (AnyHandle | null)[] = [null];
   private readonly freeSlots: number[] = [];
+  /** The tables that have computed values. */
+  private readonly deriving: readonly Table[];
   private readonly dead: number[] = [];
   private readonly tablesByShape = new Map<Shape, Table[]>();
   private readonly indexes = new Map<FieldToken, ValueIndex<AnyHandle>>();
@@ -76,6 +78,7 @@ export class EntityStore {
       onClamp: () => host.clamped(),
     };
     this.tables = archetypes.map(({ plan, handles }, index) => new Table(this, index, plan, handles));
+    this.deriving = this.tables.filter(({ code }) => code.derive);
     for (const table of this.tables) {
       for (const shape of table.plan.model.shapes) this.tablesByShape.set(shape, [...this.tablesWith(shape), table]);
     }
@@ -191,9 +194,9 @@ export class EntityStore {
 
   /** Brings computed values up to date, ahead of a flush. */
   derive(): void {
-    for (const table of this.tables) {
-      const { derive } = table.code;
-      if (!derive) continue;
+    if (this.deriving.length === 0) return;
+    for (const table of this.deriving) {
+      const derive = table.code.derive as NonNullable<HandleCode['derive']>;
       for (let i = 0; i < table.dirtyCount; i++) {
         const row = table.dirty[i];
         if (!(table.ints[row * table.plan.ints + DIRTY] & DEAD)) derive(table, row, table.handleAt(row));

@@ -87,7 +87,7 @@ export async function soak(seed: number) {
   };
 
   try {
-    for (let count = 2 + dice.below(2); count > 0; count--) await join();
+    for (let count = dice.chance(0.3) ? 6 : 2 + dice.below(2); count > 0; count--) await join();
     for (const end = sim.room.world.tick + TICKS; sim.room.world.tick < end && failures.length === 0; ) {
       await sim.tick(1 + dice.below(8));
       if (dice.chance(0.08)) await join();
