@@ -1,4 +1,4 @@
-import { codec } from 'shapewire';
+import { codec, Player } from 'shapewire';
 
 /** Each codec, with a function that draws values from inside and outside its range. Positions suit a grid of ±100. */
 export function codecSamples(random: () => number) {
@@ -45,6 +45,7 @@ export function codecSamples(random: () => number) {
     quat3: [codec.quat3, axes('xyzw', real(1))],
     tickLo: [codec.tickLo, whole(0, 1)],
     entityRef: [codec.entityRef, () => null],
+    ref: [codec.ref(Player), () => null],
     str: [codec.str(16), text],
     interned: [codec.interned(16), text],
     blob: [codec.blob(4), () => bytes(whole(0, 4)())],
