@@ -54,7 +54,7 @@ export function shapewireSubject(workload: Workload): Subject {
     },
     move(slot, x, y, z, yaw) {
       const unit = bySlot[slot];
-      unit.position = { x, y, z };
+      unit.setPosition(x, y, z);
       unit.yaw = yaw;
     },
     damage(slot, hp) {

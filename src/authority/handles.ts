@@ -1,5 +1,5 @@
 // The types of a game's handles on the server. Nothing here exists at run time.
-import type { Flat, Frozen } from '../codec/codec.ts';
+import type { Flat, Frozen, Quaternion, Vector2, Vector3 } from '../codec/codec.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { CollectionMarker, DictionaryMarker, ListMarker, LocalMarker } from '../shape/markers.ts';
 import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
@@ -59,7 +59,23 @@ type FixedKeys<G extends Game, Members, Of> =
   | StaticNames<G['~entries'], Of>
   | (Of extends { name: 'Player' } ? 'sessionId' | 'connected' : never);
 
-type Fields<G extends Game, Members, Fixed> = {
+/** Tells a vector from a struct with the same members, which are read-only. */
+type Is<A, B> = (<T>() => T extends A ? 1 : 0) extends <T>() => T extends B ? 1 : 0 ? true : false;
+type AxesOf<Value> =
+  Is<Value, Vector2> extends true
+    ? [x: number, y: number]
+    : Is<Value, Vector3> extends true
+      ? [x: number, y: number, z: number]
+      : Is<Value, Quaternion> extends true
+        ? [x: number, y: number, z: number, w: number]
+        : never;
+type VectorSetters<Members, Fixed> = {
+  readonly [Key in Exclude<keyof Members, Fixed> & string as [AxesOf<Members[Key]>] extends [never]
+    ? never
+    : `set${Capitalize<Key>}`]: (...axes: AxesOf<Members[Key]>) => void;
+};
+
+type Fields<G extends Game, Members, Fixed> = VectorSetters<Members, Fixed> & {
   -readonly [Key in Exclude<keyof Members, Fixed>]: ServerValue<G, Members[Key]>;
 } & { readonly [Key in Extract<keyof Members, Fixed>]: ServerValue<G, Frozen<Members[Key]>> };
 

@@ -17,7 +17,7 @@ import {
 } from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
 import { lines, literal, Source } from '../world/source.ts';
-import { PREFETCHED_ROWS, type Table } from '../world/table.ts';
+import type { Table } from '../world/table.ts';
 import { CELL_SLACK } from './buckets.ts';
 import {
   CollectionEdits,
@@ -160,7 +160,7 @@ export class EncoderSource {
     const loose = shared.filter(({ unreliable }) => unreliable);
     return `const { dirty } = t, { records, loose } = out; let kept = 0, bytes = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
-        if ((n & ${PREFETCHED_ROWS - 1}) === 0) t.prefetch(n);
+        
         const r = dirty[n]; ${row}
         const slot = ints[i + ${SLOT}], ${dirtyWords.map((at, word) => `d${word} = ints[i + ${at}]`)};
         let keep = false;
@@ -191,8 +191,6 @@ export class EncoderSource {
         } else if ((d0 & ${DEAD}) === 0) {
           keep = prime(t, r, out);
           out.arrive(slot);
-        } else if ((d0 & ${FRESH}) === 0) {
-          out.remove(slot);
         }
         ${lines(dirtyWords.slice(1), (at) => `ints[i + ${at}] = 0;`)}
         if (keep) { ints[i + ${DIRTY}] = ${AWAKE}; dirty[kept++] = r; } else ints[i + ${DIRTY}] = 0;

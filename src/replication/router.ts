@@ -106,7 +106,8 @@ export class Router {
 
   /** Encodes every change once, and hands each bucket's pieces to its watchers. */
   encode(): void {
-    const { tables } = this.store;
+    const { tables, dead } = this.store;
+    for (let i = 0; i < dead.length; i++) this.remove(dead[i]);
     for (let index = 0; index < tables.length; index++) {
       const table = tables[index];
       const encoder = this.encoders[index];
@@ -172,17 +173,6 @@ export class Router {
     if (to.watcherNumbers.length === 0) return;
     this.writeEnter(records.to(owner ? HELD : to.id), slot, false);
     if (owner) records.share(records.collect(), to.id, owner.number);
-  }
-
-  remove(slot: number): void {
-    const { buckets, records } = this;
-    const from = buckets.of(slot) as Bucket;
-    const owner = this.ownerOf(slot);
-    this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
-    buckets.extract(slot, from);
-    if (owner) records.to(owner.address).op(slot, Op.delete);
-    records.to(owner ? HELD : from.id).op(slot, Op.delete);
-    if (owner) records.share(records.collect(), from.id, owner.number);
   }
 
   /** Routes the row's held records. Returns its owner's address if the owner is to get its changes, or else `HELD`. */
@@ -293,6 +283,18 @@ export class Router {
     table.ints[at + cellAt] = bucket.a;
     table.ints[at + cellAt + 1] = bucket.b;
     if (this.grid?.dimensions === 3) table.ints[at + cellAt + 2] = bucket.c;
+  }
+
+  private remove(slot: number): void {
+    const { buckets, records } = this;
+    const from = buckets.of(slot);
+    if (from === null) return;
+    const owner = this.ownerOf(slot);
+    this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
+    buckets.extract(slot, from);
+    if (owner) records.to(owner.address).op(slot, Op.delete);
+    records.to(owner ? HELD : from.id).op(slot, Op.delete);
+    if (owner) records.share(records.collect(), from.id, owner.number);
   }
 
   private snapshot(bucket: Bucket): number[] {

@@ -24,6 +24,7 @@ const PIECE_INTS = 6;
 // A link in a viewer's chain.
 const LINK_PIECE = 0;
 const LINK_NEXT = 1;
+const LINK_INTS = 2;
 // For each viewer.
 const FIRST = 0;
 const LAST = 1;
@@ -49,6 +50,7 @@ export class Stream extends RecordWriter {
   private readonly longestMerge: number;
   private nodes = new Int32Array(256);
   private used = 1;
+  private readonly one = [NONE];
   private viewers = new Int32Array(VIEWER_INTS);
   /** By viewer, while merging: the first and last piece that it is left out of. */
   private exceptions = new Int32Array(2);
@@ -97,16 +99,8 @@ export class Stream extends RecordWriter {
   }
 
   give(piece: number, viewer: number): void {
-    const link = this.node(2);
-    const { nodes, viewers } = this;
-    const at = viewer * VIEWER_INTS;
-    nodes[link + LINK_PIECE] = piece;
-    nodes[link + LINK_NEXT] = NONE;
-    if (viewers[at + FIRST] === NONE) viewers[at + FIRST] = link;
-    else nodes[viewers[at + LAST] + LINK_NEXT] = link;
-    viewers[at + LAST] = link;
-    viewers[at + SIZE] += nodes[piece + END] - nodes[piece + START];
-    viewers[at + TEXTS] += nodes[piece + TEXTS_TO] - nodes[piece + TEXTS_FROM];
+    this.one[0] = viewer;
+    this.giveAll(piece, this.one, NONE);
   }
 
   /** Has `distribute` give the piece to a bucket's watchers, but for one. */
@@ -133,10 +127,8 @@ export class Stream extends RecordWriter {
       buckets[bucket * 2] = NONE;
       if (watchers.length > MERGE_ABOVE && this.isLongChain(piece))
         while (piece !== NONE) piece = this.merge(piece, watchers);
-      for (; piece !== NONE; piece = this.nodes[piece + NEXT]) {
-        const except = this.nodes[piece + EXCEPT];
-        for (let w = 0; w < watchers.length; w++) if (watchers[w] !== except) this.give(piece, watchers[w]);
-      }
+      for (; piece !== NONE; piece = this.nodes[piece + NEXT])
+        this.giveAll(piece, watchers, this.nodes[piece + EXCEPT]);
     }
     touched.count = 0;
   }
@@ -194,7 +186,8 @@ export class Stream extends RecordWriter {
   /** Empties a viewer's chain. */
   forget(viewer: number): void {
     const at = viewer * VIEWER_INTS;
-    this.viewers[at + FIRST] = this.viewers[at + SIZE] = this.viewers[at + TEXTS] = 0;
+    const { viewers } = this;
+    viewers[at + FIRST] = viewers[at + SIZE] = viewers[at + TEXTS] = 0;
   }
 
   /** Takes back the last bytes, which one viewer alone was given and has been sent. */
@@ -207,6 +200,24 @@ export class Stream extends RecordWriter {
     if (this.bytes.length > KEPT_BYTES && this.at < KEPT_BYTES / 4) this.bytes = new Uint8Array(KEPT_BYTES / 4);
     this.at = this.start = this.textsFrom = this.texts.count = 0;
     this.used = 1;
+  }
+
+  private giveAll(piece: number, to: readonly number[], except: number): void {
+    let link = this.node(to.length * LINK_INTS);
+    const { nodes, viewers } = this;
+    const size = nodes[piece + END] - nodes[piece + START];
+    const texts = nodes[piece + TEXTS_TO] - nodes[piece + TEXTS_FROM];
+    for (let i = 0; i < to.length; i++, link += LINK_INTS) {
+      if (to[i] === except) continue;
+      const at = to[i] * VIEWER_INTS;
+      nodes[link + LINK_PIECE] = piece;
+      nodes[link + LINK_NEXT] = NONE;
+      if (viewers[at + FIRST] === NONE) viewers[at + FIRST] = link;
+      else nodes[viewers[at + LAST] + LINK_NEXT] = link;
+      viewers[at + LAST] = link;
+      viewers[at + SIZE] += size;
+      viewers[at + TEXTS] += texts;
+    }
   }
 
   private readdress(address: number): void {
@@ -239,7 +250,7 @@ export class Stream extends RecordWriter {
   }
 
   private node(size: number): number {
-    if (this.used + size > this.nodes.length) this.nodes = grown(this.nodes, this.nodes.length * 2);
+    if (this.used + size > this.nodes.length) this.nodes = grown(this.nodes, (this.used + size) * 2);
     this.used += size;
     return this.used - size;
   }

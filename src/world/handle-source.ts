@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
-import { PLAYER_MEMBERS } from '../shape/members.ts';
+import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
 import { type Column, DIRTY, FRESH, ROW_MASK, type RowPlan } from './columns.ts';
 import { type AnyHandle, DELETED_ROW, Handle, throwDeleted } from './handle.ts';
 import { lines, literal, Source } from './source.ts';
@@ -32,12 +32,13 @@ function fits({ is }: Codec, value: string): string {
 const fitsAll = (column: Column, value: string): string =>
   column.codecs.map((codec) => fits(codec, value)).join(' && ');
 
-const takesFloats = (column: Column): boolean =>
-  (column.kind === 'number' || column.kind === 'vector') && !fitsAll(column, 'v').includes('isInteger');
+interface Checked {
+  readonly code: string;
+  readonly stores: [place: string, local: string][];
+}
 
 class HandleSource {
   private readonly source = new Source();
-  private readonly aside = new Float64Array(4);
   private readonly plan: RowPlan;
   private readonly open: string;
   private readonly numbers: string;
@@ -81,7 +82,7 @@ class HandleSource {
   private object = (column: Column): string => `t.objects[r * ${this.plan.objects} + ${column.at}]`;
 
   /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
-  private check(column: Column): { code: string; stores: [place: string, local: string][] } {
+  private check(column: Column): Checked {
     const checked = `t.checked(${this.source.ref(column)}, v)`;
     const [codec] = column.codecs;
     switch (column.kind) {
@@ -93,12 +94,9 @@ class HandleSource {
         return { code: `const c = ${code}; if (c === undefined) ${checked};`, stores: [[this.number(column), 'c']] };
       }
       case 'vector': {
-        const axes = codec.is.axes as string[];
-        // The error is built from the axes so that `v` never escapes, and a literal costs no allocation.
-        const code = `if (v === undefined || v === null) t.checked(${this.source.ref(column)}, null);
-          const ${axes.map((axis) => `${axis} = v.${axis}`)};
-          if (!(${axes.map((axis) => fitsAll(column, axis)).join(' && ')})) t.refuseAxes(${this.source.ref(column)}, ${axes});`;
-        return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
+        const { code, stores } = this.checkAxes(column);
+        const missing = `if (v === undefined || v === null) t.checked(${this.source.ref(column)}, null);`;
+        return { code: `${missing} const ${stores.map(([, axis]) => `${axis} = v.${axis}`)}; ${code}`, stores };
       }
       case 'collection':
         return { code: '', stores: [[this.object(column), `t.newCollection(r, ${this.source.ref(column)}, v)`]] };
@@ -109,7 +107,15 @@ class HandleSource {
     }
   }
 
-  private write(column: Column, { code, stores }: ReturnType<HandleSource['check']>): string {
+  /** The same for a vector whose axes are locals. Its error is built from those, so that `v` never escapes. */
+  private checkAxes(column: Column): Checked {
+    const axes = column.codecs[0].is.axes as string[];
+    const fit = axes.map((axis) => fitsAll(column, axis)).join(' && ');
+    const code = `if (!(${fit})) t.refuseAxes(${this.source.ref(column)}, ${axes});`;
+    return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
+  }
+
+  private write(column: Column, { code, stores }: Checked): string {
     const ref = this.source.ref(column);
     if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
 
@@ -137,26 +143,15 @@ class HandleSource {
     };
     const getter = `get ${column.name}() { ${this.open} return ${this.read(column)}; }`;
     if (column.kind === 'collection') return `${getter} set ${column.name}(v) { ${this.source.ref(refuse)}(); }`;
-    if (takesFloats(column)) return `${getter} ${this.floatSetter(column)}`;
-    return `${getter} set ${column.name}(v) { ${this.write(column, this.check(column))} }`;
+    const setter = `set ${column.name}(v) { ${this.write(column, this.check(column))} }`;
+    return `${getter} ${setter} ${column.kind === 'vector' && column.member ? this.vectorMethod(column) : ''}`;
   }
 
-  /**
-   * A float or a `{ x, y, z }` is allocated when it is passed to a function that V8 has not inlined, and it inlines
-   * only so much. So this setter does no more than put the numbers aside for a method that takes no arguments.
-   */
-  private floatSetter(column: Column): string {
-    const { axes } = column.codecs[0].is;
-    const names = axes ?? ['v'];
-    const aside = this.source.ref(this.aside);
-    const fetch = `const ${names.map((name, i) => `${name} = ${aside}[${i}]`)};`;
-    return `set ${column.name}(v) {
-        ${axes ? `const ${axes.map((axis) => `${axis} = v?.${axis}`)};` : ''}
-        if (${names.map((name) => `typeof ${name} !== 'number'`).join(' || ')}) this.$refuse${column.index}(v);
-        const s = ${aside}; ${lines(names, (name, i) => `s[${i}] = ${name};`)} this.$put${column.index}();
-      }
-      $refuse${column.index}(v) { ${this.open} t.checked(${this.source.ref(column)}, v); }
-      $put${column.index}() { ${this.write(column, { code: fetch, stores: this.check(column).stores })} }`;
+  /** V8 inlines a method ahead of an accessor, so in a large function only this form is sure to allocate nothing. */
+  private vectorMethod(column: Column): string {
+    const name = withPrefix('set', column.name);
+    if (this.plan.columns.some((other) => other.name === name)) return '';
+    return `${name}(${column.codecs[0].is.axes}) { ${this.write(column, this.checkAxes(column))} }`;
   }
 
   /** A live view of a vector, so that a write to one axis is tracked. */

@@ -50,7 +50,7 @@ export interface StoreOptions {
   readonly host: StoreHost;
 }
 
-/** Every entity of one room: ids, rows and handles. A deleted entity keeps its slot and row until `recycle`. */
+/** Every entity of one room: ids, rows and handles. A deleted entity keeps its slot until `recycle`. */
 export class EntityStore {
   slots = new Int32Array(16 * SLOT_INTS);
   count = 0;
@@ -58,13 +58,15 @@ export class EntityStore {
   writingForOwner = false;
   readonly tables: readonly Table[];
   readonly host: StoreHost;
+  /** The slots of the entities that were deleted since the last flush. */
+  readonly dead: number[] = [];
   /** Its `tick` is the one whose frame is being built: every write made now is sent in it. */
   readonly context: CodecContext;
   private readonly handles: (AnyHandle | null)[] = [null];
   private readonly freeSlots: number[] = [];
   /** The tables that have computed values. */
   private readonly deriving: readonly Table[];
-  private readonly dead: number[] = [];
+
   private readonly tablesByShape = new Map<Shape, Table[]>();
   private readonly indexes = new Map<FieldToken, ValueIndex<AnyHandle>>();
 
@@ -168,7 +170,7 @@ export class EntityStore {
     table.ints[header + SLOT] = slot;
     table.ints[header + ROUTE] = DETOUR;
     table.ints[header + CHANGED_AT] = this.context.tick;
-    table.wake(row, FRESH);
+    table.restart(row, FRESH);
     for (let i = 0; i < table.indexed.length; i++) {
       this.indexOf(table.indexed[i]).add(table.keyAt(row, table.indexed[i]), handle);
     }
@@ -185,7 +187,9 @@ export class EntityStore {
     }
     table.roster.remove(this.get(slot, ROSTER_PLACE));
     table.code.retire(handle);
-    table.wake(row, DEAD);
+    table.restart(row, DEAD);
+    // Free at once, so that a game which replaces entities keeps its rows in the order that it walks them.
+    table.freeRow(row);
     this.handles[slot] = null;
     this.dead.push(slot);
     this.count--;
@@ -210,7 +214,7 @@ export class EntityStore {
     while (dead.length > 0) {
       const slot = dead.pop() as number;
       const table = this.tableAt(slot);
-      table.freeRow(this.rowAt(slot));
+
       if (table.roster.isSparse) table.roster.compact(this.placeInRoster);
       // A slot whose generations are spent is never used again, so no id ever comes back.
       if (slots[slot * SLOT_INTS + GENERATION] === LAST_GENERATION) continue;

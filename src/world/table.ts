@@ -13,9 +13,6 @@ import type { EntityStore } from './store.ts';
 /** Hears of each write. `column` is null when the row's entity was created or deleted. */
 export type WriteObserver = (table: Table, row: number, column: Column | null) => void;
 
-export const PREFETCHED_ROWS = 64;
-const PREFETCHED_INTS = 33;
-
 /** Doubles while that is cheap, and then grows by an eighth, so that a large world wastes little. */
 export const capacityAbove = (count: number): number => count + Math.max(16, Math.min(count, 4096), count >> 3);
 
@@ -34,8 +31,6 @@ export class Table {
   dirty = new Int32Array(0);
   dirtyCount = 0;
   observed = false;
-  /** Keeps the compiler from dropping the reads of `prefetch`. */
-  prefetched = 0;
   readonly roster = new Roster<AnyHandle>();
   readonly onCreate = new Listeners<[AnyHandle]>();
   readonly onDelete = new Listeners<[AnyHandle]>();
@@ -78,23 +73,6 @@ export class Table {
     this.freeRows.push(row);
   }
 
-  /**
-   * Reads the dirty rows from `start` on, so that they are in the cache when the encoder gets to them. This loop is
-   * short enough for the processor to wait for many rows at once, which it cannot do in the encoder's.
-   */
-  prefetch(start: number): void {
-    const { ints, dirty } = this;
-    const length = this.plan.ints;
-    const last = Math.min(length, PREFETCHED_INTS) - 1;
-    const end = Math.min(this.dirtyCount, start + PREFETCHED_ROWS);
-    let read = 0;
-    for (let n = start; n < end; n++) {
-      const at = dirty[n] * length;
-      read |= ints[at] | ints[at + (last >> 1)] | ints[at + last];
-    }
-    this.prefetched = read;
-  }
-
   slotAt(row: number): number {
     return this.ints[row * this.plan.ints + SLOT];
   }
@@ -108,6 +86,12 @@ export class Table {
     const at = row * this.plan.ints + DIRTY;
     if (this.ints[at] === 0) this.dirty[this.dirtyCount++] = row;
     this.ints[at] |= flags;
+  }
+
+  /** Replaces the row's flags, as its entity is created or deleted. */
+  restart(row: number, flags: number): void {
+    this.wake(row, flags);
+    this.ints[row * this.plan.ints + DIRTY] = flags;
   }
 
   /** Has the next flush work out again who sees the row. */
