@@ -27,17 +27,24 @@ export function allocatedPerTick(makeSubject: (workload: Workload) => Subject, u
   for (let i = 0; i < units; i++) subject.spawn(i, 1, 1, 1, 0, 'wolf');
   // Viewer 0 keeps its packets for a client, which is not what is measured here.
   for (let viewer = 1; viewer <= WORKLOADS.arena.viewers; viewer++) subject.join(viewer, viewer);
-  const samples: number[] = [];
-  const idleCost = -(process.memoryUsage().heapUsed - process.memoryUsage().heapUsed);
+
   // Whole numbers, so that the calls themselves box no floats.
   const moveAll = (tick: number): void => {
     for (let i = 0; i < units; i++) subject.move(i, (i + tick) % 200, 1, (i * 3 + tick) % 200, tick % 3);
   };
-  for (let tick = 0; tick < 600; tick++) {
-    const before = process.memoryUsage().heapUsed;
+  const ticking = allocatedBy((tick) => {
     moveAll(tick);
     subject.flush();
-    samples.push(process.memoryUsage().heapUsed - before - idleCost);
-  }
+  });
+  return ticking - allocatedBy(() => {});
+}
+
+/** The median once the code is warm. Asking for the heap's size allocates a little itself. */
+function allocatedBy(run: (tick: number) => void): number {
+  const samples = Array.from({ length: 600 }, (_, tick) => {
+    const before = process.memoryUsage().heapUsed;
+    run(tick);
+    return process.memoryUsage().heapUsed - before;
+  });
   return samples.slice(-200).sort((a, b) => a - b)[100];
 }
