@@ -205,7 +205,7 @@ export class Engine<G extends Game = Game> implements ConnectionHost {
     this.gate.inputs.acknowledge();
     interest.admitJoiners();
     this.frames.sendAll(viewers);
-    if (router.ruled.size > 0) interest.dissolveRules();
+    if (router.placement.ruled.size > 0) interest.dissolveRules();
     router.end();
     realm.store.recycle();
     realm.store.context.tick++;

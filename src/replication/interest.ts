@@ -78,13 +78,14 @@ export class Interest {
   /** Asks each rule about each viewer that is in range of its entity. */
   applyRules(): void {
     const { router, realm } = this;
-    const { buckets, ruled, store } = router;
+    const { buckets, placement, store } = router;
+    const { ruled } = placement;
     for (const [slot, rule] of realm.audiences.rules) {
       if (!router.encoders[store.tableAt(slot).index]) continue;
       let bucket = ruled.get(slot);
       if (!bucket) ruled.set(slot, (bucket = buckets.create(null, EVERYWHERE)));
-      const key = router.cellOf(slot, this.homes.get(slot) ?? null);
-      const home = buckets.existingLayer(router.scopeOf(slot), 0)?.buckets.get(key);
+      const key = placement.cellOf(slot, this.homes.get(slot) ?? null);
+      const home = buckets.existingLayer(placement.scopeOf(slot), 0)?.buckets.get(key);
       if (home) this.homes.set(slot, home);
       const entity = store.handleAt(slot);
       const passes = (viewer: Viewer): boolean =>
@@ -106,7 +107,8 @@ export class Interest {
 
   /** Takes apart the buckets of entities that were deleted or no longer have a rule. */
   dissolveRules(): void {
-    const { ruled, buckets } = this.router;
+    const { buckets } = this.router;
+    const { ruled } = this.router.placement;
     for (const [slot, bucket] of ruled) {
       if (bucket.members.length > 0) continue;
       for (const viewer of bucket.watchers.splice(0)) viewer.watched.delete(bucket);

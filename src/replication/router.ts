@@ -1,4 +1,3 @@
-import { BY_RULE, OWNER_ALONE } from '../authority/audiences.ts';
 import type { Realm } from '../authority/realm.ts';
 import type { RoomStats } from '../authority/stats.ts';
 import type { CodecContext } from '../codec/codec.ts';
@@ -6,21 +5,13 @@ import { Holder, Op } from '../protocol/records.ts';
 import { slotOf, writeNetId } from '../wire/net-id.ts';
 import { DETOUR, DIRTY, ROUTE, SLOT } from '../world/columns.ts';
 import type { Grid } from '../world/grid.ts';
-import { AUDIENCE, type EntityStore, EPOCH, SCOPE } from '../world/store.ts';
+import { AUDIENCE, type EntityStore, EPOCH } from '../world/store.ts';
 import type { Table } from '../world/table.ts';
-import {
-  type Bucket,
-  Buckets,
-  CELL_SLACK,
-  EVERYWHERE,
-  MOVED_AT,
-  OWNER_NEWS_AT,
-  SHOWN_OWNER,
-  TRANSFERRED_AT,
-} from './buckets.ts';
+import { type Bucket, Buckets, MOVED_AT, OWNER_NEWS_AT, SHOWN_OWNER, TRANSFERRED_AT } from './buckets.ts';
 import type { CompiledGame } from './compile.ts';
 import { LONGEST_RUN_OF_ENTRIES } from './datagram-packer.ts';
 import type { EncoderCode } from './encoder-source.ts';
+import { Placement } from './placement.ts';
 import { Reusable } from './reusable.ts';
 import { HELD, NONE, Stream } from './stream.ts';
 import type { TextTable } from './texts.ts';
@@ -49,14 +40,13 @@ export class Router {
   readonly stats: RoomStats;
   readonly store: EntityStore;
   readonly buckets: Buckets;
+  readonly placement: Placement;
   /** Undefined where distance hides nothing. */
   readonly grid: Grid | undefined;
   /** By table. */
   readonly encoders: readonly (Encoder | undefined)[];
   /** By the slot of the player. A viewer is listed from its first frame on. */
   readonly viewers = new Map<number, Viewer>();
-  /** By slot: the bucket of each entity that has a rule. */
-  readonly ruled = new Map<number, Bucket>();
   /** This tick's moves, transfers and deletions: each one's slot, and its bucket and owner before. */
   readonly moves = {
     slots: new Reusable<number>(),
@@ -74,7 +64,6 @@ export class Router {
   /** By viewer: scratch for comparing two lists of watchers. */
   private readonly stamps: number[] = [0];
   private readonly freeNumbers: number[] = [];
-  private readonly point = new Float64Array(3);
   private readonly interner: CodecContext;
   private addsTexts = false;
   private textsOf: TextTable | null = null;
@@ -85,6 +74,7 @@ export class Router {
     this.store = realm.store;
     this.grid = settings.viewRadius ? grid : undefined;
     this.buckets = new Buckets(realm.limits.internedTexts, grid?.side ?? 1);
+    this.placement = new Placement(realm, this.buckets, this.grid);
     this.encoders = archetypes.map(({ wire }, index) => {
       if (!wire) return undefined;
       const { layout, source, code } = wire;
@@ -151,7 +141,7 @@ export class Router {
   interning(ints: Int32Array, row: number, ownersWrite: boolean): CodecContext {
     const slot = ints[row + SLOT];
     const team = this.store.get(slot, AUDIENCE);
-    this.textsOf = team < 0 ? null : this.buckets.layer(this.scopeOf(slot), team).texts;
+    this.textsOf = team < 0 ? null : this.buckets.layer(this.placement.scopeOf(slot), team).texts;
     // What an owner may have written never takes a place in the table, so no client can fill it.
     this.addsTexts = !ownersWrite || this.store.get(slot, EPOCH) === 0;
     return this.interner;
@@ -163,7 +153,7 @@ export class Router {
 
   arrive(slot: number): void {
     const { buckets, records } = this;
-    const to = this.bucketFor(slot, null);
+    const to = this.placement.bucketFor(slot, null);
     buckets.insert(slot, to);
     buckets.set(slot, MOVED_AT, this.tick);
     this.noteOwner(slot);
@@ -179,7 +169,7 @@ export class Router {
   detour(slot: number, transferred: boolean): number {
     const { buckets, records } = this;
     const from = buckets.of(slot) as Bucket;
-    const to = this.bucketFor(slot, from);
+    const to = this.placement.bucketFor(slot, from);
     const formerOwner = this.ownerOf(slot);
 
     if (transferred || from !== to) this.noteMove(slot, from, buckets.get(slot, SHOWN_OWNER));
@@ -240,38 +230,8 @@ export class Router {
     return bucket !== null && (this.buckets.get(slot, SHOWN_OWNER) === viewer.slot || viewer.watched.has(bucket));
   }
 
-  /** The id of the scope whose players see the entity. */
-  scopeOf(slot: number): number {
-    const { scopes } = this.realm;
-    return this.store.get(slot, SCOPE) === 0 ? 0 : scopes.seenThrough(scopes.at(slot)).$id;
-  }
-
-  /** The key of the entity's cell. It keeps the cell of `current` while it is within the slack. */
-  cellOf(slot: number, current: Bucket | null): number {
-    const { grid, point, store } = this;
-    const table = store.tableAt(slot);
-    if (!grid || !table.plan.position) return EVERYWHERE;
-    grid.readRow(table, store.rowAt(slot), point);
-    if (!current || current.key === EVERYWHERE) return grid.keyAt(point);
-    const stays = this.isNearCell(0, current.a) && this.isNearCell(1, current.b) && this.isNearCell(2, current.c);
-    return stays ? current.key : grid.keyAt(point);
-  }
-
-  private isNearCell(axis: number, cell: number): boolean {
-    const { min, cellSize } = this.grid as Grid;
-    return Math.abs((this.point[axis] - min) / cellSize - cell - 0.5) <= 0.5 + CELL_SLACK;
-  }
-
   private encoderAt(slot: number): Encoder {
     return this.encoders[this.store.tableAt(slot).index] as Encoder;
-  }
-
-  private bucketFor(slot: number, current: Bucket | null): Bucket {
-    const { buckets } = this;
-    const audience = this.store.get(slot, AUDIENCE);
-    if (audience === OWNER_ALONE) return buckets.hidden;
-    if (audience === BY_RULE) return this.ruled.get(slot) ?? buckets.hidden;
-    return buckets.cell(buckets.layer(this.scopeOf(slot), audience), this.cellOf(slot, current));
   }
 
   /** Tells the row where its records go from now on. An owned row always takes the detour. */

@@ -2,7 +2,7 @@ import type { CodecContext } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import type { Lane } from '../codec/lane.ts';
 import type { FieldToken, Shape } from '../shape/shapes.ts';
-import { generationOf, LAST_GENERATION, netIdOf, slotOf } from '../wire/net-id.ts';
+import { generationOf, LAST_GENERATION, netIdOf, PROVISIONAL_SLOT, slotOf } from '../wire/net-id.ts';
 import {
   AWAKE,
   CHANGED_AT,
@@ -148,6 +148,9 @@ export class EntityStore {
 
   /** Makes an entity that the server owns, in no scope, and returns its slot. No listener hears of it yet. */
   create(table: Table, values: object): number {
+    if (this.handles.length === PROVISIONAL_SLOT && this.freeSlots.length === 0) {
+      throw new RangeError('No id is free: those of deleted entities come back only when the tick ends');
+    }
     const row = table.takeRow();
     try {
       table.code.fill(table, row, values);

@@ -32,7 +32,7 @@ const FAULTS = [
   },
   {
     name: 'the visibility filter',
-    file: 'src/replication/router.ts',
+    file: 'src/replication/placement.ts',
     sound: /buckets\.layer\(this\.scopeOf\(slot\), audience\)/,
     broken: 'buckets.layer(0, audience)',
     symptom: /may not see it|hidden text/,
