@@ -22,6 +22,7 @@ const EXPECTED = [
 export class Guest {
   pendingCalls = 0;
   leaving = false;
+  stoppedReading = false;
   private link;
   /** By handle: the highest of each counter that it has seen. */
   private highest = new Map();

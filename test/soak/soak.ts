@@ -49,7 +49,10 @@ export async function soak(seed: number) {
     const mischief = [
       () => link.drop(dice.between(0, 600)),
       () => client.drop(),
-      () => (link.reading = !link.reading),
+      () => {
+        link.reading = !link.reading;
+        guest.stoppedReading = true;
+      },
       () => (link.udpBlocked = !link.udpBlocked),
       () => link.set(conditions()),
       () => void client.leave(),
@@ -79,7 +82,7 @@ export async function soak(seed: number) {
     try {
       oracle.record();
       host.check();
-      guests = guests.filter(({ client }) => client.status !== 'closed' || closedFairly(client));
+      guests = guests.filter((guest) => guest.client.status !== 'closed' || closedFairly(guest));
       for (const guest of guests) guest.check(options.limits?.queuedBytes ?? 2 ** 20);
     } catch (error) {
       fail(error);
@@ -115,10 +118,11 @@ export async function soak(seed: number) {
   }
 }
 
-/** Nothing that a guest does is grounds for closing it. Returns false, to drop it from the game. */
-function closedFairly(client) {
+/** Only a guest that stops reading may run into a limit. Returns false, to drop it from the game. */
+function closedFairly({ client, stoppedReading }: Guest) {
   const { reason } = client.driver.line.closure;
-  assert.ok(['left', 'connectionLost'].includes(reason), `a client was closed for ${reason}`);
+  const fair = ['left', 'connectionLost', ...(stoppedReading ? ['queuedBytes'] : [])];
+  assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
   return false;
 }
 
