@@ -1,4 +1,4 @@
-import type { CodecContext } from '../src/codec/codec.ts';
+import { type CodecContext, NO_ROOM } from '../src/codec/codec.ts';
 import type { ClientPacket } from '../src/protocol/client-packets.ts';
 import type { Control } from '../src/protocol/control.ts';
 import type { Game } from '../src/shape/catalog.ts';
@@ -13,7 +13,6 @@ import { Inbox } from './inbox.ts';
 const BUSY_MS = 1000 / 60;
 const IDLE_MS = 100;
 const MOST_DIFFERENCES = 12;
-const NO_ROOM: CodecContext = { tick: 0, position: undefined, strict: false, netIdOf: () => undefined };
 
 export const plainMessageKey = (type: string | number): string => `${typeof type} ${type}`;
 

@@ -32,6 +32,8 @@ export interface CodecContext {
   onClamp?(): void;
 }
 
+export const NO_ROOM: CodecContext = { tick: 0, position: undefined, strict: false, netIdOf: () => undefined };
+
 /** Finds an entity. `shape` names the shape that the reference is declared to have, if any. */
 export type EntityResolver = (netId: number, shape?: string) => unknown;
 

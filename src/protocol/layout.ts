@@ -207,9 +207,10 @@ function layOutSections(archetype: ArchetypeLayout): void {
       addUnit(section, unit, splitsAxes);
     }
   }
-  const packs = ({ field }: Part): number => Number(field.kind === 'lanes' && isPacked(field.codec));
-  for (const section of archetype.sections) section.parts.sort((a, b) => packs(b) - packs(a));
+  for (const section of archetype.sections) section.parts.sort((a, b) => Number(packs(b)) - Number(packs(a)));
 }
+
+export const packs = ({ field }: Part): boolean => field.kind === 'lanes' && isPacked(field.codec);
 
 function demandFitsDatagram(where: string, bytes: number): void {
   if (bytes <= MOST_LOOSE_BYTES) return;

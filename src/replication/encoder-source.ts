@@ -1,6 +1,5 @@
-import { isPacked } from '../codec/codec.ts';
 import { Entry } from '../protocol/datagrams.ts';
-import type { ArchetypeLayout, Part, Section } from '../protocol/layout.ts';
+import { type ArchetypeLayout, type Part, packs, type Section } from '../protocol/layout.ts';
 import { Op } from '../protocol/records.ts';
 import {
   AWAKE,
@@ -59,8 +58,6 @@ function fieldSourceFor(setting: FieldSetting): FieldSource {
     ? new LazyLanes(setting)
     : new ExactLanes(setting);
 }
-
-const packs = ({ field }: Part): boolean => field.kind === 'lanes' && isPacked(field.codec);
 
 /** Reserves a replicated archetype's baselines in its rows, and writes the loops that encode it. */
 export class EncoderSource {

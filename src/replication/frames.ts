@@ -62,7 +62,7 @@ export class Frames {
       const size = records.sizeFor(number);
       head.at = tail.at = 0;
       const routine = !viewer.needsCare && buffered === 0 && size <= this.frameBytes && loose.sizeFor(number) === 0;
-      if (!routine || ((tick - viewer.lastTick) | 0) > LONGEST_SILENCE) bytes += this.sendWithCare(viewer, buffered);
+      if (!routine || ticksAfter(tick, viewer.lastTick) > LONGEST_SILENCE) bytes += this.sendWithCare(viewer, buffered);
       else if (size > 0 || this.beats) bytes += this.transmit(viewer);
       records.forget(number);
     }
@@ -193,8 +193,9 @@ export class Frames {
     if (!viewer.hasNotes) return;
     viewer.hasNotes = false;
     const place = placeOf(viewer.session);
-    if (JSON.stringify(place) !== viewer.lastPlace) writePlace(head, place);
-    viewer.lastPlace = JSON.stringify(place);
+    const placeText = JSON.stringify(place);
+    if (placeText !== viewer.lastPlace) writePlace(head, place);
+    viewer.lastPlace = placeText;
     head.detach();
     for (const netId of viewer.resumedFrom) if (!store.entityOf(netId)) head.op(slotOf(netId), Op.delete);
     viewer.resumedFrom = [];

@@ -39,7 +39,7 @@ const MERGE_ABOVE = 2;
 
 /**
  * One tick's bytes for one channel, each written once, and for each viewer the chain of pieces that it gets.
- * It is all flat arrays: a tick's time goes to cache misses, and objects for each bucket and viewer tripled them.
+ * It is all flat arrays: a tick's time goes to cache misses, and objects for each bucket and viewer add to them.
  */
 export class Stream extends RecordWriter {
   readonly texts = new Reusable<InternedText>();

@@ -1,4 +1,4 @@
-import type { Codec, CodecContext } from '../codec/codec.ts';
+import { type Codec, NO_ROOM } from '../codec/codec.ts';
 import { byName, record } from '../codec/composites.ts';
 import { DeclarationError, ValueError } from '../codec/errors.ts';
 import { demand } from './check-shape.ts';
@@ -69,8 +69,6 @@ function gather(entries: Readonly<Record<string, Declaration>>): Declaration[] {
   }
   return [...found.values()].sort(byName);
 }
-
-const NO_ROOM: CodecContext = { tick: 0, position: undefined, strict: false, netIdOf: () => undefined };
 
 function checkDefault({ definition, where }: Member, wire: readonly WirePlan[]): void {
   const { initial, codec, collection, bigint } = definition;
