@@ -12,9 +12,9 @@ import type { Closure, Line, Status } from './connection/line.ts';
 import type { Core } from './core.ts';
 import { Driver, plainMessageKey } from './driver.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
-import type { AnyMapping, FieldMapping, Mappings, ShapeMapping } from './mappings.ts';
 import type { RoomClock } from './netcode/clock.ts';
 import type { Prediction } from './netcode/prediction.ts';
+import type { AnyMapping, FieldMapping, Mappings, ShapeMapping } from './outbox/mappings.ts';
 import { liveCopy } from './replica/handle.ts';
 import { ClientWorld } from './world.ts';
 

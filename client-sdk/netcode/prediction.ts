@@ -2,7 +2,7 @@ import { numbersFrom, turnOf, valueFrom, wrapTurn } from '../../src/codec/blend.
 import { type Codec, loadValue, readValue, sameValue, writeValue } from '../../src/codec/codec.ts';
 import { isRotation } from '../../src/codec/rotation.ts';
 import { type InputsPacket, MOST_INPUTS_PER_PACKET } from '../../src/protocol/client-packets.ts';
-import { MOST_LOOSE_BYTES } from '../../src/protocol/datagrams.ts';
+import { MOST_ENTRY_BYTES } from '../../src/protocol/datagrams.ts';
 import type { MessageLayout } from '../../src/protocol/layout.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import { validate } from '../../src/shape/schema.ts';
@@ -157,7 +157,7 @@ export class Predictor implements Prediction<Values, Values> {
     if (!host.connected || now - this.sentAt < SEND_MS) return;
     const fitting = Math.min(
       MOST_INPUTS_PER_PACKET,
-      Math.floor(MOST_LOOSE_BYTES / Math.max(1, layout.fields.is.maxBytes)),
+      Math.floor(MOST_ENTRY_BYTES / Math.max(1, layout.fields.is.maxBytes)),
     );
     // A long frame may have made more new inputs than one packet holds.
     const unsent = Math.max(this.numbered - this.sent, unreliably ? fitting : 0);

@@ -34,7 +34,7 @@ export class NoteReader {
 
   read(reader: ByteReader, note: number): void {
     const { mailbox } = this;
-    if (note === Note.loose) {
+    if (note === Note.unreliable) {
       this.readEntries(new ByteReader(reader.raw(reader.count(Infinity))));
     } else if (note === Note.event) {
       this.readEvent(reader);
@@ -73,7 +73,7 @@ export class NoteReader {
         const state = readValue(reader, message.reply, context);
         this.post(() => this.mailbox.inputAck(message, applied, state, tick));
       } else {
-        const section = replica.layout.looseSections[entry - Entry.record];
+        const section = replica.layout.unreliableSections[entry - Entry.record];
         if (!section) throw new WireError('a section is not in the catalog');
         const copy = replica.bySlot[reader.varUInt()];
         // A datagram may be early or late, and so be about another holder of the slot.

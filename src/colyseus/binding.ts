@@ -1,9 +1,9 @@
 import { type Client, ClientState, CloseCode, Room } from '@colyseus/core';
-import type { Log } from '../authority/realm.ts';
-import type { RequestHooks } from '../authority/requests.ts';
+import { Engine } from '../engine/engine.ts';
+import type { RequestHooks } from '../gate/requests.ts';
 import { CLIENT_PREFIX } from '../protocol/client-packets.ts';
 import type { CompiledGame } from '../replication/compile.ts';
-import { Engine } from '../replication/engine.ts';
+import type { Log } from '../room/realm.ts';
 import { guarded, Listeners } from '../world/listeners.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
 import { Faults } from './faults.ts';

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import type { AddressInfo, Socket } from 'node:net';
 import { z } from 'zod';
-import type { Log } from '../authority/realm.ts';
-import type { Link } from '../replication/connection.ts';
+import type { Link } from '../replication/delivery/connection.ts';
+import type { Log } from '../room/realm.ts';
 import { DatagramPeer, loadWebRtc, type UdpPlace, type WebRtc } from './datagram-peer.ts';
 import { cleanOffer } from './sdp.ts';
 

@@ -1,6 +1,6 @@
 import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
-import type { Log } from '../authority/realm.ts';
+import type { Log } from '../room/realm.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
 import { logger } from './logger.ts';

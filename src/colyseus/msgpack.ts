@@ -1,4 +1,4 @@
-import { deny } from '../authority/checks.ts';
+import { deny } from '../gate/checks.ts';
 
 const MOST_DEPTH = 64;
 /** The decoder compiles a function for each. */

@@ -1,11 +1,11 @@
 import { type AuthContext, type Client, type Deferred, Room } from '@colyseus/core';
 import type { Logger } from 'pino';
-import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../authority/handles.ts';
-import type { RoomStats } from '../authority/stats.ts';
-import type { World } from '../authority/world.ts';
 import { type CompiledGame, compileGame } from '../replication/compile.ts';
-import type { Route } from '../replication/events.ts';
+import type { Route } from '../replication/delivery/events.ts';
 import type { RoomOptions } from '../replication/options.ts';
+import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../room/handles.ts';
+import type { RoomStats } from '../room/stats.ts';
+import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';

@@ -1,8 +1,8 @@
 import { type Client, CloseCode, Deferred, Room } from '@colyseus/core';
-import type { Session } from '../authority/session.ts';
+import type { Engine } from '../engine/engine.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
-import type { Connection } from '../replication/connection.ts';
-import type { Engine } from '../replication/engine.ts';
+import type { Connection } from '../replication/delivery/connection.ts';
+import type { Session } from '../room/session.ts';
 import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
 import { dropJoinQueue, internalsOf, socketOf } from './internals.ts';

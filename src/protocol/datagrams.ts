@@ -1,14 +1,14 @@
 // A datagram from the server is a kind byte, the tick's low 32 bits, its number within that tick, then entries.
-// Where a client has no datagram channel, the same entries travel in a `loose` note of its state frame.
+// Where a client has no datagram channel, the same entries travel in an `unreliable` note of its state frame.
 
 export const DATAGRAM_BYTES = 1200;
 export const DATAGRAM_HEADER_BYTES = 7;
 /** The most that one entry's values may take, leaving room for the datagram's header and the entry's. */
-export const MOST_LOOSE_BYTES = 1160;
+export const MOST_ENTRY_BYTES = 1160;
 
 export const DatagramKind = { state: 0, pong: 1 } as const;
 
-/** An entry starts with one of these. A record's is `record` plus its section's `looseIndex`. */
+/** An entry starts with one of these. A record's is `record` plus its section's `datagramIndex`. */
 export const Entry = { event: 0, inputAck: 1, record: 2 } as const;
 
 /** Seconds after which a value at rest is sent exactly, and an unreliable one reliably. */

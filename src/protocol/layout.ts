@@ -12,10 +12,10 @@ import type {
   MessageDescription,
 } from '../shape/description.ts';
 import { isWritable } from '../shape/description.ts';
-import type { Audience } from '../shape/projection.ts';
+import type { SentTo } from '../shape/projection.ts';
 import { WireError } from '../wire/errors.ts';
 import type { ByteReader } from '../wire/reader.ts';
-import { MOST_LOOSE_BYTES } from './datagrams.ts';
+import { MOST_ENTRY_BYTES } from './datagrams.ts';
 import { layOutMotion, type MotionLayout } from './segments.ts';
 
 /** What a room adds to the catalog to fix its layout. Clients are told these as they join. */
@@ -66,9 +66,9 @@ export interface Part {
 export interface Section {
   readonly index: number;
   /** Its place among the catalog's unreliable sections, or -1 if it is reliable. */
-  looseIndex: number;
+  datagramIndex: number;
   readonly archetype: ArchetypeLayout;
-  readonly audience: Audience;
+  readonly audience: SentTo;
   readonly unreliable: boolean;
   readonly fields: FieldLayout[];
   /** In wire order: packed bits come first. */
@@ -101,7 +101,7 @@ export interface Layout {
   readonly position: Lane | undefined;
   readonly archetypes: readonly ArchetypeLayout[];
   readonly messages: readonly MessageLayout[];
-  readonly looseSections: readonly Section[];
+  readonly unreliableSections: readonly Section[];
   /** Clients extrapolate, so they must hear of every tick. */
   readonly hasMotion: boolean;
   /** Something can travel unreliably, so a datagram channel is worth opening. */
@@ -150,7 +150,7 @@ function layOutField(archetype: ArchetypeLayout, description: FieldDescription, 
 function addSection(archetype: ArchetypeLayout, { audience, unreliable }: FieldDescription): Section {
   const index = archetype.sections.length;
   const tickAt = unreliable ? archetype.numbers++ : -1;
-  const section = { index, looseIndex: -1, archetype, audience, unreliable, fields: [], parts: [], mask: 0, tickAt };
+  const section = { index, datagramIndex: -1, archetype, audience, unreliable, fields: [], parts: [], mask: 0, tickAt };
   archetype.sections.push(section);
   return section;
 }
@@ -213,8 +213,8 @@ function layOutSections(archetype: ArchetypeLayout): void {
 export const packs = ({ field }: Part): boolean => field.kind === 'lanes' && isPacked(field.codec);
 
 function demandFitsDatagram(where: string, bytes: number): void {
-  if (bytes <= MOST_LOOSE_BYTES) return;
-  const advice = `it can take ${bytes} bytes, and a datagram holds ${MOST_LOOSE_BYTES}; shorten it or make it reliable`;
+  if (bytes <= MOST_ENTRY_BYTES) return;
+  const advice = `it can take ${bytes} bytes, and a datagram holds ${MOST_ENTRY_BYTES}; shorten it or make it reliable`;
   throw new DeclarationError('datagramTooLarge', where, advice);
 }
 
@@ -244,9 +244,9 @@ export function layOut(catalog: CatalogDescription, parameters: RoomParameters):
     layOutSections(archetype);
     return archetype;
   });
-  const looseSections = archetypes.flatMap(({ sections }) => sections.filter((section) => section.unreliable));
-  looseSections.forEach((section, index) => {
-    section.looseIndex = index;
+  const unreliableSections = archetypes.flatMap(({ sections }) => sections.filter((section) => section.unreliable));
+  unreliableSections.forEach((section, index) => {
+    section.datagramIndex = index;
     const bytes = section.fields.reduce((sum, { codec, motion }) => sum + (motion?.maxBytes ?? codec.is.maxBytes), 0);
     demandFitsDatagram(section.fields[0].description.shape, bytes);
   });
@@ -259,6 +259,6 @@ export function layOut(catalog: CatalogDescription, parameters: RoomParameters):
   });
   const hasMotion = archetypes.some(({ fields }) => fields.some((field) => field.motion));
   const usesDatagrams =
-    looseSections.length > 0 || catalog.messages.some((each) => each.unreliable || each.kind === 'input');
-  return { parameters, position, archetypes, messages, looseSections, hasMotion, usesDatagrams };
+    unreliableSections.length > 0 || catalog.messages.some((each) => each.unreliable || each.kind === 'input');
+  return { parameters, position, archetypes, messages, unreliableSections, hasMotion, usesDatagrams };
 }

@@ -103,5 +103,5 @@ export const readPlace = (reader: ByteReader): Place =>
   }));
 
 /** `length` bytes of datagram entries follow. */
-export const writeLooseNote = (writer: ByteWriter, length: number): ByteWriter =>
-  writer.u8(noteByte(Note.loose)).varUInt(length);
+export const writeUnreliableNote = (writer: ByteWriter, length: number): ByteWriter =>
+  writer.u8(noteByte(Note.unreliable)).varUInt(length);

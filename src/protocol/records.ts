@@ -31,7 +31,7 @@ export const Note = {
   refused: 6,
   place: 7,
   synced: 8,
-  loose: 9,
+  unreliable: 9,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

@@ -6,7 +6,7 @@ import { placesEntity } from '../shape/wire-plan.ts';
 import { RowPlan } from '../world/columns.ts';
 import { Grid, MOST_VIEW_CELLS } from '../world/grid.ts';
 import { compileHandles, type HandleCode } from '../world/handle-source.ts';
-import { type EncoderCode, EncoderSource } from './encoder-source.ts';
+import { type EncoderCode, EncoderSource } from './encode/encoder-source.ts';
 import { type RoomOptions, type Settings, settingsFrom } from './options.ts';
 
 export interface CompiledArchetype {

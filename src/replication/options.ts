@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { limitsSchema } from '../authority/limits.ts';
 import { DeclarationError } from '../codec/errors.ts';
+import { limitsSchema } from '../room/limits.ts';
 
 const gridSchema = z
   .strictObject({

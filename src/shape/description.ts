@@ -1,6 +1,6 @@
 import type { CodecSpec } from '../codec/codec.ts';
 import { encodeUtf8 } from '../wire/utf8.ts';
-import type { Audience } from './projection.ts';
+import type { SentTo } from './projection.ts';
 import type { Propagation } from './shapes.ts';
 
 // The catalog as JSON. Both ends lay out their frames from this alone, so equal descriptions mean equal layouts.
@@ -17,7 +17,7 @@ export interface FieldDescription {
   readonly shape: string;
   readonly codec: CodecSpec;
   readonly collection?: { readonly key?: CodecSpec; readonly max: number };
-  readonly audience: Audience;
+  readonly audience: SentTo;
   readonly unreliable: boolean;
   readonly propagates: Propagation;
   /** A fraction or a computed value: no client can write it. */

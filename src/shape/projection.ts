@@ -2,7 +2,7 @@ import type { Codec } from '../codec/codec.ts';
 import type { Width } from '../codec/numbers.ts';
 
 /** Who is sent a field: all who see the entity, its owner alone, or all but only as it comes into view. */
-export type Audience = 'everyone' | 'owner' | 'enter';
+export type SentTo = 'everyone' | 'owner' | 'enter';
 
 export interface WireOptions<Name extends string = string> {
   /** What clients call it. The field's own name by default. */
@@ -54,7 +54,7 @@ export interface ComputedOptions<Private extends boolean = boolean> {
 /** One way in which stored fields reach clients. Inline declarations and the builder both end up as these. */
 export interface Projection extends PlainOptions, HeadingOptions, MotionOptions {
   kind: 'plain' | 'fraction' | 'heading' | 'computed' | 'position' | 'motion';
-  audience: Audience;
+  audience: SentTo;
   codec?: Codec;
   /** The projected field. A computed value has none. */
   source?: string;
@@ -79,7 +79,7 @@ type Compute = Projection['compute'];
 
 /** The projections, as both a field's chain and the builder make them. */
 export const projections = {
-  plain: (audience: Audience, codec?: Codec, options?: PlainOptions): Projection => ({
+  plain: (audience: SentTo, codec?: Codec, options?: PlainOptions): Projection => ({
     ...options,
     given: options,
     kind: 'plain',

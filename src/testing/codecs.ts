@@ -4,7 +4,7 @@ import type { Lane } from '../codec/lane.ts';
 import { quant, type Width } from '../codec/numbers.ts';
 import { isRotation } from '../codec/rotation.ts';
 import { laneOf } from '../codec/vectors.ts';
-import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../replication/lane-source.ts';
+import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../replication/encode/lane-source.ts';
 import type { WithHandles } from '../shape/types.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';

@@ -1,12 +1,12 @@
 import type { Copy } from '../../client-sdk/replica/copy.ts';
 import type { Replica } from '../../client-sdk/replica/replica.ts';
-import { BY_RULE, EVERYONE } from '../authority/audiences.ts';
-import type { Session } from '../authority/session.ts';
 import { numbersFrom, turnOf, wrapTurn } from '../codec/blend.ts';
 import { type Codec, readValue, sameValue, type Vector2, writeValue } from '../codec/codec.ts';
+import type { Engine } from '../engine/engine.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import { positionAt } from '../protocol/segments.ts';
-import type { Engine } from '../replication/engine.ts';
+import { BY_RULE, EVERYONE } from '../room/audiences.ts';
+import type { Session } from '../room/session.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';

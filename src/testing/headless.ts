@@ -1,13 +1,13 @@
 import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts';
 import { Driver } from '../../client-sdk/driver.ts';
 import { ClientRoom } from '../../client-sdk/room.ts';
-import type { PlayerOf } from '../authority/handles.ts';
-import type { World } from '../authority/world.ts';
 import { logger } from '../colyseus/logger.ts';
+import { Engine } from '../engine/engine.ts';
 import { PacketKind } from '../protocol/client-packets.ts';
 import { compileGame } from '../replication/compile.ts';
-import { Engine } from '../replication/engine.ts';
 import type { RoomOptions } from '../replication/options.ts';
+import type { PlayerOf } from '../room/handles.ts';
+import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
 import { ByteWriter } from '../wire/writer.ts';
 

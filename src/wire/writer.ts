@@ -1,3 +1,4 @@
+import { grown } from './growth.ts';
 import { encodeUtf8 } from './utf8.ts';
 
 const floats = new DataView(new ArrayBuffer(8));
@@ -25,9 +26,7 @@ export class ByteWriter {
 
   reserve(count: number): void {
     if (this.at + count <= this.bytes.length) return;
-    const grown = new Uint8Array(Math.max(this.bytes.length * 2, this.at + count));
-    grown.set(this.bytes);
-    this.bytes = grown;
+    this.bytes = grown(this.bytes, Math.max(this.bytes.length * 2, this.at + count));
   }
 
   u8(value: number): this {

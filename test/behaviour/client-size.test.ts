@@ -38,8 +38,10 @@ describe('the client and declarations', () => {
   });
 
   it('bring in no other library, and nothing of the server', () => {
-    expect(inputs.filter((path) => /^(node_modules|src\/(authority|replication|colyseus|testing))/.test(path))).toEqual(
-      [],
-    );
+    expect(
+      inputs.filter((path) =>
+        /^(node_modules|src\/(room|gate|replication|engine|colyseus|inspector|host|testing))/.test(path),
+      ),
+    ).toEqual([]);
   });
 });

@@ -53,7 +53,7 @@ const FAULTS = [
   },
   {
     name: 'a write is stored before the rest of its record is checked',
-    file: 'src/authority/owner-writes.ts',
+    file: 'src/gate/owner-writes.ts',
     sound: 'accepted.push(this.accept(session, entity, value))',
     broken: 'this.store(entity, this.accept(session, entity, value))',
     symptom: /a packet that was refused as \w+ changed/,

@@ -11,28 +11,28 @@ const root = fileURLToPath(new URL('../..', import.meta.url));
 const FAULTS = [
   {
     name: "the server's settling",
-    file: 'src/replication/encoder-source.ts',
+    file: 'src/replication/encode/encoder-source.ts',
     sound: /settles\$\{section\.index\} = true/,
     broken: 'z = 0',
     symptom: /differences on tick/,
   },
   {
     name: "a client's settling",
-    file: 'client-sdk/outbox.ts',
+    file: 'client-sdk/outbox/outbox.ts',
     sound: /SETTLE_SECONDS \* 1000/,
     broken: 'Infinity',
     symptom: /differences on tick/,
   },
   {
     name: 'the epoch check',
-    file: 'src/authority/checks.ts',
+    file: 'src/gate/checks.ts',
     sound: /store\.get\(slot, EPOCH\) !== epoch/,
     broken: 'false',
     symptom: /from an earlier epoch landed/,
   },
   {
     name: 'the visibility filter',
-    file: 'src/replication/placement.ts',
+    file: 'src/replication/interest/placement.ts',
     sound: /buckets\.layer\(this\.scopeOf\(slot\), audience\)/,
     broken: 'buckets.layer(0, audience)',
     symptom: /may not see it|hidden text/,

@@ -206,7 +206,7 @@ describe('the bytes of', () => {
     const { sim, world, records } = await scene({ datagrams: false });
     const kite = world.create(Kite);
     await sim.tick();
-    await records('loose', () => (kite.height = 9));
+    await records('unreliable', () => (kite.height = 9));
   });
 
   it("a client's packets", async () => {

@@ -1,0 +1,44 @@
+import { CloseCode, matchMaker, Room } from '@colyseus/core';
+import { logger } from '../colyseus/logger.ts';
+import { bindingOf } from '../colyseus/room.ts';
+import type { LocalRooms } from './rooms.ts';
+
+/** After the deadline, for each room's `onLeave` and `onDispose`. */
+const DISPOSAL_MS = 5000;
+
+/** Whether `work` ended in time. */
+export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, false);
+    const ended = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    work.then(ended, ended);
+  });
+}
+
+async function warn(room: Room, seconds: number): Promise<void> {
+  const engine = bindingOf(room)?.engine;
+  engine?.connections.forEach((connection) => {
+    engine.tell(connection, { type: 'draining', seconds });
+  });
+  // Colyseus would call this hook only once Redis has answered, and its default closes the room at once.
+  const { onBeforeShutdown } = room;
+  room.onBeforeShutdown = () => {};
+  room.autoDispose = true;
+  try {
+    if (onBeforeShutdown !== Room.prototype.onBeforeShutdown) await onBeforeShutdown.call(room);
+  } catch (err) {
+    logger.error({ err, room: room.roomName, roomId: room.roomId }, 'onBeforeShutdown failed');
+  }
+}
+
+/** Locks every room and tells its clients, lets them play until they leave, time is up or `hurry` resolves, and closes it. */
+export async function drain(rooms: LocalRooms, seconds: number, hurry: Promise<void>): Promise<void> {
+  const emptied = matchMaker.gracefullyShutdown();
+  for (const room of rooms.open) void warn(room, seconds);
+  await within(seconds * 1000, Promise.race([emptied, hurry]));
+  const closed = Promise.allSettled([emptied, ...matchMaker.disconnectAll(CloseCode.SERVER_SHUTDOWN)]);
+  if (!(await within(DISPOSAL_MS, closed))) logger.warn('stopping before every room has finished closing');
+}

@@ -1,0 +1,86 @@
+import { EventEmitter } from 'node:events';
+import { ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
+import { logger } from '../colyseus/logger.ts';
+import { scrubbed, secretsOf } from './secrets.ts';
+
+/** A room class, Shapewire's or not, or what Colyseus's `defineRoom` makes of one. */
+export type RoomDefinition = RoomClass | RegisteredHandler;
+// biome-ignore lint/suspicious/noExplicitAny: a room of any state and client type
+type RoomClass = new () => Room<any>;
+
+/** The rooms of this process. Emits `open` once a room has been created, and `close` as it starts to go. */
+export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
+  readonly open = new Set<Room>();
+  private readonly most: number;
+  /** With those whose `onCreate` has not finished, so that a burst of requests cannot pass the cap. */
+  private count = 0;
+  private readonly undoes: (() => void)[] = [];
+
+  constructor(most: number) {
+    super();
+    this.most = most;
+  }
+
+  define(name: string, definition: RoomDefinition): void {
+    const handler = typeof definition === 'function' ? matchMaker.defineRoomType(name, definition) : definition;
+    const { klass } = handler;
+    const onCreate = (room: Room): void => this.opened(room);
+    handler.name = name;
+    // Another process can ask this one for a room, and the constructor is the one hook on that path.
+    handler.klass = new Proxy(klass, { construct: () => this.construct(klass) });
+    handler.on('create', onCreate);
+    matchMaker.addRoomType(handler);
+    this.undoes.push(() => {
+      matchMaker.removeRoomType(name);
+      handler.klass = klass;
+      handler.off('create', onCreate);
+    });
+  }
+
+  undefineAll(): void {
+    for (const undo of this.undoes.splice(0)) undo();
+  }
+
+  private construct(klass: RoomClass): Room {
+    if (this.count >= this.most) throw new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, 'the server is full (MAX_ROOMS)');
+    const room = new klass();
+    this.count++;
+    eventsOf(room).once('dispose', () => {
+      this.count--;
+      if (this.open.delete(room)) this.closed(room);
+    });
+    keepTokensOutOfErrors(room);
+    return room;
+  }
+
+  private opened(room: Room): void {
+    const log = logFor(room);
+    eventsOf(room).on('join', ({ sessionId }) => log.info({ sessionId }, 'a client joined'));
+    eventsOf(room).on('leave', ({ sessionId }) => log.info({ sessionId }, 'a client left'));
+    log.info('a room opened');
+    this.open.add(room);
+    this.emit('open', room);
+  }
+
+  private closed(room: Room): void {
+    logFor(room).info('a room closed');
+    this.emit('close', room);
+  }
+}
+
+const logFor = (room: Room) => logger.child({ room: room.roomName, roomId: room.roomId });
+
+/** Private in Colyseus, whose public events say nothing of a room that fails in `onCreate`. */
+const eventsOf = (room: object): EventEmitter => (room as { _events: EventEmitter })._events;
+
+function keepTokensOutOfErrors(room: Room): void {
+  const { onAuth } = room;
+  if (onAuth === Room.prototype.onAuth) return;
+  room.onAuth = async (client, options, context) => {
+    try {
+      return await onAuth.call(room, client, options, context);
+    } catch (error) {
+      throw scrubbed(secretsOf(context.token, options), error);
+    }
+  };
+}

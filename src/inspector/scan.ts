@@ -1,0 +1,29 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { AnyHandle } from '../world/handle.ts';
+import { type EntityStore, SLOT_INTS } from '../world/store.ts';
+
+const SLICE_MS = 1;
+const SLOTS_BETWEEN_CLOCK_READS = 16;
+
+/**
+ * Visits the entities in the order of their slots, for as long as `goesOn` says. It lets the event loop turn after
+ * each millisecond, so ticks run on time, and the world may change between two visits. Resolves with the
+ * milliseconds that it took.
+ */
+export async function scan(
+  store: EntityStore,
+  firstSlot: number,
+  goesOn: () => boolean,
+  visit: (entity: AnyHandle, slot: number) => void,
+): Promise<number> {
+  const startedAt = performance.now();
+  let sliceEnd = startedAt + SLICE_MS;
+  for (let slot = firstSlot; slot < store.slots.length / SLOT_INTS && goesOn(); slot++) {
+    const entity = store.handleAt(slot);
+    if (entity) visit(entity, slot);
+    if (slot % SLOTS_BETWEEN_CLOCK_READS !== 0 || performance.now() < sliceEnd) continue;
+    await nextTurn();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
+  return performance.now() - startedAt;
+}

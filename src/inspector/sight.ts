@@ -1,0 +1,95 @@
+import type { z } from 'zod';
+import type { Engine } from '../engine/engine.ts';
+import type { Session } from '../room/session.ts';
+import { commonQuery, count, isAmong } from './filter.ts';
+import { nameOf, scopeName, sessionWithNetId } from './names.ts';
+import type { Dot, PlayerSight, Sight, View } from './page/reports.ts';
+import { scan } from './scan.ts';
+
+const PLAYERS_ON_A_PAGE = 6;
+const MOST_DOTS = 3000;
+const MOST_VIEWS = 200;
+/** Around a chosen player, the map reaches this many times their radius. */
+const SURROUNDINGS = 2;
+
+export const sightQuery = commonQuery.extend({ firstPlayer: count.default(0) });
+
+const rounded = (value: number): number => Number(value.toPrecision(6));
+
+/** Keeps at most `MOST_DOTS`. Which ones depends on their ids alone, so the map does not flicker. */
+class DotSample {
+  dots: Dot[] = [];
+  oneIn = 1;
+
+  takes(netId: number): boolean {
+    return (Math.imul(netId, 0x9e3779b1) >>> 0) * this.oneIn < 2 ** 32;
+  }
+
+  add(dot: Dot): void {
+    if (this.dots.push(dot) <= MOST_DOTS) return;
+    this.oneIn *= 2;
+    this.dots = this.dots.filter(([netId]) => this.takes(netId));
+  }
+}
+
+/** Null for a player whose view has no centre: one who is away, or in a room where distance hides nothing. */
+function viewOf(engine: Engine, session: Session): View | null {
+  const viewer = engine.connections.get(session)?.viewer;
+  if (!viewer?.hasCentre) return null;
+  return { ...nameOf(session), x: rounded(viewer.centre[0]), y: rounded(viewer.centre[1]), radius: viewer.radius };
+}
+
+function describePlayer(engine: Engine, session: Session): PlayerSight {
+  const connection = engine.connections.get(session);
+  const channel = connection?.datagramsWork ? 'datagrams' : 'WebSocket';
+  return {
+    ...nameOf(session),
+    roles: session.roles,
+    area: scopeName(session.area ?? engine.realm.scopes.world),
+    link: !connection ? 'away' : connection.viewer?.backlog ? `${channel}, behind` : channel,
+    sees: engine.realm.store.tables.map(() => 0),
+  };
+}
+
+/** How many of each archetype a page of players see, and a map of the entities with what one player sees marked. */
+export async function sightOf(
+  engine: Engine,
+  query: z.output<typeof sightQuery>,
+  isWanted: () => boolean,
+): Promise<Sight> {
+  const { realm } = engine;
+  const { grid } = engine.compiled;
+  const sessions = [...realm.sessions.values()];
+  const lastPage = Math.max(0, Math.ceil(sessions.length / PLAYERS_ON_A_PAGE) - 1);
+  const firstPlayer = Math.min(query.firstPlayer, lastPage * PLAYERS_ON_A_PAGE);
+  const listed = sessions.slice(firstPlayer, firstPlayer + PLAYERS_ON_A_PAGE);
+  const players = listed.map((session) => describePlayer(engine, session));
+  const chosen = sessionWithNetId(realm, query.player);
+  const chosenName = chosen ? nameOf(chosen) : null;
+  const focus = chosen ? viewOf(engine, chosen) : null;
+  const views = (chosen ? [chosen] : sessions.slice(0, MOST_VIEWS)).flatMap((session) => viewOf(engine, session) ?? []);
+  const reach = focus?.radius ? focus.radius * SURROUNDINGS : Infinity;
+  const sample = new DotSample();
+  const point = new Float64Array(3);
+
+  const scanMs = await scan(realm.store, 0, isWanted, (entity, slot) => {
+    const { netId, $table: table } = entity;
+    for (let i = 0; i < listed.length; i++) if (listed[i].peer?.shows(netId)) players[i].sees[table.index]++;
+    if (!grid || !table.plan.position || !sample.takes(netId) || !isAmong(realm, query, entity, slot)) return;
+    grid.readRow(table, entity.$row, point);
+    if (focus && Math.max(Math.abs(point[0] - focus.x), Math.abs(point[1] - focus.y)) > reach) return;
+    const lit = !chosen || chosen.peer?.shows(netId) === true;
+    sample.add([netId, table.index, rounded(point[0]), rounded(point[1]), lit]);
+  });
+
+  const bounds = focus && reach < Infinity ? { x: focus.x, y: focus.y, reach } : null;
+  return {
+    players,
+    firstPlayer,
+    playersOnAPage: PLAYERS_ON_A_PAGE,
+    playerCount: sessions.length,
+    chosen: chosenName,
+    scanMs,
+    map: grid ? { axes: grid.axes, bounds, dots: sample.dots, oneIn: sample.oneIn, views } : null,
+  };
+}

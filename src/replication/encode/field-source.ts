@@ -1,0 +1,231 @@
+import { sameValue, writeValue } from '../../codec/codec.ts';
+import type { Lane } from '../../codec/lane.ts';
+import { isRotation, packRotation } from '../../codec/rotation.ts';
+import { isPosition } from '../../codec/vectors.ts';
+import { writeEdits, writeWhole } from '../../protocol/edits.ts';
+import { DIFFERENCE, type FieldLayout, type Part } from '../../protocol/layout.ts';
+import type { WirePlan } from '../../shape/wire-plan.ts';
+import type { Column, RowPlan } from '../../world/columns.ts';
+import { lines, type Source } from '../../world/source.ts';
+import { codeSource, narrowSource, scaledSource, varIntSource, writeSource } from './lane-source.ts';
+
+// Each kind of wire field as fragments of an archetype's encoder: see encoder-source.ts. The row starts at `k` in
+// `numbers`, `i` in `ints` and `o` in `objects`; `d0`, `d1`… are its dirty words and `m0`, `m1`… its sections'
+// masks. A field's baseline is what was last sent: changes are measured from it, and newcomers start from it.
+
+export interface FieldSetting {
+  readonly source: Source;
+  readonly plan: RowPlan;
+  readonly wire: WirePlan;
+  readonly layout: FieldLayout;
+  readonly settleTicks: number;
+}
+
+/** Runs a call that writes through `w`, from code that writes through `b` and `p`. */
+export const throughWriter = (call: string): string => `w.at = p; ${call}; w.reserve(room); b = w.bytes; p = w.at;`;
+
+export abstract class FieldSource {
+  readonly layout: FieldLayout;
+  /** Where the tick of its last change is, for a field too large to resend on suspicion. Otherwise -1. */
+  changedAt = -1;
+  readonly claimAt: number;
+  protected readonly source: Source;
+  protected readonly plan: RowPlan;
+  protected readonly wire: WirePlan;
+  protected readonly column: Column;
+  protected readonly settleTicks: number;
+  /** Its section's mask. */
+  protected readonly mask: string;
+  /** Whether anything that it is made from was written. */
+  readonly dirty: string;
+  /** Whether the server wrote it over its owner on this tick. */
+  readonly claimed: string;
+
+  constructor({ source, plan, wire, layout, settleTicks }: FieldSetting) {
+    this.source = source;
+    this.plan = plan;
+    this.wire = wire;
+    this.layout = layout;
+    this.settleTicks = settleTicks;
+    this.column = plan.sourceOf(wire);
+    this.mask = `m${layout.section.index}`;
+    const read = [
+      this.column,
+      ...(wire.projection.kind === 'fraction' ? wire.inputs.map((input) => plan.of(input)) : []),
+    ];
+    this.dirty = `(${read.map(({ word, bit }) => `(d${word} & ${bit}) !== 0`).join(' || ')})`;
+    this.claimAt = layout.writable ? this.column.claimAt : -1;
+    this.claimed = layout.writable ? `(ints[i + ${this.claimAt}] === tick)` : 'false';
+  }
+
+  /** Sets a new entity's baseline. */
+  abstract prime(): string;
+  /** Sets its bits in the mask if it is to be sent, and sets `keep` if it must be looked at again next tick. */
+  abstract probe(): string;
+  /** Writes one part from the baseline, or in a change record as its difference from the one before. */
+  abstract write(part: Part, asChange: boolean): string;
+
+  /** Runs once the mask is final, which a group or an unreliable section may have widened. */
+  commit(): string {
+    return '';
+  }
+
+  /** Runs once all of the row's records are written. */
+  finish(): string {
+    return '';
+  }
+
+  protected get context(): string {
+    // The number of an interned text says how many came before it, so private text must not take one.
+    const { audience, propagates } = this.layout.description;
+    return audience === 'owner' ? 'out.plain' : `out.interning(ints, i, ${propagates !== 'serverAuthoritative'})`;
+  }
+}
+
+const numberIn = ({ kind, at }: Column, axis = 0): string =>
+  kind === 'bigint' ? `Number(objects[o + ${at}])` : `numbers[k + ${at + axis}]`;
+
+/** Numbers that are sent whenever their code changes. */
+export class ExactLanes extends FieldSource {
+  protected readonly lane = this.layout.lane as Lane;
+  protected readonly axes = Array.from({ length: this.layout.width }, (_, axis) => axis);
+  private readonly baselineAt = this.plan.reserve(this.lane.form === 'float' ? 'numbers' : 'ints', this.layout.width);
+  private readonly differs = this.layout.section.parts.some(
+    (part) => part.field === this.layout && part.kind === DIFFERENCE,
+  );
+
+  prime(): string {
+    return this.counted(lines(this.axes, (axis) => `${this.baseline(axis)} = ${this.code(axis)};`));
+  }
+
+  probe(): string {
+    const bitOf = (axis: number): number =>
+      this.layout.section.parts.find((part) => part.field === this.layout && part.axis === axis)?.bit ?? 0;
+    const one = (axis: number): string => `{ const code = ${this.code(axis)};
+      if (code !== ${this.baseline(axis)}) { ${this.advance(axis, 'code')} ${this.mask} |= ${bitOf(axis)}; } }`;
+    return `${this.declare()} if (${this.dirty}) { ${this.counted(lines(this.axes, one))} }`;
+  }
+
+  write({ kind, axis }: Part, asChange: boolean): string {
+    if (this.lane.form === 'float') return throughWriter(`w.f${this.lane.bits}(${this.baseline(axis)})`);
+    return asChange && kind === DIFFERENCE
+      ? varIntSource(this.difference(axis))
+      : writeSource(this.lane, this.baseline(axis));
+  }
+
+  protected declare(): string {
+    return this.differs ? `let ${this.axes.map((axis) => `${this.difference(axis)} = 0`)};` : '';
+  }
+
+  protected advance(axis: number, code: string): string {
+    const difference = `${this.difference(axis)} = ${narrowSource(this.lane, `${code} - ${this.baseline(axis)}`)};`;
+    return `${this.differs ? difference : ''} ${this.baseline(axis)} = ${code};`;
+  }
+
+  protected baseline(axis: number): string {
+    return `${this.lane.form === 'float' ? 'numbers[k' : 'ints[i'} + ${this.baselineAt + axis}]`;
+  }
+
+  protected value(axis: number): string {
+    if (this.wire.projection.kind !== 'fraction') return numberIn(this.column, axis);
+    const max = numberIn(this.plan.of(this.wire.inputs[0]));
+    return `(${max} > 0 ? ${numberIn(this.column)} / ${max} : 0)`;
+  }
+
+  protected code(axis: number): string {
+    const { codec } = this.layout;
+    if (isRotation(codec)) return `${this.source.ref(packRotation)}(numbers, k + ${this.column.at})`;
+    const outside = `outside ||= !(q >= 0 && q <= ${this.lane.high + 1})`;
+    const atEdge = isPosition(codec) ? outside : codec.is.saturating ? 'out.stats.clamps++' : undefined;
+    return codeSource(this.source, this.lane, this.value(axis), atEdge);
+  }
+
+  private counted(code: string): string {
+    return isPosition(this.layout.codec)
+      ? `{ let outside = false; ${code} if (outside) out.stats.outOfBounds++; }`
+      : code;
+  }
+
+  private difference(axis: number): string {
+    return `e${this.layout.index}_${axis}`;
+  }
+}
+
+/** Floats and headings, which are held back until they are far enough from the baseline, or come to rest. */
+export class LazyLanes extends ExactLanes {
+  private readonly writtenAt = this.plan.reserve('ints');
+
+  override probe(): string {
+    const written = `ints[i + ${this.writtenAt}]`;
+    const differs = this.axes.map((axis) => `!Object.is(${this.code(axis)}, ${this.baseline(axis)})`).join(' || ');
+    return `${this.declare()} if (${this.dirty}) ${written} = tick;
+      if (${differs}) {
+        if (${this.claimed} || !(${this.isNear()}) || ((tick - ${written}) | 0) >= ${this.settleTicks}) ${this.mask} |= ${this.layout.mask};
+        else keep = true;
+      }`;
+  }
+
+  override commit(): string {
+    const one = (axis: number): string => `{ const code = ${this.code(axis)}; ${this.advance(axis, 'code')} }`;
+    return `if ((${this.mask} & ${this.layout.mask}) !== 0) { ${lines(this.axes, one)} }`;
+  }
+
+  private isNear(): string {
+    const { threshold } = this.wire;
+    if (this.lane.form === 'float') {
+      const gaps = this.axes.map((axis) => `(q = ${this.value(axis)} - ${this.baseline(axis)}, q * q)`);
+      return `${gaps.join(' + ')} <= ${threshold * threshold}`;
+    }
+    const turn = this.lane.multiplier;
+    const gap = `q = ${scaledSource(this.lane, this.value(0))} - ${this.baseline(0)}`;
+    return `(${gap}, Math.abs(q - Math.round(q / ${turn}) * ${turn}) <= ${(threshold / 360) * turn})`;
+  }
+}
+
+/** Text, bytes, lists, structs and references: immutable values that their codec writes. */
+export class WholeValue extends FieldSource {
+  override changedAt = this.plan.reserve('ints');
+  private readonly baseline = `objects[o + ${this.plan.reserve('objects')}]`;
+  private readonly current = `objects[o + ${this.column.at}]`;
+
+  prime(): string {
+    return `${this.baseline} = ${this.current}; ints[i + ${this.changedAt}] = tick;`;
+  }
+
+  probe(): string {
+    const changed = `!${this.source.ref(sameValue)}(${this.current}, ${this.baseline})`;
+    return `if (${this.dirty} && ${changed}) { ${this.prime()} ${this.mask} |= ${this.layout.mask}; }`;
+  }
+
+  write(): string {
+    const { source, layout } = this;
+    // A datagram stands alone, so its text is always inline.
+    const context = layout.section.unreliable ? 'out.plain' : this.context;
+    return throughWriter(`${source.ref(writeValue)}(w, ${source.ref(layout.codec)}, ${this.baseline}, ${context})`);
+  }
+}
+
+export class CollectionEdits extends FieldSource {
+  override changedAt = this.plan.reserve('ints');
+  private readonly current = `objects[o + ${this.column.at}]`;
+
+  prime(): string {
+    return `${this.current}.$sent(); ints[i + ${this.changedAt}] = tick;`;
+  }
+
+  probe(): string {
+    const edited = `${this.dirty} && ${this.current}.$edits?.length !== 0`;
+    return `if (${edited}) { ints[i + ${this.changedAt}] = tick; ${this.mask} |= ${this.layout.mask}; }`;
+  }
+
+  write(_: Part, asChange: boolean): string {
+    const [edits, whole] = [this.source.ref(writeEdits), this.source.ref(writeWhole)];
+    // An owner that may edit it could be ahead of the server, so a server's edit replaces it whole.
+    const writer = asChange ? edits : this.layout.writable ? whole : `(inStep ? ${edits} : ${whole})`;
+    return throughWriter(`${writer}(w, ${this.source.ref(this.layout)}, ${this.current}, ${this.context})`);
+  }
+
+  override finish(): string {
+    return `if (${this.dirty}) ${this.current}.$sent();`;
+  }
+}

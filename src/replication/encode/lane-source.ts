@@ -1,0 +1,48 @@
+import { toHalf } from '../../codec/half.ts';
+import { ALMOST_HALF, type Lane } from '../../codec/lane.ts';
+import { literal, type Source } from '../../world/source.ts';
+
+// Lanes as source text, computing what codec/lane.ts computes. The code may use the locals `q` and `z` for
+// scratch, and writes bytes to `b` at `p`, and bits to `pack` and `packed`.
+
+export const LANE_LOCALS = 'let q = 0, z = 0, b, p = 0, pack = 0, packed = 0;';
+
+/** The value in units of one code, not yet rounded. */
+export function scaledSource({ offset, divisor, multiplier, form }: Lane, value: string): string {
+  const share = `(${offset === 0 ? value : `(${value} - ${literal(offset)})`}${divisor === 1 ? '' : ` / ${divisor}`})`;
+  const within = form === 'degrees' ? `(q = ${share}, q - Math.floor(q))` : share;
+  return multiplier === 1 ? within : `(${within} * ${multiplier})`;
+}
+
+/** An int32 cut to the lane's width, and signed. */
+export const narrowSource = ({ bits }: Lane, code: string): string => `((${code}) << ${32 - bits} >> ${32 - bits})`;
+
+/** An expression for the code, as an int32 unless the lane is a float. `atEdge` runs when `q` is at or past an end. */
+export function codeSource(source: Source, lane: Lane, value: string, atEdge = '0'): string {
+  if (lane.form === 'float') return lane.bits === 32 ? `Math.fround(${value})` : value;
+  if (lane.form === 'half') return `${source.ref(toHalf)}(${value})`;
+  const signed = `(q + (q < 0 ? -${ALMOST_HALF} : ${ALMOST_HALF}))`;
+  if (lane.form === 'radians' || lane.form === 'degrees') {
+    return `(q = ${scaledSource(lane, value)}, ${narrowSource(lane, signed)})`;
+  }
+  const rounded = lane.form === 'integer' ? 'q' : lane.low < 0 ? signed : `(q + ${ALMOST_HALF})`;
+  const [low, high] = [literal(lane.low), literal(lane.high)];
+  const edge = `(${atEdge}, q > 0 ? ${literal(lane.high | 0)} : q < 0 ? ${low} : 0)`;
+  return `(q = ${scaledSource(lane, value)}, q >= ${low} && q <= ${high} ? ${rounded} | 0 : ${edge})`;
+}
+
+const varUIntSource = (code: string): string =>
+  `for (z = ${code}; z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128; b[p++] = z;`;
+
+export const varIntSource = (code: string): string => varUIntSource(`(${code} << 1) ^ (${code} >> 31)`);
+
+/** Statements that write a code which is not a float. */
+export function writeSource({ bits, packed, low }: Lane, code: string): string {
+  if (packed) {
+    return `pack |= ${code} << packed; for (packed += ${bits}; packed >= 8; packed -= 8) { b[p++] = pack; pack >>>= 8; }`;
+  }
+  if (bits === 0) return low < 0 ? varIntSource(code) : varUIntSource(code);
+  return `z = ${code}; ${Array.from({ length: bits >> 3 }, (_, i) => `b[p++] = z >> ${i * 8};`).join(' ')}`;
+}
+
+export const END_PACK_SOURCE = 'if (packed > 0) b[p++] = pack; pack = packed = 0;';

@@ -1,0 +1,90 @@
+import type { Part } from '../../protocol/layout.ts';
+import { type MotionLayout, startTickAt, writeSegment, writeSegmentChange } from '../../protocol/segments.ts';
+import { lines, literal } from '../../world/source.ts';
+import { FieldSource, throughWriter } from './field-source.ts';
+import { Cause, MotionFitter } from './motion.ts';
+
+/** A motion field's fragments. They do, once for each entity, what every client will do with its segment. */
+export class MotionSegments extends FieldSource {
+  private readonly motion = this.layout.motion as MotionLayout;
+  private readonly fitter = new MotionFitter(
+    this.plan,
+    this.motion,
+    this.column.at,
+    this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
+  );
+  private readonly axes = Array.from({ length: this.motion.axes }, (_, axis) => axis);
+  private readonly movedAt = `ints[i + ${this.fitter.movedAt}]`;
+  private readonly moving = `(${this.axes.map((axis) => this.segment(this.motion.axes + axis)).join(' | ')}) !== 0`;
+
+  prime(): string {
+    return `{ ${this.clamped()} if (outside) out.stats.outOfBounds++; } ${this.restart(Cause.birth)};
+      ${this.movedAt} = tick; if (${this.moving}) keep = true; else ${this.movedAt} = tick - ${this.settleTicks + 1};`;
+  }
+
+  probe(): string {
+    const { motion, fitter, axes, settleTicks } = this;
+    const { offset, divisor, bits } = motion.position;
+    const previous = (axis: number): string => `numbers[k + ${fitter.previousAt + axis}]`;
+    const predicted = (axis: number): string => {
+      const start = bits === 32 ? `(${this.segment(axis)} >>> 0)` : this.segment(axis);
+      return `(${literal(offset)} + (${start} + ${this.segment(motion.axes + axis)} * ${motion.ratio} * age) * ${divisor})`;
+    };
+    const squared = (from: (axis: number) => string): string =>
+      axes.map((axis) => `(q = at${axis} - ${from(axis)}, q * q)`).join(' + ');
+    return `motion: {
+      const rested = (tick - ${this.movedAt}) | 0;
+      if (!${this.dirty} && rested > ${settleTicks}) break motion;
+      ${this.clamped()}
+      if (outside && ${this.dirty}) out.stats.outOfBounds++;
+      const age = (tick - ${this.segment(startTickAt(motion))}) | 0, step = ${squared(previous)};
+      let cause = -1;
+      if (${this.jumps()}) cause = ${Cause.jump};
+      else if (${squared(predicted)} > ${motion.tolerance ** 2}) cause = ${Cause.drift};
+      else if (${this.claimed} || (step === 0 && rested === ${settleTicks})) cause = ${Cause.rest};
+      else if (age >= ${motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
+      if (cause < 0) { ${lines(axes, (axis) => `${previous(axis)} = at${axis};`)} }
+      else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
+      if (step !== 0) ${this.movedAt} = tick;
+      if (step !== 0 || rested < ${settleTicks}) keep = true;
+    }`;
+  }
+
+  write(_: Part, asChange: boolean): string {
+    const { source } = this;
+    const segment = `w, ${source.ref(this.motion)}, ints, i + ${this.fitter.segmentAt}`;
+    const call = asChange
+      ? `${source.ref(writeSegmentChange)}(${segment}, ${source.ref(this.fitter)})`
+      : `${source.ref(writeSegment)}(${segment}, tick)`;
+    return throughWriter(call);
+  }
+
+  /** An owner's steps arrive in bunches and are already held to the speed, so only the server's can be jumps. */
+  private jumps(): string {
+    const { teleport } = this.layout.description;
+    if (teleport === undefined) return 'false';
+    const margin = this.motion.position.divisor * Math.sqrt(this.motion.axes);
+    const byServer = this.layout.writable ? ` && (${this.claimed} || !out.isOwned(ints, i))` : '';
+    return `(q = ${teleport} * seconds + ${margin}, step > q * q)${byServer}`;
+  }
+
+  /** Declares `at0`… as the position within the grid's bounds, and `outside`. */
+  private clamped(): string {
+    const { offset, divisor } = this.motion.position;
+    const [min, top] = [literal(offset), literal(this.fitter.top)];
+    const one = (axis: number): string => `let at${axis} = numbers[k + ${this.fitter.valueAt + axis}];
+      if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
+        outside ||= !(at${axis} >= ${min} && at${axis} <= ${top} + ${divisor});
+        at${axis} = at${axis} > ${top} ? ${top} : ${min};
+      }`;
+    return `let outside = false; ${lines(this.axes, one)}`;
+  }
+
+  private restart(cause: number | string): string {
+    return `${this.source.ref(this.fitter)}.restart(numbers, k, ints, i, ${cause}, out)`;
+  }
+
+  private segment(offset: number): string {
+    return `ints[i + ${this.fitter.segmentAt + offset}]`;
+  }
+}

@@ -1,0 +1,313 @@
+import { RecordWriter } from '../../protocol/records.ts';
+import { copyBytes } from '../../wire/writer.ts';
+import { DETOUR } from '../../world/columns.ts';
+import { grown } from '../../world/table.ts';
+import { Reusable } from '../reusable.ts';
+import type { InternedText } from './texts.ts';
+
+/** An address is a bucket's id, a viewer's `addressOf`, or this: the piece waits for `collect`. */
+export const HELD = DETOUR;
+export const addressOf = (viewer: number): number => HELD - 1 - viewer;
+
+/** No piece, link or viewer. Pieces and links are offsets into one array, whose start is left unused. */
+export const NONE = 0;
+
+// A piece: a range of bytes, and the range of `texts` that they name.
+const START = 0;
+const END = 1;
+const TEXTS_FROM = 2;
+const TEXTS_TO = 3;
+/** The viewer that is left out of it, because it is about that viewer's own entity. */
+const EXCEPT = 4;
+const NEXT = 5;
+const PIECE_INTS = 6;
+// A link in a viewer's chain.
+const LINK_PIECE = 0;
+const LINK_NEXT = 1;
+const LINK_INTS = 2;
+// For each viewer.
+const FIRST = 0;
+const LAST = 1;
+const SIZE = 2;
+const TEXTS = 3;
+const VIEWER_INTS = 4;
+
+/** A stream that grew past this, for a first view or a mass spawn, gives the memory back. */
+const KEPT_BYTES = 1024 * 1024;
+/** With more pieces and more watchers than this, copying a bucket's pieces together once beats linking each. */
+const MERGE_ABOVE = 2;
+
+/**
+ * One tick's bytes for one channel, each written once, and for each viewer the chain of pieces that it gets.
+ * It is all flat arrays: a tick's time goes to cache misses, and objects for each bucket and viewer add to them.
+ */
+export class Stream extends RecordWriter {
+  readonly texts = new Reusable<InternedText>();
+  /** Where the open piece's texts start. */
+  textsFrom = 0;
+  private address = HELD;
+  private start = 0;
+  private readonly longestMerge: number;
+  private nodes = new Int32Array(256);
+  private used = 1;
+  private readonly one = [NONE];
+  private viewers = new Int32Array(VIEWER_INTS);
+  /** By viewer, while merging: the first and last piece that it is left out of. */
+  private exceptions = new Int32Array(2);
+  private readonly excepted = new Reusable<number>();
+  /** By bucket: its first and last piece. */
+  private buckets = new Int32Array(0);
+  private readonly touched = new Reusable<number>();
+
+  constructor(longestMerge: number) {
+    super();
+    this.longestMerge = longestMerge;
+  }
+
+  /** Makes room for a viewer, whose numbers start at 1. */
+  admit(viewer: number): void {
+    if (viewer * VIEWER_INTS >= this.viewers.length) {
+      this.viewers = grown(this.viewers, viewer * 2 * VIEWER_INTS);
+      this.exceptions = grown(this.exceptions, viewer * 4);
+    }
+    this.forget(viewer);
+  }
+
+  /** What is written from now on goes to this address. */
+  to(address: number): this {
+    if (address !== this.address) this.readdress(address);
+    return this;
+  }
+
+  /** Ends the held piece, and returns it, or `NONE` if nothing was written. */
+  collect(): number {
+    this.to(HELD);
+    return this.cut();
+  }
+
+  /** Ends the open piece, so that a datagram may end here. */
+  seal(): void {
+    this.readdress(HELD);
+  }
+
+  /** Lists a text that the open piece names, once. */
+  noteText(text: InternedText): void {
+    const { texts } = this;
+    if (text.listedAt >= this.textsFrom && text.listedAt < texts.count && texts.items[text.listedAt] === text) return;
+    text.listedAt = texts.count;
+    texts.push(text);
+  }
+
+  give(piece: number, viewer: number): void {
+    this.one[0] = viewer;
+    this.giveAll(piece, this.one, NONE);
+  }
+
+  /** Has `distribute` give the piece to a bucket's watchers, but for one. */
+  share(piece: number, bucket: number, except: number): void {
+    if (bucket * 2 >= this.buckets.length) this.buckets = grown(this.buckets, bucket * 4 + 16);
+    const { nodes, buckets } = this;
+    nodes[piece + EXCEPT] = except;
+    if (buckets[bucket * 2] === NONE) {
+      buckets[bucket * 2] = piece;
+      this.touched.push(bucket);
+    } else {
+      nodes[buckets[bucket * 2 + 1] + NEXT] = piece;
+    }
+    buckets[bucket * 2 + 1] = piece;
+  }
+
+  distribute(watchersByBucket: readonly (readonly number[])[]): void {
+    this.seal();
+    const { touched, buckets } = this;
+    for (let i = 0; i < touched.count; i++) {
+      const bucket = touched.items[i];
+      const watchers = watchersByBucket[bucket];
+      let piece = buckets[bucket * 2];
+      buckets[bucket * 2] = NONE;
+      if (watchers.length > MERGE_ABOVE && this.isLongChain(piece))
+        while (piece !== NONE) piece = this.merge(piece, watchers);
+      for (; piece !== NONE; piece = this.nodes[piece + NEXT])
+        this.giveAll(piece, watchers, this.nodes[piece + EXCEPT]);
+    }
+    touched.count = 0;
+  }
+
+  sizeFor(viewer: number): number {
+    return this.viewers[viewer * VIEWER_INTS + SIZE];
+  }
+
+  namesTexts(viewer: number): boolean {
+    return this.viewers[viewer * VIEWER_INTS + TEXTS] > 0;
+  }
+
+  /** The start of a viewer's chain. */
+  firstLink(viewer: number): number {
+    return this.viewers[viewer * VIEWER_INTS + FIRST];
+  }
+
+  nextLink(link: number): number {
+    return this.nodes[link + LINK_NEXT];
+  }
+
+  sizeAt(link: number): number {
+    const piece = this.nodes[link + LINK_PIECE];
+    return this.nodes[piece + END] - this.nodes[piece + START];
+  }
+
+  textsFromAt(link: number): number {
+    return this.nodes[this.nodes[link + LINK_PIECE] + TEXTS_FROM];
+  }
+
+  textsToAt(link: number): number {
+    return this.nodes[this.nodes[link + LINK_PIECE] + TEXTS_TO];
+  }
+
+  copyAt(link: number, to: Uint8Array, at: number): number {
+    const piece = this.nodes[link + LINK_PIECE];
+    return copyBytes(this.bytes, this.nodes[piece + START], this.nodes[piece + END], to, at);
+  }
+
+  /** Copies all of a viewer's pieces, and returns the position after them. */
+  copyFor(viewer: number, to: Uint8Array, at: number): number {
+    for (let link = this.firstLink(viewer); link !== NONE; link = this.nodes[link + LINK_NEXT])
+      at = this.copyAt(link, to, at);
+    return at;
+  }
+
+  haveSamePieces(link: number, other: number): boolean {
+    const { nodes } = this;
+    for (; link !== NONE && other !== NONE; link = nodes[link + LINK_NEXT], other = nodes[other + LINK_NEXT]) {
+      if (nodes[link + LINK_PIECE] !== nodes[other + LINK_PIECE]) return false;
+    }
+    return link === other;
+  }
+
+  /** Empties a viewer's chain. */
+  forget(viewer: number): void {
+    const at = viewer * VIEWER_INTS;
+    const { viewers } = this;
+    viewers[at + FIRST] = viewers[at + SIZE] = viewers[at + TEXTS] = 0;
+  }
+
+  /** Takes back the last bytes, which one viewer alone was given and has been sent. */
+  rewind(at: number): void {
+    this.at = this.start = at;
+  }
+
+  /** Ends the tick. Every viewer's chain must have been forgotten. */
+  reset(): void {
+    if (this.bytes.length > KEPT_BYTES && this.at < KEPT_BYTES / 4) this.bytes = new Uint8Array(KEPT_BYTES / 4);
+    this.at = this.start = this.textsFrom = this.texts.count = 0;
+    this.used = 1;
+  }
+
+  private giveAll(piece: number, to: readonly number[], except: number): void {
+    let link = this.node(to.length * LINK_INTS);
+    const { nodes, viewers } = this;
+    const size = nodes[piece + END] - nodes[piece + START];
+    const texts = nodes[piece + TEXTS_TO] - nodes[piece + TEXTS_FROM];
+    for (let i = 0; i < to.length; i++, link += LINK_INTS) {
+      if (to[i] === except) continue;
+      const at = to[i] * VIEWER_INTS;
+      nodes[link + LINK_PIECE] = piece;
+      nodes[link + LINK_NEXT] = NONE;
+      if (viewers[at + FIRST] === NONE) viewers[at + FIRST] = link;
+      else nodes[viewers[at + LAST] + LINK_NEXT] = link;
+      viewers[at + LAST] = link;
+      viewers[at + SIZE] += size;
+      viewers[at + TEXTS] += texts;
+    }
+  }
+
+  private readdress(address: number): void {
+    const piece = this.cut();
+    const from = this.address;
+    this.address = address;
+    if (piece === NONE) return;
+    if (from > HELD) this.share(piece, from, NONE);
+    else this.give(piece, addressOf(from));
+  }
+
+  private cut(): number {
+    if (this.at === this.start) return NONE;
+    const piece = this.piece(this.start, this.at, this.textsFrom, this.texts.count);
+    this.start = this.at;
+    this.textsFrom = this.texts.count;
+    this.detach();
+    return piece;
+  }
+
+  private piece(start: number, end: number, textsFrom: number, textsTo: number): number {
+    const piece = this.node(PIECE_INTS);
+    const { nodes } = this;
+    nodes[piece + START] = start;
+    nodes[piece + END] = end;
+    nodes[piece + TEXTS_FROM] = textsFrom;
+    nodes[piece + TEXTS_TO] = textsTo;
+    nodes[piece + NEXT] = NONE;
+    return piece;
+  }
+
+  private node(size: number): number {
+    if (this.used + size > this.nodes.length) this.nodes = grown(this.nodes, (this.used + size) * 2);
+    this.used += size;
+    return this.used - size;
+  }
+
+  private isLongChain(piece: number): boolean {
+    for (let count = 0; count < MERGE_ABOVE && piece !== NONE; count++) piece = this.nodes[piece + NEXT];
+    return piece !== NONE;
+  }
+
+  /** Copies pieces from `first` on into one, gives that to the watchers, and returns the first that did not fit. */
+  private merge(first: number, watchers: readonly number[]): number {
+    const { nodes, exceptions, excepted, texts } = this;
+
+    let piece = first;
+    do {
+      const next = nodes[piece + NEXT];
+      const start = this.at;
+      this.reserve(nodes[piece + END] - nodes[piece + START]);
+      this.at = copyBytes(this.bytes, nodes[piece + START], nodes[piece + END], this.bytes, start);
+      for (let i = nodes[piece + TEXTS_FROM]; i < nodes[piece + TEXTS_TO]; i++) this.noteText(texts.items[i]);
+      // The old piece now marks where its copy is, in the list of what its viewer is left out of.
+      const except = nodes[piece + EXCEPT] * 2;
+      nodes[piece + START] = start;
+      nodes[piece + END] = this.at;
+      nodes[piece + NEXT] = NONE;
+      if (except !== NONE) {
+        if (exceptions[except] === NONE) {
+          exceptions[except] = piece;
+          excepted.push(except);
+        } else {
+          nodes[exceptions[except + 1] + NEXT] = piece;
+        }
+        exceptions[except + 1] = piece;
+      }
+      piece = next;
+    } while (piece !== NONE && this.at - this.start + nodes[piece + END] - nodes[piece + START] <= this.longestMerge);
+    const merged = this.cut();
+    for (let w = 0; w < watchers.length; w++) {
+      if (exceptions[watchers[w] * 2] === NONE) this.give(merged, watchers[w]);
+      else this.giveAround(merged, exceptions[watchers[w] * 2], watchers[w]);
+    }
+    // An owner need not be among the watchers, so these are cleared from their own list.
+    while (excepted.count > 0) exceptions[excepted.items[--excepted.count]] = NONE;
+    return piece;
+  }
+
+  private giveAround(merged: number, gap: number, viewer: number): void {
+    const textsFrom = this.nodes[merged + TEXTS_FROM];
+    const textsTo = this.nodes[merged + TEXTS_TO];
+    let start = this.nodes[merged + START];
+    // The texts go with the first part that has any bytes.
+    for (let named = false; ; gap = this.nodes[gap + NEXT]) {
+      const end = gap === NONE ? this.nodes[merged + END] : this.nodes[gap + START];
+      if (end > start) this.give(this.piece(start, end, named ? textsTo : textsFrom, textsTo), viewer);
+      named ||= end > start;
+      if (gap === NONE) return;
+      start = this.nodes[gap + END];
+    }
+  }
+}
