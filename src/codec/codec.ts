@@ -1,6 +1,7 @@
 import type { ByteReader } from '../wire/reader.ts';
 import type { ByteWriter } from '../wire/writer.ts';
 import type { Lane } from './lane.ts';
+import { typed } from './typed.ts';
 
 /** A codec as JSON: its factory's name, then the arguments. The catalog carries these. */
 export type CodecSpec = readonly [name: string, ...args: unknown[]];
@@ -54,7 +55,7 @@ export interface CodecBehaviour {
   store(value: unknown, where: string, context: CodecContext): unknown;
   /** Turns a stored value back into a game's value. Absent where the two are the same. */
   load?(stored: unknown, entityOf: EntityResolver): unknown;
-  write(writer: ByteWriter, stored: never, context: CodecContext): void;
+  write(writer: ByteWriter, stored: unknown, context: CodecContext): void;
   read(reader: ByteReader, context: CodecContext): unknown;
 }
 
@@ -88,7 +89,7 @@ function textOf(spec: CodecSpec): string {
     const members = (args[0] as [string, CodecSpec][]).map(([key, member]) => `${key}:${textOf(member)}`);
     return `struct({${members}})`;
   }
-  return args.length === 0 ? name : `${name}(${args.map((arg) => (Array.isArray(arg) ? textOf(arg as never) : arg))})`;
+  return args.length === 0 ? name : `${name}(${args.map((arg) => (Array.isArray(arg) ? textOf(typed(arg)) : arg))})`;
 }
 
 export function defineCodec<T, Extra = unknown>(
@@ -98,7 +99,7 @@ export function defineCodec<T, Extra = unknown>(
 ): Codec<T, never> & Extra {
   const text = textOf(spec);
   const equals = (other: Codec): boolean => String(other) === text;
-  return Object.freeze({ kind: spec[0], spec, is: Object.freeze(is), toString: () => text, equals, ...extra }) as never;
+  return typed(Object.freeze({ kind: spec[0], spec, is: Object.freeze(is), toString: () => text, equals, ...extra }));
 }
 
 export const isCodec = (value: unknown): value is Codec =>
@@ -115,7 +116,7 @@ export const isPacked = ({ is }: Codec): boolean => typeof is.lane === 'object' 
 
 /** Writes a value that is a section by itself, so that any bits it leaves are closed. */
 export function writeValue(writer: ByteWriter, codec: Codec, stored: unknown, context: CodecContext): void {
-  codec.is.write(writer, stored as never, context);
+  codec.is.write(writer, stored, context);
   writer.endPack();
 }
 
@@ -128,6 +129,9 @@ export function readValue(reader: ByteReader, codec: Codec, context: CodecContex
 export const loadValue = (codec: Codec, stored: unknown, entityOf: EntityResolver): unknown =>
   codec.is.load ? codec.is.load(stored, entityOf) : stored;
 
+/** A struct's or a vector's value. */
+export type Members = Record<string, unknown>;
+
 /** Deep equality of two stored values. */
 export function sameValue(a: unknown, b: unknown): boolean {
   if (a === b || Object.is(a, b)) return true;
@@ -136,6 +140,6 @@ export function sameValue(a: unknown, b: unknown): boolean {
     const others = b as ArrayLike<unknown>;
     return a.length === others.length && a.every((item: unknown, i: number) => sameValue(item, others[i]));
   }
-  for (const key in a) if (!sameValue(a[key as never], b[key as never])) return false;
+  for (const key in a) if (!sameValue((a as Members)[key], (b as Members)[key])) return false;
   return true;
 }

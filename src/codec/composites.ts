@@ -8,12 +8,12 @@ import {
   isCodec,
   isPacked,
   loadValue,
+  type Members,
   readValue,
   writeValue,
 } from './codec.ts';
 import { misfit, requireArgument } from './errors.ts';
 
-type Members = Record<string, unknown>;
 type ValueOf<Of> = Of extends Codec<infer Value> ? Frozen<Value> : never;
 type StructValue<Fields> = Flat<
   { readonly [Key in keyof Fields as undefined extends ValueOf<Fields[Key]> ? never : Key]: ValueOf<Fields[Key]> } & {
@@ -90,9 +90,9 @@ export function record<T>(fields: Record<string, Codec>): Codec<T, never> {
       ? (stored, entityOf) => build((codec, name) => loadValue(codec, (stored as Members)[name], entityOf))
       : undefined,
     write(writer, stored: Members, context) {
-      for (const { name, codec } of packed) codec.is.write(writer, stored[name] as never, context);
+      for (const { name, codec } of packed) codec.is.write(writer, stored[name], context);
       writer.endPack();
-      for (const { name, codec } of whole) codec.is.write(writer, stored[name] as never, context);
+      for (const { name, codec } of whole) codec.is.write(writer, stored[name], context);
     },
     read(reader, context) {
       const stored: Members = {};

@@ -76,7 +76,7 @@ function choice<T>(spec: CodecSpec, choices: readonly T[], width: number): Codec
     maxBytes: Math.ceil(width / 8),
     initial: choices[0],
     store: (value, where) => (codes.has(value as T) ? value : misfit(where, `one of ${choices.join(', ')}`, value)),
-    write: (writer, value) => writer.bits(codes.get(value) as number, width),
+    write: (writer, value: T) => writer.bits(codes.get(value) as number, width),
     read(reader, context) {
       const code = reader.bits(width);
       if (context.strict && code >= choices.length) throw new WireError(`enum code ${code} has no name`);

@@ -46,7 +46,7 @@ function vector<T>(spec: CodecSpec, axes: readonly string[], of: Lane | 'positio
     store: storeAxes(axes, axis),
     write(writer, value: Components, context) {
       for (const name of axes) {
-        if (axis) axis.is.write(writer, value[name] as never, context);
+        if (axis) axis.is.write(writer, value[name], context);
         else writeCode(writer, laneIn(context), toCode(laneIn(context), value[name]));
       }
     },

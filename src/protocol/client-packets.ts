@@ -1,4 +1,4 @@
-import { type CodecContext, readValue, writeValue } from '../codec/codec.ts';
+import { type CodecContext, type Members, readValue, writeValue } from '../codec/codec.ts';
 import { WireError } from '../wire/errors.ts';
 import { readNetId, writeNetId } from '../wire/net-id.ts';
 import type { ByteReader } from '../wire/reader.ts';
@@ -191,7 +191,7 @@ function readMessage(
   const message = readMessageOf(reader, layout, kind === 'call' ? 'rpc' : 'command');
   const epoch = message.description.owns === undefined ? 0 : reader.varUInt();
   const seenAt = message.description.timed ? reader.int(4) + reader.u8() / 256 : 0;
-  return { kind, call, message, epoch, seenAt, payload: readValue(reader, message.fields, context) as never };
+  return { kind, call, message, epoch, seenAt, payload: readValue(reader, message.fields, context) as Members };
 }
 
 function readWrites(reader: ByteReader, layout: Layout, context: CodecContext): WritesPacket {
@@ -223,7 +223,7 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       const first = reader.varUInt();
       const length = reader.u8();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');
-      const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as never);
+      const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
       return { kind: 'inputs', message, first, inputs };
     }
     case PacketKind.ping:

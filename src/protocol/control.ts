@@ -1,3 +1,4 @@
+import type { Members } from '../codec/codec.ts';
 import { type CatalogDescription, PROTOCOL_VERSION } from '../shape/description.ts';
 import { WireError } from '../wire/errors.ts';
 import { decodeUtf8, encodeUtf8 } from '../wire/utf8.ts';
@@ -32,13 +33,15 @@ export type Control =
   /** The server is shutting down, and closes the room in at most this many seconds. */
   | { readonly type: 'draining'; readonly seconds: number };
 
+/** Each says what it hopes for, and must say no to anything else, or throw. */
+type Test = { test(value: unknown): boolean }['test'];
 /** A test, a list of one form for each entry of an array, or a form for each member of an object. */
-type Form = ((value: never) => boolean) | readonly [Form] | { readonly [member: string]: Form };
+type Form = Test | readonly [Form] | { readonly [member: string]: Form };
 
 function fits(value: unknown, form: Form): boolean {
-  if (typeof form === 'function') return form(value as never);
+  if (typeof form === 'function') return form(value);
   if (Array.isArray(form)) return Array.isArray(value) && value.every((entry) => fits(entry, form[0]));
-  return Object.entries(form).every(([member, inner]) => fits((value as never)[member], inner));
+  return Object.entries(form).every(([member, inner]) => fits((value as Members)[member], inner));
 }
 
 const text = (value: unknown): boolean => typeof value === 'string';

@@ -16,12 +16,10 @@ import type { SentTo } from '../shape/projection.ts';
 import { WireError } from '../wire/errors.ts';
 import type { ByteReader } from '../wire/reader.ts';
 import { MOST_ENTRY_BYTES } from './datagrams.ts';
-import { layOutMotion, type MotionLayout } from './segments.ts';
+import { layOutMotion, type MotionLayout, type TickRates } from './segments.ts';
 
 /** What a room adds to the catalog to fix its layout. Clients are told these as they join. */
-export interface RoomParameters {
-  readonly tickRate: number;
-  readonly maxTickDilation: number;
+export interface RoomParameters extends TickRates {
   readonly grid?: { readonly min: number; readonly max: number; readonly bits: Width };
 }
 
@@ -130,6 +128,7 @@ function layOutField(archetype: ArchetypeLayout, description: FieldDescription, 
   const keyCodec = collection?.key && codecFromSpec(collection.key, 1);
   const writable = isWritable(description, archetype.description.static);
   const index = archetype.fields.length;
+  // Its section is set once all the fields are known.
   return {
     index,
     name,
@@ -143,8 +142,7 @@ function layOutField(archetype: ArchetypeLayout, description: FieldDescription, 
     writable,
     at,
     mask: 0,
-    section: undefined as never,
-  };
+  } as FieldLayout;
 }
 
 function addSection(archetype: ArchetypeLayout, { audience, unreliable }: FieldDescription): Section {

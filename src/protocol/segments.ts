@@ -3,10 +3,14 @@ import { type Lane, lane, readCode, wrapCode, writeCode } from '../codec/lane.ts
 import type { FieldDescription, MotionDescription } from '../shape/description.ts';
 import type { ByteReader } from '../wire/reader.ts';
 import type { ByteWriter } from '../wire/writer.ts';
-import type { RoomParameters } from './layout.ts';
 
 // A segment is kept as numbers in this order, on both ends: the start's codes, the velocity's codes, the start
 // tick and the teleport counter.
+
+export interface TickRates {
+  readonly tickRate: number;
+  readonly maxTickDilation: number;
+}
 
 export interface MotionLayout {
   readonly axes: number;
@@ -25,12 +29,7 @@ export interface MotionLayout {
 export const startTickAt = ({ axes }: MotionLayout): number => axes * 2;
 export const teleportsAt = ({ axes }: MotionLayout): number => axes * 2 + 1;
 
-export function layOutMotion(
-  field: FieldDescription,
-  position: Lane,
-  axes: number,
-  room: RoomParameters,
-): MotionLayout {
+export function layOutMotion(field: FieldDescription, position: Lane, axes: number, room: TickRates): MotionLayout {
   const { tolerance, maxAge, ignoreTickDilation } = field.motion as MotionDescription;
   const roundingError = (position.divisor / 2) * Math.sqrt(axes);
   if (!(roundingError < tolerance)) {
@@ -58,9 +57,12 @@ export function layOutMotion(
   };
 }
 
+/** How far a segment goes along one axis in `age` ticks, in position codes. */
+const travelled = (motion: MotionLayout, velocity: number, age: number): number => velocity * motion.ratio * age;
+
 /** Where a segment has got to along one axis, in position codes. Both ends must compute exactly this. */
 export const predictedCode = (motion: MotionLayout, start: number, velocity: number, age: number): number =>
-  start + Math.round(velocity * motion.ratio * age);
+  start + Math.round(travelled(motion, velocity, age));
 
 // The flags byte: bits 0 to 2 say which axes have a velocity, bits 3 to 5 which have a start difference.
 const FIRST_DIFFERENCE = 8;
@@ -172,6 +174,6 @@ export function positionAt(
   axis: number,
   tick: number,
 ): number {
-  const travelled = state[at + motion.axes + axis] * motion.ratio * (tick - state[at + startTickAt(motion)]);
-  return motion.position.offset + (state[at + axis] + travelled) * motion.position.divisor;
+  const distance = travelled(motion, state[at + motion.axes + axis], tick - state[at + startTickAt(motion)]);
+  return motion.position.offset + (state[at + axis] + distance) * motion.position.divisor;
 }

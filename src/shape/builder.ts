@@ -1,4 +1,5 @@
 import type { Codec, Vector2 } from '../codec/codec.ts';
+import { typed } from '../codec/typed.ts';
 import { type Carrier, plainProjection } from './field.ts';
 import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, PrivateIf, Sent } from './markers.ts';
 import {
@@ -103,10 +104,10 @@ export class ProjectionBuilder<Members = Record<string, unknown>, Seen = never> 
     compute: (...values: { [I in keyof Inputs]: Argument<Members[Inputs[I]]> }) => NoInfer<Value>,
     options?: ComputedOptions<Private>,
   ): Adding<Members, Seen, Name, NoInfer<PrivateIf<Private, Value>>> {
-    return this.add(undefined, { ...projections.computed(as, inputs, compute as never, options), name });
+    return this.add(undefined, { ...projections.computed(as, inputs, typed(compute), options), name });
   }
 
-  private add(source: string | undefined, projection: Projection): never {
-    return new ProjectionBuilder([...this.projections, { ...projection, source }]) as never;
+  private add<Next>(source: string | undefined, projection: Projection): Next {
+    return typed(new ProjectionBuilder([...this.projections, { ...projection, source }]));
   }
 }

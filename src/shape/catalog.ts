@@ -1,9 +1,10 @@
 import { type Codec, isCodec } from '../codec/codec.ts';
+import { typed } from '../codec/typed.ts';
 import { ProjectionBuilder } from './builder.ts';
+import type { CheckedEntries } from './catalog-mistakes.ts';
 import { demand } from './check-shape.ts';
 import { type CatalogDescription, hashOf, PROTOCOL_VERSION } from './description.ts';
 import { demandMessageCodec, type Message, type Payload } from './messages.ts';
-import type { CheckedEntries } from './mistakes.ts';
 import { type Declaration, type GameModel, modelGame, type Overrides } from './model.ts';
 import type { Archetype } from './shapes.ts';
 import type { DeclaredMembers } from './types.ts';
@@ -100,14 +101,14 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
     reply?: Recoding<Of['~reply']>,
   ): Catalog<Entries, Projections> {
     demandInCatalog(this, message);
-    checkRecoding(message, message.payload, fields as never);
+    checkRecoding(message, message.payload, fields);
     demand(!reply || message.kind === 'rpc', 'badOption', message.name, 'only an rpc has a reply');
-    checkRecoding(message, message.reply, reply as never);
+    checkRecoding(message, message.reply, reply);
     const earlier = this.#overrides.codecs.get(message);
     const merged = { fields: { ...earlier?.fields, ...fields }, reply: { ...earlier?.reply, ...reply } };
     return new Catalog(this.#entries, {
       ...this.#overrides,
-      codecs: new Map(this.#overrides.codecs).set(message, merged as never),
+      codecs: new Map(this.#overrides.codecs).set(message, typed(merged)),
     });
   }
 }

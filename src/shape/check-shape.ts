@@ -4,7 +4,7 @@ import { type DeclarationCode, DeclarationError } from '../codec/errors.ts';
 import { isRotation } from '../codec/rotation.ts';
 import { definitionOf, type FieldDefinition } from './field.ts';
 import { isSchema } from './schema.ts';
-import type { Archetype, Shape } from './shapes.ts';
+import type { Archetype, Shape } from './shape-types.ts';
 
 const SHARED_OPTIONS = ['replicated', 'propagates', 'fields'];
 const OPTIONS = { mixin: ['extends'], archetype: ['base', 'includes', 'static', 'ownership', 'clientCreates'] };
@@ -19,7 +19,22 @@ export function demandName(name: unknown, where: string): void {
   demand(isIdentifier(name), 'badName', where, 'a name is a letter, then up to 63 letters, digits or underscores');
 }
 
+/** These narrow who sees, sends or owns something. */
+const NARROWING = ['roles', 'owns', 'owner', 'ownership', 'omit'];
+
+/** A lookup that failed must not pass for an option that was left out, which would mean everyone. */
+export function demandDefined(options: object, where: string): void {
+  for (const [key, value] of Object.entries(options))
+    demand(
+      value != null || !NARROWING.includes(key),
+      'badOption',
+      where,
+      `"${key}" is ${value}; give it a value, or leave it out`,
+    );
+}
+
 export function demandKnownOptions(options: object, known: readonly string[], where: string): void {
+  demandDefined(options, where);
   for (const key of Object.keys(options)) {
     demand(known.includes(key), 'badOption', where, `there is no option "${key}"; use ${known.join(', ')}`);
   }

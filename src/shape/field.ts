@@ -1,6 +1,7 @@
 import { type Codec, type CodecTrait, isCodec, type Vector2 } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import type { EntityMarker } from '../codec/references.ts';
+import { typed } from '../codec/typed.ts';
 import type {
   DictionaryMarker,
   Fact,
@@ -185,11 +186,11 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
     return this.project(projections.special('motion', options));
   }
 
-  private with(changes: Partial<FieldDefinition>): never {
-    return new Field({ ...this.definition, ...changes }) as never;
+  private with<Next>(changes: Partial<FieldDefinition>): Next {
+    return typed(new Field({ ...this.definition, ...changes }));
   }
 
-  private project(projection: Projection): never {
+  private project<Next>(projection: Projection): Next {
     return this.with({ projections: [...(this.definition.projections ?? []), projection] });
   }
 }
@@ -225,11 +226,11 @@ export function local(initial?: () => unknown): unknown {
 
 const MOST_ENTRIES = 1_000_000;
 
-function collection(where: string, of: Codec, max: number, key?: Codec): never {
+function collection<Declared>(where: string, of: Codec, max: number, key?: Codec): Declared {
   if (!Number.isInteger(max) || max < 1 || max > MOST_ENTRIES) {
     throw new DeclarationError('badOption', where, `the most entries must be from 1 to ${MOST_ENTRIES}, not ${max}`);
   }
-  return new Field({ kind: 'stored', codec: requireCodec(of, where), collection: { key, max } }) as never;
+  return typed(new Field({ kind: 'stored', codec: requireCodec(of, where), collection: { key, max } }));
 }
 
 /** A list that sends only the entries that changed. */

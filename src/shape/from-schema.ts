@@ -1,6 +1,8 @@
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { codec } from '../codec/index.ts';
+import { typed } from '../codec/typed.ts';
+import { demandDefined } from './check-shape.ts';
 import { dictionaryOf, type Field, type FieldLike, type Fields, field, listOf } from './field.ts';
 import type { DictionaryMarker, ListMarker } from './markers.ts';
 import {
@@ -72,7 +74,7 @@ class Converter {
   field(declared: SchemaField, where: string, first: unknown): FieldLike {
     const converted = this.bareField(declared, where) as Field;
     const initial = plainValue(declared.type, first);
-    const started = initial === undefined ? converted : converted.default(initial as never);
+    const started = initial === undefined ? converted : converted.default(initial);
     return declared.fullStateOnly ? started.onEnter() : started;
   }
 
@@ -193,6 +195,7 @@ export function fromSchema<
   const { omit = [], maxTextBytes = 1024, maxEntries = 1024, defaults, fields: own = {}, ...rest } = options ?? {};
   if (!isSchemaClass(schema))
     throw new DeclarationError('badOption', String(name), 'give fromSchema() a name, then a Schema class with fields');
+  demandDefined(options ?? {}, name);
   const make = defaults ?? (() => Reflect.construct(schema, []));
   const [first, second] = [instanceOf(name, make), instanceOf(name, make)];
   const converter = new Converter(maxTextBytes, maxEntries);
@@ -213,5 +216,5 @@ export function fromSchema<
       noEquivalent(where, 'its default differs for each instance, so pass the value to world.create()');
   }
   const shape: ArchetypeOptions = { replicated: 'reliable', propagates: 'serverAuthoritative', ...rest, fields };
-  return archetype(name, shape as never) as never;
+  return typed(archetype(name, typed(shape)));
 }

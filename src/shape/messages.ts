@@ -1,4 +1,5 @@
 import { type Codec, type CodecTrait, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
+import { typed } from '../codec/typed.ts';
 import { isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import { definitionOf, type Field } from './field.ts';
@@ -121,7 +122,7 @@ function payloadOf(name: string, fields: MessageFields = {}): Payload {
 
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
 
-function declare(kind: Message['kind'], name: string, given: object, known: readonly string[]): never {
+function declare<Declared>(kind: Message['kind'], name: string, given: object, known: readonly string[]): Declared {
   const options = Object.freeze({ ...given }) as Message['options'] & RpcOptions;
   demandName(name, String(name));
   demandKnownOptions(options, known, name);
@@ -160,7 +161,7 @@ function declare(kind: Message['kind'], name: string, given: object, known: read
   demand(namesEntity, 'badOption', `${name}.${owns}`, 'owns must name a codec.entityRef field of this message');
   const predicted = options.predicts?.map((token) => [token.name, token.definition.codec]);
   const reply = predicted ? { codecs: Object.fromEntries(predicted), schemas: [] } : payloadOf(name, options.reply);
-  return Object.freeze({ kind, name, options, payload, reply }) as never;
+  return typed(Object.freeze({ kind, name, options, payload, reply }));
 }
 
 type None = Record<never, never>;
