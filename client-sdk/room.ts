@@ -1,3 +1,5 @@
+import { typed } from '../src/codec/typed.ts';
+import type { Welcome } from '../src/protocol/control.ts';
 import type { Refusal } from '../src/protocol/refusal.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
@@ -5,18 +7,21 @@ import type { Payload as Declaration, Given, Message, Received } from '../src/sh
 import { validate } from '../src/shape/schema.ts';
 import type { FieldToken, Player, Shape } from '../src/shape/shapes.ts';
 import type { WithHandles } from '../src/shape/types.ts';
-import type { Unsubscribe } from '../src/world/listeners.ts';
+import type { Listeners, Unsubscribe } from '../src/world/listeners.ts';
 import type { Conditions } from './connection/conditions.ts';
 import type { Dialer, Socket } from './connection/dialer.ts';
-import type { Closure, Line, Status } from './connection/line.ts';
-import type { Core } from './core.ts';
-import { Driver, plainMessageKey } from './driver.ts';
+import type { Closure, Session, Status } from './connection/session.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
 import type { RoomClock } from './netcode/clock.ts';
 import type { Prediction } from './netcode/prediction.ts';
-import type { AnyMapping, FieldMapping, Mappings, ShapeMapping } from './outbox/mappings.ts';
-import { liveCopy } from './replica/handle.ts';
-import { ClientWorld } from './world.ts';
+import type { AnyMapping, FieldMapping, ShapeMapping } from './outbox/mappings.ts';
+import type { Messages } from './outbox/messages.ts';
+import type { Parts } from './parts.ts';
+import type { Receiver } from './receiver.ts';
+import { plainMessageKey } from './replica/inbox.ts';
+import { liveRow } from './replica/row.ts';
+import { Runtime } from './runtime.ts';
+import { ClientWorld, scopeName } from './world.ts';
 
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
 type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;
@@ -24,14 +29,14 @@ type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEnt
 type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
 
 /** A codec carries a schema's input, and the receiver is promised its output. The server has checked it already. */
-function parsed(declaration: Declaration | undefined, payload: unknown): never {
-  if (!declaration?.schemas.length) return payload as never;
+function parsed(declaration: Declaration | undefined, payload: unknown): unknown {
+  if (!declaration?.schemas.length) return payload;
   const output: Record<string, unknown> = { ...(payload as object) };
   for (const [name, schema] of declaration.schemas) {
     const outcome = validate(schema, output[name]);
     if (!outcome.issues) output[name] = outcome.value;
   }
-  return output as never;
+  return output;
 }
 
 export interface ClientScope<G extends Game> {
@@ -46,76 +51,82 @@ export class ClientRoom<G extends Game = Game> {
   readonly player: OwnPlayer<G>;
   readonly clock: RoomClock;
   /** @internal */
-  readonly driver: Driver;
-  readonly #core: Core;
-  readonly #line: Line;
+  readonly session: Session;
+  /** @internal */
+  readonly parts: Parts;
+  readonly #runtime: Runtime;
+  readonly #receiver: Receiver;
+  readonly #messages: Messages;
 
   /** @internal */
-  constructor(driver: Driver) {
-    this.driver = driver;
-    this.#core = driver.core as Core;
-    this.#line = driver.line;
-    this.world = new ClientWorld(this.#core);
-    this.player = this.#core.replica.entityOf(this.#core.welcome.player) as never;
-    this.clock = this.#core.clock;
+  constructor(runtime: Runtime) {
+    const parts = runtime.parts as Parts;
+    this.session = runtime.session;
+    this.parts = parts;
+    this.#runtime = runtime;
+    this.#receiver = parts.receiver;
+    this.#messages = parts.outbox.messages;
+    this.world = new ClientWorld(parts.replica, parts.outbox.creations, parts.game);
+    this.player = typed(this.world.get(this.#welcome.player));
+    this.clock = parts.clock;
   }
 
   /** Throws for a spectator, who has none. */
   get character(): OwnCharacter<G> {
-    const character = this.#core.replica.entityOf(this.#core.welcome.character);
-    if (character) return character as never;
+    const character = this.world.get(this.#welcome.character);
+    if (character) return typed(character);
     throw new TypeError('A spectator has no character; check `roles` first');
   }
 
   get roles(): readonly string[] {
-    return this.#core.welcome.roles;
+    return this.#welcome.roles;
   }
 
   get roomId(): string {
-    return (this.#line.socket as Socket).roomId;
+    return (this.session.socket as Socket).roomId;
   }
 
   get sessionId(): string {
-    return (this.#line.socket as Socket).sessionId;
+    return (this.session.socket as Socket).sessionId;
   }
 
   /** A secret that resumes this session from another page or process. It changes with each connection. */
   get reconnectionToken(): string {
-    return (this.#line.socket as Socket).reconnectionToken;
+    return (this.session.socket as Socket).reconnectionToken;
   }
 
   /** Everything on the wire. A client with no shapes compiled in got it from the server. */
   get catalog(): CatalogDescription {
-    return this.#core.catalog;
+    return this.parts.catalog;
   }
 
   /** The tick of the last state frame. */
   get tick(): number {
-    return this.#core.replica.tick;
+    return this.parts.replica.tick;
   }
 
   get status(): Status {
-    return this.#line.status;
+    return this.session.status;
   }
 
   /** Where unreliable shapes, events and inputs travel now. */
   get channel(): 'datagram' | 'websocket' {
-    return this.#line.path?.works ? 'datagram' : 'websocket';
+    return this.session.datagramsWork ? 'datagram' : 'websocket';
   }
 
   /** The round trip in milliseconds. */
   get ping(): number {
-    return this.#line.ping;
+    return this.session.ping;
   }
 
   /** Bytes so far, on both channels, without the transports' own headers. */
   get traffic(): { readonly bytesIn: number; readonly bytesOut: number } {
-    return { ...this.#line.traffic };
+    return { ...this.session.traffic };
   }
 
   /** Whether the first view of this connection has all arrived. A large one takes several ticks. */
   get synced(): boolean {
-    return this.#core.synced;
+    return this.#receiver.synced;
   }
 
   get area(): ClientScope<G> | null {
@@ -129,7 +140,7 @@ export class ClientRoom<G extends Game = Game> {
   send<Declared>(command: Message<'command', Declared>, ...payload: Payload<Outgoing<G, Declared>>): void;
   send(command: string, payload?: Record<string, unknown>): void;
   send(command: Message | string, payload?: unknown): void {
-    this.#core.command(command, payload);
+    this.#messages.command(command, payload);
   }
 
   /** Resolves with the reply, once the state that its handler wrote is here, or rejects with a `Refusal`. */
@@ -139,48 +150,47 @@ export class ClientRoom<G extends Game = Game> {
   ): Promise<Incoming<G, Reply>>;
   call(rpc: string, payload?: Record<string, unknown>): Promise<Record<string, unknown>>;
   call(rpc: Message | string, payload?: unknown): Promise<unknown> {
-    return this.#core.call(rpc, payload).then((reply) => parsed((rpc as Message).reply, reply));
+    return this.#messages.call(rpc, payload).then((reply) => parsed((rpc as Message).reply, reply));
   }
 
   on<Declared>(event: Message<'event', Declared>, listener: (payload: Incoming<G, Declared>) => void): Unsubscribe;
   on(event: string, listener: (payload: Record<string, unknown>) => void): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
-    const { name } = this.#core.messageLayout(event, 'event');
-    return this.driver.inbox.listen(name, (payload) => listener(parsed((event as Message).payload, payload)));
+    const { name } = this.#messages.layoutOf(event, 'event');
+    return this.#runtime.inbox.listen(name, (payload) => listener(typed(parsed((event as Message).payload, payload))));
   }
 
   /** Hears of refused commands, writes and creations. With no listener they are logged. */
   onRefusal(listener: (refusal: Refusal, subject: string) => void): Unsubscribe {
-    return this.#core.onRefusal.add(listener);
+    return this.parts.outbox.onRefusal.add(listener);
   }
 
   /** Runs after each state frame has been applied. */
   onTick(listener: (tick: number) => void): Unsubscribe {
-    return this.#core.onTick.add(listener);
+    return this.#receiver.onTick.add(listener);
   }
 
   /** Runs when `area`, `cells` or one of their masters changes. */
   onPlace(listener: () => void): Unsubscribe {
-    return this.#core.onPlace.add(listener);
+    return this.#receiver.onPlace.add(listener);
   }
 
   onStatus(listener: (status: Status) => void): Unsubscribe {
-    return this.driver.onStatus.add(() => listener(this.status));
+    return this.#onChange(this.#runtime.onStatus, () => this.status, listener);
   }
 
   onChannel(listener: (channel: 'datagram' | 'websocket') => void): Unsubscribe {
-    let last = this.channel;
-    return this.driver.onChannel.add(() => last !== this.channel && listener((last = this.channel)));
+    return this.#onChange(this.#runtime.onChannel, () => this.channel, listener);
   }
 
   /** Runs when the server starts to shut down, with the seconds that the room has left at most. */
   onDraining(listener: (seconds: number) => void): Unsubscribe {
-    return this.driver.onDraining.add(listener);
+    return this.#runtime.onDraining.add(listener);
   }
 
   /** Runs once the connection is gone for good. */
   onClose(listener: (closure: Closure) => void): Unsubscribe {
-    return this.driver.onStatus.add(() => this.#line.closure && listener(this.#line.closure));
+    return this.#onChange(this.#runtime.onStatus, () => this.session.closure as Closure, listener);
   }
 
   /** Resolves once `synced` is true, or the connection has closed. */
@@ -190,89 +200,92 @@ export class ClientRoom<G extends Game = Game> {
 
   /** Asks for an entity. The room decides, and by default says no. */
   async requestOwnership(entity: AnyEntity<G>): Promise<void> {
-    await this.#core.request({ type: 'own', entity: liveCopy(entity).handle.netId });
+    await this.#messages.request({ type: 'own', entity: liveRow(entity).handle.netId });
   }
 
   /** Gives an entity back to the server, after all that this client has written to it. */
   async release(entity: AnyEntity<G>): Promise<void> {
-    await this.#core.request({ type: 'release', entity: entity.netId, epoch: liveCopy(entity).epoch });
+    await this.#messages.request({ type: 'release', entity: entity.netId, epoch: liveRow(entity).epoch });
   }
 
   /** Asks to move to an area, or with null out of any. The room decides, and by default says no. */
   async requestArea(name: string | null): Promise<void> {
-    this.#settleWrites();
-    await this.#core.request({ type: 'area', name: name ?? '' });
+    await this.#messages.request({ type: 'area', name: name === null ? '' : scopeName(name, 'requestArea()') });
   }
 
   /** Asks to activate a cell of this player's area, or to deactivate it. */
   async requestCell(name: string, active = true): Promise<void> {
-    this.#settleWrites();
-    await this.#core.request({ type: active ? 'activate' : 'deactivate', name });
+    await this.#messages.request({ type: active ? 'activate' : 'deactivate', name: scopeName(name, 'requestCell()') });
   }
 
   /** Joins a field, or all of a shape's own fields, to the game's own objects. It runs on every frame. */
   map<Token extends FieldToken>(field: Token, mapping: FieldMapping<G, Token>): Unsubscribe;
   map<Of extends Shape>(shape: Of, mapping: ShapeMapping<G, Of>): Unsubscribe;
-  map(target: Parameters<Mappings['add']>[0], mapping: object): Unsubscribe {
-    const unsubscribe = this.#core.mappings.add(target, mapping as AnyMapping);
-    this.driver.wake();
+  map(target: FieldToken | Shape, mapping: object): Unsubscribe {
+    const unsubscribe = this.parts.outbox.mappings.add(target, mapping as AnyMapping);
+    this.#runtime.loop.wake();
     return unsubscribe;
   }
 
   /** The entity as it should be drawn now: its numbers are interpolated at `clock.renderTick`. */
   smooth<Of extends AnyEntity<G>>(entity: Of): Of {
-    return this.#core.smoothing.viewOf(entity) as Of;
+    return this.parts.smoothing.viewOf(entity) as Of;
   }
 
   /** The prediction of this player's character under an input. */
   predict<Declared, State>(
     input: Message<'input', Declared, State>,
   ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>> {
-    const predictor = this.#core.predictors.get(this.#core.messageLayout(input, 'input'));
-    if (!predictor || this.#core.welcome.character === 0)
+    const predictor = this.parts.predictors.get(this.#messages.layoutOf(input, 'input'));
+    if (!predictor || this.#welcome.character === 0)
       throw new TypeError('Prediction needs a character, and the shapes compiled in');
-    return predictor as never;
+    return typed(predictor);
   }
 
   /** Runs mappings and sends writes now. The client does this by itself; call it to keep in step with a game loop. */
   update(): void {
-    this.driver.update();
+    this.#runtime.loop.runNow();
   }
 
   /** Sends one of Colyseus's plain messages, for the room's `onMessage`. Returns false if the connection is down. */
   sendMessage(type: string | number, payload?: unknown): boolean {
-    if (this.status === 'connected') this.#line.sendMessage(type, payload);
+    if (this.status === 'connected') this.session.sendMessage(type, payload);
     return this.status === 'connected';
   }
 
   /** Hears one of Colyseus's plain messages, from the room's `broadcast` or `client.send`. */
   onMessage<Value = unknown>(type: string | number, listener: (payload: Value) => void): Unsubscribe {
-    return this.driver.inbox.listen(plainMessageKey(type), listener);
+    return this.#runtime.inbox.listen(plainMessageKey(type), typed(listener));
   }
 
   /** Makes this client's network worse, for trying a game by hand. Each call replaces the last. */
   setConditions(conditions: Conditions): void {
-    this.#line.setConditions(conditions);
+    this.session.setConditions(conditions);
   }
 
   /** Drops the connection as a network fault would, for trying reconnection. */
   drop(): void {
-    if (this.status === 'connected') this.#line.drop();
+    if (this.status === 'connected') this.session.drop();
   }
 
   leave(): Promise<void> {
-    this.#settleWrites();
-    this.#line.leave();
+    this.parts.outbox.beforeLeaving();
+    this.session.leave();
     return this.#when(() => this.status === 'closed');
   }
 
-  /** What is left behind may change hands, so its last values must arrive first. */
-  #settleWrites(): void {
-    if (this.status === 'connected') this.#core.outbox.flush(this.#line.dialer.now(), true);
+  get #welcome(): Welcome {
+    return this.#runtime.welcome as Welcome;
+  }
+
+  /** Tells each new value once, even if an earlier listener has changed it again. */
+  #onChange<Value>(signal: Listeners<[]>, read: () => Value, listener: (value: Value) => void): Unsubscribe {
+    let last = read();
+    return signal.add(() => last !== read() && listener((last = read())));
   }
 
   #scopes(): ClientScope<G>[] {
-    return this.#core.place.map(({ name, master }) => ({ name, master: this.#core.replica.entityOf(master) as never }));
+    return this.#receiver.place.map(({ name, master }) => ({ name, master: typed(this.world.get(master) ?? null) }));
   }
 
   #when(holds: () => boolean): Promise<void> {
@@ -283,9 +296,9 @@ export class ClientRoom<G extends Game = Game> {
         for (const stop of stops) stop();
         resolve();
       };
-      const stops = [this.#core.onSynced.add(check), this.driver.onStatus.add(check)];
+      const stops = [this.#receiver.onSynced.add(check), this.#runtime.onStatus.add(check)];
     });
-    this.#line.dialer.awaiting?.(settled);
+    this.session.dialer.awaiting?.(settled);
     return settled;
   }
 }
@@ -296,7 +309,7 @@ export async function openRoom<G extends Game>(
   dialer: Dialer,
   reconnectionToken?: string,
 ): Promise<ClientRoom<G>> {
-  const driver = new Driver(game, dialer);
-  await driver.start(reconnectionToken);
-  return new ClientRoom(driver);
+  const runtime = new Runtime(game, dialer);
+  await runtime.start(reconnectionToken);
+  return new ClientRoom(runtime);
 }

@@ -1,6 +1,7 @@
 import { numbersFrom, turnOf, valueFrom, wrapTurn } from '../../src/codec/blend.ts';
 import { type Codec, loadValue, readValue, sameValue, writeValue } from '../../src/codec/codec.ts';
 import { isRotation } from '../../src/codec/rotation.ts';
+import { typed } from '../../src/codec/typed.ts';
 import { type InputsPacket, MOST_INPUTS_PER_PACKET } from '../../src/protocol/client-packets.ts';
 import { MOST_ENTRY_BYTES } from '../../src/protocol/datagrams.ts';
 import type { MessageLayout } from '../../src/protocol/layout.ts';
@@ -85,7 +86,7 @@ export class Predictor implements Prediction<Values, Values> {
     this.layout = layout;
     this.message = message;
     this.stepMs = 1000 / (layout.description.stepRate as number);
-    const character = replica.kinds.find(({ name }) => name === 'MainCharacter');
+    const character = replica.tables.find(({ name }) => name === 'MainCharacter');
     this.gliding = (message.options.predicts ?? []).flatMap((token) => {
       const codec = token.definition.codec as Codec;
       const { lane } = codec.is;
@@ -216,11 +217,7 @@ export class Predictor implements Prediction<Values, Values> {
   }
 
   private step(input: Values): void {
-    this.message.options.step?.(
-      this.predicted as never,
-      input as never,
-      1 / (this.layout.description.stepRate as number),
-    );
+    this.message.options.step?.(this.predicted, typed(input), 1 / (this.layout.description.stepRate as number));
   }
 
   private load(stored: unknown): Values {

@@ -3,9 +3,9 @@ import { sameValue } from '../../src/codec/codec.ts';
 import { SETTLE_SECONDS } from '../../src/protocol/datagrams.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import { type MotionLayout, positionAt, startTickAt, teleportsAt } from '../../src/protocol/segments.ts';
-import type { Copy, Kind } from '../replica/copy.ts';
-import { type ClientHandle, liveCopy } from '../replica/handle.ts';
 import type { Replica } from '../replica/replica.ts';
+import { type Handle, liveRow, type Row, type Table } from '../replica/row.ts';
+import { gameValue, receivedValue } from '../replica/values.ts';
 import type { RoomClock } from './clock.ts';
 
 /** A segment is followed this long past the last tick that was heard of, and then stands still. */
@@ -62,53 +62,54 @@ function pointAt(motion: MotionLayout, samples: readonly Sample[], tick: number)
 export class Smoothing {
   private readonly replica: Replica;
   private readonly clock: RoomClock;
-  private readonly histories = new WeakMap<Copy, Map<FieldLayout, History>>();
-  private readonly views = new WeakMap<Copy, object>();
-  private readonly prototypes = new Map<Kind, object>();
+  private readonly histories = new WeakMap<Row, Map<FieldLayout, History>>();
+  private readonly views = new WeakMap<Row, object>();
+  private readonly prototypes = new Map<Table, object>();
 
   constructor(replica: Replica, clock: RoomClock) {
     this.replica = replica;
     this.clock = clock;
-    replica.onReceive.add((copy, field, tick) => this.record(copy, field, tick));
+    replica.onReceive.add((row, field, tick) => this.record(row, field, tick));
   }
 
   /** An object that reads like the entity's handle, but with its numbers interpolated. */
   viewOf(entity: unknown): object {
-    const copy = liveCopy(entity);
-    let view = this.views.get(copy);
-    if (!view)
-      this.views.set(copy, (view = Object.create(this.prototypeFor(copy), { $copy: { value: copy } }) as object));
+    const row = liveRow(entity);
+    let view = this.views.get(row);
+    if (!view) this.views.set(row, (view = Object.create(this.prototypeFor(row), { $row: { value: row } }) as object));
     return view;
   }
 
-  private prototypeFor({ kind, handle }: Copy): object {
-    const known = this.prototypes.get(kind);
+  private prototypeFor({ table, handle }: Row): object {
+    const known = this.prototypes.get(table);
     if (known) return known;
     const prototype = Object.create(Object.getPrototypeOf(handle));
-    const read = (copy: Copy, field: FieldLayout): unknown => this.read(copy, field);
-    for (const field of kind.layout?.fields.filter(glides) ?? []) {
+    const read = (row: Row, field: FieldLayout): unknown => this.read(row, field);
+    for (const field of table.layout?.fields.filter(glides) ?? []) {
       Object.defineProperty(prototype, field.name, {
-        get(this: ClientHandle): unknown {
-          return read(liveCopy(this), field);
+        get(this: Handle): unknown {
+          return read(liveRow(this), field);
         },
       });
     }
-    kind.observed = true;
-    this.prototypes.set(kind, prototype);
+    table.observe();
+    this.prototypes.set(table, prototype);
     return prototype;
   }
 
-  private read(copy: Copy, field: FieldLayout): unknown {
+  private read(row: Row, field: FieldLayout): unknown {
     const { replica, clock } = this;
-    const histories = this.histories.get(copy) ?? new Map<FieldLayout, History>();
-    this.histories.set(copy, histories);
+    const histories = this.histories.get(row) ?? new Map<FieldLayout, History>();
+    this.histories.set(row, histories);
     // What this client writes itself is already where it should be drawn.
-    const own = copy.overrides?.has(field) || (copy.mine ? field.writable : field.section.audience === 'owner');
+    const own = row.overrides?.has(field) || (row.mine ? field.writable : field.section.audience === 'owner');
     if (own) {
       histories.delete(field);
-      return replica.read(copy, field);
+      return gameValue(replica, row, field);
     }
-    const history = histories.get(field) ?? { samples: [this.sample(copy, field, this.newestTick(field))] };
+    const history = histories.get(field) ?? {
+      samples: [this.sample(row, field, this.replica.newestTick(field.section))],
+    };
     histories.set(field, history);
     const time = clock.renderTick;
     if (field.motion) return valueFrom(field.codec, this.follow(field, history, time));
@@ -132,7 +133,7 @@ export class Smoothing {
     if (guess && !sameValue(this.along(field, history, guess.renderTick), guess))
       history.fade = this.fadeFrom(guess, field, history.samples);
     const drawn = this.along(field, history, renderTick);
-    history.guess = renderTick + 2 > this.newestTick(field) ? drawn : undefined;
+    history.guess = renderTick + 2 > this.replica.newestTick(field.section) ? drawn : undefined;
     return drawn.point;
   }
 
@@ -154,7 +155,7 @@ export class Smoothing {
   /** Between the positions at two whole ticks, each on the segment that held then. */
   private along(field: FieldLayout, { samples, fade }: History, renderTick: number): Drawn {
     const motion = field.motion as MotionLayout;
-    const time = Math.min(renderTick, this.newestTick(field) + EXTRAPOLATION_MS / this.clock.tickMs);
+    const time = Math.min(renderTick, this.replica.newestTick(field.section) + EXTRAPOLATION_MS / this.clock.tickMs);
     const tick = Math.floor(time);
     const teleportsBy = (each: number): number => samples[lastAtOrBefore(samples, each)].numbers[teleportsAt(motion)];
     const teleports = teleportsBy(tick);
@@ -165,10 +166,10 @@ export class Smoothing {
     return { renderTick, point, teleports };
   }
 
-  private record(copy: Copy, field: FieldLayout, tick: number): void {
-    const samples = this.histories.get(copy)?.get(field)?.samples;
-    if (!samples || (field.section.audience === 'owner' && !copy.mine)) return;
-    const sample = this.sample(copy, field, tick);
+  private record(row: Row, field: FieldLayout, tick: number): void {
+    const samples = this.histories.get(row)?.get(field)?.samples;
+    if (!samples || (field.section.audience === 'owner' && !row.mine)) return;
+    const sample = this.sample(row, field, tick);
     while (samples.length > 0 && (samples.at(-1) as Sample).tick >= sample.tick) samples.pop();
     const last = samples.at(-1);
     // After a silence it was at rest until the tick before, unless the gap is short enough to be a loss.
@@ -178,19 +179,15 @@ export class Smoothing {
     samples.splice(0, lastAtOrBefore(samples, this.clock.renderTick - LONGEST_FADE_MS / this.clock.tickMs));
   }
 
-  private newestTick({ section }: FieldLayout): number {
-    return section.unreliable ? this.replica.latestTick : this.replica.tick;
-  }
-
   /** The ticks that may be missing between two records of something that never stopped. */
   private slack({ section, writable }: FieldLayout): number {
     return section.unreliable || writable ? Math.max(0, Math.ceil((SETTLE_SECONDS * 1000) / this.clock.tickMs) - 2) : 0;
   }
 
-  private sample(copy: Copy, field: FieldLayout, tick: number): Sample {
+  private sample(row: Row, field: FieldLayout, tick: number): Sample {
     const { motion } = field;
-    if (!motion) return { tick, numbers: numbersFrom(field.codec, this.replica.decode(copy, field)) };
-    const numbers = [...this.replica.numbers.subarray(copy.at + field.at, copy.at + field.at + motion.size)];
+    if (!motion) return { tick, numbers: numbersFrom(field.codec, receivedValue(this.replica, row, field)) };
+    const numbers = [...this.replica.numbers.subarray(row.at + field.at, row.at + field.at + motion.size)];
     return { tick: numbers[startTickAt(motion)], numbers };
   }
 }

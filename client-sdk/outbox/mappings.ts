@@ -5,10 +5,10 @@ import type { FieldToken, Propagation, Shape } from '../../src/shape/shapes.ts';
 import type { Collection } from '../../src/world/collections.ts';
 import { guarded, type Unsubscribe } from '../../src/world/listeners.ts';
 import type { ClientValue, EditableCollection, Entity, Settable } from '../handles.ts';
-import type { Copy, Kind } from '../replica/copy.ts';
-import type { ClientHandle } from '../replica/handle.ts';
 import type { Replica } from '../replica/replica.ts';
-import type { Outbox } from './outbox.ts';
+import type { Handle, Row, Table } from '../replica/row.ts';
+import { gameValue } from '../replica/values.ts';
+import type { Writes } from './writes.ts';
 
 /** Joins one field to the game's own objects. */
 export interface FieldMapping<G extends Game, Token extends FieldToken> {
@@ -37,8 +37,8 @@ export interface ShapeMapping<G extends Game, Of extends Shape> {
 }
 
 export interface AnyMapping {
-  pull?(entity: ClientHandle, collections: unknown): unknown;
-  push?(entity: ClientHandle, value?: unknown): void;
+  pull?(entity: Handle, collections: unknown): unknown;
+  push?(entity: Handle, value?: unknown): void;
 }
 
 /** `owner` and `others` are by who owns the entity; `server` is every client, when the server owns it. */
@@ -57,23 +57,25 @@ interface Mapped {
   readonly propagates: Propagation;
   /** Undefined for the mapping of a whole shape. */
   readonly token: FieldToken | undefined;
-  readonly fields: ReadonlyMap<Kind, readonly Named[]>;
-  /** For each copy, what the server and `override` have written and its game object lacks. At first it lacks all. */
-  readonly unpushed: WeakMap<Copy, Set<FieldLayout>>;
+  readonly fields: ReadonlyMap<Table, readonly Named[]>;
+  /** For each row, what the server and `override` have written and its game object lacks. At first it lacks all. */
+  readonly unpushed: WeakMap<Row, Set<FieldLayout>>;
 }
 
 /** Runs a game's mappings, in the directions that each shape's propagation allows. */
 export class Mappings {
   private readonly replica: Replica;
-  private readonly outbox: Outbox;
+  private readonly writes: Writes;
   private mapped: readonly Mapped[] = [];
 
-  constructor(replica: Replica, outbox: Outbox) {
+  constructor(replica: Replica, writes: Writes) {
     this.replica = replica;
-    this.outbox = outbox;
-    outbox.onImposed.add((copy, field) => {
-      for (const { unpushed } of this.mapped) unpushed.get(copy)?.add(field);
-    });
+    this.writes = writes;
+    const impose = (row: Row, field: FieldLayout): void => {
+      for (const { unpushed } of this.mapped) unpushed.get(row)?.add(field);
+    };
+    writes.onImposed.add(impose);
+    replica.onRelink.add(impose);
   }
 
   get isIdle(): boolean {
@@ -84,13 +86,14 @@ export class Mappings {
     const token = 'definition' in target ? target : undefined;
     const shape = token?.shape ?? (target as Shape);
     const tokens = token ? [token] : Object.values(shape.field);
-    const fields = new Map<Kind, [string, FieldLayout][]>();
-    for (const kind of this.replica.kinds) {
+    const fields = new Map<Table, [string, FieldLayout][]>();
+    for (const table of this.replica.tables) {
       const sent = tokens.flatMap((each): [string, FieldLayout][] =>
-        kind.fieldOf.has(each) ? [[each.name, kind.fieldOf.get(each) as FieldLayout]] : [],
+        table.fieldOf.has(each) ? [[each.name, table.fieldOf.get(each) as FieldLayout]] : [],
       );
-      if (sent.length > 0) fields.set(kind, sent);
-      kind.observed ||= sent.length > 0;
+      if (sent.length === 0) continue;
+      fields.set(table, sent);
+      table.observe();
     }
     if (fields.size === 0)
       throw new DeclarationError('notInCatalog', shape.name, 'map() needs fields that clients are sent');
@@ -109,63 +112,65 @@ export class Mappings {
 
   run(): void {
     for (const mapped of this.mapped) {
-      for (const kind of mapped.fields.keys()) {
-        for (const handle of kind.roster.entries)
-          if (handle?.exists) guarded(this.replica.host.report, this.runOne, mapped, handle.$copy);
+      for (const table of mapped.fields.keys()) {
+        for (const handle of table.roster.entries)
+          if (handle?.exists) guarded(this.replica.report, this.runOne, mapped, handle.$row);
       }
     }
   }
 
-  private readonly runOne = (mapped: Mapped, copy: Copy): void => {
+  private readonly runOne = (mapped: Mapped, row: Row): void => {
     const { mapping, propagates, token, unpushed } = mapped;
-    const all = mapped.fields.get(copy.kind) as readonly Named[];
-    const fields = copy.mine ? all : all.filter(([, field]) => field.section.audience !== 'owner');
+    const all = mapped.fields.get(row.table) as readonly Named[];
+    const fields = row.mine ? all : all.filter(([, field]) => field.section.audience !== 'owner');
     if (fields.length === 0) return;
-    const role = copy.mine ? 'owner' : copy.ownerId === 0 ? 'server' : 'others';
+    const role = row.mine ? 'owner' : row.ownerId === 0 ? 'server' : 'others';
     const pulls = DIRECTIONS[propagates].pull.includes(role);
-    const lacks = unpushed.get(copy);
+    const lacks = unpushed.get(row);
     // Where both directions run, a push on every frame would undo what the game did since the last.
     const stale = pulls && propagates !== 'toEcsOnly' ? fields.filter(([, field]) => !lacks || lacks.has(field)) : [];
     // A shape is pushed whole, so what the game did to its other fields is taken first.
     if (pulls && mapping.pull && stale.length < fields.length)
-      guarded(this.replica.host.report, () => this.pull(mapped, copy, fields, stale));
-    if (!copy.alive || !(pulls ? stale.length > 0 : DIRECTIONS[propagates].push.includes(role))) return;
-    if (pulls) unpushed.set(copy, new Set());
-    else unpushed.delete(copy);
+      guarded(this.replica.report, () => this.pull(mapped, row, fields, stale));
+    if (!row.alive || !(pulls ? stale.length > 0 : DIRECTIONS[propagates].push.includes(role))) return;
+    if (pulls) unpushed.set(row, new Set());
+    else unpushed.delete(row);
     try {
-      mapping.push?.(copy.handle, token && this.replica.read(copy, fields[0][1]));
+      mapping.push?.(row.handle, token && gameValue(this.replica, row, fields[0][1]));
     } catch (error) {
       // The game still lacks these values, so it must not be pulled.
-      unpushed.delete(copy);
+      unpushed.delete(row);
       throw error;
     }
   };
 
-  private pull({ mapping, token }: Mapped, copy: Copy, fields: readonly Named[], stale: readonly Named[]): void {
+  private pull({ mapping, token }: Mapped, row: Row, fields: readonly Named[], stale: readonly Named[]): void {
     const { replica } = this;
-    if (token && fields[0][1].kind === 'collection' && !copy.mine) return;
+    if (token && fields[0][1].kind === 'collection' && !row.mine) return;
     const collections: Record<string, Collection> = {};
+    const editable: Collection[] = [];
     const undo: (() => void)[] = [];
     for (const named of fields) {
       const [name, field] = named;
       if (field.kind !== 'collection') continue;
-      const collection = (collections[name] = copy.objects[field.at] as Collection);
-      if (copy.mine && field.writable) replica.editable.add(collection);
+      const collection = (collections[name] = row.objects[field.at] as Collection);
+      if (row.mine && field.writable) editable.push(collection);
       if (stale.includes(named)) undo.push(checkpoint(collection));
     }
     let pulled: unknown;
     try {
-      pulled = mapping.pull?.(copy.handle, token ? collections[token.name] : collections);
+      pulled = this.writes.editing(editable, () =>
+        mapping.pull?.(row.handle, token ? collections[token.name] : collections),
+      );
     } finally {
-      if (replica.editable.size > 0) replica.editable.clear();
       for (const each of undo) each();
     }
     for (const named of fields) {
       const [name, field] = named;
       const value = token ? pulled : (pulled as Record<string, unknown> | undefined)?.[name];
-      if (value === undefined || field.kind === 'collection' || stale.includes(named) || !copy.alive) continue;
+      if (value === undefined || field.kind === 'collection' || stale.includes(named) || !row.alive) continue;
       // A reference to an entity that is out of view reads as null, and handing that back must not clear it.
-      if (value !== null || replica.read(copy, field) !== null) this.outbox.write(copy, field, value);
+      if (value !== null || gameValue(replica, row, field) !== null) this.writes.write(row, field, value);
     }
   }
 }

@@ -1,11 +1,21 @@
 import { writeValue } from '../../src/codec/codec.ts';
-import { writeWhole } from '../../src/protocol/edits.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
+import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { Collection, type Edit } from '../../src/world/collections.ts';
-import type { Copy } from '../replica/copy.ts';
+import { renamed } from '../replica/references.ts';
 import type { Replica } from '../replica/replica.ts';
-import type { Outbox } from './outbox.ts';
+import { holdsEntities, type Row } from '../replica/row.ts';
+import { receivedValue, storedValue } from '../replica/values.ts';
+
+export interface Verdict {
+  /** The room sent back a value that this client had told it. */
+  readonly isEcho: boolean;
+  /** And this client has written another since. */
+  readonly isBehind: boolean;
+  /** Nothing says which of the earlier writes the room took, so it must be told once more. */
+  readonly resend: boolean;
+}
 
 /**
  * The room confirms a new entity by sending all its values, which are older than what its creator has written since.
@@ -13,66 +23,56 @@ import type { Outbox } from './outbox.ts';
  */
 export class Unconfirmed {
   private readonly replica: Replica;
-  private readonly outbox: Outbox;
   /** For each writable field, the bytes of each value that the room was sent. */
-  private readonly told = new WeakMap<Copy, Map<FieldLayout, Set<string>>>();
-  private readonly kept: [Copy, FieldLayout, bytes: string, latest: unknown][] = [];
+  private readonly told = new Map<Row, Map<FieldLayout, Set<string>>>();
+  /** Values are compared under these, so that a reference is the same before and after its entity is confirmed. */
+  private readonly provisionalIds = new WeakMap<Row, number>();
   private readonly writer = new ByteWriter();
 
-  constructor(replica: Replica, outbox: Outbox) {
+  constructor(replica: Replica) {
     this.replica = replica;
-    this.outbox = outbox;
   }
 
-  tracks(copy: Copy, field: FieldLayout): boolean {
-    return this.told.get(copy)?.has(field) ?? false;
-  }
-
-  noteSent(copy: Copy, fields: readonly FieldLayout[]): void {
-    const told = this.told.get(copy) ?? new Map();
-    this.told.set(copy, told);
+  noteSent(row: Row, fields: Iterable<FieldLayout>): void {
+    const told = this.told.get(row) ?? new Map();
+    this.told.set(row, told);
+    this.provisionalIds.set(row, row.handle.netId);
     for (const field of fields)
-      if (field.writable) told.set(field, (told.get(field) ?? new Set()).add(this.bytesOf(copy, field)));
+      if (field.writable) told.set(field, (told.get(field) ?? new Set()).add(this.ownBytes(row, field)));
   }
 
-  keep(copy: Copy): void {
-    for (const field of this.told.get(copy)?.keys() ?? []) {
-      const stored = this.replica.storedValue(copy, field);
-      this.kept.push([
-        copy,
-        field,
-        this.bytesOf(copy, field),
-        stored instanceof Collection ? stored.$asEdits() : stored,
-      ]);
+  /** Undefined unless the frame that is being applied confirms this entity. `edits` are a collection's. */
+  judge(row: Row, field: FieldLayout, edits: readonly Edit[] | undefined): Verdict | undefined {
+    const told = this.told.get(row)?.get(field);
+    if (!told) return undefined;
+    const received = this.bytesOf(field, edits ?? receivedValue(this.replica, row, field));
+    const isEcho = told.has(received);
+    const isBehind = isEcho && received !== this.ownBytes(row, field);
+    return { isEcho, isBehind, resend: isBehind || told.size > 1 };
+  }
+
+  afterFrame(): void {
+    if (this.told.size === 0) return;
+    for (const row of this.told.keys()) if (row.slot !== PROVISIONAL_SLOT || !row.alive) this.told.delete(row);
+  }
+
+  private ownBytes(row: Row, field: FieldLayout): string {
+    const stored = storedValue(this.replica, row, field);
+    return this.bytesOf(field, stored instanceof Collection ? stored.$asEdits() : stored);
+  }
+
+  /** A collection is given as the edits that make it. */
+  private bytesOf({ kind, codec, keyCodec }: FieldLayout, stored: unknown): string {
+    const { writer } = this;
+    const { context, entityOf } = this.replica;
+    const firstId = (netId: number): number => this.provisionalIds.get(entityOf(netId)?.$row as Row) ?? netId;
+    const refers = holdsEntities(codec);
+    const entries = kind === 'collection' ? (stored as Edit[]) : [{ key: 0, value: stored }];
+    for (const entry of entries) {
+      if (!('value' in entry)) continue;
+      if (keyCodec) writeValue(writer, keyCodec, entry.key, context);
+      writeValue(writer, codec, refers ? renamed(codec, entry.value, firstId) : entry.value, context);
     }
-  }
-
-  restore(): void {
-    const { replica, outbox } = this;
-    const kept = this.kept.splice(0);
-    for (const [copy, field, bytes, latest] of kept) {
-      if (!copy.alive) continue;
-      const told = this.told.get(copy)?.get(field) as Set<string>;
-      const received = this.bytesOf(copy, field);
-      const collection = field.kind === 'collection' ? (copy.objects[field.at] as Collection) : undefined;
-      const isBehind = told.has(received) && received !== bytes;
-      if (!told.has(received)) outbox.onImposed.call(replica.host.report, copy, field);
-      if (isBehind && collection) for (const edit of latest as Edit[]) collection.$apply(edit);
-      else if (isBehind) (copy.overrides ??= new Map()).set(field, latest);
-      if (!isBehind && told.size === 1) continue;
-      // Nothing says which of the earlier writes the room took, so it is told once more.
-      if (collection) collection.$edits = null;
-      outbox.enqueue(copy, field);
-      if (isBehind) replica.announceChange(copy, [field.name]);
-    }
-    for (const [copy] of kept) this.told.delete(copy);
-  }
-
-  private bytesOf(copy: Copy, field: FieldLayout): string {
-    const { replica, writer } = this;
-    const stored = replica.storedValue(copy, field);
-    if (stored instanceof Collection) writeWhole(writer, field, stored, replica.context);
-    else writeValue(writer, field.codec, stored, replica.context);
     return writer.take().join();
   }
 }

@@ -5,35 +5,48 @@ import type { Collection, CollectionHost, Edit } from '../../src/world/collectio
 import { TrackedDictionary } from '../../src/world/dictionary.ts';
 import { TrackedList } from '../../src/world/list.ts';
 import { Listeners, type Unsubscribe } from '../../src/world/listeners.ts';
-import type { Copy } from './copy.ts';
-import { liveCopy } from './handle.ts';
 import type { Replica } from './replica.ts';
+import { holdsEntities, liveRow, type Row } from './row.ts';
 
 export type ReplicaCollection = Collection & {
   readonly $listeners: Listeners<[Edit]>;
   onChange(listener: (edit: Edit) => void): Unsubscribe;
 };
 
-export function makeCollection(replica: Replica, copy: Copy, field: FieldLayout): ReplicaCollection {
+export interface CollectionEditor {
+  /** Whether a mapping is pulling this collection now. */
+  mayEdit(collection: Collection): boolean;
+  edited(row: Row, field: FieldLayout): void;
+}
+
+export function makeCollection(
+  replica: Replica,
+  editor: CollectionEditor,
+  row: Row,
+  field: FieldLayout,
+): ReplicaCollection {
   const where = `${field.description.shape}.${field.name}`;
   const rules = { where, max: field.description.collection?.max as number, key: field.keyCodec, codecs: [field.codec] };
   const host: CollectionHost = {
     context: replica.context,
     entityOf: replica.entityOf,
-    beforeRead: () => void liveCopy(copy.handle),
+    beforeRead: () => void liveRow(row.handle),
     beforeEdit() {
-      if (replica.editable.has(collection)) return;
+      if (editor.mayEdit(collection)) return;
       const advice = 'a client changes a collection only in the pull of a mapping, on an entity that it owns';
       throw new DeclarationError('collectionOutsideMapping', where, advice);
     },
-    edited: () => replica.host.edited(copy, field),
+    edited: () => editor.edited(row, field),
   };
   const $listeners = new Listeners<[Edit]>();
   const collection: ReplicaCollection = Object.assign(
     new (field.keyCodec ? TrackedDictionary : TrackedList)(rules, host),
     {
       $listeners,
-      onChange: (listener: (edit: Edit) => void) => $listeners.add(listener),
+      onChange(listener: (edit: Edit) => void) {
+        if (holdsEntities(field.codec)) row.table.observe();
+        return $listeners.add(listener);
+      },
     },
   );
   return collection;

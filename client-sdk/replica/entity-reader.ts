@@ -1,10 +1,9 @@
 import { Holder } from '../../src/protocol/records.ts';
 import { WireError } from '../../src/wire/errors.ts';
-import { LAST_GENERATION, PROVISIONAL_SLOT, readNetId } from '../../src/wire/net-id.ts';
+import { LAST_GENERATION, netIdOf, PROVISIONAL_SLOT, readNetId } from '../../src/wire/net-id.ts';
 import type { ByteReader } from '../../src/wire/reader.ts';
-import type { Copy, LeaveReason } from './copy.ts';
-import type { Mailbox } from './mailbox.ts';
 import type { Replica } from './replica.ts';
+import type { LeaveReason, Row } from './row.ts';
 import type { SectionReader } from './section-reader.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -18,16 +17,14 @@ export class EntityReader {
   private readonly replica: Replica;
   private readonly transaction: Transaction;
   private readonly sections: SectionReader;
-  private readonly mailbox: Mailbox;
   private playerId = 0;
   /** The first frame of this connection, until its first view is complete. */
   private firstFrame = 0;
 
-  constructor(replica: Replica, transaction: Transaction, sections: SectionReader, mailbox: Mailbox) {
+  constructor(replica: Replica, transaction: Transaction, sections: SectionReader) {
     this.replica = replica;
     this.transaction = transaction;
     this.sections = sections;
-    this.mailbox = mailbox;
   }
 
   beginConnection(playerId: number): void {
@@ -40,9 +37,9 @@ export class EntityReader {
     const { replica, frame } = this;
     const { effects } = this.transaction;
     const holder = code % 3;
-    const kind = replica.kinds[(code - holder) / 3];
+    const table = replica.tables[(code - holder) / 3];
     const generation = reader.varUInt();
-    if (!kind?.layout || slot === 0 || slot >= PROVISIONAL_SLOT || generation > LAST_GENERATION)
+    if (!table?.layout || slot === 0 || slot >= PROVISIONAL_SLOT || generation > LAST_GENERATION)
       throw new WireError('an entity is out of range');
     const mine = holder === Holder.viewer;
     const ownerId = mine ? this.playerId : holder === Holder.other ? readNetId(reader) : 0;
@@ -52,10 +49,10 @@ export class EntityReader {
     if (before?.enteredIn === frame && before.rosterPlace < 0) throw new WireError('an entity enters twice');
     const known = before?.generation === generation ? before : created;
     if (before && before !== known) this.displace(before);
-    const { sections } = kind.layout;
+    const { sections } = table.layout;
 
     if (known) {
-      if (known.kind !== kind) throw new WireError('an entity has changed its archetype');
+      if (known.table !== table) throw new WireError('an entity has changed its archetype');
       const gained = mine && !known.mine;
       this.confirm(known, slot, generation);
       this.setOwner(known, ownerId, mine, epoch, known !== before);
@@ -65,72 +62,73 @@ export class EntityReader {
       }
       return;
     }
-    const copy = replica.allocate(kind);
-    effects.entered.push(copy);
+    const row = replica.allocate(table);
+    effects.entered.push(row);
     // A store far past its end would turn the array into a hash table.
     if (slot > replica.bySlot.length && slot < DENSE_SLOTS) replica.bySlot.length = slot;
-    replica.bySlot[slot] = copy;
-    copy.slot = slot;
-    copy.generation = generation;
-    copy.ownerId = ownerId;
-    copy.mine = mine;
-    copy.epoch = epoch;
-    copy.enteredIn = frame;
+    replica.bySlot[slot] = row;
+    row.slot = slot;
+    row.generation = generation;
+    row.ownerId = ownerId;
+    row.mine = mine;
+    row.epoch = epoch;
+    row.enteredIn = frame;
     for (let i = 0; i < sections.length; i++)
-      if (mine || sections[i].audience !== 'owner') this.sections.fill(reader, copy, sections[i]);
+      if (mine || sections[i].audience !== 'owner') this.sections.fill(reader, row, sections[i]);
   }
 
   /** An entity may leave one cell's view and enter another's in one frame. Then it stays. */
   leave(slot: number, reason: LeaveReason): void {
-    const copy = this.replica.bySlot[slot];
-    if (copy && copy.enteredIn !== this.frame) this.transaction.effects.leave(copy, reason);
+    const row = this.replica.bySlot[slot];
+    if (row && row.enteredIn !== this.frame) this.transaction.effects.leave(row, reason);
   }
 
-  setOwner(copy: Copy, ownerId: number, mine: boolean, epoch: number, quietly = false): void {
-    const before = { ownerId: copy.ownerId, mine: copy.mine, epoch: copy.epoch };
+  setOwner(row: Row, ownerId: number, mine: boolean, epoch: number, quietly = false): void {
+    const before = { ownerId: row.ownerId, mine: row.mine, epoch: row.epoch };
     if (before.ownerId === ownerId && before.mine === mine && before.epoch === epoch) return;
     const { undo, transferred } = this.transaction.effects;
-    undo.push(() => Object.assign(copy, before));
-    Object.assign(copy, { ownerId, mine, epoch });
-    if (!quietly) transferred.push(copy);
+    undo.push(() => Object.assign(row, before));
+    Object.assign(row, { ownerId, mine, epoch });
+    if (!quietly) transferred.push(row);
   }
 
   /** The first view is complete, so what has not entered on this connection is no longer in view. */
-  dropUnconfirmed(): void {
+  dropAbsent(): void {
     const { firstFrame } = this;
     if (firstFrame === 0) return;
     const { effects } = this.transaction;
     this.firstFrame = 0;
     effects.undo.push(() => (this.firstFrame = firstFrame));
-    for (const { roster } of this.replica.kinds) {
+    for (const { roster } of this.replica.tables) {
       for (const handle of roster.entries) {
-        const copy = handle?.$copy;
-        if (copy && copy.enteredIn >= 0 && copy.enteredIn < firstFrame && !copy.leaving) effects.leave(copy, 'left');
+        const row = handle?.$row;
+        if (row && row.enteredIn >= 0 && row.enteredIn < firstFrame && !row.leaving) effects.leave(row, 'left');
       }
     }
   }
 
   /** A slot is used again only once its last holder has been deleted. */
-  private displace(copy: Copy): void {
+  private displace(row: Row): void {
     const { effects } = this.transaction;
-    effects.leave(copy, 'deleted');
-    effects.undo.push(() => (this.replica.bySlot[copy.slot] = copy));
+    effects.leave(row, 'deleted');
+    effects.undo.push(() => (this.replica.bySlot[row.slot] = row));
   }
 
-  /** Keeps a copy that has entered again, or that this client created and the room has now placed. */
-  private confirm(copy: Copy, slot: number, generation: number): void {
+  /** Keeps a row that has entered again, or that this client created and the room has now placed. */
+  private confirm(row: Row, slot: number, generation: number): void {
     const { bySlot, provisional } = this.replica;
-    const { undo, preludes } = this.transaction.effects;
-    const before = { slot: copy.slot, generation: copy.generation, enteredIn: copy.enteredIn };
-    undo.push(() => Object.assign(copy, before));
-    Object.assign(copy, { slot, generation, enteredIn: this.frame, leaving: null });
+    const { effects } = this.transaction;
+    const { undo } = effects;
+    const before = { slot: row.slot, generation: row.generation, enteredIn: row.enteredIn };
+    undo.push(() => Object.assign(row, before));
+    Object.assign(row, { slot, generation, enteredIn: this.frame, leaving: null });
     if (before.slot !== PROVISIONAL_SLOT) return;
-    bySlot[slot] = copy;
+    bySlot[slot] = row;
     provisional.delete(before.generation);
     undo.push(() => {
       bySlot[slot] = undefined;
-      provisional.set(before.generation, copy);
+      provisional.set(before.generation, row);
     });
-    preludes.push(() => this.mailbox.adopted(copy));
+    (effects.confirmed ??= new Map()).set(netIdOf(PROVISIONAL_SLOT, before.generation), row.handle.netId);
   }
 }

@@ -6,11 +6,12 @@ import { WireError } from '../../src/wire/errors.ts';
 import { readNetId } from '../../src/wire/net-id.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
 import { widenTick } from '../../src/wire/ticks.ts';
-import type { Copy } from './copy.ts';
+import type { OwnWrites } from './effects.ts';
 import { EntityReader } from './entity-reader.ts';
-import type { Mailbox } from './mailbox.ts';
+import type { FrameSink } from './frame-sink.ts';
 import { NoteReader } from './note-reader.ts';
 import type { Replica } from './replica.ts';
+import type { Row } from './row.ts';
 import { SectionReader } from './section-reader.ts';
 import { Texts } from './texts.ts';
 import { Transaction } from './transaction.ts';
@@ -23,20 +24,20 @@ export class FrameReader {
   private readonly reader = new ByteReader(new Uint8Array());
   private readonly transaction: Transaction;
   /** Its tick is that of the packet being read. */
-  private readonly context: CodecContext;
+  private readonly context: CodecContext & { tick: number };
   private readonly texts: Texts;
   private readonly sections: SectionReader;
   private readonly entities: EntityReader;
   private readonly notes: NoteReader;
 
-  constructor(replica: Replica, mailbox: Mailbox) {
+  constructor(replica: Replica, sink: FrameSink, own: OwnWrites) {
     this.replica = replica;
-    this.transaction = new Transaction(replica);
+    this.transaction = new Transaction(replica, own);
     this.texts = new Texts(this.transaction);
     this.context = { ...replica.context, readInterned: this.texts.read };
     this.sections = new SectionReader(replica, this.transaction, this.context);
-    this.entities = new EntityReader(replica, this.transaction, this.sections, mailbox);
-    this.notes = new NoteReader(replica, this.transaction, this.sections, mailbox, this.context);
+    this.entities = new EntityReader(replica, this.transaction, this.sections);
+    this.notes = new NoteReader(replica, this.transaction, this.sections, sink, this.context);
   }
 
   beginConnection(playerId: number): void {
@@ -79,10 +80,10 @@ export class FrameReader {
             continue;
           }
         }
-        const copy = replica.bySlot[slot];
-        const section = copy?.kind.firstSection;
+        const row = replica.bySlot[slot];
+        const section = row?.table.firstSection;
         if (section === undefined || mask === 0) throw new WireError('a change fits no entity');
-        sections.change(reader, copy as Copy, section, mask);
+        sections.change(reader, row as Row, section, mask);
       }
     } catch (error) {
       this.dilation = dilation;
@@ -90,7 +91,7 @@ export class FrameReader {
       this.transaction.rollBack();
       throw error;
     }
-    replica.tick = replica.context.tick = context.tick;
+    replica.tick = context.tick;
     if (context.tick > replica.latestTick) replica.latestTick = context.tick;
     this.transaction.commit();
   }
@@ -117,25 +118,25 @@ export class FrameReader {
     } else if (op === Op.leave || op === Op.delete) {
       this.entities.leave(slot, op === Op.leave ? 'left' : 'deleted');
     } else if (op === Op.owner) {
-      this.entities.setOwner(this.copyAt(slot), readNetId(reader), false, 0);
+      this.entities.setOwner(this.rowAt(slot), readNetId(reader), false, 0);
     } else {
-      const copy = this.copyAt(slot);
-      const section = reader.pick((copy.kind.layout as ArchetypeLayout).sections);
-      this.sections[op === Op.set ? 'set' : 'change'](reader, copy, section, reader.varUInt());
+      const row = this.rowAt(slot);
+      const section = reader.pick((row.table.layout as ArchetypeLayout).sections);
+      this.sections[op === Op.set ? 'set' : 'change'](reader, row, section, reader.varUInt());
     }
   }
 
   private readNote(reader: ByteReader, note: number): void {
-    if (note === Note.synced) this.entities.dropUnconfirmed();
+    if (note === Note.synced) this.entities.dropAbsent();
     if (note === Note.clock) ({ tick: this.context.tick, dilation: this.dilation } = readClock(reader));
     else if (note === Note.text) this.texts.define(reader);
     else if (note === Note.forgetTexts) this.texts.forget();
     else this.notes.read(reader, note);
   }
 
-  private copyAt(slot: number): Copy {
-    const copy = this.replica.bySlot[slot];
-    if (copy === undefined) throw new WireError('a record is about an unknown entity');
-    return copy;
+  private rowAt(slot: number): Row {
+    const row = this.replica.bySlot[slot];
+    if (row === undefined) throw new WireError('a record is about an unknown entity');
+    return row;
   }
 }

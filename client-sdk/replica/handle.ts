@@ -1,102 +1,101 @@
 import { loadValue } from '../../src/codec/codec.ts';
 import { DeclarationError } from '../../src/codec/errors.ts';
+import { defaultOf } from '../../src/shape/defaults.ts';
 import type { Member } from '../../src/shape/members.ts';
 import type { FieldToken, Shape } from '../../src/shape/shapes.ts';
 import { netIdOf } from '../../src/wire/net-id.ts';
-import type { Copy, Kind } from './copy.ts';
+import { type CollectionEditor, makeCollection } from './collections.ts';
 import type { Replica } from './replica.ts';
+import { type Handle, liveRow, type Row, type Table } from './row.ts';
+import { gameValue, plainValue } from './values.ts';
+
+/** Where a handle's writes to replicated fields go. */
+export interface HandleWriter extends CollectionEditor {
+  override(row: Row, field: FieldToken | string, value: unknown): boolean;
+}
 
 /** What every client handle inherits. Each archetype's fields are added as plain accessors, with no compiled code. */
-export class ClientHandle {
+class BaseHandle implements Handle {
   [field: string]: unknown;
-  declare readonly $copy: Copy;
+  declare readonly $row: Row;
   declare readonly $replica: Replica;
+  declare readonly $writer: HandleWriter;
 
-  constructor(copy: Copy) {
-    this.$copy = copy;
+  constructor(row: Row) {
+    this.$row = row;
   }
 
   get netId(): number {
-    return netIdOf(this.$copy.slot, this.$copy.generation);
+    return netIdOf(this.$row.slot, this.$row.generation);
   }
 
   get exists(): boolean {
-    return this.$copy.alive;
+    return this.$row.alive;
   }
 
   get archetype(): { readonly name: string } {
-    return this.$copy.kind.model?.archetype ?? { name: this.$copy.kind.name };
+    const { model, name } = this.$row.table;
+    return model?.archetype ?? { name };
   }
 
-  get owner(): ClientHandle | null {
-    return this.$replica.entityOf(liveCopy(this).ownerId);
+  get owner(): Handle | null {
+    return this.$replica.entityOf(liveRow(this).ownerId);
   }
 
   get isMine(): boolean {
-    return liveCopy(this).mine;
+    return liveRow(this).mine;
   }
 
   is(shape: Shape | string): boolean {
-    return this.$copy.kind.shapes.has(nameOf(shape));
+    return this.$row.table.shapes.has(nameOf(shape));
   }
 
   override(field: FieldToken | string, value: unknown): boolean {
-    return this.$replica.host.override(liveCopy(this), field, value);
+    return this.$writer.override(liveRow(this), field, value);
   }
 
   toJSON(): Record<string, unknown> {
     const json: Record<string, unknown> = { netId: this.netId };
     if (!this.exists) return json;
-    for (const field of this.$copy.kind.layout?.fields ?? [])
-      json[field.name] = this.$replica.plainValue(this.$copy, field);
-    return { ...json, ...this.$copy.locals };
+    const row = this.$row;
+    for (const field of row.table.layout?.fields ?? []) json[field.name] = plainValue(this.$replica, row, field);
+    return { ...json, ...row.locals };
   }
 }
 
 export const nameOf = (shape: Shape | string): string => (typeof shape === 'string' ? shape : shape.name);
 
-export function liveCopy(entity: unknown): Copy {
-  const copy = (entity as ClientHandle | null)?.$copy;
-  if (!copy) throw new TypeError('Expected an entity');
-  if (copy.alive) return copy;
-  throw new ReferenceError(`This ${copy.kind.name} was deleted or is out of view; check \`exists\` before using it`);
-}
-
 function localAccessor(replica: Replica, { name, where, definition }: Member): PropertyDescriptor {
-  const { codec, initial, bigint } = definition;
+  const { codec, bigint } = definition;
   const checked = (value: unknown): unknown =>
     codec && !bigint ? codec.is.store(value, where, replica.context) : value;
   // A local vector is written one axis at a time, as on the server.
   const stored = (value: unknown): unknown => (codec?.is.axes ? { ...(checked(value) as object) } : checked(value));
-  const first = (): unknown => {
-    if (!codec) return typeof initial === 'function' ? initial() : (initial ?? null);
-    return initial === undefined && bigint
-      ? 0n
-      : stored(initial ?? loadValue(codec, codec.is.initial, replica.entityOf));
-  };
   return {
-    get(this: ClientHandle): unknown {
-      const locals = (liveCopy(this).locals ??= {});
-      if (!(name in locals)) locals[name] = first();
+    get(this: Handle): unknown {
+      const locals = (liveRow(this).locals ??= {});
+      if (!(name in locals)) locals[name] = stored(defaultOf(definition));
       return codec ? loadValue(codec, locals[name], replica.entityOf) : locals[name];
     },
-    set(this: ClientHandle, value: unknown): void {
-      const copy = liveCopy(this);
-      (copy.locals ??= {})[name] = stored(value);
-      if (copy.rosterPlace >= 0) replica.announceChange(copy, [name]);
+    set(this: Handle, value: unknown): void {
+      const row = liveRow(this);
+      (row.locals ??= {})[name] = stored(value);
+      row.table.announceChange(row, name);
     },
   };
 }
 
-export function handleMaker(replica: Replica, kind: Kind): Kind['makeHandle'] {
-  class Handle extends ClientHandle {}
-  const { prototype } = Handle;
-  Object.defineProperty(Handle, 'name', { value: kind.name });
-  Object.defineProperty(prototype, '$replica', { value: replica });
-  for (const field of kind.layout?.fields ?? []) {
+/** Makes a table's class of handles, and has each of its new rows get one. */
+export function defineHandles(replica: Replica, writer: HandleWriter, table: Table): void {
+  class TableHandle extends BaseHandle {}
+  const { prototype } = TableHandle;
+  const fields = table.layout?.fields ?? [];
+  Object.defineProperty(TableHandle, 'name', { value: table.name });
+  Object.defineProperties(prototype, { $replica: { value: replica }, $writer: { value: writer } });
+  for (const field of fields) {
     Object.defineProperty(prototype, field.name, {
-      get(this: ClientHandle): unknown {
-        return replica.read(liveCopy(this), field);
+      get(this: Handle): unknown {
+        return gameValue(replica, liveRow(this), field);
       },
       set(): never {
         const advice = 'a client cannot assign it; use override(), a mapping, or a message to the server';
@@ -104,10 +103,15 @@ export function handleMaker(replica: Replica, kind: Kind): Kind['makeHandle'] {
       },
     });
   }
-  for (const member of kind.model?.members ?? []) {
+  for (const member of table.model?.members ?? []) {
     if (!member.replicated && !member.definition.collection && member.definition.kind !== 'computed') {
       Object.defineProperty(prototype, member.name, localAccessor(replica, member));
     }
   }
-  return (copy) => new Handle(copy);
+  const collections = fields.filter(({ kind }) => kind === 'collection');
+  table.equip = (row) => {
+    row.handle = new TableHandle(row);
+    for (let i = 0; i < collections.length; i++)
+      row.objects[collections[i].at] = makeCollection(replica, writer, row, collections[i]);
+  };
 }

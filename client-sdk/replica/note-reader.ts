@@ -5,35 +5,35 @@ import { readPlace, readRefused, readRefusedCall, readReplyHead } from '../../sr
 import { Note } from '../../src/protocol/records.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
-import type { Mailbox } from './mailbox.ts';
+import type { FrameSink } from './frame-sink.ts';
 import type { Replica } from './replica.ts';
 import type { SectionReader } from './section-reader.ts';
 import type { Transaction } from './transaction.ts';
 
-/** Decodes the notes that are mail for a client, and the entries of its datagrams. */
+/** Decodes the notes that are messages for a client, and the entries of its datagrams. */
 export class NoteReader {
   private readonly replica: Replica;
   private readonly transaction: Transaction;
   private readonly sections: SectionReader;
-  private readonly mailbox: Mailbox;
+  private readonly sink: FrameSink;
   private readonly context: CodecContext;
 
   constructor(
     replica: Replica,
     transaction: Transaction,
     sections: SectionReader,
-    mailbox: Mailbox,
+    sink: FrameSink,
     context: CodecContext,
   ) {
     this.replica = replica;
     this.transaction = transaction;
     this.sections = sections;
-    this.mailbox = mailbox;
+    this.sink = sink;
     this.context = context;
   }
 
   read(reader: ByteReader, note: number): void {
-    const { mailbox } = this;
+    const { sink } = this;
     if (note === Note.unreliable) {
       this.readEntries(new ByteReader(reader.raw(reader.count(Infinity))));
     } else if (note === Note.event) {
@@ -43,18 +43,18 @@ export class NoteReader {
       const answered = this.replica.layout.messages[message];
       if (message >= 0 && answered?.description.kind !== 'rpc') throw new WireError('a reply is not in the catalog');
       const payload = answered && readValue(reader, answered.reply, this.context);
-      this.post(() => mailbox.reply(call, payload));
+      this.post(() => sink.reply(call, payload));
     } else if (note === Note.refusedCall) {
       const { call, refusal } = readRefusedCall(reader);
-      this.post(() => mailbox.refusedCall(call, refusal));
+      this.post(() => sink.refusedCall(call, refusal));
     } else if (note === Note.refused) {
       const { subject, refusal } = readRefused(reader);
-      this.post(() => mailbox.refused(subject, refusal));
+      this.post(() => sink.refused(subject, refusal));
     } else if (note === Note.place) {
       const place = readPlace(reader);
-      this.transaction.effects.preludes.push(() => mailbox.place(place));
+      this.transaction.effects.updates.push(() => sink.place(place));
     } else if (note === Note.synced) {
-      this.post(() => mailbox.synced());
+      this.post(() => sink.synced());
     } else {
       throw new WireError('unknown kind of note');
     }
@@ -71,15 +71,15 @@ export class NoteReader {
         const message = readMessageOf(reader, replica.layout, 'input');
         const applied = reader.varUInt();
         const state = readValue(reader, message.reply, context);
-        this.post(() => this.mailbox.inputAck(message, applied, state, tick));
+        this.post(() => this.sink.inputAck(message, applied, state, tick));
       } else {
         const section = replica.layout.unreliableSections[entry - Entry.record];
         if (!section) throw new WireError('a section is not in the catalog');
-        const copy = replica.bySlot[reader.varUInt()];
+        const row = replica.bySlot[reader.varUInt()];
         // A datagram may be early or late, and so be about another holder of the slot.
-        const current = reader.varUInt() === copy?.generation && copy.kind.layout === section.archetype;
-        const news = current && replica.numbers[copy.at + section.tickAt] < tick;
-        this.sections.set(reader, news ? copy : undefined, section, section.mask);
+        const current = reader.varUInt() === row?.generation && row.table.layout === section.archetype;
+        const isNewer = current && replica.numbers[row.at + section.tickAt] < tick;
+        this.sections.set(reader, isNewer ? row : undefined, section, section.mask);
       }
     }
   }
@@ -88,10 +88,10 @@ export class NoteReader {
     const message = readMessageOf(reader, this.replica.layout, 'event');
     const payload = readValue(reader, message.fields, this.context);
     const { tick } = this.context;
-    this.post(() => this.mailbox.event(message, payload, tick));
+    this.post(() => this.sink.event(message, payload, tick));
   }
 
   private post(deliver: () => void): void {
-    this.transaction.effects.mail.push(deliver);
+    this.transaction.effects.messages.push(deliver);
   }
 }

@@ -6,8 +6,8 @@ import { type MotionLayout, readSegment, readSegmentChange } from '../../src/pro
 import { WireError } from '../../src/wire/errors.ts';
 import type { ByteReader } from '../../src/wire/reader.ts';
 import type { ReplicaCollection } from './collections.ts';
-import type { Copy } from './copy.ts';
 import type { Replica } from './replica.ts';
+import type { Row } from './row.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Decodes the bodies of records, by walking their section's parts. */
@@ -22,8 +22,8 @@ export class SectionReader {
     this.context = context;
   }
 
-  /** A change record, whose wide lanes and segments are relative to what the copy holds. Calls are costly here. */
-  change(reader: ByteReader, copy: Copy, section: Section, mask: number): void {
+  /** A change record, whose wide lanes and segments are relative to what the row holds. Calls are costly here. */
+  change(reader: ByteReader, row: Row, section: Section, mask: number): void {
     const { transaction } = this;
     const { numbers } = this.replica;
     const { parts } = section;
@@ -37,10 +37,10 @@ export class SectionReader {
       if ((mask & part.bit) === 0) continue;
       const { kind } = part;
       if (kind > SEGMENT) {
-        this.readOther(reader, copy, part, true);
+        this.readOther(reader, row, part, true);
         continue;
       }
-      const at = copy.at + part.at;
+      const at = row.at + part.at;
       for (let place = at + part.size - 1; place >= at; place--) {
         undoNumbers[logged++] = place;
         undoNumbers[logged++] = numbers[place];
@@ -54,61 +54,61 @@ export class SectionReader {
       else readSegmentChange(reader, part.field.motion as MotionLayout, numbers, at, this.context.tick);
     }
     if (parts[0].lane?.packed) reader.endPack();
-    if (copy.kind.observed || copy.overrides !== null) {
-      transaction.effects.news.push({ copy, section, received: mask, changed: mask, tick: this.context.tick });
+    if (row.table.observed || row.overrides !== null) {
+      transaction.effects.received.push({ row, section, received: mask, changed: mask, tick: this.context.tick });
     }
   }
 
-  /** All of a section, into a copy that nothing has seen yet and so needs no log. */
-  fill(reader: ByteReader, copy: Copy, section: Section): void {
+  /** All of a section, into a row that nothing has seen yet and so needs no log. */
+  fill(reader: ByteReader, row: Row, section: Section): void {
     const { numbers } = this.replica;
     const { parts } = section;
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i];
-      if (part.kind > DIFFERENCE) this.readOther(reader, copy, part, false);
-      else numbers[copy.at + part.at] = readCode(reader, part.lane as Lane);
+      if (part.kind > DIFFERENCE) this.readOther(reader, row, part, false);
+      else numbers[row.at + part.at] = readCode(reader, part.lane as Lane);
     }
     reader.endPack();
-    if (section.unreliable) numbers[copy.at + section.tickAt] = this.context.tick;
+    if (section.unreliable) numbers[row.at + section.tickAt] = this.context.tick;
   }
 
-  /** Absolute values. They are read past if there is no copy, or it holds newer ones. */
-  set(reader: ByteReader, copy: Copy | undefined, section: Section, mask: number, wasHidden = false): void {
+  /** Absolute values. They are read past if there is no row, or it holds newer ones. */
+  set(reader: ByteReader, row: Row | undefined, section: Section, mask: number, wasHidden = false): void {
     const { transaction } = this;
     const { numbers } = this.replica;
     let { tick } = this.context;
     let changed = wasHidden ? mask : 0;
     if ((mask & ~section.mask) !== 0) throw new WireError('a record does not fit its entity');
-    const tickAt = (copy?.at ?? 0) + section.tickAt;
-    if (!copy || (section.unreliable && numbers[tickAt] > tick)) {
+    const tickAt = (row?.at ?? 0) + section.tickAt;
+    if (!row || (section.unreliable && numbers[tickAt] > tick)) {
       this.skip(reader, section, mask);
       // The record is still the server's word on these fields, and so ends this client's own values for them.
       tick = numbers[tickAt];
     } else {
-      changed |= this.replace(reader, copy, section, mask);
+      changed |= this.replace(reader, row, section, mask);
       if (section.unreliable) {
         transaction.save(tickAt, 1);
         numbers[tickAt] = tick;
       }
     }
-    if (copy && (copy.kind.observed || copy.overrides !== null || copy.mine))
-      transaction.effects.news.push({ copy, section, received: mask, changed, tick });
+    if (row && (row.table.observed || row.overrides !== null || row.mine))
+      transaction.effects.received.push({ row, section, received: mask, changed, tick });
   }
 
   /** Returns the bits whose values differ from before. */
-  private replace(reader: ByteReader, copy: Copy, { parts }: Section, mask: number): number {
+  private replace(reader: ByteReader, row: Row, { parts }: Section, mask: number): number {
     const { numbers } = this.replica;
     let changed = 0;
     for (const part of parts) {
       if ((mask & part.bit) === 0) continue;
       if (part.kind > DIFFERENCE) {
-        if (this.readOther(reader, copy, part, true)) changed |= part.bit;
+        if (this.readOther(reader, row, part, true)) changed |= part.bit;
         continue;
       }
       const code = readCode(reader, part.lane as Lane);
-      if (Object.is(code, numbers[copy.at + part.at])) continue;
-      this.transaction.save(copy.at + part.at, 1);
-      numbers[copy.at + part.at] = code;
+      if (Object.is(code, numbers[row.at + part.at])) continue;
+      this.transaction.save(row.at + part.at, 1);
+      numbers[row.at + part.at] = code;
       changed |= part.bit;
     }
     reader.endPack();
@@ -127,19 +127,19 @@ export class SectionReader {
     reader.endPack();
   }
 
-  /** A segment, a value or a collection. Returns whether it differs from what the copy held. */
-  private readOther(reader: ByteReader, copy: Copy, { kind, field, at }: Part, logged: boolean): boolean {
+  /** A segment, a value or a collection. Returns whether it differs from what the row held. */
+  private readOther(reader: ByteReader, row: Row, { kind, field, at }: Part, logged: boolean): boolean {
     const { transaction, context } = this;
     reader.endPack();
     if (kind === SEGMENT) {
       const motion = field.motion as MotionLayout;
       const { numbers } = this.replica;
-      if (logged) transaction.save(copy.at + at, motion.size);
-      readSegment(reader, motion, numbers, copy.at + at, context.tick);
+      if (logged) transaction.save(row.at + at, motion.size);
+      readSegment(reader, motion, numbers, row.at + at, context.tick);
       return logged && this.segmentDiffers(motion);
     }
     if (kind === COLLECTION) {
-      const collection = copy.objects[at] as ReplicaCollection;
+      const collection = row.objects[at] as ReplicaCollection;
       const edits = readEdits(reader, field, context);
       const pending = (transaction.effects.edits ??= new Map());
       // Only a whole collection can follow other edits, since it does not build on them.
@@ -148,7 +148,7 @@ export class SectionReader {
       pending.set(collection, edits);
       return true;
     }
-    const { objects } = copy;
+    const { objects } = row;
     const before = objects[at];
     const value = readValue(reader, field.codec, context);
     if (logged && sameValue(value, before)) return false;

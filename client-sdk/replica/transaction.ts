@@ -1,4 +1,5 @@
-import { Effects } from './effects.ts';
+import { grown } from '../../src/wire/growth.ts';
+import { Effects, type OwnWrites } from './effects.ts';
 import type { Replica } from './replica.ts';
 
 /**
@@ -10,23 +11,23 @@ export class Transaction {
   undoNumbers = new Float64Array(1024);
   undoCount = 0;
   private readonly replica: Replica;
+  private readonly own: OwnWrites;
   /** Null for a packet that has changed only numbers, as most do. */
   private gathered: Effects | null = null;
 
-  constructor(replica: Replica) {
+  constructor(replica: Replica, own: OwnWrites) {
     this.replica = replica;
+    this.own = own;
   }
 
   get effects(): Effects {
-    return (this.gathered ??= new Effects(this.replica));
+    return (this.gathered ??= new Effects(this.replica, this.own));
   }
 
   /** Makes room to log this many numbers. */
   reserve(count: number): void {
-    if (this.undoCount + count * 2 <= this.undoNumbers.length) return;
-    const grown = new Float64Array((this.undoCount + count * 2) * 2);
-    grown.set(this.undoNumbers);
-    this.undoNumbers = grown;
+    const needed = this.undoCount + count * 2;
+    if (needed > this.undoNumbers.length) this.undoNumbers = grown(this.undoNumbers, needed * 2);
   }
 
   /** Logs the numbers at `at`, which are about to be overwritten. */

@@ -1,5 +1,6 @@
-import type { Copy } from '../../client-sdk/replica/copy.ts';
 import type { Replica } from '../../client-sdk/replica/replica.ts';
+import type { Row } from '../../client-sdk/replica/row.ts';
+import { plainValue, receivedValue, storedValue } from '../../client-sdk/replica/values.ts';
 import { numbersFrom, turnOf, wrapTurn } from '../codec/blend.ts';
 import { type Codec, readValue, sameValue, type Vector2, writeValue } from '../codec/codec.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -73,7 +74,7 @@ function trueValue(entity: AnyHandle, wire: WirePlan): unknown {
 function fieldMatches(
   engine: Engine,
   replica: Replica,
-  copy: Copy,
+  copy: Row,
   field: FieldLayout,
   entity: AnyHandle,
   exactly: boolean,
@@ -85,16 +86,17 @@ function fieldMatches(
   const same = (a: unknown, b: unknown): boolean =>
     sameValue(throughWire(engine, field.codec, a), throughWire(engine, field.codec, b));
   if (field.kind === 'collection') {
-    const [held, wanted] = [replica.plainValue(copy, field), truth] as unknown[][];
+    const [held, wanted] = [plainValue(replica, copy, field), truth] as unknown[][];
     const sameEntry = (a: unknown, b: unknown): boolean =>
       field.keyCodec
         ? (a as unknown[])[0] === (b as unknown[])[0] && same((a as unknown[])[1], (b as unknown[])[1])
         : same(a, b);
     return held.length === wanted.length && held.every((entry, i) => sameEntry(entry, wanted[i]));
   }
-  if (!field.lane) return same(own ? replica.storedValue(copy, field) : copy.objects[field.at], truth);
+  if (!field.lane) return same(own ? storedValue(replica, copy, field) : copy.objects[field.at], truth);
   const rounded = throughWire(engine, field.codec, truth);
-  if (own) return same(replica.storedValue(copy, field), truth) || sameValue(replica.storedValue(copy, field), rounded);
+  if (own)
+    return same(storedValue(replica, copy, field), truth) || sameValue(storedValue(replica, copy, field), rounded);
 
   const { motion } = field;
   const lastTick = engine.world.tick - 1;
@@ -102,7 +104,7 @@ function fieldMatches(
     ? Array.from({ length: motion.axes }, (_, axis) =>
         positionAt(motion, replica.numbers, copy.at + field.at, axis, lastTick),
       )
-    : numbersFrom(field.codec, replica.decode(copy, field));
+    : numbersFrom(field.codec, receivedValue(replica, copy, field));
   const wanted = numbersFrom(field.codec, rounded);
   if (sameValue(held, wanted)) return true;
   const atRest = entity.$table.ints[entity.$row * entity.$table.plan.ints + DIRTY] === 0;
@@ -128,24 +130,24 @@ export function differencesOf(engine: Engine, session: Session, replica: Replica
   const { store } = engine.realm;
   for (const copy of replica.bySlot) {
     if (copy && !store.entityOf(copy.handle.netId))
-      found.push(`has ${copy.kind.name} ${copy.handle.netId}, which is deleted`);
+      found.push(`has ${copy.table.name} ${copy.handle.netId}, which is deleted`);
   }
   for (const { roster, plan } of store.tables) {
     for (const entity of plan.model.description ? roster.entries : []) {
       if (!entity) continue;
       const name = `${plan.model.name} ${entity.netId}`;
-      const copy = replica.entityOf(entity.netId)?.$copy;
+      const copy = replica.entityOf(entity.netId)?.$row;
       const sight = sightOf(engine, session, entity);
       if (sight === (copy ? 'never' : 'must')) found.push(copy ? `has ${name}, which it may not see` : `lacks ${name}`);
       if (!copy) continue;
       const mine = entity.owner === session.player;
       if (copy.ownerId !== (entity.owner?.netId ?? 0) || copy.mine !== mine)
         found.push(`has the wrong owner for ${name}`);
-      for (const field of copy.kind.layout?.fields ?? []) {
+      for (const field of copy.table.layout?.fields ?? []) {
         const { audience } = field.description;
         if (audience === 'enter' || (audience === 'owner' && !(mine && copy.mine))) continue;
         if (fieldMatches(engine, replica, copy, field, entity, exactly)) continue;
-        const [held, truth] = [replica.plainValue(copy, field), trueValue(entity, plan.model.wire[field.index])].map(
+        const [held, truth] = [plainValue(replica, copy, field), trueValue(entity, plan.model.wire[field.index])].map(
           (value) => JSON.stringify(value),
         );
         found.push(`has ${name}.${field.name} = ${held}, and the server ${truth}`);

@@ -1,6 +1,6 @@
 import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts';
-import { Driver } from '../../client-sdk/driver.ts';
 import { ClientRoom } from '../../client-sdk/room.ts';
+import { Runtime } from '../../client-sdk/runtime.ts';
 import { logger } from '../colyseus/logger.ts';
 import { Engine } from '../engine/engine.ts';
 import { PacketKind } from '../protocol/client-packets.ts';
@@ -69,12 +69,12 @@ export function listener<G extends Game>(game: G): Listener<G> {
       return new Promise(() => {});
     },
   };
-  const driver = new Driver(game, dialer);
-  void driver.start();
+  const runtime = new Runtime(game, dialer);
+  void runtime.start();
   return {
     receive: socket.packet,
     get room() {
-      room ??= new ClientRoom(driver);
+      room ??= new ClientRoom(runtime);
       return room;
     },
   };

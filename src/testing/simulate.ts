@@ -116,7 +116,7 @@ export class Simulation<R extends Room> {
   /** Reloads a client's page: its old `room` is gone, and a new one resumes the session. */
   reload(client: ClientOf<R>): Promise<ClientOf<R>> {
     const { link, join } = this.#entryOf(client);
-    client.driver.line.grace = 0;
+    client.session.stopResuming();
     link.socket?.cut(1001);
     return this.#open(link, join, client.reconnectionToken);
   }
@@ -168,7 +168,7 @@ export class Simulation<R extends Room> {
 
   async close(): Promise<void> {
     if (this.#closed) return;
-    for (const client of this.#clients.keys()) client.driver.line.grace = 0;
+    for (const client of this.#clients.keys()) client.session.stopResuming();
     try {
       // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
       for (const { sessionId, peer } of [...this.#binding.engine.realm.sessions.values()]) {
@@ -178,7 +178,7 @@ export class Simulation<R extends Room> {
       await this.until(this.#scheduler.waitFor(this.#colyseus.disconnect()));
       for (const [client, { link }] of this.#clients) {
         link.socket?.cut(4000);
-        client.driver.line.leave();
+        client.session.leave();
       }
     } finally {
       this.#closed = true;
@@ -216,8 +216,8 @@ export class Simulation<R extends Room> {
     const { engine, seats } = this.#binding;
     return [...this.#clients.keys()].flatMap((client) => {
       const session = seats.get(client.sessionId)?.session;
-      const replica = client.driver.core?.replica;
-      if (client.status === 'closed' || !replica) return [];
+      const { replica } = client.parts;
+      if (client.status === 'closed') return [];
       const found =
         session && client.status === 'connected'
           ? differencesOf(engine, session, replica, exactly)

@@ -1,11 +1,13 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@colyseus/sdk';
 import { PeerConnection } from 'node-datachannel';
 import { MainCharacter } from 'shapewire';
 import { closeDatagrams, configureDatagrams, replicatedRoom } from 'shapewire/server';
 import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { eventually, liveServer } from '../support/live.ts';
+import { onSocket, varUInt } from '../support/packets.ts';
 import { Ball, Pose, Spark, yard } from '../support/yard.ts';
 
 const live = liveServer();
@@ -42,12 +44,28 @@ async function udpSocket() {
   return { socket, port: socket.address().port };
 }
 
-/** Joins with no channel, and makes an offer by hand. Resolves with the server's answer. */
-async function offerBy(client, sdp) {
-  const { line } = client.driver;
-  const answered = new Promise((answer) => (line.path = { answer, update() {}, close() {} }));
-  line.sendPacket({ kind: 'offer', sdp }, false);
-  return answered;
+/** A Colyseus client that keeps the room which it joins, so that a test can use its socket. */
+class KeepingClient extends Client {
+  room;
+  override async joinOrCreate(...args) {
+    return (this.room = await super.joinOrCreate(...args));
+  }
+}
+
+/** Joins with no channel, and makes an offer by hand. Resolves with the client and the server's answer. */
+async function offerBy(join, sdp) {
+  const colyseus = new KeepingClient(live.url);
+  const client = await join({ url: colyseus, datagrams: false });
+  const { connection } = colyseus.room;
+  const text = Buffer.from(sdp);
+  connection.send(onSocket(8, ...varUInt(text.length), ...text));
+  const answer = await new Promise((resolve) =>
+    connection.transport.ws.addEventListener('message', ({ data }) => {
+      const packet = Buffer.from(data);
+      if (packet[0] === 14 && packet.includes('"type":"answer"')) resolve(JSON.parse(packet.toString('utf8', 1)).sdp);
+    }),
+  );
+  return { client, answer };
 }
 
 function handMadePeer() {
@@ -80,7 +98,7 @@ describe('the datagram channel', () => {
     socket.close();
     configureDatagrams({ port, publicAddress: ' LocalHost\n', bindAddress: '127.0.0.1' });
     const { room, join } = await live.open(Yard, yard);
-    const answer = await offerBy(await join({ datagrams: false }), handMadePeer().offer);
+    const { answer } = await offerBy(join, handMadePeer().offer);
     expect(answer.match(/^a=candidate.*/gm)).toEqual([expect.stringContaining(` 127.0.0.1 ${port} typ host`)]);
     const client = await join();
     await open(client);
@@ -152,7 +170,8 @@ describe('a modified client', () => {
     const candidate = `a=candidate:1 1 UDP 2130706431 127.0.0.1 ${port} typ host`;
     const offer = handMadePeer().offer.replace(/^m=application \d+/m, `m=application ${port}`);
     const { join } = await live.open(Yard, yard);
-    expect(await offerBy(await join({ datagrams: false }), `${offer}${candidate}\r\n ${candidate}\n`)).toMatch(/^v=0/);
+    const { answer } = await offerBy(join, `${offer}${candidate}\r\n ${candidate}\n`);
+    expect(answer).toMatch(/^v=0/);
     await sleep(700);
     expect(heard).toEqual([]);
   });
@@ -167,8 +186,8 @@ describe('a modified client', () => {
       offer.replace(/sha-256 .*/, 'sha-256 00'),
     ];
     for (const each of offers) {
-      const client = await join({ datagrams: false });
-      expect(await offerBy(client, each)).toBeNull();
+      const { client, answer } = await offerBy(join, each);
+      expect(answer).toBeNull();
       await expectPlay(room, client);
     }
     expect(room.warnings).toEqual([]);
@@ -176,7 +195,7 @@ describe('a modified client', () => {
 
   async function connected(join) {
     const made = handMadePeer();
-    made.peer.setRemoteDescription(await offerBy(await join({ datagrams: false }), made.offer), 'answer');
+    made.peer.setRemoteDescription((await offerBy(join, made.offer)).answer, 'answer');
     await eventually(() => expect(made.channel.isOpen()).toBe(true));
     return made;
   }

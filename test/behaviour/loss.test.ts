@@ -80,16 +80,19 @@ it.each([1, 2, 3])(
 describe('a datagram from the server', () => {
   it('that is late moves nothing back, revives nothing, and misses the next holder of the slot', async () => {
     const { sim, world, client, link } = await start();
+    const witness = await sim.join();
+    await sim.until(() => witness.channel === 'datagram');
     const ball = world.create(Ball);
-    await sim.tick(2);
-    // Kept from the client, so that it cannot tell them for duplicates.
-    const late = [];
-    const { line } = client.driver;
-    const { receiveDatagram } = line;
-    line.receiveDatagram = (bytes) => late.push(bytes);
+    await sim.tick(10);
+    // Only the witness gets these, so that the client cannot tell them for duplicates.
+    const { received } = Object.assign(sim.link(witness), { recording: true });
+    link.udpBlocked = true;
     for (; ball.step < 3; await sim.tick(2)) ball.step++;
-    line.receiveDatagram = receiveDatagram;
-    const states = late.filter((bytes) => bytes.length > 7);
+    link.udpBlocked = false;
+    const states = received.flatMap(({ channel, bytes }) =>
+      channel === 'datagram' && bytes.length > 7 ? [bytes] : [],
+    );
+    expect([client.channel, client.world.get(ball.netId).step]).toEqual(['datagram', 0]);
     expect(states).toHaveLength(3);
 
     ball.step = 50;

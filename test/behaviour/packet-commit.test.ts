@@ -133,7 +133,9 @@ describe('a frame that does not decode', () => {
   });
 
   it('leaves an entity that the client created unconfirmed, and its slot free', async () => {
-    const { sim, client } = await scene();
+    const seen = [];
+    const error = ({ message }) => seen.push(message, created.netId, client.world.get(netId), client.world.get(20));
+    const { sim, client } = await scene({ log: { warn() {}, error } });
     const created = client.world.create(Crate, { weight: 5 });
     const { netId } = created;
     const enter = (holder) => (5 + 3 * indexIn(game.description.archetypes, 'Crate') + holder) * 2 + 1;
@@ -142,8 +144,8 @@ describe('a frame that does not decode', () => {
       [40, 0, enter(0), 1, 1, 5],
     ];
     const frame = Uint8Array.of(15, client.tick, ...confirmation, ...successor, 0xff);
-    expect(() => client.driver.core.readFrame(frame)).toThrow('unknown kind of note');
-    expect([created.netId, client.world.get(netId), client.world.get(20)]).toEqual([netId, created, undefined]);
+    sim.link(client).forge(frame);
+    expect(seen).toEqual(['unknown kind of note', netId, created, undefined]);
     await sim.settle();
   });
 });

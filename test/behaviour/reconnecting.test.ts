@@ -110,12 +110,21 @@ describe('a player who drops', () => {
 
   it('gives up, after the grace, on a server whose frames it can never read', async () => {
     const sim = await simulated(yardRoom({ limits: { reconnectionGrace: 3 } }));
-    const client = await sim.join({ log: { warn() {}, error() {} } });
-    client.driver.core.readFrame = () => {
-      throw new Error('unreadable');
-    };
-    sim.room.world.create(Crate);
-    await sim.until(() => client.status === 'closed', 10_000);
+    const [errors, statuses] = [[], []];
+    const client = await sim.join({ recording: true, log: { warn() {}, error: ({ name }) => errors.push(name) } });
+    client.onStatus((status) => statuses.push(status));
+    const link = sim.link(client);
+    const unreadable = Uint8Array.of(15, 0, 0xff);
+    link.forge(unreadable);
+    await sim.until(() => {
+      if (Buffer.from(link.received.at(-1).bytes).includes('welcome')) link.forge(unreadable);
+      return client.status === 'closed';
+    }, 10_000);
+    expect([statuses, new Set(errors), errors.length > 3]).toEqual([
+      ['reconnecting', 'closed'],
+      new Set(['WireError']),
+      true,
+    ]);
     expect(sim.now).toBeGreaterThan(3000);
   });
 

@@ -1,6 +1,7 @@
 import { schema, t } from '@colyseus/schema';
 import { archetype, catalog, codec, command, computed, fromSchema, rpc } from 'shapewire';
 import { describe, expect, it } from 'vitest';
+import { simulatedGame } from '../support/simulation.ts';
 
 const sent = { replicated: 'reliable', propagates: 'ownershipBased' } as const;
 const Purse = archetype('Purse', { ...sent, clientCreates: 4, fields: { gold: codec.u8 } });
@@ -28,5 +29,33 @@ describe.each([undefined, null])('a declaration whose narrowing option is %s', (
     ],
   ])('throws, and names %s', (option, declare) => {
     expect(declare).toThrow(`"${option}" is ${nothing}; give it a value, or leave it out [badOption]`);
+  });
+});
+
+describe('a client that names a scope which is missing', () => {
+  async function scene() {
+    const { sim, room, world } = await simulatedGame(catalog({ Purse }));
+    room.onMoveRequest = () => true;
+    const client = await sim.join();
+    world.move(sim.playerOf(client), world.createArea('market'));
+    await sim.tick(2);
+    return { sim, world, client };
+  }
+
+  it.each([undefined, null, ''])('creates nothing in the whole area for the cell %j', async (cell) => {
+    const { sim, world, client } = await scene();
+    expect(() => client.world.create(Purse, {}, { cell })).toThrow('The option "cell" takes a name');
+    await sim.tick(2);
+    expect([client.world.query(Purse).count, world.query(Purse).count]).toEqual([0, 0]);
+  });
+
+  it.each([undefined, ''])('stays where it is when it asks for %j', async (name) => {
+    const { sim, client } = await scene();
+    await expect(client.requestArea(name)).rejects.toThrow('requestArea() takes a name');
+    await expect(client.requestCell(name)).rejects.toThrow('requestCell() takes a name');
+    await sim.tick(2);
+    expect(client.area.name).toBe('market');
+    await client.requestArea(null);
+    expect(client.area).toBeNull();
   });
 });

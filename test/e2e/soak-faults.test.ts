@@ -18,7 +18,7 @@ const FAULTS = [
   },
   {
     name: "a client's settling",
-    file: 'client-sdk/outbox/outbox.ts',
+    file: 'client-sdk/outbox/writes.ts',
     sound: /SETTLE_SECONDS \* 1000/,
     broken: 'Infinity',
     symptom: /differences on tick/,

@@ -60,7 +60,7 @@ export class PacketSpoiler {
     const random = this.#random;
     const { tick, context } = this.#replica;
     const packet = this.decode(original);
-    const epochOf = (entity) => change(this.#replica.entityOf(entity)?.$copy.epoch ?? 1);
+    const epochOf = (entity) => change(this.#replica.entityOf(entity)?.$row.epoch ?? 1);
     const valuesOf = (values) =>
       [...new Map(values)].map(([field, value]) => [
         field,

@@ -53,7 +53,7 @@ export function noise(random: Random, original: Uint8Array, kept: number) {
 
 const ODD_VALUES = [
   ...[null, true, 0, -1, 0.5, 1, 8, 24, 255, 2 ** 24, 2 ** 32, 1e308, 1e-308],
-  ...['', '__proto__', 'constructor', '$copy', 'netId', 'owner', 'enter', 'input', 'struct', 'pos2', 'saturate'],
+  ...['', '__proto__', 'constructor', '$row', 'netId', 'owner', 'enter', 'input', 'struct', 'pos2', 'saturate'],
   ...[[], {}, [[]], ['struct', []], ['bytes', 2 ** 24], ['blob', 2 ** 24], ['pos3'], ['quat3'], ['vel2']],
   ['optional', { spec: ['u8'], is: {} }],
   { max: 1e9 },

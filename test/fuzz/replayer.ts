@@ -1,9 +1,10 @@
-import { Driver } from '../../client-sdk/driver.ts';
 import { ClientRoom } from '../../client-sdk/room.ts';
+import { Runtime } from '../../client-sdk/runtime.ts';
 import { sameValue } from '../../src/codec/codec.ts';
 import { readControl } from '../../src/protocol/control.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
 import { WireError } from '../../src/wire/errors.ts';
+import { ByteReader } from '../../src/wire/reader.ts';
 
 const ignore = () => {};
 
@@ -12,25 +13,25 @@ export class Replayer {
   room: ClientRoom | undefined;
   /** All that its listeners have been told. */
   readonly told: string[] = [];
-  readonly #driver: Driver;
+  readonly #runtime: Runtime;
   readonly #errors: unknown[] = [];
   readonly #listens: boolean;
 
   constructor(game, listens: boolean) {
     const log = { warn: ignore, error: (error) => this.#errors.push(error) };
-    this.#driver = new Driver(game, { log, now: () => 0, after: () => ignore, dial: () => new Promise(ignore) });
+    this.#runtime = new Runtime(game, { log, now: () => 0, after: () => ignore, dial: () => new Promise(ignore) });
     this.#listens = listens;
-    this.#driver.start().catch(ignore);
+    this.#runtime.start().catch(ignore);
   }
 
   /** Returns false if the packet was refused. Anything but a `WireError` is a crash. */
   take({ channel, bytes }): boolean {
-    const driver = this.#driver;
+    const runtime = this.#runtime;
     try {
-      if (channel === 'datagram') driver.core?.readDatagram(bytes);
-      else if (bytes[0] === CONTROL_PACKET) driver.control(readControl(bytes));
-      else driver.core.readFrame(bytes);
-      if (driver.core && !this.room) this.#open();
+      if (channel === 'datagram') runtime.parts?.receiver.readDatagram(new ByteReader(bytes, 1));
+      else if (bytes[0] === CONTROL_PACKET) runtime.control(readControl(bytes));
+      else runtime.parts.receiver.readFrame(bytes);
+      if (runtime.parts && !this.room) this.#open();
     } catch (error) {
       if (error instanceof WireError) return false;
       throw error;
@@ -41,15 +42,15 @@ export class Replayer {
 
   /** As when its socket has been replaced. */
   greet() {
-    this.#driver.hello();
+    this.#runtime.hello();
   }
 
   /** Reads every field as a game would. */
   readAll() {
-    for (const { roster, layout } of this.#driver.core?.replica.kinds ?? []) {
+    for (const { roster, layout } of this.#runtime.parts?.replica.tables ?? []) {
       for (const handle of roster.entries) {
         if (!handle) continue;
-        for (const view of [handle, this.#driver.core.smoothing.viewOf(handle)])
+        for (const view of [handle, this.#runtime.parts.smoothing.viewOf(handle)])
           for (const { name, kind } of layout.fields)
             void (kind === 'collection' ? [...(view[name] ?? [])] : view[name]);
       }
@@ -58,17 +59,17 @@ export class Replayer {
 
   /** All that it holds, as one flat list. */
   snapshot(): unknown[] {
-    const { core } = this.#driver;
-    if (!core) return [];
-    const { replica } = core;
-    const held = [replica.tick, replica.latestTick, core.clock.tickMs, core.synced, core.place, this.told.length];
+    const { parts } = this.#runtime;
+    if (!parts) return [];
+    const { replica, clock, receiver } = parts;
+    const held = [replica.tick, replica.latestTick, clock.tickMs, receiver.synced, receiver.place, this.told.length];
     for (const [slot, copy] of Object.entries(replica.bySlot))
       if (copy) held.push(slot, copy.slot, copy.generation, copy.rosterPlace);
     held.push([...replica.provisional.keys()].sort());
-    for (const { roster, layout } of replica.kinds) {
+    for (const { roster, layout } of replica.tables) {
       for (const handle of roster.entries) {
         if (!handle) continue;
-        const copy = handle.$copy;
+        const copy = handle.$row;
         held.push(copy.slot, copy.generation, copy.alive, copy.ownerId, copy.mine, copy.epoch, copy.leaving);
         for (const { at, kind, width, motion, section } of layout.fields) {
           if (section.audience === 'owner' && !copy.mine) continue;
@@ -86,20 +87,20 @@ export class Replayer {
   }
 
   #open() {
-    this.#driver.line.established();
-    const room = new ClientRoom(this.#driver);
+    this.#runtime.session.established();
+    const room = new ClientRoom(this.#runtime);
     this.room = room;
-    this.#driver.inbox.open();
+    this.#runtime.inbox.open();
     room.onRefusal((refusal) => this.told.push(refusal.code));
     for (const { name, kind } of room.catalog.messages) if (kind === 'event') room.on(name, () => this.told.push(name));
     if (!this.#listens) return;
-    for (const { name, shapes } of this.#driver.core.replica.kinds) {
+    for (const { name, shapes } of this.#runtime.parts.replica.tables) {
       if (!shapes.has(name)) continue;
-      const tell = (what) => (entity, detail) => this.told.push(`${what} ${entity.$copy.slot} ${detail}`);
+      const tell = (what) => (entity, detail) => this.told.push(`${what} ${entity.$row.slot} ${detail}`);
       for (const hook of ['onChange', 'onTransfer', 'onLeave']) room.world[hook](name, tell(hook));
       room.world.onEnter(name, (entity) => {
         tell('onEnter')(entity);
-        for (const field of entity.$copy.kind.layout.fields)
+        for (const field of entity.$row.table.layout.fields)
           if (field.kind === 'collection') entity[field.name]?.onChange(({ op }) => tell('edit')(entity, op));
       });
     }

@@ -54,7 +54,7 @@ export async function fuzzServer(random: Random, frames: number, tally: Tally) {
   const link = sim.link(client);
   const player = sim.playerOf(client);
   const channels = client.channel === 'datagram' ? ['websocket', 'websocket', 'datagram'] : ['websocket'];
-  const spoiler = new PacketSpoiler(random, client.driver.core.replica, sent);
+  const spoiler = new PacketSpoiler(random, client.parts.replica, sent);
   const refusalCounts = () => ({ ...stats.refusals, tooFast: 0 });
 
   let before = stateOf(world);

@@ -52,7 +52,7 @@ export class Guest {
       assert.ok(!this.sparks.has(number), 'an unreliable event came twice');
       this.sparks.add(number);
     });
-    if (dice.chance(0.3)) client.driver.core.outbox.sequence = 2 ** 32 - dice.below(20);
+    if (dice.chance(0.3)) client.parts.outbox.packer.sequence = 2 ** 32 - dice.below(20);
   }
 
   act() {
@@ -117,7 +117,7 @@ export class Guest {
     if (!client.synced) return;
     const entitled = this.oracle.at(tick, client.sessionId);
     for (const entity of client.world.query()) {
-      if (entity.$copy.enteredIn < 0) continue;
+      if (entity.$row.enteredIn < 0) continue;
       assert.ok(
         entitled.has(entity.netId),
         `${client.sessionId} has ${entity.netId} on tick ${tick}, and may not see it`,
@@ -142,7 +142,7 @@ export class Guest {
     };
     if (entity.is(Drone)) entity.override(Drone.field.position, nearby());
     if (!entity.is(Crate)) return;
-    this.formerHoldings.push({ netId: entity.netId, epoch: entity.$copy.epoch, value });
+    this.formerHoldings.push({ netId: entity.netId, epoch: entity.$row.epoch, value });
     const writes = [
       () => entity.override(Crate.field.touched, value),
       () => entity.override(Crate.field.note, dice.below(256)),
@@ -169,16 +169,16 @@ export class Guest {
   /** A write that no honest client sends: to a forbidden field, to another's entity, or from an epoch that is over. */
   private forge(entity) {
     const { dice, client } = this;
-    const { replica } = client.driver.core;
+    const { replica } = client.parts;
     const former = dice.pick(this.formerHoldings);
     const replayed = former && client.world.get(former.netId);
-    let forged = { entity, epoch: entity.$copy.epoch, name: 'version', value: 1e6 };
-    if (replayed && replayed.$copy.epoch !== former.epoch) forged = { ...former, entity: replayed, name: 'touched' };
+    let forged = { entity, epoch: entity.$row.epoch, name: 'version', value: 1e6 };
+    if (replayed && replayed.$row.epoch !== former.epoch) forged = { ...former, entity: replayed, name: 'touched' };
     else if (!entity.isMine && entity.is(Crate)) forged = { entity, epoch: 0, name: 'touched', value: 0 };
-    const archetype = forged.entity.$copy.kind.layout;
+    const archetype = forged.entity.$row.table.layout;
     const values = [[archetype.fields.find(({ name }) => name === forged.name), forged.value]];
     const records = [{ entity: forged.entity.netId, archetype, epoch: forged.epoch, values }];
-    const sequence = (client.driver.core.outbox.sequence + 1) >>> 0;
+    const sequence = (client.parts.outbox.packer.sequence + 1) >>> 0;
     const packet = { kind: 'writes', seenTick: client.tick + 100, sequence, records };
     this.link.inject(writePacket(new ByteWriter().raw(Uint8Array.from(CLIENT_PREFIX)), packet, replica.context).take());
   }

@@ -120,7 +120,7 @@ export async function soak(seed: number) {
 
 /** Only a guest that stops reading may run into a limit. Returns false, to drop it from the game. */
 function closedFairly({ client, stoppedReading }: Guest) {
-  const { reason } = client.driver.line.closure;
+  const { reason } = client.session.closure;
   const fair = ['left', 'connectionLost', ...(stoppedReading ? ['queuedBytes'] : [])];
   assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
   return false;

@@ -42,8 +42,7 @@ await (await join(yard, url, 'yard', { log: quiet })).leave();
 if (native !== 'missing') while (leaver.channel !== 'datagram' || stayer.channel !== 'datagram') await sleep(10);
 // A client with no native module makes no offer, so two are made for it, as browsers would.
 const sdp = `a=mid:0\na=ice-ufrag:user\na=ice-pwd:${'p'.repeat(22)}\na=fingerprint:sha-256 00${':00'.repeat(31)}`;
-if (native === 'missing')
-  for (const { driver } of [leaver, stayer]) driver.line.sendPacket({ kind: 'offer', sdp }, false);
+if (native === 'missing') for (const { session } of [leaver, stayer]) session.sendPacket({ kind: 'offer', sdp }, false);
 while (native === 'missing' && serverWarnings.length === 0) await sleep(10);
 const { step } = stayer.world.query(Ball).first();
 while (stayer.world.query(Ball).first().step < step + 5) await sleep(10);

@@ -1,6 +1,6 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
 import { CLIENT_PREFIX, type ClientPacket, writePacket } from '../../src/protocol/client-packets.ts';
-import { type Control, readControl } from '../../src/protocol/control.ts';
+import { type Control, readControl, type Welcome } from '../../src/protocol/control.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
@@ -17,7 +17,7 @@ export interface Closure {
   readonly reason: string;
 }
 
-export interface LineHost {
+export interface SessionHost {
   readonly context: CodecContext;
   hello(): ClientPacket;
   control(control: Control): void;
@@ -48,25 +48,25 @@ const REASONS: Record<number, string> = {
   4001: 'shutdown',
 };
 
-/** A client's line to its room: one socket after another, each with its datagram channel. */
-export class Line implements DatagramPathHost {
+/** A player's stay in a room: one socket after another, each with its datagram channel. */
+export class Session implements DatagramPathHost {
   status: Status = 'connecting';
   closure: Closure | undefined;
   /** The round trip in milliseconds, smoothed. */
   ping = 0;
-  /** Seconds for which the room keeps a dropped player. */
-  grace = 0;
   isOpen = false;
   /** The last socket, kept after it closes for its ids and token. */
   socket: Socket | undefined;
   path: DatagramPath | undefined;
   readonly traffic = { bytesIn: 0, bytesOut: 0 };
   readonly dialer: Dialer;
-  private readonly host: LineHost;
+  private readonly host: SessionHost;
   private readonly writer = new ByteWriter();
   /** The events of the socket in use. Those of any other are ignored. */
   private events: SocketEvents | undefined;
   private network: Network | undefined;
+  /** Seconds for which the room keeps a dropped player. */
+  private grace = 0;
   private leaving = false;
   private warned = false;
   private droppedAt = 0;
@@ -75,9 +75,15 @@ export class Line implements DatagramPathHost {
   private pingedAt = -Infinity;
   private unansweredPings = 0;
 
-  constructor(dialer: Dialer, host: LineHost) {
+  constructor(dialer: Dialer, host: SessionHost) {
     this.dialer = dialer;
     this.host = host;
+  }
+
+  readonly report = (error: unknown): void => this.dialer.log.error(error);
+
+  get datagramsWork(): boolean {
+    return this.path?.works ?? false;
   }
 
   async dial(reconnectionToken?: string): Promise<void> {
@@ -110,8 +116,14 @@ export class Line implements DatagramPathHost {
     this.setStatus('connected');
   }
 
-  openDatagrams(): void {
-    if (this.dialer.openChannel) this.path ??= new DatagramPath(this);
+  /** Makes the next drop the end, as it is for a page that goes away. */
+  stopResuming(): void {
+    this.grace = 0;
+  }
+
+  welcomed({ limits, datagrams }: Welcome): void {
+    this.grace = limits.reconnectionGrace;
+    if (datagrams && this.dialer.openChannel) this.path ??= new DatagramPath(this);
   }
 
   setConditions(conditions: Conditions): void {
@@ -193,7 +205,7 @@ export class Line implements DatagramPathHost {
       else if (bytes.length > 1) this.control(readControl(bytes));
     } catch (error) {
       // Later frames build on the one that was refused, so the replica starts again from a new connection.
-      this.dialer.log.error(error);
+      this.report(error);
       this.drop();
     }
   }

@@ -1,9 +1,11 @@
-import { loadValue } from '../src/codec/codec.ts';
-import type { MessageLayout } from '../src/protocol/layout.ts';
-import { Listeners, type Unsubscribe } from '../src/world/listeners.ts';
-import type { Replica } from './replica/replica.ts';
+import { loadValue } from '../../src/codec/codec.ts';
+import type { MessageLayout } from '../../src/protocol/layout.ts';
+import { Listeners, type Unsubscribe } from '../../src/world/listeners.ts';
+import type { Replica } from './replica.ts';
 
 const MOST_HELD = 4096;
+
+export const plainMessageKey = (type: string | number): string => `${typeof type} ${type}`;
 
 /** Hands events, and Colyseus's plain messages, to their listeners. */
 export class Inbox {
@@ -22,9 +24,9 @@ export class Inbox {
     return this.early !== null;
   }
 
-  listen(key: string, listener: (payload: never) => void): Unsubscribe {
+  listen(key: string, listener: (payload: unknown) => void): Unsubscribe {
     if (!this.listeners.has(key)) this.listeners.set(key, new Listeners());
-    return (this.listeners.get(key) as Listeners<[unknown]>).add(listener as never);
+    return (this.listeners.get(key) as Listeners<[unknown]>).add(listener);
   }
 
   event(replica: Replica, { name, fields }: MessageLayout, stored: unknown, tick: number): void {

@@ -1,0 +1,31 @@
+import type { MessageLayout } from '../../src/protocol/layout.ts';
+import type { Game } from '../../src/shape/catalog.ts';
+import type { Session } from '../connection/session.ts';
+import type { Replica } from '../replica/replica.ts';
+import { type PredictionHost, Predictor } from './prediction.ts';
+
+/** A predictor for each of the game's inputs. A client with no shapes compiled in has none. */
+export function predictorsFor(
+  game: Game | null,
+  replica: Replica,
+  session: Session,
+  wake: () => void,
+): ReadonlyMap<MessageLayout, Predictor> {
+  const host: PredictionHost = {
+    wake,
+    now: () => session.dialer.now(),
+    send: (packet, unreliably) => session.sendPacket(packet, unreliably),
+    get connected() {
+      return session.status === 'connected';
+    },
+    get datagramsWork() {
+      return session.datagramsWork;
+    },
+  };
+  const predictors = new Map<MessageLayout, Predictor>();
+  for (const layout of replica.layout.messages) {
+    const declared = game?.model.messages[layout.index].message;
+    if (declared?.kind === 'input') predictors.set(layout, new Predictor(replica, host, layout, declared));
+  }
+  return predictors;
+}

@@ -1,0 +1,194 @@
+import { numbersFrom } from '../../src/codec/blend.ts';
+import { sameValue } from '../../src/codec/codec.ts';
+import { misfit } from '../../src/codec/errors.ts';
+import { fromCode, toCode } from '../../src/codec/lane.ts';
+import { isRotation, packRotation } from '../../src/codec/rotation.ts';
+import type { FieldValue, WriteRecord } from '../../src/protocol/client-packets.ts';
+import { SETTLE_SECONDS } from '../../src/protocol/datagrams.ts';
+import type { ArchetypeLayout, FieldLayout } from '../../src/protocol/layout.ts';
+import type { FieldToken } from '../../src/shape/shapes.ts';
+import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
+import { Collection, type Edit } from '../../src/world/collections.ts';
+import { Listeners } from '../../src/world/listeners.ts';
+import type { OwnWrites } from '../replica/effects.ts';
+import type { HandleWriter } from '../replica/handle.ts';
+import type { Replica } from '../replica/replica.ts';
+import type { Row } from '../replica/row.ts';
+import { storedValue } from '../replica/values.ts';
+import { Unconfirmed } from './unconfirmed.ts';
+import type { WritePacker } from './write-packer.ts';
+
+export interface WritesHost {
+  warn(message: string): void;
+  readonly datagramsWork: boolean;
+  /** There is something to send. */
+  wake(): void;
+}
+
+/** Whether `override` works on a field, by its propagation. */
+function mayOverride({ description: { propagates, audience } }: FieldLayout, mine: boolean): boolean {
+  if (propagates === 'toEcsOnly') return false;
+  return mine || (audience !== 'owner' && (propagates === 'both' || propagates === 'toGameOnly'));
+}
+
+function sameOnWire({ lane, codec }: FieldLayout, a: unknown, b: unknown): boolean {
+  if (!lane || a === undefined) return sameValue(a, b);
+  const [first, second] = [numbersFrom(codec, a), numbersFrom(codec, b)];
+  if (isRotation(codec)) return packRotation(first, 0) === packRotation(second, 0);
+  return first.every((part, i) => toCode(lane, part) === toCode(lane, second[i]));
+}
+
+/** In `Writes.pending`: the write has not gone out on either channel. */
+const UNSENT = -1;
+
+/** A client's own writes: they show at once, and those that the server would accept are sent. */
+export class Writes implements HandleWriter, OwnWrites {
+  /** Hears of each value that did not come from the game's own objects: the server's, or an `override`. */
+  readonly onImposed = new Listeners<[Row, FieldLayout]>();
+  private readonly replica: Replica;
+  private readonly packer: WritePacker;
+  private readonly host: WritesHost;
+  private readonly unconfirmed: Unconfirmed;
+  /** For each write: `UNSENT`, or when it went in a datagram and so is still to settle. */
+  private readonly pending = new Map<Row, Map<FieldLayout, number>>();
+  private editable: readonly Collection[] = [];
+
+  constructor(replica: Replica, packer: WritePacker, host: WritesHost) {
+    this.replica = replica;
+    this.packer = packer;
+    this.host = host;
+    this.unconfirmed = new Unconfirmed(replica);
+  }
+
+  get isIdle(): boolean {
+    return this.pending.size === 0;
+  }
+
+  override(row: Row, named: FieldToken | string, value: unknown): boolean {
+    const { table } = row;
+    const field =
+      typeof named === 'string' ? table.layout?.fields.find(({ name }) => name === named) : table.fieldOf.get(named);
+    const where = typeof named === 'string' ? `${table.name}.${named}` : `${named.shape.name}.${named.name}`;
+    let problem: string | undefined;
+    if (!field || field.description.derived) problem = `clients are not sent that field of ${table.name}`;
+    else if (field.kind === 'collection') problem = 'a collection changes only inside a mapping';
+    else if (!mayOverride(field, row.mine))
+      problem = `it is ${field.description.propagates}${row.mine ? '' : ', and not yours'}`;
+    if (problem || !field) {
+      this.host.warn(`override(${where}) changed nothing: ${problem}`);
+      return false;
+    }
+    this.write(row, field, value);
+    this.onImposed.call(this.replica.report, row, field);
+    return true;
+  }
+
+  write(row: Row, field: FieldLayout, value: unknown): void {
+    const { replica } = this;
+    const where = `${field.description.shape}.${field.name}`;
+    const stored = field.codec.is.store(value, where, replica.context);
+    const before = storedValue(replica, row, field);
+    if (sameValue(before, stored)) return;
+    // The server would refuse the whole packet, and with it the writes to other entities.
+    const { lane, codec } = field;
+    if (lane && !numbersFrom(codec, stored).every((part) => Number.isFinite(part + fromCode(lane, toCode(lane, part)))))
+      misfit(where, 'finite numbers', value);
+    row.override(field, stored);
+    if (!sameOnWire(field, before, stored)) this.edited(row, field);
+    row.table.announceChange(row, field.name);
+  }
+
+  /** Lets these collections be edited while `edit` runs. */
+  editing<Result>(collections: readonly Collection[], edit: () => Result): Result {
+    this.editable = collections;
+    try {
+      return edit();
+    } finally {
+      this.editable = [];
+    }
+  }
+
+  mayEdit(collection: Collection): boolean {
+    return this.editable.includes(collection);
+  }
+
+  edited(row: Row, field: FieldLayout): void {
+    if (!row.mine || !field.writable) return;
+    // Until the room has confirmed the entity, the two may hold different entries for edits to apply to.
+    if (field.kind === 'collection' && row.slot === PROVISIONAL_SLOT)
+      (row.objects[field.at] as Collection).$edits = null;
+    this.pending.set(row, (this.pending.get(row) ?? new Map()).set(field, UNSENT));
+    this.host.wake();
+  }
+
+  /** The request that creates this entity has gone out with its values. */
+  created(row: Row): void {
+    this.unconfirmed.noteSent(row, row.table.layout?.fields ?? []);
+  }
+
+  outlasts(row: Row, field: FieldLayout, edits: readonly Edit[] | undefined): boolean {
+    const collection = edits && (row.objects[field.at] as Collection);
+    const verdict = this.unconfirmed.judge(row, field, edits);
+    this.pending.get(row)?.delete(field);
+    collection?.$sent();
+    if (!verdict?.isEcho && !this.onImposed.isEmpty) this.onImposed.call(this.replica.report, row, field);
+    if (verdict?.resend) {
+      if (collection) collection.$edits = null;
+      this.edited(row, field);
+    }
+    return verdict?.isBehind ?? false;
+  }
+
+  afterFrame(): void {
+    this.unconfirmed.afterFrame();
+  }
+
+  /** Sends what is due. With `settle`, everything goes reliably, so that it arrives ahead of what is sent next. */
+  flush(now: number, settle: boolean): void {
+    if (this.isIdle) return;
+    const reliable: WriteRecord[] = [];
+    const unreliable: WriteRecord[] = [];
+    for (const [row, fields] of this.pending) {
+      // A datagram could overtake the request that creates its entity.
+      const isNew = row.slot === PROVISIONAL_SLOT;
+      if (row.alive && isNew) this.unconfirmed.noteSent(row, fields.keys());
+      if (row.alive && row.mine) this.collect(row, fields, now, settle || isNew, reliable, unreliable);
+      if (!row.alive || !row.mine || fields.size === 0) this.pending.delete(row);
+    }
+    this.packer.send(unreliable, true);
+    this.packer.send(reliable, false);
+    for (const { values } of reliable) for (const [, value] of values) if (value instanceof Collection) value.$sent();
+  }
+
+  /** The server sends a new connection all of its values, which replace whatever was not sent. */
+  reset(): void {
+    for (const row of this.pending.keys()) if (row.slot !== PROVISIONAL_SLOT) this.pending.delete(row);
+  }
+
+  private collect(
+    row: Row,
+    fields: Map<FieldLayout, number>,
+    now: number,
+    settle: boolean,
+    reliable: WriteRecord[],
+    unreliable: WriteRecord[],
+  ): void {
+    const record = (list: readonly FieldLayout[]): WriteRecord => ({
+      entity: row.handle.netId,
+      archetype: row.table.layout as ArchetypeLayout,
+      epoch: row.epoch,
+      values: list.map((field): FieldValue => [field, storedValue(this.replica, row, field)]),
+    });
+    const byDatagram = (field: FieldLayout): boolean => field.section.unreliable && this.host.datagramsWork && !settle;
+    const due = [...fields].filter(
+      ([field, sentAt]) => !byDatagram(field) || (sentAt !== UNSENT && now - sentAt >= SETTLE_SECONDS * 1000),
+    );
+    if (due.length > 0) reliable.push(record(due.map(([field]) => field)));
+    for (const [field] of due) fields.delete(field);
+    // A datagram repeats every unsettled field of its shape, so that it corrects any that were lost.
+    for (const section of new Set([...fields].flatMap(([field, sentAt]) => (sentAt === UNSENT ? field.section : [])))) {
+      unreliable.push(record(section.fields.filter((field) => fields.has(field))));
+    }
+    for (const [field, sentAt] of fields) if (sentAt === UNSENT) fields.set(field, now);
+  }
+}

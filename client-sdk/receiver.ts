@@ -1,0 +1,96 @@
+import type { Welcome } from '../src/protocol/control.ts';
+import type { MessageLayout } from '../src/protocol/layout.ts';
+import type { Place } from '../src/protocol/notes.ts';
+import type { ByteReader } from '../src/wire/reader.ts';
+import { Listeners } from '../src/world/listeners.ts';
+import type { TickClock } from './netcode/clock.ts';
+import type { Predictor } from './netcode/prediction.ts';
+import type { Outbox } from './outbox/outbox.ts';
+import { FrameReader } from './replica/frame-reader.ts';
+import type { FrameSink } from './replica/frame-sink.ts';
+import type { Inbox } from './replica/inbox.ts';
+import type { Replica } from './replica/replica.ts';
+
+/** The parts that hear of what the server sends. */
+export interface Recipients {
+  readonly replica: Replica;
+  readonly inbox: Inbox;
+  readonly outbox: Outbox;
+  readonly clock: TickClock;
+  readonly predictors: ReadonlyMap<MessageLayout, Predictor>;
+}
+
+/** How many datagrams are remembered, to tell a duplicate. */
+const REMEMBERED_DATAGRAMS = 256;
+
+/** Reads frames and datagrams into the replica, and hands each message in them to the part that it is for. */
+export class Receiver {
+  place: Place = [];
+  synced = false;
+  readonly onPlace = new Listeners<[]>();
+  readonly onSynced = new Listeners<[]>();
+  readonly onTick = new Listeners<[number]>();
+  private readonly to: Recipients;
+  private readonly frames: FrameReader;
+  private readonly datagramsSeen = new Set<number>();
+  private placeChanged = false;
+
+  constructor(recipients: Recipients) {
+    this.to = recipients;
+    this.frames = new FrameReader(recipients.replica, this.sink(), recipients.outbox.writes);
+  }
+
+  beginConnection(welcome: Welcome): void {
+    this.synced = false;
+    this.placeChanged = this.place.length > 0;
+    this.place = [];
+    this.frames.beginConnection(welcome.player);
+  }
+
+  readFrame(bytes: Uint8Array): void {
+    const { replica, inbox, outbox } = this.to;
+    this.frames.readFrame(bytes);
+    this.sampleClock(replica.tick);
+    outbox.writes.afterFrame();
+    inbox.afterFrame(replica.tick);
+    if (this.placeChanged) this.onPlace.call(replica.report);
+    this.placeChanged = false;
+    if (!this.onTick.isEmpty) this.onTick.call(replica.report, replica.tick);
+  }
+
+  /** The reader is past the byte that says what kind of datagram it is. */
+  readDatagram(reader: ByteReader): void {
+    const tickBits = reader.int(4);
+    const key = tickBits * 0x10000 + reader.int(2);
+    const { datagramsSeen } = this;
+    if (datagramsSeen.has(key)) return;
+    this.sampleClock(this.frames.readDatagram(reader, tickBits));
+    if (datagramsSeen.add(key).size > REMEMBERED_DATAGRAMS)
+      datagramsSeen.delete(datagramsSeen.values().next().value as number);
+  }
+
+  private sampleClock(tick: number): void {
+    const { clock, replica } = this.to;
+    clock.sample(tick, (1000 * this.frames.dilation) / replica.layout.parameters.tickRate);
+  }
+
+  private sink(): FrameSink {
+    const { replica, inbox, outbox, predictors } = this.to;
+    const { calls } = outbox;
+    return {
+      event: (message, payload, tick) => inbox.event(replica, message, payload, tick),
+      reply: (call, payload) => calls.resolve(call, payload),
+      refusedCall: (call, refusal) => calls.reject(call, refusal),
+      refused: (subject, refusal) => outbox.refused(subject, refusal),
+      inputAck: (message, applied, state, tick) => predictors.get(message)?.acknowledge(applied, state, tick),
+      place: (place) => {
+        this.place = place;
+        this.placeChanged = true;
+      },
+      synced: () => {
+        this.synced = true;
+        this.onSynced.call(replica.report);
+      },
+    };
+  }
+}
