@@ -43,7 +43,7 @@ export interface EventOptions<Declared = MessageFields> {
 type ValueOfField<Of, Side extends 'input' | 'output'> = Of extends { '~value': infer Value }
   ? Frozen<Value>
   : Of extends Schema
-    ? NonNullable<Of['~standard']['types']>[Side]
+    ? NonNullable<Of['~standard']['types']>[Side] | (Of extends { _zod: { optout: 'optional' } } ? undefined : never)
     : never;
 type OptionalKeys<Declared> = {
   [Key in keyof Declared]: undefined extends ValueOfField<Declared[Key], 'input'> ? Key : never;

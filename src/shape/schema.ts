@@ -20,8 +20,27 @@ export interface Schema<Input = unknown, Output = unknown> {
 export const isSchema = (value: unknown): value is Schema =>
   typeof value === 'object' && value !== null && '~standard' in value;
 
+const isExactlyOptional = ({ _zod }: Zod): boolean => _zod?.traits.has('$ZodExactOptional') === true;
+
+/** A struct decodes an absent member as undefined, which `exactOptional()` refuses, so its key is taken out. */
+function withoutAbsent({ _zod }: Zod, value: unknown): unknown {
+  if (!_zod || typeof value !== 'object' || value === null) return value;
+  const { type, shape, element, innerType, in: input } = _zod.def;
+  if (type === 'array' && Array.isArray(value)) return value.map((item) => withoutAbsent(element, item));
+  if (type !== 'object' || Object.getPrototypeOf(value) !== Object.prototype)
+    return withoutAbsent(innerType ?? input ?? {}, value);
+  const members: Record<string, unknown> = {};
+  for (const [key, member] of Object.entries(value)) {
+    const of = shape[key] ?? {};
+    if (member !== undefined || !of._zod?.optin) members[key] = withoutAbsent(of, member);
+  }
+  return members;
+}
+
 export function validate(schema: Schema, value: unknown): Outcome {
-  const outcome = schema['~standard'].validate(value);
+  // A message's field has no key of its own to leave out.
+  if (value === undefined && isExactlyOptional(schema as Zod)) return { value };
+  const outcome = schema['~standard'].validate(withoutAbsent(schema as Zod, value));
   if (!(outcome instanceof Promise)) return outcome;
   // zod also answers with a promise when a check throws.
   outcome.catch(() => {});
@@ -38,9 +57,10 @@ interface Definition {
   element: Zod;
   innerType: Zod;
   in: Zod;
+  catchall?: Zod;
 }
 interface Zod {
-  _zod?: { def: Definition; values?: Set<unknown> };
+  _zod?: { def: Definition; traits: Set<string>; optin?: string; values?: Set<unknown> };
 }
 
 const LONGEST_TEXT = 0xffff;
@@ -59,6 +79,10 @@ function numberCodec(definition: Definition): Codec {
 export function defaultCodecOf(schema: unknown, where: string): Codec {
   const zod = (schema as Zod)._zod;
   const inner = (part: Zod, path = ''): Codec => defaultCodecOf(part, where + path);
+  const refuse = (kind: string): never => {
+    const advice = `a ${kind} schema has no default codec; write field(codec).check(schema)`;
+    throw new DeclarationError('noDefaultCodec', where, advice);
+  };
   const values = [...(zod?.values ?? [])];
   switch (zod?.def.type) {
     case 'boolean':
@@ -70,11 +94,17 @@ export function defaultCodecOf(schema: unknown, where: string): Codec {
     case 'array':
       return list(inner(zod.def.element), 0, 255);
     case 'object':
+      // A struct has no place for the other keys that a loose object promises to keep.
+      if (zod.def.catchall && zod.def.catchall._zod?.def.type !== 'never') return refuse('loose object');
       return struct(Object.fromEntries(Object.entries(zod.def.shape).map(([key, of]) => [key, inner(of, `.${key}`)])));
     case 'optional':
     case 'default':
     case 'prefault':
       return optional(inner(zod.def.innerType));
+    case 'nonoptional': {
+      const { def } = zod.def.innerType._zod ?? {};
+      return inner(def?.type === 'optional' ? def.innerType : zod.def.innerType);
+    }
     case 'nullable':
       return nullable(inner(zod.def.innerType));
     case 'readonly':
@@ -88,6 +118,5 @@ export function defaultCodecOf(schema: unknown, where: string): Codec {
   if (values.length > 0 && values.every((value) => typeof value === 'number')) {
     return values.every((value) => value === (value | 0)) ? varInt : f64;
   }
-  const advice = `a ${zod?.def.type ?? 'non-zod'} schema has no default codec; write field(codec).check(schema)`;
-  throw new DeclarationError('noDefaultCodec', where, advice);
+  return refuse(zod?.def.type ?? 'non-zod');
 }

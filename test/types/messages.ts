@@ -104,3 +104,9 @@ client.on(Opened, ({ door, loud }) => {
 game.recode(Order, { count: codec.u8 }, { receipt: codec.str(8) });
 // @ts-expect-error
 game.recode(Order, { amount: codec.u8 });
+
+const Note = command('Note', { fields: { text: z.string().exactOptional(), id: z.int32() } });
+client.send(Note, { id: 1 });
+// @ts-expect-error
+client.send(Note, { text: 'a' });
+room.handle(Note, (_, { text }) => typeOf(text).is<string | undefined>());
