@@ -1,5 +1,6 @@
-import { Aim, Emote, MoveTo } from '../shapes/index.ts';
+import { Aim, Emote } from '../shapes/index.ts';
 import { bearing, type Point } from '../shapes/map.ts';
+import type { Steering } from '../shapes/movement.ts';
 import { onKey } from './dom.ts';
 import type { Pen } from './pen.ts';
 import type { Room } from './types.ts';
@@ -7,6 +8,8 @@ import type { Room } from './types.ts';
 export const EMOTES = ['', 'Hello!', 'Help!', 'Thanks!'];
 const EMOTE_KEYS = ['KeyZ', 'KeyX', 'KeyC'];
 const EMOTE_MS = 2500;
+/** Not every frame takes a step, so a click is given for a few steps' time. */
+const CLICK_MS = 50;
 const [LEFT, RIGHT, UP, DOWN] = [
   ['KeyA', 'ArrowLeft'],
   ['KeyD', 'ArrowRight'],
@@ -17,6 +20,8 @@ const [LEFT, RIGHT, UP, DOWN] = [
 export interface Controls {
   /** Where the keys point. */
   keys(): Point;
+  /** The keys, and a recent click. Call it once a frame. */
+  steering(now: number): Steering;
   /** The spot under the mouse. */
   target(): Point;
   /** Whether the button is down, or was clicked since the last call. */
@@ -33,15 +38,17 @@ export function startControls(room: Room, stage: Pen, minimap: Pen, here: () => 
 
   let mouse = { clientX: innerWidth, clientY: innerHeight / 2 };
   let clicked = false;
+  let walk: { readonly click: Point; until?: number } | undefined;
+  const walkTo = (click: Point): void => void (walk = { click });
   addEventListener('pointermove', (event) => (mouse = event));
   stage.canvas.addEventListener('contextmenu', (event) => event.preventDefault());
   stage.canvas.addEventListener('pointerdown', (event) => {
     mouse = event;
-    if (event.button !== 0) return room.send(MoveTo, stage.pointAt(event));
+    if (event.button !== 0) return walkTo(stage.pointAt(event));
     held.add('trigger');
     clicked = true;
   });
-  minimap.canvas.addEventListener('pointerdown', (event) => room.send(MoveTo, minimap.pointAt(event)));
+  minimap.canvas.addEventListener('pointerdown', (event) => walkTo(minimap.pointAt(event)));
 
   // `Aim` is ownershipBased, so this is pulled only for the character that this client owns.
   room.map(Aim.field.aim, { pull: () => bearing(here(), stage.pointAt(mouse)) });
@@ -55,8 +62,14 @@ export function startControls(room: Room, stage: Pen, minimap: Pen, here: () => 
     });
   }
 
+  const keys = (): Point => ({ x: pressed(RIGHT) - pressed(LEFT), z: pressed(DOWN) - pressed(UP) });
   return {
-    keys: () => ({ x: pressed(RIGHT) - pressed(LEFT), z: pressed(DOWN) - pressed(UP) }),
+    keys,
+    steering(now) {
+      const click = walk?.click;
+      if (walk && now >= (walk.until ??= now + CLICK_MS)) walk = undefined;
+      return { ...keys(), click };
+    },
     target: () => stage.pointAt(mouse),
     takeTrigger() {
       const pulled = clicked || held.has('trigger');

@@ -40,7 +40,7 @@ export function play(room: Room): void {
   let loadedAt = 0;
   const frame = (now: number): void => {
     if (room.status === 'closed') return;
-    const { position, goal } = me.update(controls.keys());
+    const { position, goal } = me.update(controls.steering(now));
     room.update();
     drawTerrain(stage, room.area?.name, position, now / 1000);
     if (goal) stage.ring(goal, 0.4, COLOURS.me);

@@ -103,11 +103,13 @@ export const Crate = archetype('Crate', { includes: [Pose], replicated: 'reliabl
 
 const axis = codec.quant(-8192, 8192, 24);
 
+/** A click goes with the keys. As a command it could overtake the inputs before it, and be cancelled by their keys. */
 export const Steer = input('Steer', {
-  fields: { x: codec.i8, z: codec.i8 },
+  fields: { x: codec.i8, z: codec.i8, click: codec.optional(codec.struct({ x: axis, z: axis })) },
   predicts: [Body.field.position, Body.field.goal],
   step: walk,
 });
+/** For a script, which sends no inputs. */
 export const MoveTo = command('MoveTo', { fields: { x: axis, z: axis }, rate: 10, burst: 20, coalesce: 'latest' });
 
 /** Fires towards a point. The rate is the weapon's, and the burst lets in shots that the network bunched up. */

@@ -9,8 +9,14 @@ export interface Walker {
   goal: Vector3 | null;
 }
 
+/** Where the keys point, and a spot that has just been clicked. */
+export interface Steering extends Point {
+  readonly click?: Point;
+}
+
 /** One step of walking: where the keys point, or else towards the goal. The server runs it, and clients predict it. */
-export function walk(walker: Walker, keys: Point, seconds: number): void {
+export function walk(walker: Walker, keys: Steering, seconds: number): void {
+  if (keys.click) walker.goal = freeSpot(keys.click);
   const { position, goal } = walker;
   const stride = WALK_SPEED * seconds;
   if (keys.x !== 0 || keys.z !== 0) {

@@ -118,11 +118,8 @@ it('the game is played with keyboard and mouse', async () => {
   await page.keyboard.down('d');
   await eventually(() => expect(seen().position.x).toBeGreaterThan(4.5));
   await page.keyboard.up('d');
-  // A key cancels a walk, and the last of its inputs may reach the room after the click.
-  await eventually(async () => {
-    await page.click('#minimap');
-    await eventually(() => expect(apart(seen().position, { x: 0, z: 0 })).toBeLessThan(1.5), 3000);
-  });
+  await page.click('#minimap');
+  await eventually(() => expect(apart(seen().position, { x: 0, z: 0 })).toBeLessThan(1.5));
 
   await page.mouse.move(CENTRE.x, CENTRE.y + 150);
   await eventually(() => expect(seen().aim).toBeCloseTo(Math.PI / 2, 1));

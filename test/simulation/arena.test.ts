@@ -56,6 +56,16 @@ describe('walking', () => {
     expect(distance(CAMP, character.position)).toBeLessThanOrEqual(WALK_SPEED * 1.5);
   });
 
+  it('keeps a click that comes right after a key, whose inputs the room has yet to run', async () => {
+    const { sim, join } = await start();
+    const { client, character } = await join(spot(0, 0), BAD_LINK);
+    const steer = (ms, input) => frames(sim, ms, () => client.predict(Steer).update({ x: 0, z: 0, ...input }));
+    await steer(1000, { x: 1 });
+    await steer(50, { click: { x: 0, z: 3 } });
+    await steer(2500, {});
+    expect(distance(character.position, spot(0, 3))).toBeLessThan(0.01);
+  });
+
   it('goes round rocks and stops at the edge', async () => {
     const { sim, join } = await start();
     const [rock] = ROCKS;
