@@ -1,15 +1,9 @@
 import type { DataChannel, PeerConnection } from 'node-datachannel';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
 import { answerAt } from './sdp.ts';
+import type { UdpPlace } from './udp-place.ts';
 
 export type WebRtc = typeof import('node-datachannel');
-
-/** Where the UDP socket is bound, and the address at which a client is told to look for it. */
-export interface UdpPlace {
-  readonly port: number;
-  readonly bindAddress: string | undefined;
-  readonly publicAddress: string;
-}
 
 /** A peer that has not opened by then is given up. Under heavy loss, DTLS alone can take half of this. */
 const OPENING_MS = 30_000;
@@ -74,7 +68,7 @@ export class DatagramPeer {
     channel.onOpen(() => clearTimeout(this.opening));
     channel.onClosed(() => this.close());
     channel.onMessage((message) => receive(Buffer.isBuffer(message) ? message : Buffer.from(message as string)));
-    return answerAt(connection.localDescription()?.sdp ?? '', place.publicAddress, place.port);
+    return answerAt(connection.localDescription()?.sdp ?? '', place.publicAddresses, place.port);
   }
 
   send(bytes: Uint8Array): void {

@@ -1,10 +1,11 @@
 import { lookup } from 'node:dns/promises';
-import type { AddressInfo, Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { z } from 'zod';
 import type { Link } from '../replication/delivery/connection.ts';
 import type { Log } from '../room/realm.ts';
-import { DatagramPeer, loadWebRtc, type UdpPlace, type WebRtc } from './datagram-peer.ts';
+import { DatagramPeer, loadWebRtc, type WebRtc } from './datagram-peer.ts';
 import { cleanOffer } from './sdp.ts';
+import { isWildcard, placeFor, type UdpPlace } from './udp-place.ts';
 
 /** The server's end of one client's datagram channel. */
 export type DatagramEndpoint = NonNullable<Link['datagrams']> & { close(): void };
@@ -17,8 +18,6 @@ export interface DatagramSettings {
   /** The local address to listen on. By default, the one that the WebSocket's server listens on. */
   bindAddress?: string;
 }
-
-const isWildcard = (address: string | undefined): boolean => address === '::' || address === '0.0.0.0';
 
 const addressSchema = z
   .string()
@@ -36,7 +35,8 @@ const settingsSchema = z.strictObject({
 let settings: DatagramSettings = {};
 let webRtc: Promise<WebRtc> | undefined;
 let warned = false;
-const peers = new Set<DatagramPeer>();
+/** Each with its client's endpoint. */
+const peers = new Map<DatagramPeer, DatagramEndpoint>();
 const lookups = new Map<string, Promise<string>>();
 
 /** Sets the UDP port and its addresses, for the channels that open from now on. */
@@ -54,8 +54,8 @@ export function configureDatagrams(given: DatagramSettings = {}): void {
 /** Closes every datagram channel of this process, which frees the port. Their clients play on over the WebSocket. */
 export async function closeDatagrams(): Promise<void> {
   const open = [...peers];
-  for (const peer of open) peer.close();
-  await Promise.all(open.map((peer) => peer.closed));
+  for (const [, endpoint] of open) endpoint.close();
+  await Promise.all(open.map(([peer]) => peer.closed));
 }
 
 /** Browsers differ on names in a candidate, so the server looks its own up, once. */
@@ -69,19 +69,19 @@ function addressOf(host: string): Promise<string> {
   return address;
 }
 
-async function placeFor(socket: Socket | undefined): Promise<UdpPlace> {
-  const { port = socket?.localPort, publicAddress, bindAddress } = settings;
-  const listening = (socket as { server?: { address(): AddressInfo | null } } | undefined)?.server?.address()?.address;
-  // A browser on a machine with no IPv6 network cannot reach `::1` by UDP.
-  const arrivedAt = socket?.localAddress?.replace(/^::ffff:/, '').replace(/^::1$/, '127.0.0.1');
-  const bound = bindAddress ? await addressOf(bindAddress) : listening;
-  const local = bound && !isWildcard(bound) ? bound : arrivedAt;
-  const told = publicAddress ? await addressOf(publicAddress) : local;
-  if (port && told) return { port, bindAddress: bound, publicAddress: told };
-  throw new Error('This transport does not tell its address. Give configureDatagrams() a port and a publicAddress');
+async function placeOf(socket: Socket | undefined): Promise<UdpPlace> {
+  const { port, publicAddress, bindAddress } = settings;
+  return placeFor(socket, {
+    port,
+    publicAddress: publicAddress && (await addressOf(publicAddress)),
+    bindAddress: bindAddress && (await addressOf(bindAddress)),
+  });
 }
 
-/** `socket` is the TCP socket under the client's WebSocket. Nothing is opened until the client makes an offer. */
+/**
+ * `socket` is the TCP socket under the client's WebSocket. Nothing is opened until the client makes an offer, and each
+ * offer replaces the channel of the one before.
+ */
 export function openDatagramEndpoint(
   socket: Socket | undefined,
   receive: (bytes: Uint8Array) => void,
@@ -89,25 +89,27 @@ export function openDatagramEndpoint(
 ): DatagramEndpoint {
   let peer: DatagramPeer | undefined;
   let closed = false;
-  return {
+  const endpoint: DatagramEndpoint = {
     async answer(given) {
       const offer = cleanOffer(given);
       if (offer === null) return null;
       let place: UdpPlace | undefined;
+      let opened: DatagramPeer | undefined;
       try {
-        place = await placeFor(socket);
+        place = await placeOf(socket);
         const loaded = await (webRtc ??= loadWebRtc());
         if (closed) return null;
-        const opened = (peer = new DatagramPeer(loaded, place));
-        peers.add(opened);
-        void opened.closed.then(() => peers.delete(opened));
-        return opened.answer(offer, receive);
+        peer?.close();
+        const made = (peer = opened = new DatagramPeer(loaded, place));
+        peers.set(made, endpoint);
+        void made.closed.then(() => peers.delete(made));
+        return made.answer(offer, receive);
       } catch (err) {
-        const cause = peer ? 'the UDP port cannot be bound' : place ? 'node-datachannel did not load' : 'no address';
+        const cause = opened ? 'the UDP port cannot be bound' : place ? 'node-datachannel did not load' : 'no address';
         if (!warned && !closed)
           log.warn({ err, ...place }, `no datagram channel (${cause}); playing over the WebSocket`);
         warned ||= !closed;
-        peer?.close();
+        opened?.close();
         return null;
       }
     },
@@ -117,4 +119,5 @@ export function openDatagramEndpoint(
       peer?.close();
     },
   };
+  return endpoint;
 }

@@ -32,12 +32,14 @@ export function cleanOffer(offer: string): string | null {
 
 const HOST_PRIORITY = 2130706431;
 
-/** Puts one address in place of the machine's own, which a client may neither reach nor need to know. */
-export function answerAt(answer: string, address: string, port: number): string {
+/** Puts these addresses, the best first, in place of all the machine's own. */
+export function answerAt(answer: string, addresses: readonly string[], port: number): string {
   const lines = answer
     .split('\r\n')
     .filter((line) => line !== '' && !/^a=(candidate|end-of-candidates)/.test(line))
     .map((line) => (line.startsWith('c=') ? 'c=IN IP4 0.0.0.0' : line));
-  const candidate = `a=candidate:1 1 UDP ${HOST_PRIORITY} ${address} ${port} typ host`;
-  return [...lines, candidate, 'a=end-of-candidates', ''].join('\r\n');
+  const candidates = addresses.map(
+    (address, rank) => `a=candidate:${rank + 1} 1 UDP ${HOST_PRIORITY - rank * 256} ${address} ${port} typ host`,
+  );
+  return [...lines, ...candidates, 'a=end-of-candidates', ''].join('\r\n');
 }

@@ -1,10 +1,11 @@
 // A datagram from the server is a kind byte, the tick's low 32 bits, its number within that tick, then entries.
 // Where a client has no datagram channel, the same entries travel in an `unreliable` note of its state frame.
 
-export const DATAGRAM_BYTES = 1200;
+/** The most that WebRTC sends as one UDP packet. A longer message takes two, and is lost if either is. */
+export const DATAGRAM_BYTES = 1156;
 export const DATAGRAM_HEADER_BYTES = 7;
 /** The most that one entry's values may take, leaving room for the datagram's header and the entry's. */
-export const MOST_ENTRY_BYTES = 1160;
+export const MOST_ENTRY_BYTES = DATAGRAM_BYTES - 40;
 
 export const DatagramKind = { state: 0, pong: 1 } as const;
 

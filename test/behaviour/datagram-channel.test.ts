@@ -6,6 +6,8 @@ import { PeerConnection } from 'node-datachannel';
 import { MainCharacter } from 'shapewire';
 import { closeDatagrams, configureDatagrams, replicatedRoom } from 'shapewire/server';
 import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
+import { bindingOf } from '../../src/colyseus/room.ts';
+import { DATAGRAM_BYTES } from '../../src/protocol/datagrams.ts';
 import { eventually, liveServer } from '../support/live.ts';
 import { onSocket, varUInt } from '../support/packets.ts';
 import { Ball, Pose, Spark, yard } from '../support/yard.ts';
@@ -161,6 +163,42 @@ describe('the datagram channel', () => {
   });
 });
 
+describe('a full datagram', () => {
+  it('is one UDP packet, each way', async () => {
+    const { socket, port } = await udpSocket();
+    onTestFinished(() => void socket.close());
+    const sizes = { up: [], down: [] };
+    let clientPort = 0;
+    socket.on('message', (bytes, from) => {
+      const direction = from.port === live.port ? 'down' : 'up';
+      if (direction === 'up') clientPort = from.port;
+      sizes[direction].push(bytes.length);
+      socket.send(bytes, direction === 'up' ? live.port : clientPort, '127.0.0.1');
+    });
+    const { room, join } = await live.open(replicatedRoom(yard), yard);
+    const client = await join({ datagrams: false });
+    const { peer, channel, offer } = handMadePeer();
+    peer.setRemoteDescription((await offerBy(client, offer)).replace(` ${live.port} typ`, ` ${port} typ`), 'answer');
+    await eventually(() => expect(channel.isOpen()).toBe(true));
+    let heard = 0;
+    channel.onMessage(({ length }) => (heard = length));
+
+    /** The largest packet that carries a message of this size. What a packet adds is the same for any size. */
+    async function packetsFor(bytes) {
+      const before = room.stats.bytesReceived.datagram;
+      for (const each of Object.values(sizes)) each.length = 0;
+      channel.sendMessageBinary(Buffer.alloc(bytes, 200));
+      bindingOf(room).seats.get(client.sessionId).datagrams.send(Buffer.alloc(bytes));
+      await eventually(() => expect([heard, room.stats.bytesReceived.datagram - before]).toEqual([bytes, bytes]));
+      return Object.values(sizes).map((each) => Math.max(...each) - bytes);
+    }
+    const added = await packetsFor(1000);
+    // A packet may also carry an acknowledgement, of 16 bytes.
+    for (const [index, bytes] of (await packetsFor(DATAGRAM_BYTES)).entries())
+      expect(bytes).toBeGreaterThanOrEqual(added[index] - 16);
+  });
+});
+
 describe('a modified client', () => {
   it('cannot aim the server at an address', async () => {
     const { socket, port } = await udpSocket();
@@ -203,7 +241,7 @@ describe('a modified client', () => {
   it('has its datagrams checked by the gate', async () => {
     const { room, join } = await live.open(Yard, yard);
     const { channel } = await connected(join);
-    channel.sendMessageBinary(Buffer.alloc(1201, 4));
+    channel.sendMessageBinary(Buffer.alloc(DATAGRAM_BYTES + 1, 4));
     channel.sendMessageBinary(Buffer.from([200, 1, 2]));
     channel.sendMessage('text');
     await eventually(() => expect({ ...room.stats.refusals }).toEqual({ messageTooLarge: 1, malformed: 2 }));

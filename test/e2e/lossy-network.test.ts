@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
+import { SECOND_ADDRESS } from './lossy/game.ts';
 import { LossyNetwork, ROUND_TRIP_MS } from './lossy/network.ts';
 
 async function connected() {
@@ -42,4 +43,15 @@ it('plays when UDP is blocked from the start, and says so once', async () => {
   await expectPlay(network);
   await network.sample(10);
   expect(await expectPlay(network)).toEqual([expect.stringMatching(/is UDP blocked/)]);
+});
+
+it.each([
+  ['the WebSocket arrived at', { SERVER_ADDRESS: SECOND_ADDRESS }],
+  ['it was given as its public one', { UDP_PUBLIC_ADDRESS: SECOND_ADDRESS }],
+])("opens the channel through a client's firewall, to a server's second address that %s", async (_, env) => {
+  const network = await connected();
+  network.raiseFirewall();
+  await network.play(env);
+  await network.reach('datagram');
+  expect((await network.sample(1)).preferringDatagrams).toMatchObject({ channel: 'datagram', warnings: [] });
 });

@@ -265,10 +265,10 @@ export const CASES = {
     assert.equal(world.query(Crate).count, 3);
   },
 
-  async 'a datagram: 1,200 bytes'({ outcomeOf }) {
+  async 'a datagram: 1,156 bytes'({ outcomeOf }) {
     const inputs = (first, last) => [5, numberOf(Walk), first, 5, ...times(4, () => sized(255)).flat(), ...sized(last)];
-    const [fits, over] = [inputs(1, 166), inputs(6, 167)].map((bytes) => Uint8Array.from(bytes));
-    assert.equal(fits.length, 1200);
+    const [fits, over] = [inputs(1, 123), inputs(6, 124)].map((bytes) => Uint8Array.from(bytes));
+    assert.equal(fits.length, 1156);
     assert.deepEqual(await outcomeOf([fits], 'datagram'), { ran: 5 });
     assert.deepEqual(await outcomeOf([over], 'datagram'), { ran: 0, messageTooLarge: 1 });
   },

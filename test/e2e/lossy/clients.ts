@@ -7,7 +7,7 @@ import { endWithParent, game, machineTime, PORT, Runner, SERVER } from './game.t
 async function watch(datagrams: boolean) {
   const warnings: string[] = [];
   const log = { warn: (line: string) => warnings.push(line), error: console.error };
-  const room = await join(game, `ws://${SERVER}:${PORT}`, 'track', { datagrams, log });
+  const room = await join(game, `ws://${process.env.SERVER_ADDRESS ?? SERVER}:${PORT}`, 'track', { datagrams, log });
   return async (seconds: number) => {
     const ages: number[] = [];
     for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(5))

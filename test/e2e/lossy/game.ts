@@ -8,6 +8,8 @@ export const Runner = archetype('Runner', {
 export const game = catalog({ Runner });
 
 export const SERVER = '10.77.0.1';
+/** On the same interface. The server's packets come from the first, unless a socket is bound to this. */
+export const SECOND_ADDRESS = '10.77.0.3';
 export const CLIENT = '10.77.0.2';
 export const PORT = 2567;
 

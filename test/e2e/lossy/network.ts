@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { CLIENT, SERVER } from './game.ts';
+import { CLIENT, SECOND_ADDRESS, SERVER } from './game.ts';
 
 export const ROUND_TRIP_MS = 100;
 
@@ -39,6 +39,7 @@ export class LossyNetwork {
         const steps = [
           'tuntap add wire mode tap',
           `addr add ${address}/24 dev wire`,
+          ...(host === server ? [`addr add ${SECOND_ADDRESS}/24 dev wire`] : []),
           'link set wire up',
           'link set lo up',
         ];
@@ -67,9 +68,17 @@ export class LossyNetwork {
     for (const host of this.hosts) execFileSync('ip', ['netns', 'exec', host, 'nft', '-f', '-'], { input });
   }
 
-  async play(): Promise<void> {
-    await replyOf(this.startNode(this.hosts[0], 'server.ts'));
-    this.clients = this.startNode(this.hosts[1], 'clients.ts');
+  /** The clients then hear only from an address and port that they have sent to, as behind a home router. */
+  raiseFirewall(): void {
+    const input = `table ip firewall {
+      chain arriving { type filter hook input priority 0; policy drop; iif lo accept; ct state established accept; }; }`;
+    execFileSync('ip', ['netns', 'exec', this.hosts[1], 'nft', '-f', '-'], { input });
+  }
+
+  /** Both programs get these environment variables. */
+  async play(env = {}): Promise<void> {
+    await replyOf(this.startNode(this.hosts[0], 'server.ts', env));
+    this.clients = this.startNode(this.hosts[1], 'clients.ts', env);
     await replyOf(this.clients);
   }
 
@@ -93,13 +102,13 @@ export class LossyNetwork {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  private startNode(host: string, file: string): ChildProcess {
+  private startNode(host: string, file: string, env: object): ChildProcess {
     const command = [process.execPath, '--import', 'tsx', fileURLToPath(new URL(file, import.meta.url))];
-    return this.start(host, command, ['ignore', 'inherit', 'inherit', 'ipc']);
+    return this.start(host, command, ['ignore', 'inherit', 'inherit', 'ipc'], env);
   }
 
-  private start(host: string, command: string[], stdio: StdioOptions): ChildProcess {
-    const child = spawn('ip', ['netns', 'exec', host, ...command], { stdio });
+  private start(host: string, command: string[], stdio: StdioOptions, env = {}): ChildProcess {
+    const child = spawn('ip', ['netns', 'exec', host, ...command], { stdio, env: { ...process.env, ...env } });
     this.children.push(child);
     return child;
   }

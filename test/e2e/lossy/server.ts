@@ -1,6 +1,6 @@
 import { defineRoom, defineServer } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
-import { logger, replicatedRoom } from 'shapewire/server';
+import { configureDatagrams, logger, replicatedRoom } from 'shapewire/server';
 import { endWithParent, game, machineTime, PORT, Runner } from './game.ts';
 
 class Track extends replicatedRoom(game, { tickRate: 20 }) {
@@ -17,6 +17,7 @@ class Track extends replicatedRoom(game, { tickRate: 20 }) {
 
 endWithParent();
 logger.level = 'warn';
+configureDatagrams({ publicAddress: process.env.UDP_PUBLIC_ADDRESS });
 const rooms = { track: defineRoom(Track) };
 await defineServer({ rooms, transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false }).listen(
   PORT,
