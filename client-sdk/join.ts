@@ -4,6 +4,7 @@ import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { type ClientLog, type Dialer, JoinError } from './connection/dialer.ts';
+import { isRefusal, resume, sdkOf } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
@@ -28,13 +29,6 @@ export interface JoinOptions {
 }
 
 /**
- * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at
- * Colyseus's own codes for a room or a seat that is gone: a proxy's 502, or a 429, will pass.
- */
-const isRefusal = (code: unknown, resuming: boolean): boolean =>
-  resuming ? code === 522 || code === 524 : typeof code === 'number';
-
-/**
  * Joins a room, and resolves once this client's player has arrived.
  *
  * @param game The game's catalog, or null to decode from the one that the server sends.
@@ -56,9 +50,10 @@ export async function join<G extends Game = Game>(
   registerRelay();
 
   const enter = (reconnectionToken?: string): Promise<Room> => {
-    if (reconnectionToken) return client.reconnect(reconnectionToken);
-    if (typeof room !== 'string') return client.consumeSeatReservation(room);
-    return client[method](room, game ? { ...options, [PROTOCOL_NAME]: game.hash } : options);
+    if (reconnectionToken) return resume(client, reconnectionToken);
+    const sdk = sdkOf(client);
+    if (typeof room !== 'string') return sdk.consumeSeatReservation(room);
+    return sdk[method](room, game ? { ...options, [PROTOCOL_NAME]: game.hash } : options);
   };
   const dialer: Dialer = {
     log,
