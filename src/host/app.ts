@@ -3,7 +3,9 @@ import { fileURLToPath } from 'node:url';
 import express, { type Application, type ErrorRequestHandler } from 'express';
 import { logger } from '../colyseus/logger.ts';
 import { inspector } from '../inspector/index.ts';
-import { type MatchmakingHost, matchmaking, refuse } from './matchmaking.ts';
+import { crossOriginRoutes } from './cross-origin.ts';
+import { type MatchmakingHost, matchmaking } from './matchmaking/route.ts';
+import { refuse } from './refuse.ts';
 import type { ServerSettings } from './settings.ts';
 
 export interface AppOptions {
@@ -11,16 +13,16 @@ export interface AppOptions {
   publicDir?: string | URL;
   /** Replaces the policy that those files are served under. False sends none. */
   contentSecurityPolicy?: string | false;
-  /** Adds the game's own routes, such as a sign-in. */
+  /** Adds the game's own routes, such as a sign-in. A page that may join may also read them. */
   express?(app: Application): unknown;
 }
 
 function strictPolicy({ PUBLIC_ADDRESS }: ServerSettings): string {
-  // With public addresses, a room's socket may be on another host than the page.
-  const sockets = PUBLIC_ADDRESS ? ' ws: wss:' : '';
+  // With public addresses, a room's socket and its reconnections may go to another host than the page's.
+  const others = PUBLIC_ADDRESS ? ' ws: wss: http: https:' : '';
   return [
     "default-src 'self'",
-    `connect-src 'self'${sockets}`,
+    `connect-src 'self'${others}`,
     "img-src 'self' data: blob:",
     "object-src 'none'",
     "base-uri 'none'",
@@ -56,7 +58,7 @@ export async function publicApp(host: MatchmakingHost, options: AppOptions): Pro
   });
   app.use('/matchmake', matchmaking(host));
   if (settings.INSPECTOR_TOKEN) app.use('/inspector', inspector({ token: settings.INSPECTOR_TOKEN }));
-  await options.express?.(app);
+  if (options.express) await options.express(app.use(crossOriginRoutes(settings)));
   if (publicDir !== undefined)
     app.use(
       express.static(typeof publicDir === 'string' ? publicDir : fileURLToPath(publicDir), {

@@ -12,7 +12,8 @@ export interface Listening {
 /** `prefix` begins the names of the two settings, for the message if they cannot be had. */
 export async function listen(server: Server, port: number, host: string | undefined, prefix = ''): Promise<Listening> {
   try {
-    await once(server.listen(port, host), 'listening');
+    // Workers of a cluster, such as PM2's, would share the port, and a socket would miss its room's process.
+    await once(server.listen({ port, host, exclusive: true }), 'listening');
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     const problem =

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
 import { logger } from '../colyseus/logger.ts';
+import { eventsOf, onceSetUp } from '../colyseus/matchmaker-internals.ts';
 import { scrubbed, secretsOf } from './secrets.ts';
 
 /** A room class, Shapewire's or not, or what Colyseus's `defineRoom` makes of one. */
@@ -49,7 +50,7 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
       this.count--;
       if (this.open.delete(room)) this.closed(room);
     });
-    keepTokensOutOfErrors(room);
+    onceSetUp(room, () => keepTokensOutOfErrors(room));
     return room;
   }
 
@@ -69,9 +70,6 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
 }
 
 const logFor = (room: Room) => logger.child({ room: room.roomName, roomId: room.roomId });
-
-/** Private in Colyseus, whose public events say nothing of a room that fails in `onCreate`. */
-const eventsOf = (room: object): EventEmitter => (room as { _events: EventEmitter })._events;
 
 function keepTokensOutOfErrors(room: Room): void {
   const { onAuth } = room;

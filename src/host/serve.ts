@@ -3,13 +3,17 @@ import type { AddressInfo } from 'node:net';
 import { Server as ColyseusServer, Deferred, matchMaker } from '@colyseus/core';
 import { closeDatagrams, configureDatagrams } from '../colyseus/datagrams.ts';
 import { logger } from '../colyseus/logger.ts';
+import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
 import type { InspectorOptions } from '../inspector/index.ts';
 import { type AppOptions, publicApp } from './app.ts';
-import type { Cluster } from './cluster.ts';
+import type { Cluster } from './cluster/cluster.ts';
 import { colyseusLogger } from './colyseus-log.ts';
 import { drain, within } from './drain.ts';
 import { listen } from './listen.ts';
+import { Locks } from './matchmaking/locks.ts';
+import { Seating } from './matchmaking/seating.ts';
 import { Metrics } from './metrics.ts';
+import { fitDrainToPm2, tellPm2Ready } from './pm2.ts';
 import { LocalRooms, type RoomDefinition } from './rooms.ts';
 import { type ServerSettings, settingsFrom, type Variables } from './settings.ts';
 import { handleSignals } from './signals.ts';
@@ -47,10 +51,14 @@ let serving = false;
 
 class Host {
   readonly settings: ServerSettings;
+  readonly seating: Seating;
+  private readonly locks = new Locks(async (name) => this.cluster?.lease(name));
+  private readonly unreadyListeners = new Set<(why: string) => void>();
   private readonly http = createServer();
   private readonly rooms: LocalRooms;
   private readonly transport: Transport;
   private readonly hurry = new Deferred<void>();
+  private colyseus: ColyseusServer | undefined;
   private metrics: Metrics | undefined;
   private cluster: Cluster | undefined;
   private releaseSignals: (() => void) | undefined;
@@ -61,13 +69,17 @@ class Host {
     this.settings = settings;
     this.rooms = new LocalRooms(settings.MAX_ROOMS);
     this.transport = new Transport(this.http, settings);
+    this.seating = new Seating(this.locks.acquire, (name, options) =>
+      (this.cluster ?? matchMaker).createRoom(name, options),
+    );
   }
 
   async start(options: ServeOptions): Promise<GameServer> {
     const { settings, http } = this;
     const { REDIS_URL, INSPECTOR_TOKEN } = settings;
     const roomNames = Object.keys(options.rooms);
-    if (REDIS_URL) this.cluster = await (await import('./cluster.ts')).Cluster.connect(REDIS_URL);
+    if (REDIS_URL) this.cluster = await (await import('./cluster/cluster.ts')).Cluster.connect(REDIS_URL);
+    this.cluster?.on('away', () => this.announceUnready());
     const metricsUrl = await this.startMetrics(roomNames);
     http.on('request', await publicApp(this, options));
     const { url, port } = await listen(http, settings.PORT, settings.HOST);
@@ -78,16 +90,18 @@ class Host {
     });
     await this.startMatchmaker(options.rooms);
 
+    const drainSeconds = fitDrainToPm2(settings.DRAIN_SECONDS);
     const server: GameServer = {
       url,
       port,
       metricsUrl,
       inspectorUrl: INSPECTOR_TOKEN && `${url}/inspector/#token=${encodeURIComponent(INSPECTOR_TOKEN)}`,
-      drain: () => this.stop(settings.DRAIN_SECONDS),
+      drain: () => this.stop(drainSeconds),
       close: () => this.stop(0),
     };
     if (options.signals !== false) this.releaseSignals = handleSignals(server);
     logger.info({ url, metricsUrl, rooms: roomNames, processId: matchMaker.processId }, 'listening');
+    tellPm2Ready();
     return server;
   }
 
@@ -97,6 +111,11 @@ class Host {
     return this.cluster?.isReady === false ? 'the server cannot reach Redis' : undefined;
   }
 
+  onUnready(listener: (why: string) => void): () => void {
+    this.unreadyListeners.add(listener);
+    return () => this.unreadyListeners.delete(listener);
+  }
+
   onAnswered(status: number): void {
     this.metrics?.countMatchmaking(status);
   }
@@ -104,7 +123,13 @@ class Host {
   stop(drainSeconds: number): Promise<void> {
     if (drainSeconds === 0) this.hurry.resolve();
     this.stopped ??= this.shutDown(drainSeconds);
+    this.announceUnready();
     return this.stopped;
+  }
+
+  private announceUnready(): void {
+    const why = this.whyUnready();
+    if (why) for (const listener of this.unreadyListeners) listener(why);
   }
 
   private async startMetrics(roomNames: readonly string[]): Promise<string | undefined> {
@@ -118,7 +143,7 @@ class Host {
   private async startMatchmaker(definitions: ServeOptions['rooms']): Promise<void> {
     for (const [name, definition] of Object.entries(definitions)) this.rooms.define(name, definition);
     // This sets the matchmaker up. Its `listen` is not called, since that would put Colyseus's routes before ours.
-    new ColyseusServer({
+    const colyseus = new ColyseusServer({
       transport: this.transport,
       logger: colyseusLogger,
       driver: this.cluster?.driver,
@@ -128,7 +153,12 @@ class Host {
     });
     // Colyseus would share the count once a second, and a burst of new rooms would all go to one process.
     if (this.cluster) this.rooms.on('open', () => matchMaker.stats.persist(true));
+    await matchMaker.onReady;
+    replaceCreationLock(matchMaker.presence, this.locks.acquire);
+    await this.cluster?.takeOrders();
     await matchMaker.accept();
+    if (this.settings.COLYSEUS_LATENCY) colyseus.simulateLatency(this.settings.COLYSEUS_LATENCY);
+    this.colyseus = colyseus;
     this.started = true;
   }
 
@@ -145,6 +175,7 @@ class Host {
     this.metrics?.server.close().closeAllConnections();
     this.cluster?.close();
     await closeDatagrams();
+    if (this.settings.COLYSEUS_LATENCY) this.colyseus?.simulateLatency(0);
     this.rooms.undefineAll();
     this.releaseSignals?.();
     serving = false;

@@ -66,6 +66,7 @@ const fields = {
     .optional()
     .describe('origins with commas between them, such as https://example.com,http://localhost:5173'),
   DRAIN_SECONDS: whole(0, 86_400).default(20).describe('a whole number of seconds from 0 to 86400, with no unit'),
+  COLYSEUS_LATENCY: whole(0, 10_000).optional().describe('a round trip in milliseconds from 0 to 10000, with no unit'),
   INSPECTOR_TOKEN: inspectorToken.optional().describe('at least 16 printable ASCII characters, 8 of them different'),
 };
 

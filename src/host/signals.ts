@@ -1,4 +1,5 @@
-import { logger } from '../colyseus/logger.ts';
+import { logger, logsWritten } from '../colyseus/logger.ts';
+import { isUnderPm2 } from './pm2.ts';
 
 interface Stoppable {
   drain(): Promise<void>;
@@ -8,17 +9,20 @@ interface Stoppable {
 /** Ties the process's life to the server's. Returns a function that unties them. */
 export function handleSignals(server: Stoppable): () => void {
   let exitCode = 0;
-  const exit = (): never => process.exit(exitCode);
+  const exit = (): Promise<never> => logsWritten().then(() => process.exit(exitCode));
+  const drain = (): void => void server.drain().finally(exit);
   const handlers = {
-    SIGTERM: () => void server.drain().finally(exit),
+    SIGTERM: drain,
     SIGINT: () => void server.close().finally(exit),
+    // PM2 stops a process with the signal that is Ctrl-C elsewhere, or with a message.
+    ...(isUnderPm2() && { SIGINT: drain, message: (message: unknown) => message === 'shutdown' && drain() }),
     // One room's forgotten `await` must not end the others.
     unhandledRejection: (err: unknown) => logger.error({ err }, 'a promise was rejected and nothing handled it'),
     // A throw that unwinds to the event loop may have left anything half done.
     uncaughtException: (err: unknown) => {
       logger.fatal({ err }, 'an exception was not caught');
       exitCode = 1;
-      void server.drain().finally(exit);
+      drain();
     },
   };
   for (const [event, handler] of Object.entries(handlers)) process.on(event, handler);

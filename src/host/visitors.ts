@@ -10,15 +10,23 @@ export function addressOf(request: IncomingMessage, proxies: number): string {
   return hop.replace(/^\[(.*)\](:\d+)?$/, '$1').replace(/^(?:::ffff:)?(\d+\.\d+\.\d+\.\d+)(:\d+)?$/, '$1');
 }
 
+/** Whether a request comes from the server's own pages, from one that ALLOWED_ORIGINS lists, or from no page. */
+export function isTrusted(
+  { headers: { origin, host } }: IncomingMessage,
+  { ALLOWED_ORIGINS }: ServerSettings,
+): boolean {
+  if (origin === undefined || ALLOWED_ORIGINS?.includes(origin)) return true;
+  return URL.canParse(origin) && new URL(origin).host === host;
+}
+
 /** Makes a request's headers fit for `onAuth` to believe. False if it comes from a page that may not join. */
-export function vet(request: IncomingMessage, { TRUST_PROXY, ALLOWED_ORIGINS }: ServerSettings): boolean {
+export function vet(request: IncomingMessage, settings: ServerSettings): boolean {
   const { headers } = request;
   // Colyseus takes `context.ip` from this header, whoever set it.
-  headers['x-real-ip'] = addressOf(request, TRUST_PROXY);
-  const { origin } = headers;
-  if (origin === undefined || ALLOWED_ORIGINS?.includes(origin)) return true;
-  if (URL.canParse(origin) && new URL(origin).host === headers.host) return true;
-  // Otherwise any site that a player visits could join as that player.
+  headers['x-real-ip'] = addressOf(request, settings.TRUST_PROXY);
+  if (isTrusted(request, settings)) return true;
+  // A browser adds these by itself, so any site that a player visits could act as that player.
   delete headers.cookie;
-  return ALLOWED_ORIGINS === undefined;
+  if (/^(basic|digest|negotiate|ntlm) /i.test(headers.authorization ?? '')) delete headers.authorization;
+  return settings.ALLOWED_ORIGINS === undefined;
 }

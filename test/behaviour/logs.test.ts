@@ -27,4 +27,13 @@ describe("a server's logs", () => {
     expect(server.output()).not.toContain('SECRET');
     expect(server.output()).not.toContain(reconnectionToken.split(':')[1]);
   });
+
+  it('are whole and in order to the last, though a shutdown writes more than a pipe holds', async () => {
+    const server = await startBank({ LAST_LINES: '3000' });
+    await joinBank(server);
+    expect(await server.stop('SIGINT')).toBe(0);
+    const logs = server.logs();
+    expect(logs.flatMap(({ line }) => line ?? [])).toEqual(Array.from({ length: 3000 }, (_, line) => line));
+    expect(logs.at(-1).msg).toBe('stopped');
+  });
 });

@@ -1,13 +1,16 @@
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineRoom, matchMaker, Room } from '@colyseus/core';
 import { Client } from '@colyseus/sdk';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
+import { eventually } from '../support/live.ts';
 import { Ban, bankRoom, Earn, Upload } from '../support/served.ts';
 import { joinBank, matchmake, serveBank, statusOf } from '../support/serving.ts';
 
@@ -105,6 +108,24 @@ describe('the public port', () => {
     expect(await statusOf(server, '/healthz')).toBe(200);
   });
 
+  it('never refuses a reconnection for that rate, and limits guesses by one of their own', async () => {
+    const server = await serveBank({ MATCHMAKING_PER_MINUTE: '3' });
+    const rooms = [await joinBank(server), await joinBank(server)];
+    const guess = async (roomId) =>
+      (await matchmake(server, `reconnect/${roomId}`, { body: '{"reconnectionToken":"guess"}' })).status;
+    const answers = [];
+    for (const roomId of [rooms[0].roomId, 'nowhere', rooms[0].roomId, 'nowhere', rooms[0].roomId])
+      answers.push(await guess(roomId));
+    expect(answers).toEqual([524, 522, 524, 429, 429]);
+    rooms.push(await joinBank(server));
+    await expect(joinBank(server)).rejects.toMatchObject({ code: 429 });
+
+    for (let blink = 0; blink < 2; blink++) {
+      for (const room of rooms) room.drop();
+      await eventually(() => expect(rooms.map(({ status }) => status)).toEqual(times(3, () => 'connected')));
+    }
+  });
+
   it('gives a tenth of that rate to creating rooms', async () => {
     const server = await serveBank({ MATCHMAKING_PER_MINUTE: '20' });
     expect(await statuses(times(3, () => matchmake(server, 'create/bank')))).toEqual([200, 200, 429]);
@@ -148,6 +169,33 @@ describe('the public port', () => {
     expect((await from('https://game.example.org')).status).toBe(403);
     const [refused] = await once(new WebSocket(server.url, { origin: 'https://game.example.org' }), 'error');
     expect(refused.message).toContain('403');
+  });
+
+  it("lets a page that may join read the game's routes, with no credentials of a site that is not listed", async () => {
+    const express = (app) =>
+      app.post('/sign-in', ({ headers }, response) => response.json([headers.cookie, headers.authorization]));
+    const origin = 'http://localhost:5173';
+    // Unlike `fetch`, this lets a test say that a request is a form's.
+    async function ask({ url }, method, headers) {
+      const [response] = await once(request(`${url}/sign-in`, { method, headers }).end(), 'response');
+      const { 'access-control-allow-origin': reader, 'access-control-allow-headers': allowed } = response.headers;
+      return { reader, allowed, heard: await text(response) };
+    }
+    const signedIn = { origin, cookie: 'id=1', authorization: 'Basic YTpi' };
+    const kept = '["id=1","Basic YTpi"]';
+
+    const open = await serveBank({}, { express });
+    const preflight = { origin, 'access-control-request-headers': 'content-type,x-game' };
+    expect(await ask(open, 'OPTIONS', preflight)).toMatchObject({ reader: origin, allowed: 'content-type,x-game' });
+    expect(await ask(open, 'POST', signedIn)).toMatchObject({ reader: origin, heard: '[null,null]' });
+    expect((await ask(open, 'POST', { origin, authorization: 'Bearer a' })).heard).toBe('[null,"Bearer a"]');
+    const form = { ...signedIn, 'sec-fetch-mode': 'navigate' };
+    expect(await ask(open, 'POST', form)).toMatchObject({ reader: undefined, heard: kept });
+    await open.close();
+
+    const strict = await serveBank({ ALLOWED_ORIGINS: origin }, { express });
+    expect(await ask(strict, 'POST', signedIn)).toMatchObject({ reader: origin, heard: kept });
+    expect((await ask(strict, 'POST', { origin: 'https://elsewhere.example' })).reader).toBeUndefined();
   });
 
   it('bounds a request, and answers a bad one with its cause', async () => {

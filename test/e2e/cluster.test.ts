@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@colyseus/sdk';
 import { Player } from 'shapewire';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { relayTo } from '../support/live.ts';
 import { BANK_SERVER, freePort, run, start, startBank, startRedis } from '../support/processes.ts';
 import { outsideFolder } from '../support/project.ts';
 import { Earn } from '../support/served.ts';
@@ -99,6 +101,98 @@ describe('two processes on Redis', () => {
     await Promise.all(rooms.map(expectPlaying));
     await spread();
     for (const server of servers) expect(server.logs().filter(({ level }) => level > 40)).toEqual([]);
+  });
+
+  it('make one room for all who arrive through either while it loads, for longer than any timeout', async () => {
+    const { servers, hostOf } = await startCluster();
+    // The first to ask is in the process with more rooms, which has the other make this one.
+    const busier = await hostOf(await joinBank(servers[0]));
+    const join = (server) => joinBank(server, { options: { ms: 6000 } }, 'slow');
+    const first = join(busier);
+    await servers.find((server) => server !== busier).printed(/loading/);
+    const rooms = await Promise.all([first, ...Array.from({ length: 39 }, (_, index) => join(servers[index % 2]))]);
+    expect(new Set(rooms.map(({ roomId }) => roomId)).size).toBe(1);
+    expect(servers.flatMap((server) => server.logs()).filter(({ msg }) => msg === 'loading')).toHaveLength(1);
+  });
+
+  it("make one room for a game's own calls of matchMaker.joinOrCreate", async () => {
+    const { servers, hostOf } = await startCluster();
+    const busier = await hostOf(await joinBank(servers[0]));
+    const seat = async ({ url }) => (await fetch(`${url}/seat/3000`, { method: 'POST' })).json();
+    const first = seat(busier);
+    await servers.find((server) => server !== busier).printed(/loading/);
+    const seats = await Promise.all([first, ...[...servers, ...servers].map(seat)]);
+    expect(new Set(seats.map(({ roomId, processId }) => `${processId}/${roomId}`)).size).toBe(1);
+    expect(servers.flatMap((server) => server.output().match(/"slow".*a room opened/g) ?? [])).toHaveLength(1);
+  });
+
+  it("pass on the error of a room that failed in the other's onCreate", async () => {
+    const { servers, hostOf } = await startCluster();
+    const busier = await hostOf(await joinBank(servers[0]));
+    const failing = joinBank(busier, { options: { ms: 0, fail: true } }, 'slow');
+    await expect(failing).rejects.toMatchObject({ code: 410, message: 'no such map' });
+    await servers.find((server) => server !== busier).printed(/loading/);
+  });
+
+  it('make the room elsewhere when the one that was making it is killed', async () => {
+    const { servers, hostOf } = await startCluster();
+    const survivor = await hostOf(await joinBank(servers[0]));
+    const maker = servers.find((server) => server !== survivor);
+    void joinBank(maker, { options: { ms: 60_000 } }, 'slow').catch(() => {});
+    await maker.printed(/loading/);
+    const waiting = joinBank(survivor, { options: { ms: 0 } }, 'slow');
+    await maker.stop('SIGKILL');
+    expect(await hostOf(await waiting)).toBe(survivor);
+  });
+
+  it.each(['the process that it first asked', 'Redis'])('take a client back when %s is down', async (down) => {
+    const { redis, servers, spread } = await startCluster();
+    const [, room] = await spread();
+    await (down === 'Redis' ? redis : servers[0]).stop('SIGKILL');
+    room.drop();
+    await expect.poll(() => room.status, PATIENT).toBe('connected');
+    await expectPlaying(room);
+    // As after a reload.
+    const resumed = await joinBank(servers[0], { reconnectionToken: room.reconnectionToken });
+    expect(resumed.sessionId).toBe(room.sessionId);
+    await expectPlaying(resumed);
+  });
+
+  it("take a client back through the one that it first asked, if only sockets reach the room's own", async () => {
+    const { servers, hostOf } = await startCluster();
+    const asked = await hostOf(await joinBank(servers[0]));
+    const fetchFn = (url, init) => (url.startsWith(asked.url) ? fetch(url, init) : Promise.reject(new Error('closed')));
+    const room = await joinBank({ url: new Client(asked.url, { fetchFn }) }, { method: 'create' });
+    expect(await hostOf(room)).not.toBe(asked);
+    room.drop();
+    await expect.poll(() => room.status, PATIENT).toBe('connected');
+  });
+
+  it('turn joins away while Redis is silent, those under way too, and take them again after', async () => {
+    const { redis, servers, spread } = await startCluster();
+    const rooms = await spread();
+    redis.signal('SIGSTOP');
+    await expect(joinBank(servers[0])).rejects.toMatchObject({ code: 503, message: 'the server cannot reach Redis' });
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(503);
+    rooms[1].drop();
+    await expect.poll(() => rooms[1].status, PATIENT).toBe('connected');
+    await Promise.all(rooms.map(expectPlaying));
+
+    redis.signal('SIGCONT');
+    for (const server of servers) await server.printed(/Redis is back/);
+    for (const [index, { roomId }] of rooms.entries())
+      await expectPlaying(await joinBank(servers[1 - index], { method: 'joinById' }, roomId));
+  });
+
+  it('dial Redis anew when their connections to it have died without a word', async () => {
+    const redisPort = await freePort();
+    await startRedis(redisPort);
+    const [relay, PORT] = [await relayTo(redisPort), await freePort()];
+    const REDIS_URL = relay.url.replace('ws:', 'redis:');
+    const server = await startBank({ PORT, PUBLIC_ADDRESS: `127.0.0.1:${PORT}`, REDIS_URL });
+    relay.cut('neither');
+    await server.printed(/Redis is away.*Redis is back/s);
+    await expectPlaying(await joinBank(server));
   });
 
   it('forget a closed room that Redis brings back from a snapshot', async () => {

@@ -1,5 +1,6 @@
 // The server that tests run in a process of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { matchMaker, ServerError } from '@colyseus/core';
 import { serve } from 'shapewire/server';
 import { bankRoom } from './served.ts';
 
@@ -14,6 +15,7 @@ class Bank extends bankRoom() {
 
   async onDispose() {
     await sleep(50);
+    for (let line = 0; line < Number(process.env.LAST_LINES ?? 0); line++) this.log.info({ line }, 'saving'.repeat(20));
     this.log.info('saved');
   }
 }
@@ -33,4 +35,20 @@ class CarelessEarly extends bankRoom() {
   }
 }
 
-await serve({ rooms: { bank: Bank, careless: Careless, carelessEarly: CarelessEarly } });
+/** Its `onCreate` takes as long as the client that causes it says. */
+class Slow extends bankRoom() {
+  async onCreate(options) {
+    this.log.info('loading');
+    await sleep(options.ms);
+    if (options.fail) throw new ServerError(410, 'no such map');
+    super.onCreate();
+  }
+}
+
+// Seats a client as a game's own route would.
+const express = (app) =>
+  app.post('/seat/:ms', async ({ params }, response) =>
+    response.json(await matchMaker.joinOrCreate('slow', { ms: Number(params.ms) })),
+  );
+
+await serve({ express, rooms: { bank: Bank, slow: Slow, careless: Careless, carelessEarly: CarelessEarly } });

@@ -49,6 +49,7 @@ export function start(cwd: string, [program, ...args]: readonly string[], env = 
     exited,
     /** Resolves with the exit code. */
     stop,
+    signal: (signal: NodeJS.Signals) => void child.kill(signal),
     output: () => output,
     /** Throws if a line is not JSON. */
     logs: () =>

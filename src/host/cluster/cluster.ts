@@ -1,29 +1,18 @@
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type IRoomCache, matchMaker, type SortOptions } from '@colyseus/core';
-import { RedisDriver } from '@colyseus/redis-driver';
+import { type IRoomCache, matchMaker } from '@colyseus/core';
 import { RedisPresence } from '@colyseus/redis-presence';
 import { Redis } from 'ioredis';
-import { internalsOf } from '../colyseus/internals.ts';
-import { logger } from '../colyseus/logger.ts';
-import { SettingsError } from './settings.ts';
+import { logger } from '../../colyseus/logger.ts';
+import { listingOf } from '../../colyseus/matchmaker-internals.ts';
+import { SettingsError } from '../settings.ts';
+import { Driver } from './driver.ts';
+import { lease } from './lease.ts';
+import { createRoomInCluster, takeOrders } from './placement.ts';
+import { BEAT_MS, Pulse } from './pulse.ts';
 
 const FIRST_CONNECTION_MS = 5000;
 const RETRY_MS = 250;
-const WRITE_WAIT_MS = 1000;
-
-/** Colyseus's driver, less the waits that would hold up a running room while Redis is away. */
-class Driver extends RedisDriver {
-  /** A reconnection starts by looking its room up. */
-  override findOne(conditions: Partial<IRoomCache>, sortOptions?: SortOptions): Promise<IRoomCache> {
-    const room = Object.keys(conditions).join() === 'roomId' && matchMaker.getLocalRoomById(String(conditions.roomId));
-    return room ? Promise.resolve(internalsOf(room)._listing as IRoomCache) : super.findOne(conditions, sortOptions);
-  }
-
-  /** A room's `onDispose`, where a game saves, waits for this. The command stays queued after the wait ends. */
-  override remove(roomId: string): Promise<boolean> {
-    return Promise.race([super.remove(roomId), sleep(WRITE_WAIT_MS, false, { ref: false })]);
-  }
-}
 
 class Presence extends RedisPresence {
   get connections(): Redis[] {
@@ -31,18 +20,23 @@ class Presence extends RedisPresence {
   }
 }
 
-/** This process's part in matchmaking over Redis. */
-export class Cluster {
-  readonly driver: RedisDriver;
+/** This process's part in matchmaking over Redis. Emits `away` when Redis stops answering. */
+export class Cluster extends EventEmitter<{ away: [] }> {
+  readonly driver: Driver;
   readonly presence: Presence;
   private readonly redis: Redis;
+  private readonly pulses: readonly Pulse[];
+  private beating: NodeJS.Timeout | undefined;
+  private away = false;
   private lastError = 'it did not answer';
 
   private constructor(url: string) {
+    super();
     // Colyseus leaves many commands unawaited, so they wait for Redis to come back rather than fail.
     this.redis = new Redis(url, { maxRetriesPerRequest: null, retryStrategy: () => RETRY_MS });
     this.driver = new Driver(this.redis);
     this.presence = new Presence(this.redis);
+    this.pulses = this.presence.connections.map((connection) => new Pulse(connection));
     // In place of a line for each try. Only the message is kept, since an error holds its command, which may be AUTH.
     for (const connection of this.presence.connections)
       connection.removeAllListeners('error').on('error', (error) => {
@@ -63,32 +57,55 @@ export class Cluster {
   }
 
   get isReady(): boolean {
-    return this.presence.connections.every(({ status }) => status === 'ready');
+    return this.pulses.every(({ isAlive }) => isAlive);
+  }
+
+  /** Call it once the matchmaker is set up, and before other processes hear of this one. */
+  takeOrders(): Promise<void> {
+    return takeOrders();
+  }
+
+  createRoom(roomName: string, options: object): Promise<IRoomCache> {
+    return createRoomInCluster(roomName, options);
+  }
+
+  lease(name: string): Promise<() => Promise<void>> {
+    return lease(this.redis, name);
   }
 
   close(): void {
+    clearInterval(this.beating);
     for (const connection of this.presence.connections) connection.disconnect();
   }
 
   private watch(): void {
-    this.redis.once('reconnecting', () => {
-      logger.warn('Redis is away: rooms play on, and matchmaking waits');
-      this.redis.once('ready', () => {
-        this.watch();
-        this.relist().then(
-          () => logger.info('Redis is back'),
-          (error) => logger.error({ reason: error.message }, 'the rooms could not be listed in Redis again'),
-        );
-      });
-    });
+    for (const connection of this.presence.connections) connection.on('reconnecting', this.notice);
+    this.beating = setInterval(() => {
+      for (const pulse of this.pulses) pulse.beat();
+      this.notice();
+    }, BEAT_MS);
   }
+
+  private readonly notice = (): void => {
+    if (this.away !== this.isReady) return;
+    this.away = !this.away;
+    if (this.away) {
+      logger.warn('Redis is away: rooms play on, and matchmaking waits');
+      this.emit('away');
+    } else {
+      this.relist().then(
+        () => logger.info('Redis is back'),
+        (error) => logger.error({ reason: error.message }, 'the rooms could not be listed in Redis again'),
+      );
+    }
+  };
 
   /** Redis comes back empty, or with a snapshot of rooms as they once were. */
   private async relist(): Promise<void> {
     await Promise.all([matchMaker.restoreMissingRoomCaches(), matchMaker.stats.persist(true)]);
     for (const { roomId } of await this.driver.query({ processId: matchMaker.processId })) {
       const room = matchMaker.getLocalRoomById(roomId);
-      await (room ? this.driver.persist(internalsOf(room)._listing as IRoomCache) : this.driver.remove(roomId));
+      await (room ? this.driver.persist(listingOf(room)) : this.driver.remove(roomId));
     }
   }
 }

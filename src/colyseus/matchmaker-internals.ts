@@ -1,0 +1,54 @@
+import type { EventEmitter } from 'node:events';
+import type { IRoomCache, Presence, Room } from '@colyseus/core';
+import { internalsOf } from './internals.ts';
+
+// What a host needs of Colyseus's matchmaker, and has no public way to.
+
+export const listingOf = (room: Room): IRoomCache => internalsOf(room)._listing as IRoomCache;
+
+/** The public events say nothing of a room that fails in `onCreate`. */
+export const eventsOf = (room: object): EventEmitter => (room as { _events: EventEmitter })._events;
+
+/** Plugins' hooks reach a class only as its first room is set up, so a hook that is read any earlier is without them. */
+export function onceSetUp(room: Room, run: () => void): void {
+  const internals = internalsOf(room);
+  const { __init } = internals;
+  internals.__init = () => {
+    __init.call(room);
+    run();
+  };
+}
+
+/** Where RedisDriver keeps its listings, by room id. */
+export const LISTINGS_KEY = 'roomcaches';
+
+/** Waits for the lock of this name, and resolves with the function that releases it. */
+export type Acquire = (name: string) => Promise<() => void>;
+
+const COUNTER_PREFIX = 'ch:';
+
+/** The lock under which `matchMaker.joinOrCreate` makes a room of this name and filter. */
+export function creationLockName(roomName: string, filter: object): string {
+  const values = Object.entries(filter).map(([key, value]) => `${key}:${value}`);
+  return `${COUNTER_PREFIX}${roomName}/${values.join('-')}`;
+}
+
+/**
+ * `matchMaker.joinOrCreate` counts its callers in the presence, and all but the first wait a second and then make a
+ * room each. Here a caller waits in the count itself, and is then told that it is the only one.
+ */
+export function replaceCreationLock(presence: Presence, acquire: Acquire): void {
+  const count = presence.hincrbyex.bind(presence);
+  const releases = new Map<string, () => void>();
+  presence.hincrbyex = async (key, field, step, seconds) => {
+    if (!key.startsWith(COUNTER_PREFIX)) return count(key, field, step, seconds);
+    const name = `${key}/${field}`;
+    if (step > 0) {
+      releases.set(name, await acquire(name));
+      return 1;
+    }
+    releases.get(name)?.();
+    releases.delete(name);
+    return 0;
+  };
+}
