@@ -1,14 +1,14 @@
 import { lookup } from 'node:dns/promises';
 import type { Socket } from 'node:net';
 import { z } from 'zod';
-import type { Link } from '../replication/delivery/connection.ts';
-import type { Log } from '../room/realm.ts';
+import type { DatagramSocket } from '../room/connection.ts';
+import type { Log } from '../room/reporter.ts';
 import { DatagramPeer, loadWebRtc, type WebRtc } from './datagram-peer.ts';
 import { cleanOffer } from './sdp.ts';
 import { isWildcard, placeFor, type UdpPlace } from './udp-place.ts';
 
 /** The server's end of one client's datagram channel. */
-export type DatagramEndpoint = NonNullable<Link['datagrams']> & { close(): void };
+export type DatagramEndpoint = DatagramSocket & { close(): void };
 
 export interface DatagramSettings {
   /** The process's UDP port. By default, the number of the TCP port on which the WebSocket arrived. */

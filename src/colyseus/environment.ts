@@ -1,18 +1,21 @@
 import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
-import type { Log } from '../room/realm.ts';
+import type { Log } from '../room/reporter.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
 import { logger } from './logger.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
-globalThis.WebSocket ??= WebSocket as never;
+globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
 
 /** A room's clock, timers, logger and datagrams. The simulator puts its own in their place. */
 export interface Environment {
   readonly firstTick?: number;
+  readonly firstGeneration?: number;
   /** Milliseconds, never going back. */
   now(): number;
+  /** Runs a tick, and returns how many milliseconds it took. */
+  measure(tick: () => void): number;
   /** Returns a function that cancels it. */
   after(ms: number, run: () => void): () => void;
   logFor(bindings: object): Log;
@@ -21,6 +24,11 @@ export interface Environment {
 
 const liveEnvironment: Environment = {
   now: () => performance.now(),
+  measure(tick) {
+    const startedAt = performance.now();
+    tick();
+    return performance.now() - startedAt;
+  },
   after(ms, run) {
     const timer = setTimeout(run, ms);
     return () => clearTimeout(timer);

@@ -25,6 +25,7 @@ export const internalsOf = (room: object): RoomInternals => room as RoomInternal
 
 /** A client's `ws` socket. Another transport has none of these. */
 export interface SocketInternals {
+  readonly readyState?: number;
   readonly bufferedAmount?: number;
   readonly _socket?: Socket;
   /** `_maxPayload` is 0 where there is no limit. */

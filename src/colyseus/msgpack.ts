@@ -1,4 +1,4 @@
-import { deny } from '../gate/checks.ts';
+import { deny } from '../gate/denial.ts';
 
 const MOST_DEPTH = 64;
 /** The decoder compiles a function for each. */

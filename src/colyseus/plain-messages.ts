@@ -1,5 +1,5 @@
 import { type Client, ClientState, Protocol, type Room } from '@colyseus/core';
-import { deny } from '../gate/checks.ts';
+import { deny } from '../gate/denial.ts';
 import { internalsOf } from './internals.ts';
 import { PackedMessage } from './msgpack.ts';
 

@@ -1,8 +1,10 @@
 import { type AuthContext, type Client, type Deferred, Room } from '@colyseus/core';
 import type { Logger } from 'pino';
-import { type CompiledGame, compileGame } from '../replication/compile.ts';
-import type { Route } from '../replication/delivery/events.ts';
-import type { RoomOptions } from '../replication/options.ts';
+import { typed } from '../codec/typed.ts';
+import { type CompiledGame, compileGame } from '../engine/compile.ts';
+import type { Engine } from '../engine/engine.ts';
+import type { RoomOptions } from '../engine/options.ts';
+import type { Route } from '../replication/delivery/recipients.ts';
 import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../room/handles.ts';
 import type { RoomStats } from '../room/stats.ts';
 import type { World } from '../room/world.ts';
@@ -14,6 +16,8 @@ import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
 import { internalsOf } from './internals.ts';
+import { refusedHold } from './seat.ts';
+import type { Seats } from './seats.ts';
 
 /** Who sent a message. */
 export interface Sender<G extends Game> {
@@ -59,26 +63,28 @@ export const bindingOf = (room: object): Binding | undefined => bindings.get(roo
 /** A Colyseus room whose state is a Shapewire world. Get a class to extend from `replicatedRoom`. */
 export class ReplicatedRoom<G extends Game = Game> extends Room {
   readonly #binding: Binding;
-  readonly #game: G;
+  readonly #engine: Engine;
+  readonly #seats: Seats;
 
   /** @internal */
   constructor(compiled: CompiledGame) {
     super();
-    this.#game = compiled.game as G;
-    this.#binding = new Binding(this as never, compiled);
+    this.#binding = new Binding(typed(this), compiled);
+    this.#engine = this.#binding.engine;
+    this.#seats = this.#binding.seats;
     bindings.set(this, this.#binding);
   }
 
   get game(): G {
-    return this.#game;
+    return typed(this.#engine.compiled.game);
   }
 
   get world(): World<G> {
-    return this.#binding.engine.world as never;
+    return typed(this.#engine.world);
   }
 
   get stats(): Readonly<RoomStats> {
-    return this.#binding.engine.stats;
+    return this.#engine.stats;
   }
 
   /** A pino logger whose lines carry the room's name and id. */
@@ -91,7 +97,7 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
 
   /** Hears how long each tick took, in milliseconds, socket writes included. */
   onTicked(listener: (milliseconds: number) => void): Unsubscribe {
-    return this.#binding.onTicked.add(listener);
+    return this.#binding.loop.onTicked.add(listener);
   }
 
   /** A joining client's roles. Base a privilege on `client.auth`, never on the options, which the client chose. A `spectator` has no character, and may send nothing by default. */
@@ -127,7 +133,7 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     handler: (sender: Sender<G>, payload: Incoming<G, Declared>) => unknown,
   ): Unsubscribe;
   handle(message: Message, handler: (sender: never, payload: never) => unknown): Unsubscribe {
-    return this.#binding.engine.gate.handlers.add(message, handler as never);
+    return this.#engine.gate.handle(message, typed(handler));
   }
 
   /** Checks each owner's write to a field: return nothing to accept it, a value to store instead, or throw a `Refusal`. */
@@ -136,58 +142,67 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     // biome-ignore lint/suspicious/noConfusingVoidType: a check that accepts returns nothing
     check: (write: OwnerWrite<G, Token>) => Written<G, Token['~value']> | undefined | void,
   ): Unsubscribe {
-    return this.#binding.engine.gate.writes.addCheck(field, check as never);
+    return this.#engine.gate.checkWrite(field, typed(check));
   }
 
   /** Sends an event with this tick's frame, after the state. */
   emit<Declared>(event: Message<'event', Declared>, payload: NoInfer<Outgoing<G, Declared>>, route: Route<G>): void {
-    this.#binding.engine.events.emit(event, payload, route as never);
+    this.#engine.replication.emit(event, payload, typed(route));
   }
 
   /** There from the start of `onJoin` to the end of `onLeave`. */
   playerOf(client: Pick<Client, 'sessionId'>): PlayerOf<G> {
-    const session = this.#binding.seats.get(client.sessionId)?.session;
-    if (session) return session.player as never;
+    const session = this.#seats.get(client.sessionId)?.session;
+    if (session) return typed(session.player);
     throw new ReferenceError('That client has no player in this room');
   }
 
   /** Undefined while the player's connection is down. */
   clientOf(player: PlayerOf<G>): Client | undefined {
-    return this.clients.get(this.#binding.engine.realm.sessionOf(player).sessionId);
+    const { sessions } = this.#engine.model;
+    return this.clients.get(sessions.of(player).sessionId);
   }
 
   /** Where a player's unreliable shapes and events travel now. */
   channelOf(player: PlayerOf<G>): 'datagram' | 'websocket' {
-    const { connections, realm } = this.#binding.engine;
-    return connections.get(realm.sessionOf(player))?.datagramsWork ? 'datagram' : 'websocket';
+    const { connections, model } = this.#engine;
+    return connections.of(model.sessions.of(player))?.datagramsWork ? 'datagram' : 'websocket';
   }
 
-  /** Removes a player for good, also one who has dropped and might have come back. */
+  /** Removes a player for good, also one who has dropped. One who is connected gets this tick's frame first. */
   override kickClient(sessionId: string, closeCode?: number, reason = 'kicked'): void {
-    this.#binding.seats.kick(sessionId);
+    const seat = this.#seats.get(sessionId);
+    seat?.kick();
     super.kickClient(sessionId, closeCode, reason);
+    seat?.closeIfJoining(closeCode, reason);
+  }
+
+  /** Sends each client what has been written and emitted so far, and then closes the room. */
+  override disconnect(closeCode?: number): Promise<unknown> {
+    this.#binding.beginClosing(closeCode);
+    return super.disconnect(closeCode);
   }
 
   /** The room does this itself at a drop, for `limits.reconnectionGrace`. A game's own call replaces that time. */
   override allowReconnection(client: Client, seconds: number | 'manual'): Deferred<Client> {
-    return this.#binding.seats.hold(client, seconds);
+    return this.#seats.get(client.sessionId)?.hold(client, seconds) ?? refusedHold();
   }
 
   override checkReconnectionToken(token: string): string {
-    return super.checkReconnectionToken(this.#binding.seats.currentToken(token));
+    return super.checkReconnectionToken(this.#seats.currentToken(token));
   }
 
   override hasReservedSeat(sessionId: string, token?: string): boolean {
-    return super.hasReservedSeat(sessionId, this.#binding.seats.currentToken(token));
+    return super.hasReservedSeat(sessionId, this.#seats.currentToken(token));
   }
 
   override setTimestep(...[step, delay]: Parameters<Room['setTimestep']>): void {
-    this.#binding.gameTicksClock = step !== undefined;
+    this.#binding.loop.gameTicksClock = step !== undefined;
     super.setTimestep(step && this.#binding.faults.guardTimed(step, 'setTimestep'), delay);
   }
 
   override setFixedTimestep(...[step, ...rest]: Parameters<Room['setFixedTimestep']>): void {
-    this.#binding.gameTicksClock = true;
+    this.#binding.loop.gameTicksClock = true;
     super.setFixedTimestep(this.#binding.faults.guardTimed(step, 'setFixedTimestep'), ...rest);
   }
 }

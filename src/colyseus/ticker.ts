@@ -3,10 +3,10 @@ import { Pace } from './pace.ts';
 
 /** Calls `tick` at a steady rate. A tick that overruns is not made up for: the next simply starts late. */
 export class Ticker {
-  readonly pace: Pace;
+  private readonly pace: Pace;
   private readonly environment: Environment;
   private readonly tick: () => void;
-  private readonly ticked: (workMs: number) => void;
+  private readonly ticked: (workMs: number, dilation: number) => void;
   private dueAt = 0;
   private cancel: (() => void) | undefined;
 
@@ -15,7 +15,7 @@ export class Ticker {
     nominalMs: number,
     mostDilation: number,
     tick: () => void,
-    ticked: (workMs: number) => void,
+    ticked: (workMs: number, dilation: number) => void,
   ) {
     this.environment = environment;
     this.pace = new Pace(nominalMs, mostDilation);
@@ -40,11 +40,9 @@ export class Ticker {
   }
 
   private readonly run = (): void => {
-    const startedAt = this.environment.now();
-    this.tick();
-    const workMs = this.environment.now() - startedAt;
+    const workMs = this.environment.measure(this.tick);
     this.pace.record(workMs);
-    this.ticked(workMs);
+    this.ticked(workMs, this.pace.dilation);
     if (this.cancel) this.schedule();
   };
 }

@@ -2,66 +2,76 @@ import { writeValue } from '../codec/codec.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { writeRefused, writeRefusedCall, writeReplyHead } from '../protocol/notes.ts';
 import { Refusal } from '../protocol/refusal.ts';
-import type { Realm } from '../room/realm.ts';
-import { NO_ENTITIES, type Peer, type Session } from '../room/session.ts';
+import { type Connection, NO_ENTITIES } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { Session } from '../room/session.ts';
 import { ByteWriter } from '../wire/writer.ts';
-import { Denial, isRefusal } from './checks.ts';
+import { Denial, isRefusal } from './denial.ts';
+import { RefusalMeter } from './refusal-meter.ts';
 
 /** Who sent something, and how to answer it. An answer goes only to the connection that asked. */
 export interface Origin {
-  readonly session: Session;
-  readonly peer: Peer;
+  readonly connection: Connection;
   /** 0 when no answer is awaited. */
   readonly call: number;
   /** A message's name, a field's, or empty. */
   readonly subject: string;
 }
 
+type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 'reporter'>;
+
 const FAILED = new Denial('failed', 'the server could not handle this');
 const refusalFor = (error: unknown): Denial | Refusal => (isRefusal(error) ? error : FAILED);
 
 /** Replies, and counts and reports refusals. */
 export class Answers {
-  private readonly realm: Realm;
+  private readonly parts: Parts;
   private readonly writer = new ByteWriter();
+  private readonly meters = new WeakMap<Session, RefusalMeter>();
 
-  constructor(realm: Realm) {
-    this.realm = realm;
+  constructor(parts: Parts) {
+    this.parts = parts;
   }
 
-  reply({ peer, call }: Origin, message?: MessageLayout, stored?: unknown): void {
+  reply({ connection, call }: Origin, message?: MessageLayout, stored?: unknown): void {
+    const { store, time } = this.parts;
     writeReplyHead(this.begin(), call, message?.index);
-    if (message) writeValue(this.writer, message.reply, stored, this.realm.store.context);
-    this.post(peer, this.realm.store.context.tick);
+    if (message) writeValue(this.writer, message.reply, stored, store.context);
+    this.send(connection, time.tick);
   }
 
   /** Counts a refusal, and tells nobody. */
-  count(session: Session, subject: string, error: unknown): void {
-    const { sessionId } = session;
+  count({ sessionId }: Session, subject: string, error: unknown): void {
+    const { stats, time, log } = this.parts;
     const code = String(refusalFor(error).code);
-    this.realm.stats.refused(
-      { tick: this.realm.store.context.tick, sessionId, code, subject },
-      error instanceof Refusal,
-    );
-    this.realm.log.debug({ sessionId, code, subject }, 'refused');
+    stats.refused({ tick: time.tick, sessionId, code, subject }, error instanceof Refusal);
+    log.debug({ sessionId, code, subject }, 'refused');
   }
 
-  /** Anything but a refusal is a fault of the game's: it is logged, and the client learns only that it failed. */
-  refuse({ session, peer, call, subject }: Origin, error: unknown): void {
-    const { realm } = this;
-    if (!isRefusal(error)) realm.reportFor(error, { sessionId: session.sessionId, subject });
+  /** Anything but a refusal is a fault of the game's, and is logged. */
+  reportIfFault({ connection, subject }: Origin, error: unknown): void {
+    if (!isRefusal(error)) this.parts.reporter.reportWith(error, { sessionId: connection.session.sessionId, subject });
+  }
+
+  /** Of a fault, the client learns only that it failed. */
+  refuse(origin: Origin, error: unknown): void {
+    const { connection, call, subject } = origin;
     const refusal = refusalFor(error);
     const code = String(refusal.code);
-    const { tick } = realm.store.context;
-    this.count(session, subject, refusal);
+    this.reportIfFault(origin, error);
+    this.count(connection.session, subject, refusal);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
-    this.post(peer, error instanceof Denial ? -1 : tick);
-
+    this.send(connection, error instanceof Denial ? -1 : this.parts.time.tick);
     // A game saying no, or being slow, is no misconduct by the client.
-    if (!(error instanceof Denial) || code === 'timeout') return;
-    const { refusalsPerSecond, refusalSeconds } = realm.limits;
-    if (session.refusals.add(realm.now, refusalsPerSecond, refusalSeconds)) peer.close('tooManyRefusals');
+    if (error instanceof Denial && code !== 'timeout') this.holdAgainst(connection);
+  }
+
+  private holdAgainst(connection: Connection): void {
+    const { limits, time } = this.parts;
+    let meter = this.meters.get(connection.session);
+    if (!meter) this.meters.set(connection.session, (meter = new RefusalMeter()));
+    if (meter.add(time.now, limits.refusalsPerSecond, limits.refusalSeconds)) connection.expel('tooManyRefusals');
   }
 
   private begin(): ByteWriter {
@@ -69,7 +79,7 @@ export class Answers {
     return this.writer;
   }
 
-  private post(peer: Peer, afterTick: number): void {
-    peer.post({ bytes: this.writer.take(), about: NO_ENTITIES, afterTick });
+  private send(connection: Connection, afterTick: number): void {
+    connection.send({ bytes: this.writer.take(), about: NO_ENTITIES, afterTick });
   }
 }

@@ -1,27 +1,35 @@
 import type { CodecContext } from '../codec/codec.ts';
 import { type ClientPacket, PacketKind, readPacket } from '../protocol/client-packets.ts';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
-import type { RateLimit } from '../room/rate.ts';
-import type { Realm } from '../room/realm.ts';
-import type { Peer, Session } from '../room/session.ts';
+import type { Connection } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { RateLimit } from '../room/rate-limit.ts';
+import type { Session } from '../room/session.ts';
+import type { Message } from '../shape/messages.ts';
+import type { FieldToken } from '../shape/shapes.ts';
 import { WireError } from '../wire/errors.ts';
 import { ByteReader } from '../wire/reader.ts';
+import type { Unsubscribe } from '../world/listeners.ts';
 import { Answers, type Origin } from './answers.ts';
-import { checkRate, Denial, deny, rateOf } from './checks.ts';
-import { Handlers } from './handlers.ts';
+import { Corrections } from './corrections.ts';
+import { Denial, deny } from './denial.ts';
+import { EntityChecks } from './entity-checks.ts';
+import { type Handler, Handlers } from './handlers.ts';
 import { Inputs } from './inputs.ts';
 import { OwnerWrites } from './owner-writes.ts';
+import { Rates } from './rates.ts';
 import { type RequestHooks, Requests } from './requests.ts';
 import { Rewind } from './rewind.ts';
+import { type WriteCheck, WriteChecks } from './write-checks.ts';
 
 /** Packets about the connection itself, which the gate passes on once it has checked them. */
-export type LinkPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'channel' | 'offer' }>;
+export type ConnectionPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'channel' | 'offer' }>;
 
 /** A packet counts as at least this many bytes: each costs a wake-up and a decode, however short it is. */
 const LEAST_CHARGE = 64;
 /** Each second. A client needs one hello and one offer, and each change of channel is logged. */
-const LINK_RATES = { hello: 1, offer: 1, channel: 2, ping: 30 };
-const LINK_BURST = 60;
+const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30 };
+const CONNECTION_BURST = 60;
 /**
  * zod lists every fault of a value, which can take ten times as long as passing it. So invalid packets may use
  * only a share of a client's bytes, and past that only short packets are read.
@@ -42,91 +50,142 @@ function callIn(bytes: Uint8Array, at: number): number {
 
 /** The one way in for everything that a client sends, on either channel. */
 export class Gate {
-  readonly answers: Answers;
-  readonly rewind: Rewind;
-  readonly handlers: Handlers;
-  readonly writes: OwnerWrites;
-  readonly inputs: Inputs;
-  private readonly realm: Realm;
-  private readonly requests: Requests;
+  private readonly model: Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'creations'>;
   private readonly context: CodecContext;
+  private readonly rates: Rates;
+  private readonly answers: Answers;
+  private readonly handlers: Handlers;
+  private readonly corrections: Corrections;
+  private readonly writeChecks: WriteChecks;
+  private readonly writes: OwnerWrites;
+  private readonly inputs: Inputs;
+  private readonly requests: Requests;
 
-  constructor(realm: Realm, hooks: RequestHooks, settleTicks: number) {
-    this.realm = realm;
-    this.answers = new Answers(realm);
-    this.rewind = new Rewind(realm);
-    this.handlers = new Handlers(realm, this.answers, this.rewind);
-    this.writes = new OwnerWrites(realm, this.answers);
-    this.inputs = new Inputs(realm, this.handlers, settleTicks);
-    this.requests = new Requests(realm, this.writes, hooks);
-    this.context = { ...realm.store.context, strict: true };
+  constructor(model: RoomModel, hooks: RequestHooks, settleTicks: number) {
+    const rates = new Rates(model.limits, model.time);
+    const answers = new Answers(model);
+    const entityChecks = new EntityChecks(model.store, model.creations);
+    const parts = { ...model, rates, answers, entityChecks };
+    const corrections = new Corrections(parts);
+    const writeChecks = new WriteChecks(parts);
+    this.model = model;
+    this.context = model.store.context.with({ strict: true });
+    this.rates = rates;
+    this.answers = answers;
+    this.corrections = corrections;
+    this.writeChecks = writeChecks;
+    this.handlers = new Handlers({ ...parts, rewind: new Rewind(model) });
+    this.writes = new OwnerWrites({ ...parts, corrections, writeChecks });
+    this.inputs = new Inputs({ ...parts, handlers: this.handlers }, settleTicks);
+    this.requests = new Requests({ ...parts, corrections, writeChecks }, hooks);
   }
 
-  /** Holds a message that is not ours, such as Colyseus's own, to the limits of size and bytes a second. */
-  admits(session: Session, peer: Peer, length: number): boolean {
+  /** Whether an RPC's handler has yet to finish. */
+  get hasCallsInFlight(): boolean {
+    return this.handlers.hasCallsInFlight;
+  }
+
+  handle(message: Message, handler: Handler): Unsubscribe {
+    return this.handlers.add(message, handler);
+  }
+
+  checkWrite(token: FieldToken, check: WriteCheck): Unsubscribe {
+    return this.writeChecks.add(token, check);
+  }
+
+  /** A connection counts its writes, creations and inputs from 1. */
+  connect(connection: Connection): void {
+    this.model.creations.forgetNumbers(connection.session);
+    this.corrections.connect(connection.session);
+    this.inputs.connect(connection);
+  }
+
+  /** Runs what a client that is going has sent, and that would have waited for the tick. */
+  runWaiting(connection: Connection): void {
+    this.handlers.runWaitingOf(connection);
+  }
+
+  /** Nothing more of this connection's is run. */
+  disconnect(connection: Connection): void {
+    this.handlers.refuseWaitingOf(connection);
+    this.inputs.disconnect(connection);
+  }
+
+  /** Runs what clients sent for this tick: their coalesced commands and their inputs. */
+  beginTick(): void {
+    this.corrections.sendWaiting();
+    this.handlers.beginTick();
+    this.inputs.beginTick();
+  }
+
+  acknowledgeInputs(): void {
+    this.inputs.acknowledge();
+  }
+
+  /** Holds a message that is not ours, such as Colyseus's own, to the limits. What `deliver` throws is a refusal. */
+  receiveForeign(connection: Connection, length: number, deliver: () => void): void {
     try {
-      this.checkSize(session, length, false);
-      return true;
+      this.checkSize(connection.session, length, false);
+      deliver();
     } catch (error) {
-      this.answers.refuse({ session, peer, call: 0, subject: '' }, error);
-      return false;
+      this.answers.refuse({ connection, call: 0, subject: '' }, error);
     }
   }
 
   /** Handles the packet that starts at `at`, or refuses it. It never throws. */
-  receive(session: Session, peer: Peer, bytes: Uint8Array, at: number, unreliably: boolean): LinkPacket | undefined {
-    let origin: Origin = { session, peer, call: unreliably ? 0 : callIn(bytes, at), subject: '' };
+  receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean): ConnectionPacket | undefined {
+    const { layout, time, stats } = this.model;
+    const { session } = connection;
+    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '' };
     let packet: ClientPacket | undefined;
     const length = bytes.length - at;
-    const { refusals } = this.realm.stats;
-    const { invalid } = refusals;
+    const { invalid } = stats.refusals;
     try {
       this.checkSize(session, length, unreliably);
-      if (length > SHORT_PACKET && this.invalidBytes(session).available(this.realm.now) < 0)
+      if (length > SHORT_PACKET && this.invalidBytes(session).available(time.now) < 0)
         deny('byteRate', 'invalid packets may take a sixteenth of limits.bytesPerSecond');
-      this.context.tick = this.realm.store.context.tick;
-      packet = readPacket(new ByteReader(bytes, at), this.realm.layout, this.context);
+      packet = readPacket(new ByteReader(bytes, at), layout, this.context);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
-      if ('message' in packet) origin = { session, peer, call: origin.call, subject: packet.message.name };
+      if ('message' in packet) origin = { connection, call: origin.call, subject: packet.message.name };
       return this.dispatch(origin, packet, unreliably);
     } catch (error) {
-      if (!packet && bytes[at] === PacketKind.writes) this.writes.correctAll(session);
+      if (!packet && bytes[at] === PacketKind.writes) this.corrections.correctAll(session);
       this.answers.refuse(origin, error instanceof WireError ? new Denial('malformed', error.message) : error);
       return undefined;
     } finally {
-      if (refusals.invalid !== invalid) this.invalidBytes(session).spend(length, Infinity);
+      if (stats.refusals.invalid !== invalid) this.invalidBytes(session).spend(length, Infinity);
     }
   }
 
   private invalidBytes(session: Session): RateLimit {
-    const { bytesPerSecond, messageBytes } = this.realm.limits;
-    return rateOf(this.realm, session, 'invalidBytes', bytesPerSecond * INVALID_SHARE, messageBytes * 2);
+    const { bytesPerSecond, messageBytes } = this.model.limits;
+    return this.rates.of(session, 'invalidBytes', bytesPerSecond * INVALID_SHARE, messageBytes * 2);
   }
 
   private checkSize(session: Session, length: number, unreliably: boolean): void {
-    const { realm } = this;
-    const { messageBytes, bytesPerSecond } = realm.limits;
-    realm.stats.bytesReceived[unreliably ? 'datagram' : 'websocket'] += length;
+    const { limits, time, stats } = this.model;
+    const { messageBytes, bytesPerSecond } = limits;
+    stats.bytesReceived[unreliably ? 'datagram' : 'websocket'] += length;
     if (length > messageBytes) deny('messageTooLarge', `limits.messageBytes is ${messageBytes}`);
     if (unreliably && length > DATAGRAM_BYTES) deny('messageTooLarge', `a datagram holds ${DATAGRAM_BYTES} bytes`);
-    const bytes = rateOf(realm, session, 'bytes', bytesPerSecond, Math.max(bytesPerSecond, messageBytes));
-    if (!bytes.take(realm.now, Math.max(length, LEAST_CHARGE)))
+    const bytes = this.rates.of(session, 'bytes', bytesPerSecond, Math.max(bytesPerSecond, messageBytes));
+    if (!bytes.take(time.now, Math.max(length, LEAST_CHARGE)))
       deny('byteRate', `limits.bytesPerSecond is ${bytesPerSecond}`);
   }
 
-  private dispatch(origin: Origin, packet: ClientPacket, unreliably: boolean): LinkPacket | undefined {
-    const { session, peer } = origin;
+  private dispatch(origin: Origin, packet: ClientPacket, unreliably: boolean): ConnectionPacket | undefined {
+    const { connection } = origin;
     if (packet.kind === 'hello' || packet.kind === 'ping' || packet.kind === 'channel' || packet.kind === 'offer') {
-      checkRate(this.realm, session, packet.kind, LINK_RATES[packet.kind], LINK_BURST);
+      this.rates.check(connection.session, packet.kind, CONNECTION_RATES[packet.kind], CONNECTION_BURST);
       return packet;
     }
-    if (session.peer !== peer) deny('malformed', 'a connection starts with a hello');
+    if (!connection.isOpen) deny('malformed', 'a connection starts with a hello');
     if ((packet.kind === 'call' || packet.kind === 'request') && packet.call === 0)
       deny('malformed', 'calls count from 1');
     if (packet.kind === 'writes') {
       this.writes.receive(origin, packet, unreliably);
     } else if (packet.kind === 'inputs') {
-      this.inputs.receive(session, packet);
+      this.inputs.receive(connection, packet);
     } else if (packet.kind === 'request') {
       this.requests.receive(origin, packet.request);
       this.answers.reply(origin);

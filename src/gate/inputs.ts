@@ -3,18 +3,24 @@ import type { InputsPacket } from '../protocol/client-packets.ts';
 import { Entry } from '../protocol/datagrams.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { writeUnreliableNote } from '../protocol/notes.ts';
-import type { Realm } from '../room/realm.ts';
-import { NO_ENTITIES, type Peer, type Session } from '../room/session.ts';
+import { type Connection, NO_ENTITIES } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
 import type { Message } from '../shape/messages.ts';
 import { ByteWriter } from '../wire/writer.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import { guarded } from '../world/listeners.ts';
-import { checkPayload, checkRole, loadShown } from './checks.ts';
+import { checkPayload, checkRole } from './checks.ts';
+import type { EntityChecks } from './entity-checks.ts';
 import type { Handlers } from './handlers.ts';
 import { InputQueue } from './input-queue.ts';
 
+type Parts = Pick<RoomModel, 'game' | 'layout' | 'store' | 'time' | 'reporter'> & {
+  readonly entityChecks: EntityChecks;
+  readonly handlers: Handlers;
+};
+
 /** One client's stream of one input. */
-class Stream {
+class InputStream {
   readonly layout: MessageLayout;
   readonly message: Message;
   /** The predicted fields of the character, as `step` gets them. */
@@ -46,59 +52,58 @@ class Stream {
 
 /** Runs each client's numbered inputs at the declared rate, and tells it the state that they led to. */
 export class Inputs {
-  private readonly realm: Realm;
-  private readonly handlers: Handlers;
+  private readonly parts: Parts;
   private readonly settleTicks: number;
-  private readonly streams = new Map<Session, Stream[]>();
+  private readonly streams = new Map<Connection, InputStream[]>();
   private readonly writer = new ByteWriter();
 
-  constructor(realm: Realm, handlers: Handlers, settleTicks: number) {
-    this.realm = realm;
-    this.handlers = handlers;
+  constructor(parts: Parts, settleTicks: number) {
+    this.parts = parts;
     this.settleTicks = settleTicks;
   }
 
-  /** A connection numbers its inputs from 1. */
-  connect(session: Session): void {
-    const { layout, game } = this.realm;
-    const { character } = session;
+  connect(connection: Connection): void {
+    const { layout, game } = this.parts;
+    const { character } = connection.session;
     const inputs = layout.messages.filter(({ description }) => description.kind === 'input');
     if (!character || inputs.length === 0) return;
     this.streams.set(
-      session,
-      inputs.map((each) => new Stream(each, game.model.messages[each.index].message, character)),
+      connection,
+      inputs.map((each) => new InputStream(each, game.model.messages[each.index].message, character)),
     );
   }
 
-  disconnect(session: Session): void {
-    this.streams.delete(session);
+  disconnect(connection: Connection): void {
+    this.streams.delete(connection);
   }
 
-  receive(session: Session, { message, first, inputs }: InputsPacket): void {
-    checkRole(session);
-    const stream = this.streams.get(session)?.find(({ layout }) => layout === message) as Stream;
+  receive(connection: Connection, { message, first, inputs }: InputsPacket): void {
+    const { entityChecks } = this.parts;
+    checkRole(connection.session);
+    const stream = this.streams.get(connection)?.find(({ layout }) => layout === message) as InputStream;
     const skipped = Math.max(0, stream.received + 1 - first);
     // Counted before they are checked, or one bad input would spoil every packet that repeats it.
     stream.received = Math.max(stream.received, first + inputs.length - 1);
     const fresh = inputs
       .slice(skipped)
-      .map((stored) => checkPayload(stream.message.payload, loadShown(this.realm, session, message.fields, stored)));
+      .map((stored) => checkPayload(stream.message.payload, entityChecks.load(connection, message.fields, stored)));
     for (const [i, input] of fresh.entries()) {
       stream.queue.add(first + skipped + i, input, sameValue(inputs[skipped + i], stream.lastReceived));
       stream.lastReceived = inputs[skipped + i];
     }
   }
 
-  beginTick(seconds: number): void {
+  beginTick(): void {
     if (this.streams.size === 0) return;
-    const { report, now } = this.realm;
-    for (const [session, streams] of this.streams) {
+    const { handlers, time, reporter } = this.parts;
+    for (const [connection, streams] of this.streams) {
       for (const { queue, message, state, atRest } of streams) {
-        const handler = this.handlers.handlerOf(message);
-        for (let steps = queue.stepsDue(seconds, now, atRest); steps > 0 && !session.left; steps--) {
+        const handler = handlers.handlerOf(message);
+        const step = message.options.step as (...args: unknown[]) => void;
+        for (let steps = queue.stepsDue(time.seconds, time.now, atRest); steps > 0 && connection.isOpen; steps--) {
           const input = queue.take();
-          guarded(report, message.options.step as (...args: unknown[]) => void, state, input, 1 / queue.rate);
-          if (handler) guarded(report, handler, this.handlers.senderOf(session), input);
+          guarded(reporter.report, step, state, input, 1 / queue.rate);
+          if (handler) guarded(reporter.report, handler, handlers.senderOf(connection), input);
         }
       }
     }
@@ -106,37 +111,38 @@ export class Inputs {
 
   acknowledge(): void {
     if (this.streams.size === 0) return;
-    for (const [session, streams] of this.streams) {
+    for (const [connection, streams] of this.streams) {
       for (const stream of streams) {
         try {
-          this.acknowledgeOne(session.peer as Peer, stream);
+          this.acknowledgeOne(connection, stream);
         } catch (error) {
-          this.realm.report(error);
+          this.parts.reporter.report(error);
         }
       }
     }
   }
 
-  private acknowledgeOne(peer: Peer, stream: Stream): void {
-    const { context } = this.realm.store;
+  private acknowledgeOne(connection: Connection, stream: InputStream): void {
+    const { context } = this.parts.store;
+    const { tick } = this.parts.time;
     const { layout } = stream;
     const state = layout.reply.is.store(stream.state, layout.name, context);
     stream.atRest = sameValue(state, stream.acknowledgedState);
     const news = stream.queue.applied !== stream.acknowledged || !stream.atRest;
-    if (!news && stream.settlesAt !== context.tick) return;
+    if (!news && stream.settlesAt !== tick) return;
     const reliable = !news || stream.acknowledged < 0;
-    if (news) stream.settlesAt = context.tick + this.settleTicks;
+    if (news) stream.settlesAt = tick + this.settleTicks;
     stream.acknowledged = stream.queue.applied;
     stream.acknowledgedState = state;
     this.writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(stream.queue.applied);
     writeValue(this.writer, layout.reply, state, context);
     const entry = this.writer.take();
     if (reliable)
-      peer.post({
+      connection.send({
         bytes: writeUnreliableNote(this.writer, entry.length).raw(entry).take(),
         about: NO_ENTITIES,
         afterTick: -1,
       });
-    else peer.postLoose(entry);
+    else connection.sendUnreliably(entry);
   }
 }

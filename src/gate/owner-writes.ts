@@ -1,19 +1,18 @@
 import { sameValue } from '../codec/codec.ts';
 import type { FieldValue, WriteRecord, WritesPacket } from '../protocol/client-packets.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
-import type { Realm } from '../room/realm.ts';
-import type { Session } from '../room/session.ts';
-import type { FieldToken } from '../shape/shapes.ts';
+import type { Connection } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
 import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from '../world/collections.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import type { Unsubscribe } from '../world/listeners.ts';
 import type { Answers, Origin } from './answers.ts';
-import { checkOwned, checkShown, Denial, deny } from './checks.ts';
-import { Corrections } from './corrections.ts';
+import type { Corrections } from './corrections.ts';
+import { Denial, deny } from './denial.ts';
+import type { EntityChecks } from './entity-checks.ts';
 import { SpeedLimit } from './speed-limit.ts';
-import { columnOf, type WriteCheck, WriteChecks } from './write-checks.ts';
+import { columnOf, type WriteChecks } from './write-checks.ts';
 
 const TOO_FAST = new Denial('tooFast', 'it moved faster than its teleport speed');
 
@@ -26,76 +25,70 @@ interface Accepted {
   readonly altered: boolean;
 }
 
+/** A connection's writes to one entity in one epoch. */
+interface Holding {
+  readonly epoch: number;
+  /** By field: the sequence number of the last. */
+  readonly sequences: number[];
+}
+
+type Parts = Pick<RoomModel, 'store' | 'layout' | 'time'> & {
+  readonly answers: Answers;
+  readonly entityChecks: EntityChecks;
+  readonly writeChecks: WriteChecks;
+  readonly corrections: Corrections;
+};
+
 /** What an owner's client writes: checked, applied whole for each entity, and corrected where it was wrong. */
 export class OwnerWrites {
-  readonly checks: WriteChecks;
-  private readonly realm: Realm;
-  private readonly answers: Answers;
-  private readonly corrections: Corrections;
+  private readonly parts: Parts;
   private readonly speedLimit: SpeedLimit;
+  private readonly holdings = new WeakMap<Connection, WeakMap<AnyHandle, Holding>>();
 
-  constructor(realm: Realm, answers: Answers) {
-    this.realm = realm;
-    this.answers = answers;
-    this.checks = new WriteChecks(realm);
-    this.corrections = new Corrections(realm);
-    this.speedLimit = new SpeedLimit(realm);
-  }
-
-  addCheck(token: FieldToken, check: WriteCheck): Unsubscribe {
-    return this.checks.add(token, check);
+  constructor(parts: Parts) {
+    this.parts = parts;
+    this.speedLimit = new SpeedLimit(parts);
   }
 
   /** A batch may hold one entity that has just changed hands, so each record stands or falls by itself. */
   receive(origin: Origin, packet: WritesPacket, unreliably: boolean): void {
+    const { answers } = this.parts;
+    const { connection } = origin;
     let answered = false;
     for (const record of packet.records) {
-      if (origin.session.peer !== origin.peer) return;
+      if (!connection.isOpen) return;
       try {
-        this.apply(origin.session, packet, record, unreliably);
+        this.apply(connection, packet, record, unreliably);
       } catch (error) {
         const subject = record.archetype.name;
-        if (answered) this.answers.count(origin.session, subject, error);
-        else this.answers.refuse({ ...origin, subject }, error);
+        if (answered) answers.count(connection.session, subject, error);
+        else answers.refuse({ ...origin, subject }, error);
         answered = true;
       }
     }
   }
 
-  /** A connection counts its writes and creations from 1. */
-  connect(session: Session): void {
-    for (const holding of session.owned.values()) holding?.splice(0);
-    for (const slot of session.created.keys()) session.created.set(slot, 0);
-    session.createdByNumber.clear();
-    this.corrections.connect(session);
+  private sequencesFor(connection: Connection, entity: AnyHandle, epoch: number): number[] {
+    let holdings = this.holdings.get(connection);
+    if (!holdings) this.holdings.set(connection, (holdings = new WeakMap()));
+    let holding = holdings.get(entity);
+    if (holding?.epoch !== epoch) holdings.set(entity, (holding = { epoch, sequences: [] }));
+    return holding.sequences;
   }
 
-  beginTick(): void {
-    this.corrections.sendWaiting();
-  }
-
-  /** Sends an owner all that it may write, for when some of its writes were dropped unread. */
-  correctAll(session: Session): void {
-    this.corrections.correctAll(session);
-  }
-
-  trustCreator(session: Session, entity: AnyHandle): void {
-    if (entity.owner === session.player) this.corrections.trustCreator(session, entity);
-  }
-
-  private apply(session: Session, packet: WritesPacket, record: WriteRecord, unreliably: boolean): void {
-    const { realm, corrections } = this;
-    const entity = checkShown(realm, session, record.entity);
-    const table = entity.$table;
+  private apply(connection: Connection, packet: WritesPacket, record: WriteRecord, unreliably: boolean): void {
+    const { store, entityChecks, corrections } = this.parts;
+    const { session } = connection;
+    const entity = entityChecks.shown(connection, record.entity);
+    const table = store.tableOf(entity);
     if (table.plan.model.name !== record.archetype.name) deny('malformed', 'that entity is of another archetype');
-    const slot = checkOwned(realm, session, entity, record.epoch);
-    const holding = session.owned.get(slot) ?? [];
-    session.owned.set(slot, holding);
+    const slot = entityChecks.owned(session, entity, record.epoch);
+    const sequences = this.sequencesFor(connection, entity, record.epoch);
     // The room's checks may delete the entity, hand it on, or write to it.
-    const isHeld = (): boolean => session.owned.get(slot) === holding;
+    const isHeld = (): boolean => entity.exists && store.epochAt(slot) === record.epoch;
     const isCurrent = (field: FieldLayout): boolean =>
       corrections.isKnown(session, entity, columnOf(table, field), packet.seenTick) &&
-      (holding[field.index] === undefined || ticksAfter(packet.sequence, holding[field.index]) > 0);
+      (sequences[field.index] === undefined || ticksAfter(packet.sequence, sequences[field.index]) > 0);
 
     const current = record.values.filter(([field]) => field.writable && isCurrent(field));
     const accepted: Accepted[] = [];
@@ -104,26 +97,28 @@ export class OwnerWrites {
         if (!writable) deny('notWritable', `${name} is not yours to write`);
         if (unreliably && !description.unreliable) deny('malformed', `${name} does not travel in datagrams`);
       }
-      for (const value of current) if (isHeld()) accepted.push(this.accept(session, entity, value));
+      for (const value of current) if (isHeld()) accepted.push(this.accept(connection, entity, value));
     } catch (error) {
       if (isHeld()) for (const [field] of current) corrections.correct(session, entity, columnOf(table, field));
       throw error;
     }
     if (!isHeld()) return;
     for (const write of accepted.filter(({ field }) => isCurrent(field))) {
-      holding[write.field.index] = packet.sequence;
+      sequences[write.field.index] = packet.sequence;
       this.store(entity, write);
       if (write.altered) corrections.correct(session, entity, write.column);
     }
   }
 
-  private accept(session: Session, entity: AnyHandle, write: FieldValue): Accepted {
+  private accept(connection: Connection, entity: AnyHandle, write: FieldValue): Accepted {
+    const { store, writeChecks, answers } = this.parts;
+    const { session } = connection;
     const [field, sent] = write;
-    const table = entity.$table;
+    const table = store.tableOf(entity);
     const column = columnOf(table, field);
-    const loaded = this.checks.load(session, table, write);
+    const loaded = writeChecks.load(connection, table, write);
     const judge = (value: unknown, key?: unknown): unknown =>
-      this.checks.consult(column, { player: session.player, entity, value, key, creating: false });
+      writeChecks.consult(column, { player: session.player, entity, value, key, creating: false });
     if (field.kind === 'collection') {
       if (!(entity[column.name] as Collection).$fits(loaded as Edit[]))
         deny('invalid', `those edits do not fit ${field.name}`);
@@ -136,20 +131,16 @@ export class OwnerWrites {
     const { teleport } = field.description;
     const held = teleport === undefined ? loaded : this.speedLimit.hold(entity, column, teleport, loaded);
     // Corrected rather than refused: an honest client on a bad link gets here too.
-    if (held !== loaded) this.answers.count(session, column.where, TOO_FAST);
+    if (held !== loaded) answers.count(session, column.where, TOO_FAST);
     const value = judge(held);
     const stored = column.kind === 'bigint' ? Number(value) : table.checked(column, value);
     return { field, column, value, altered: !sameValue(stored, sent) };
   }
 
   private store(entity: AnyHandle, { column, value }: Accepted): void {
-    const { store } = this.realm;
-    store.writingForOwner = true;
-    try {
+    this.parts.store.writeForOwner(() => {
       if (column.kind !== 'collection') entity[column.name] = value;
       else for (const edit of value as Edit[]) (entity[column.name] as Collection).$edit(edit);
-    } finally {
-      store.writingForOwner = false;
-    }
+    });
   }
 }

@@ -1,20 +1,22 @@
 import { numbersFrom, valueFrom } from '../codec/blend.ts';
-import { RateLimit } from '../room/rate.ts';
-import type { Realm } from '../room/realm.ts';
+import type { RoomModel } from '../room/model.ts';
+import { RateLimit } from '../room/rate-limit.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
+
+type Parts = Pick<RoomModel, 'layout' | 'time'>;
 
 /** Seconds of travel that an owner may save up, so that writes which arrive in a bunch are not held back. */
 const SAVED_TRAVEL_SECONDS = 0.25;
 
 /** Holds owner-written positions to their `teleport` speed. */
 export class SpeedLimit {
-  private readonly realm: Realm;
+  private readonly parts: Parts;
   /** The distance that each entity may still cover. It outlasts a transfer, so that passing it around buys nothing. */
   private readonly travel = new WeakMap<AnyHandle, RateLimit>();
 
-  constructor(realm: Realm) {
-    this.realm = realm;
+  constructor(parts: Parts) {
+    this.parts = parts;
   }
 
   /** The wanted position itself, or the point on the way there that the entity can have reached. */
@@ -24,7 +26,7 @@ export class SpeedLimit {
     const distance = Math.hypot(...to.map((part, i) => part - from[i]));
     // A position that the server made NaN or infinite is no place to measure from.
     if (!Number.isFinite(distance)) return wanted;
-    const allowed = Math.min(distance, travel.available(this.realm.now));
+    const allowed = Math.min(distance, travel.available(this.parts.time.now));
     travel.spend(allowed);
     if (allowed === distance) return wanted;
     return valueFrom(
@@ -36,9 +38,9 @@ export class SpeedLimit {
   private travelOf(entity: AnyHandle, speed: number): RateLimit {
     let travel = this.travel.get(entity);
     if (travel) return travel;
-    const { layout, now } = this.realm;
+    const { layout, time } = this.parts;
     const rounding = (layout.position?.divisor as number) * 2;
-    travel = new RateLimit(speed, speed * (SAVED_TRAVEL_SECONDS + 1 / layout.parameters.tickRate) + rounding, now);
+    travel = new RateLimit(speed, speed * (SAVED_TRAVEL_SECONDS + 1 / layout.parameters.tickRate) + rounding, time.now);
     this.travel.set(entity, travel);
     return travel;
   }

@@ -1,8 +1,8 @@
 import { DeclarationError, ValueError } from '../codec/errors.ts';
 import type { FieldValue } from '../protocol/client-packets.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
-import type { Realm } from '../room/realm.ts';
-import type { Session } from '../room/session.ts';
+import type { Connection } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
 import { demandInCatalog } from '../shape/catalog.ts';
 import type { FieldToken } from '../shape/shapes.ts';
 import type { Edit } from '../world/collections.ts';
@@ -10,7 +10,11 @@ import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import type { Table } from '../world/table.ts';
-import { checkSchema, demandAtOnce, deny, loadShown } from './checks.ts';
+import { checkSchema, demandAtOnce } from './checks.ts';
+import { deny } from './denial.ts';
+import type { EntityChecks } from './entity-checks.ts';
+
+type Parts = Pick<RoomModel, 'game' | 'store'> & { readonly entityChecks: EntityChecks };
 
 interface Write {
   readonly player: AnyHandle;
@@ -27,16 +31,16 @@ export const columnOf = ({ plan }: Table, field: FieldLayout): Column => plan.so
 
 /** What a client's value must pass before it is stored: the field's codecs and schema, and the room's own check. */
 export class WriteChecks {
-  private readonly realm: Realm;
+  private readonly parts: Parts;
   private readonly checks = new Map<FieldToken, WriteCheck>();
 
-  constructor(realm: Realm) {
-    this.realm = realm;
+  constructor(parts: Parts) {
+    this.parts = parts;
   }
 
   add(token: FieldToken, check: WriteCheck): Unsubscribe {
     const where = `${token.shape.name}.${token.name}`;
-    demandInCatalog(this.realm.game, token.shape);
+    demandInCatalog(this.parts.game, token.shape);
     if (token.shape.options.propagates === 'serverAuthoritative' || !token.shape.delivery) {
       throw new DeclarationError('badOption', where, 'no client can write it, so there is nothing to check');
     }
@@ -48,11 +52,11 @@ export class WriteChecks {
   }
 
   /** A client's value as the game's, once it has passed the field's codecs and schema. */
-  load(session: Session, table: Table, [field, stored]: FieldValue): unknown {
+  load(connection: Connection, table: Table, [field, stored]: FieldValue): unknown {
     const column = columnOf(table, field);
     const schema = column.member?.definition.schema;
     const loadOne = (value: unknown): unknown => {
-      const loaded = loadShown(this.realm, session, field.codec, value);
+      const loaded = this.parts.entityChecks.load(connection, field.codec, value);
       const given = column.kind === 'bigint' ? BigInt(loaded as number) : loaded;
       return demandFit(table, column, schema ? checkSchema(schema, given, column.where) : given);
     };
@@ -67,7 +71,7 @@ export class WriteChecks {
     const verdict = write.entity.exists ? check?.(write) : undefined;
     if (verdict === undefined) return write.value;
     demandAtOnce(verdict, `The check of ${column.where}`);
-    write.entity.$table.checked(column, verdict);
+    this.parts.store.tableOf(write.entity).checked(column, verdict);
     return verdict;
   }
 }

@@ -19,10 +19,7 @@ export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
 }
 
 async function warn(room: Room, seconds: number): Promise<void> {
-  const engine = bindingOf(room)?.engine;
-  engine?.connections.forEach((connection) => {
-    engine.tell(connection, { type: 'draining', seconds });
-  });
+  bindingOf(room)?.announceDrain(seconds);
   // Colyseus would call this hook only once Redis has answered, and its default closes the room at once.
   const { onBeforeShutdown } = room;
   room.onBeforeShutdown = () => {};

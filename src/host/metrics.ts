@@ -110,7 +110,7 @@ export class Metrics {
     this.roomNames = roomNames;
     rooms.on('open', (room) => {
       const ticks = this.ticks.labels(room.roomName);
-      bindingOf(room)?.onTicked.add((milliseconds) => ticks.observe(milliseconds / 1000));
+      bindingOf(room)?.loop.onTicked.add((milliseconds) => ticks.observe(milliseconds / 1000));
     });
     rooms.on('close', (room) => this.catchUp(room));
     const app = express().get('/metrics', async (_, response) => {

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Binding } from '../colyseus/binding.ts';
 import { bindingOf } from '../colyseus/room.ts';
 import { describeEntity, entityQuery, listEntities } from './entities.ts';
+import { inspected } from './inspected.ts';
 import { overviewOf } from './overview.ts';
 import type { RoomSummary } from './page/reports.ts';
 import { sightOf, sightQuery } from './sight.ts';
@@ -14,7 +15,9 @@ async function listRooms(): Promise<RoomSummary[]> {
   return (await matchMaker.query({ processId: matchMaker.processId })).flatMap(({ roomId, name }) => {
     const room = matchMaker.getLocalRoomById(roomId);
     const binding = room && bindingOf(room);
-    return binding ? [{ roomId, name, clients: room.clients.length, entities: binding.engine.realm.store.count }] : [];
+    return binding
+      ? [{ roomId, name, clients: room.clients.length, entities: inspected(binding.engine).store.count }]
+      : [];
   });
 }
 
@@ -38,12 +41,12 @@ export const apiRoutes = (): Router =>
     .get('/rooms', async (_, response) => response.json(await listRooms()))
     .get('/rooms/:roomId', (request, response) => response.json(overviewOf(bindingFor(request))))
     .get('/rooms/:roomId/entities', async (request, response) => {
-      const { realm } = bindingFor(request).engine;
-      response.json(await listEntities(realm, entityQuery.parse(request.query), whileOpen(response)));
+      const room = inspected(bindingFor(request).engine);
+      response.json(await listEntities(room, entityQuery.parse(request.query), whileOpen(response)));
     })
     .get('/rooms/:roomId/entities/:netId', (request, response) => {
       const { netId } = z.object({ netId: z.coerce.number().int().positive() }).parse(request.params);
-      response.json(describeEntity(bindingFor(request).engine.realm, netId));
+      response.json(describeEntity(inspected(bindingFor(request).engine), netId));
     })
     .get('/rooms/:roomId/sight', async (request, response) => {
       const { engine } = bindingFor(request);

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import { BY_RULE, EVERYONE, OWNER_ALONE } from '../room/audiences.ts';
-import type { Realm } from '../room/realm.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import { AUDIENCE } from '../world/store.ts';
 import { commonQuery, count, isAmong } from './filter.ts';
+import type { Inspected } from './inspected.ts';
 import { nameOf, scopeName, sessionWithNetId } from './names.ts';
 import type { EntityDetail, EntityPage, EntityRow } from './page/reports.ts';
 import { preview } from './preview.ts';
@@ -37,26 +36,24 @@ const mentions = (entity: AnyHandle, text: string): boolean =>
     ? text === `#${entity.netId}`
     : valuesOf(entity).some(([name, value]) => `${name}=${value}`.toLowerCase().includes(text));
 
-function headOf(realm: Realm, entity: AnyHandle, slot: number): Omit<EntityRow, 'values'> {
-  const owner = realm.ownerAt(slot);
+function headOf(room: Inspected, entity: AnyHandle, slot: number): Omit<EntityRow, 'values'> {
+  const owner = room.sessions.ownerAt(slot);
   return {
     netId: entity.netId,
     archetype: entity.archetype.name,
     owner: owner ? nameOf(owner) : null,
-    scope: scopeName(realm.scopes.at(slot)),
-    audience: entity.$table.plan.model.description
-      ? (AUDIENCES[realm.store.get(slot, AUDIENCE)] ?? 'a team')
-      : 'nobody',
+    scope: scopeName(room.scopes.at(slot)),
+    audience: entity.$table.plan.model.description ? (AUDIENCES[room.store.audienceAt(slot)] ?? 'a team') : 'nobody',
   };
 }
 
 export async function listEntities(
-  realm: Realm,
+  room: Inspected,
   query: z.output<typeof entityQuery>,
   isWanted: () => boolean,
 ): Promise<EntityPage> {
-  const session = sessionWithNetId(realm, query.player);
-  const isSeen = ({ netId }: AnyHandle): boolean => session?.peer?.shows(netId) === true;
+  const session = sessionWithNetId(room, query.player);
+  const isSeen = ({ netId }: AnyHandle): boolean => room.sees(session, netId);
   const passes = {
     any: () => true,
     serverOwned: ({ owner }: AnyHandle) => owner === null,
@@ -68,11 +65,10 @@ export async function listEntities(
   const rows: EntityRow[] = [];
   let next: number | null = null;
   const goesOn = (): boolean => next === null && isWanted();
-  const scanMs = await scan(realm.store, query.from, goesOn, (entity, slot) => {
-    if (!isAmong(realm, query, entity, slot) || !passes(entity) || (query.text && !mentions(entity, query.text)))
-      return;
+  const scanMs = await scan(room.store, query.from, goesOn, (entity, slot) => {
+    if (!isAmong(room, query, entity, slot) || !passes(entity) || (query.text && !mentions(entity, query.text))) return;
     if (rows.length === query.limit) next = slot;
-    else rows.push({ ...headOf(realm, entity, slot), values: valuesOf(entity) });
+    else rows.push({ ...headOf(room, entity, slot), values: valuesOf(entity) });
   });
   return { rows, next, scanMs };
 }
@@ -84,13 +80,13 @@ function describeWire({ name, codec, projection, description }: WirePlan, column
 }
 
 /** Null once the entity is deleted. */
-export function describeEntity(realm: Realm, netId: number): EntityDetail | null {
-  const entity = realm.store.entityOf(netId);
+export function describeEntity(room: Inspected, netId: number): EntityDetail | null {
+  const entity = room.store.entityOf(netId);
   if (!entity) return null;
   const { plan } = entity.$table;
-  const seeing = [...realm.sessions.values()].filter(({ peer }) => peer?.shows(netId));
+  const seeing = [...room.sessions].filter((session) => room.sees(session, netId));
   return {
-    ...headOf(realm, entity, realm.store.slotOf(entity)),
+    ...headOf(room, entity, room.store.slotOf(entity)),
     fields: plan.columns.map((column) => {
       const wires = plan.model.wire.filter((wire) => plan.sourceOf(wire) === column);
       return {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Realm } from '../room/realm.ts';
 import type { AnyHandle } from '../world/handle.ts';
+import type { Inspected } from './inspected.ts';
 
 export const count = z.coerce.number().int().min(0);
 
@@ -12,9 +12,14 @@ export const commonQuery = z.object({
 });
 
 /** An area takes in its cells. */
-export function isAmong(realm: Realm, query: z.output<typeof commonQuery>, entity: AnyHandle, slot: number): boolean {
+export function isAmong(
+  room: Inspected,
+  query: z.output<typeof commonQuery>,
+  entity: AnyHandle,
+  slot: number,
+): boolean {
   if (query.archetype !== undefined && entity.archetype.name !== query.archetype) return false;
   if (query.scope === undefined) return true;
-  const { kind, $id, area } = realm.scopes.at(slot);
+  const { kind, $id, area } = room.scopes.at(slot);
   return query.scope === kind || query.scope === $id || query.scope === area?.$id;
 }

@@ -1,7 +1,7 @@
-import type { Realm } from '../room/realm.ts';
-import type { Scope } from '../room/scopes.ts';
+import type { Scope } from '../room/scope.ts';
 import type { Session } from '../room/session.ts';
 import type { AnyHandle } from '../world/handle.ts';
+import type { Inspected } from './inspected.ts';
 import type { PlayerName } from './page/reports.ts';
 
 const LONGEST_NAME = 64;
@@ -23,7 +23,7 @@ export function scopeName({ kind, name, area }: Scope): string {
   return area ? `${area.name} / ${name}` : name;
 }
 
-export function sessionWithNetId({ store, sessions }: Realm, netId: number | undefined): Session | undefined {
+export function sessionWithNetId({ store, sessions }: Inspected, netId: number | undefined): Session | undefined {
   const player = netId === undefined ? null : store.entityOf(netId);
-  return player ? sessions.get(store.slotOf(player)) : undefined;
+  return player ? sessions.at(store.slotOf(player)) : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Binding } from '../colyseus/binding.ts';
-import type { Scope } from '../room/scopes.ts';
+import type { Scope } from '../room/scope.ts';
 import { nameOf, scopeName } from './names.ts';
 import type { Overview } from './page/reports.ts';
 import { readWatch } from './watch.ts';
@@ -18,22 +18,23 @@ function listScopes(scope: Scope, found: Overview['scopes'] = []): Overview['sco
 /** A room's counters. Nothing here grows with the number of its entities. */
 export function overviewOf(binding: Binding): Overview {
   const { engine, environment } = binding;
-  const { realm, stats, world } = engine;
+  const { stats, world } = engine;
+  const { store, sessions, scopes, time } = engine.model;
   const { tickTimes, bytesByField } = readWatch(binding);
   return {
     atMs: environment.now(),
     tick: world.tick,
-    tickBudgetMs: engine.tickSeconds * 1000,
-    dilation: engine.dilation,
+    tickBudgetMs: time.seconds * 1000,
+    dilation: time.dilation,
     tickTimes,
-    players: realm.sessions.size,
-    archetypes: realm.store.tables.map(({ plan: { model }, roster }) => ({
+    players: sessions.size,
+    archetypes: store.tables.map(({ plan: { model }, roster }) => ({
       name: model.name,
       count: roster.size,
       bytes: stats.bytesEncoded[model.name] ?? 0,
       bytesByField: Object.entries(bytesByField[model.name] ?? {}),
     })),
-    scopes: listScopes(realm.scopes.world),
+    scopes: listScopes(scopes.world),
     bytesSent: stats.bytesSent,
     bytesReceived: stats.bytesReceived,
     slowClients: stats.slowClients,

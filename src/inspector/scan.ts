@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AnyHandle } from '../world/handle.ts';
-import { type EntityStore, SLOT_INTS } from '../world/store.ts';
+import type { EntityStore } from '../world/store.ts';
 
 const SLICE_MS = 1;
 const SLOTS_BETWEEN_CLOCK_READS = 16;
@@ -18,7 +18,7 @@ export async function scan(
 ): Promise<number> {
   const startedAt = performance.now();
   let sliceEnd = startedAt + SLICE_MS;
-  for (let slot = firstSlot; slot < store.slots.length / SLOT_INTS && goesOn(); slot++) {
+  for (let slot = firstSlot; slot < store.slotCount && goesOn(); slot++) {
     const entity = store.handleAt(slot);
     if (entity) visit(entity, slot);
     if (slot % SLOTS_BETWEEN_CLOCK_READS !== 0 || performance.now() < sliceEnd) continue;

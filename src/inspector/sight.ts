@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Engine } from '../engine/engine.ts';
 import type { Session } from '../room/session.ts';
 import { commonQuery, count, isAmong } from './filter.ts';
+import { inspected } from './inspected.ts';
 import { nameOf, scopeName, sessionWithNetId } from './names.ts';
 import type { Dot, PlayerSight, Sight, View } from './page/reports.ts';
 import { scan } from './scan.ts';
@@ -34,20 +35,22 @@ class DotSample {
 
 /** Null for a player whose view has no centre: one who is away, or in a room where distance hides nothing. */
 function viewOf(engine: Engine, session: Session): View | null {
-  const viewer = engine.connections.get(session)?.viewer;
-  if (!viewer?.hasCentre) return null;
-  return { ...nameOf(session), x: rounded(viewer.centre[0]), y: rounded(viewer.centre[1]), radius: viewer.radius };
+  const view = engine.replication.viewerOf(session)?.view;
+  if (!view?.hasCentre) return null;
+  return { ...nameOf(session), x: rounded(view.centre[0]), y: rounded(view.centre[1]), radius: view.radius };
 }
 
 function describePlayer(engine: Engine, session: Session): PlayerSight {
-  const connection = engine.connections.get(session);
+  const { store, scopes } = engine.model;
+  const connection = engine.connections.of(session);
+  const isBehind = engine.replication.viewerOf(session)?.state === 'behind';
   const channel = connection?.datagramsWork ? 'datagrams' : 'WebSocket';
   return {
     ...nameOf(session),
     roles: session.roles,
-    area: scopeName(session.area ?? engine.realm.scopes.world),
-    link: !connection ? 'away' : connection.viewer?.backlog ? `${channel}, behind` : channel,
-    sees: engine.realm.store.tables.map(() => 0),
+    area: scopeName(scopes.areaOf(session) ?? scopes.world),
+    link: !connection ? 'away' : isBehind ? `${channel}, behind` : channel,
+    sees: store.tables.map(() => 0),
   };
 }
 
@@ -57,14 +60,14 @@ export async function sightOf(
   query: z.output<typeof sightQuery>,
   isWanted: () => boolean,
 ): Promise<Sight> {
-  const { realm } = engine;
+  const room = inspected(engine);
   const { grid } = engine.compiled;
-  const sessions = [...realm.sessions.values()];
+  const sessions = [...room.sessions];
   const lastPage = Math.max(0, Math.ceil(sessions.length / PLAYERS_ON_A_PAGE) - 1);
   const firstPlayer = Math.min(query.firstPlayer, lastPage * PLAYERS_ON_A_PAGE);
   const listed = sessions.slice(firstPlayer, firstPlayer + PLAYERS_ON_A_PAGE);
   const players = listed.map((session) => describePlayer(engine, session));
-  const chosen = sessionWithNetId(realm, query.player);
+  const chosen = sessionWithNetId(room, query.player);
   const chosenName = chosen ? nameOf(chosen) : null;
   const focus = chosen ? viewOf(engine, chosen) : null;
   const views = (chosen ? [chosen] : sessions.slice(0, MOST_VIEWS)).flatMap((session) => viewOf(engine, session) ?? []);
@@ -72,13 +75,13 @@ export async function sightOf(
   const sample = new DotSample();
   const point = new Float64Array(3);
 
-  const scanMs = await scan(realm.store, 0, isWanted, (entity, slot) => {
+  const scanMs = await scan(room.store, 0, isWanted, (entity, slot) => {
     const { netId, $table: table } = entity;
-    for (let i = 0; i < listed.length; i++) if (listed[i].peer?.shows(netId)) players[i].sees[table.index]++;
-    if (!grid || !table.plan.position || !sample.takes(netId) || !isAmong(realm, query, entity, slot)) return;
+    for (let i = 0; i < listed.length; i++) if (room.sees(listed[i], netId)) players[i].sees[table.index]++;
+    if (!grid || !table.plan.position || !sample.takes(netId) || !isAmong(room, query, entity, slot)) return;
     grid.readRow(table, entity.$row, point);
     if (focus && Math.max(Math.abs(point[0] - focus.x), Math.abs(point[1] - focus.y)) > reach) return;
-    const lit = !chosen || chosen.peer?.shows(netId) === true;
+    const lit = !chosen || room.sees(chosen, netId);
     sample.add([netId, table.index, rounded(point[0]), rounded(point[1]), lit]);
   });
 

@@ -13,11 +13,12 @@ const watches = new WeakMap<Binding, Watch>();
 
 function startWatch(binding: Binding): Watch {
   const watch: Watch = { tickTimes: [], askedAt: 0 };
-  const stop = binding.onTicked.add((ms) => {
+  const { encoders } = binding.engine.replication;
+  const stop = binding.loop.onTicked.add((ms) => {
     if (watch.tickTimes.push(Math.round(ms * 1000) / 1000) > KEPT_TICKS) watch.tickTimes.shift();
     if (binding.environment.now() - watch.askedAt < IDLE_MS) return;
     stop();
-    binding.engine.stopCountingFields();
+    encoders.stopCountingFields();
     watches.delete(binding);
   });
   watches.set(binding, watch);
@@ -27,6 +28,7 @@ function startWatch(binding: Binding): Watch {
 /** What a room pays to measure. It does so from the first call, until nobody has asked for a while. */
 export function readWatch(binding: Binding) {
   const watch = watches.get(binding) ?? startWatch(binding);
+  const { encoders } = binding.engine.replication;
   watch.askedAt = binding.environment.now();
-  return { tickTimes: watch.tickTimes, bytesByField: binding.engine.bytesByField() };
+  return { tickTimes: watch.tickTimes, bytesByField: encoders.bytesByField() };
 }

@@ -1,44 +1,63 @@
 import type { AnyHandle } from '../world/handle.ts';
-import { AUDIENCE, type EntityStore } from '../world/store.ts';
+import { invariant } from '../world/invariant.ts';
+import type { EntityStore } from '../world/store.ts';
+import { demandTeam, type Team, type Teams } from './teams.ts';
 
-// The `AUDIENCE` of a slot is one of these, or a team's id, which is above zero.
+// The audience of a slot is one of these, or a team's id, which is above zero.
 export const EVERYONE = 0;
 export const OWNER_ALONE = -1;
 export const BY_RULE = -2;
 
-export type Team = string | number;
 export type Rule = (player: AnyHandle, entity: AnyHandle) => boolean;
-export type Audience = 'everyone' | 'owner' | { readonly team: Team } | Rule;
+export type AnyAudience = 'everyone' | 'owner' | { readonly team: Team } | Rule;
+
+/** Throws for anything unknown: a misspelt audience must not fall back to everyone. */
+export function demandAudience(audience: unknown): asserts audience is AnyAudience {
+  if (typeof audience === 'object' && audience !== null) demandTeam((audience as { team?: unknown }).team);
+  else if (typeof audience !== 'function' && audience !== 'everyone' && audience !== 'owner')
+    throw new TypeError(`An audience is 'everyone', 'owner', { team } or a function`);
+}
 
 /** Who, among those in an entity's scope and range, may see it. Its owner always does. */
 export class Audiences {
-  /** By slot. */
-  readonly rules = new Map<number, Rule>();
   private readonly store: EntityStore;
-  private readonly teams = new Map<Team, number>();
+  private readonly teams: Teams;
+  private readonly bySlot = new Map<number, Rule>();
 
-  constructor(store: EntityStore) {
+  constructor(store: EntityStore, teams: Teams) {
     this.store = store;
+    this.teams = teams;
   }
 
-  teamId(team: Team): number {
-    if (typeof team !== 'string' && typeof team !== 'number') throw new TypeError('A team is a string or a number');
-    if (!this.teams.has(team)) this.teams.set(team, this.teams.size + 1);
-    return this.teams.get(team) as number;
+  /** By slot. */
+  get rules(): ReadonlyMap<number, Rule> {
+    return this.bySlot;
   }
 
-  /** Throws for anything unknown: a misspelt audience must not fall back to everyone. */
-  codeOf(audience: Audience): number {
-    if (typeof audience === 'function') return BY_RULE;
-    if (audience === 'everyone' || audience === 'owner') return audience === 'owner' ? OWNER_ALONE : EVERYONE;
-    if (typeof audience === 'object' && audience !== null) return this.teamId(audience.team);
-    throw new TypeError(`An audience is 'everyone', 'owner', { team } or a function`);
+  set(slot: number, audience: AnyAudience): void {
+    const code = this.hold(audience);
+    const former = this.store.audienceAt(slot);
+    if (former > 0) this.teams.release(former);
+    if (typeof audience === 'function') this.bySlot.set(slot, audience);
+    else this.bySlot.delete(slot);
+    if (code !== former) this.store.setAudience(slot, code);
   }
 
-  set(slot: number, audience: Audience): void {
-    const code = this.codeOf(audience);
-    if (typeof audience === 'function') this.rules.set(slot, audience);
-    else this.rules.delete(slot);
-    if (this.store.get(slot, AUDIENCE) !== code) this.store.set(slot, AUDIENCE, code);
+  /** For an entity that is being deleted. */
+  remove(slot: number): void {
+    const code = this.store.audienceAt(slot);
+    if (code === BY_RULE) this.bySlot.delete(slot);
+    else if (code > 0) this.teams.release(code);
+  }
+
+  verify(): void {
+    const codes = this.store.liveSlots().map((slot) => this.store.audienceAt(slot));
+    invariant(codes.filter((code) => code === BY_RULE).length === this.bySlot.size, 'each rule has its entity');
+    this.teams.verify(codes.filter((code) => code > 0).length);
+  }
+
+  private hold(audience: AnyAudience): number {
+    if (typeof audience === 'object') return this.teams.hold(audience.team);
+    return typeof audience === 'function' ? BY_RULE : audience === 'owner' ? OWNER_ALONE : EVERYONE;
   }
 }

@@ -1,83 +1,67 @@
-import type { OwnershipTag } from '../shape/shapes.ts';
-import type { AnyHandle } from '../world/handle.ts';
-import { EPOCH, OWNER } from '../world/store.ts';
-import type { Realm } from './realm.ts';
-import type { Scope } from './scopes.ts';
+import { invariant } from '../world/invariant.ts';
+import type { EntityStore } from '../world/store.ts';
+import type { EntityListeners } from './entity-listeners.ts';
+import type { Joins } from './joins.ts';
 import type { Session } from './session.ts';
+import type { Sessions } from './sessions.ts';
 
-/** Transfers, and what an archetype's tags make of players coming and going. */
+interface Parts {
+  readonly store: EntityStore;
+  readonly sessions: Sessions;
+  readonly joins: Joins;
+  readonly listeners: EntityListeners;
+}
+
+const NOTHING: ReadonlySet<number> = new Set();
+
+/** Who owns what. */
 export class Ownership {
-  private readonly realm: Realm;
+  private readonly parts: Parts;
+  private readonly owned = new Map<Session, Set<number>>();
 
-  constructor(realm: Realm) {
-    this.realm = realm;
+  constructor(parts: Parts) {
+    this.parts = parts;
+  }
+
+  /** Slots. */
+  ownedBy(session: Session): ReadonlySet<number> {
+    return this.owned.get(session) ?? NOTHING;
   }
 
   /** Starts a new epoch under `to`, and tells no listener. */
   assign(slot: number, to: Session | null): void {
-    const { store } = this.realm;
-    this.realm.ownerAt(slot)?.owned.delete(slot);
-    to?.owned.set(slot, null);
-    store.set(slot, OWNER, to?.slot ?? 0);
-    store.set(slot, EPOCH, (store.get(slot, EPOCH) + 1) & 0x7fffffff);
-    // The new owner writes from these values on, so it gets them exactly, past any threshold.
-    store.tableAt(slot).claimAll(store.rowAt(slot));
+    this.remove(slot);
+    if (to) this.owned.set(to, (this.owned.get(to) ?? new Set<number>()).add(slot));
+    this.parts.store.setOwner(slot, to?.slot ?? 0);
   }
 
   transfer(slot: number, to: Session | null): void {
-    const { store, report } = this.realm;
-    const from = store.ownerOf(slot);
-    if (from === (to?.player ?? null)) return;
+    const { store, sessions, joins, listeners } = this.parts;
+    const from = sessions.ownerAt(slot) ?? null;
+    if (from === to) return;
+    if (to) joins.noteTransfer(store.handleAt(slot), from, to);
     this.assign(slot, to);
-    store.tableAt(slot).onTransfer.call(report, store.handleAt(slot), from);
+    listeners.tellTransferred(store.handleAt(slot), from?.player ?? null);
   }
 
-  /** Gives the master those of a scope's followers that have no owner, and if the master is new the others too. */
-  gatherToMaster(scope: Scope, masterChanged: boolean): void {
-    const { store } = this.realm;
-    if (!scope.$master) return;
-    for (const entity of this.followers(scope)) {
-      // A listener of the last transfer may have changed any of this.
-      const master = scope.$master;
-      if (!entity.exists || !master || master.left) continue;
-      const slot = store.slotOf(entity);
-      const follows = store.ownerSlotOf(slot) === 0 || (masterChanged && !this.has(slot, 'keepOwner'));
-      if (follows && this.homeOf(slot) === scope) this.transfer(slot, master);
+  /** For an entity that is being deleted. */
+  remove(slot: number): void {
+    const owner = this.parts.sessions.ownerAt(slot);
+    const owned = owner && this.owned.get(owner);
+    if (owned?.delete(slot) && owned.size === 0) this.owned.delete(owner as Session);
+  }
+
+  verify(): void {
+    const { store, sessions } = this.parts;
+    const withOwners = store.liveSlots().filter((slot) => store.ownerSlotOf(slot) !== 0);
+    for (const slot of withOwners) {
+      const owner = sessions.ownerAt(slot);
+      invariant(
+        owner && !owner.isOver && this.ownedBy(owner).has(slot),
+        'an owner is in the room, and lists its entity',
+      );
     }
-  }
-
-  /** Leaving the world's scope is leaving the room, which decides everything that the player still owns. */
-  afterDeparture(session: Session, scope: Scope): void {
-    const forGood = scope === this.realm.scopes.world;
-    for (const slot of [...session.owned.keys()]) {
-      if (!session.owned.has(slot) || this.realm.isFixture(slot)) continue;
-      const home = this.homeOf(slot);
-      const leftBehind = (home === scope || home.area === scope) && !scope.$sessions.has(session);
-      if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
-      if (this.has(slot, 'transferOnLeave')) this.transfer(slot, home.$master);
-      else this.realm.delete(slot);
-    }
-  }
-
-  private homeOf(slot: number): Scope {
-    const { scopes } = this.realm;
-    return scopes.seenThrough(scopes.at(slot));
-  }
-
-  private has(slot: number, tag: OwnershipTag): boolean {
-    return this.realm.store.tableAt(slot).plan.model.tags.includes(tag);
-  }
-
-  /** The entities in a scope that follow its master. */
-  private followers(scope: Scope): AnyHandle[] {
-    const { store, scopes } = this.realm;
-    const tagged = store.tables.filter(({ plan }) => plan.model.tags.includes('transferOnEnter'));
-    if (tagged.length === 0) return [];
-    if (scope !== scopes.world) {
-      return [...scope.$slots].filter((slot) => this.has(slot, 'transferOnEnter')).map((slot) => store.handleAt(slot));
-    }
-    const inWorld = (entity: AnyHandle | null): entity is AnyHandle =>
-      entity !== null && this.homeOf(store.slotOf(entity)) === scope;
-    return tagged.flatMap(({ roster }) => roster.entries.filter(inWorld));
+    const listed = [...this.owned.values()].reduce((sum, slots) => sum + slots.size, 0);
+    invariant(listed === withOwners.length, 'a player lists only what they own');
   }
 }

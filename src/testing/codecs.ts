@@ -8,7 +8,7 @@ import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../replic
 import type { WithHandles } from '../shape/types.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';
-import { lines, Source } from '../world/source.ts';
+import { compile, lines, Source } from '../world/source.ts';
 
 /** What some codecs take from their room. */
 export interface CodecSetting {
@@ -43,7 +43,7 @@ function encoderFor(lane: Lane): LaneEncoder {
     `for (const value of numbers) { const code = ${code}; ${write} }`,
     `w.reserve(1); b = w.bytes; p = w.at; ${END_PACK_SOURCE} w.at = p;`,
   ];
-  encoder = source.compile<LaneEncoder>('lane', `return (numbers, w) => { ${lines(body, String)} };`);
+  encoder = compile<LaneEncoder>(source.finish('lane', `return (numbers, w) => { ${lines(body, String)} };`));
   compiled.set(lane, encoder);
   return encoder;
 }

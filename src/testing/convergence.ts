@@ -11,22 +11,21 @@ import type { Session } from '../room/session.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';
-import { DIRTY } from '../world/columns.ts';
 import { squaredDistance } from '../world/grid.ts';
 import { type AnyHandle, Handle } from '../world/handle.ts';
-import { AUDIENCE } from '../world/store.ts';
 
 // Works out what a client should hold from the game's own values and rules, by brute force. It shares nothing with
 // the buckets and baselines that it checks.
 
-/** In cells: how much farther than the radius and a cell's diagonal the slack lets an entity stay in view. */
-const SLACK_CELLS = 1;
+/** In tiles: how much farther than the radius and a tile's diagonal the slack lets an entity stay in view. */
+const SLACK_TILES = 1;
 
 type Sight = 'must' | 'may' | 'never';
 
-function sightByDistance({ router: { grid, store }, compiled }: Engine, session: Session, entity: AnyHandle): Sight {
+function sightByDistance({ model, compiled }: Engine, session: Session, entity: AnyHandle): Sight {
+  const { viewGrid: grid, store, viewSettings } = model;
   if (!grid || !entity.$table.plan.position) return 'must';
-  const given = session.view.centre;
+  const { centre: given, radius } = viewSettings.of(session);
   const centre = (given instanceof Handle && !given.exists ? null : given) ?? session.character;
   const [from, to] = [new Float64Array(3), new Float64Array(3)];
   // With nothing to follow, a view stays where it last was.
@@ -34,27 +33,27 @@ function sightByDistance({ router: { grid, store }, compiled }: Engine, session:
   if (centre instanceof Handle) grid.readRow(centre.$table, store.rowAt(store.slotOf(centre)), from);
   else grid.readPoint(centre as Vector2, from);
   grid.readRow(entity.$table, entity.$row, to);
-  const beyond =
-    Math.sqrt(squaredDistance(from, to)) - (session.view.radius ?? (compiled.settings.viewRadius as number));
-  return beyond <= 0 ? 'must' : beyond <= grid.cellSize * (Math.sqrt(grid.dimensions) + SLACK_CELLS) ? 'may' : 'never';
+  const beyond = Math.sqrt(squaredDistance(from, to)) - (radius ?? (compiled.settings.viewRadius as number));
+  return beyond <= 0 ? 'must' : beyond <= grid.tileSize * (Math.sqrt(grid.dimensions) + SLACK_TILES) ? 'may' : 'never';
 }
 
 function sightOf(engine: Engine, session: Session, entity: AnyHandle): Sight {
-  const { store, scopes, audiences } = engine.realm;
+  const { store, scopes, audiences, teams, sessions } = engine.model;
   const slot = store.slotOf(entity);
   if (entity.owner === session.player) return 'must';
-  const audience = store.get(slot, AUDIENCE);
-  const inScope = scopes.seenThrough(scopes.at(slot)).$sessions.has(session);
-  if (!inScope) return 'never';
+  const audience = store.audienceAt(slot);
+  const isJoiners = [sessions.ownerAt(slot), scopes.at(slot).$holder].some((each) => each?.state === 'joining');
+  if (isJoiners || !scopes.homeOf(slot).$sessions.has(session)) return 'never';
   const allowed =
     audience === BY_RULE
       ? audiences.rules.get(slot)?.(session.player, entity) === true
-      : audience === EVERYONE || audience === session.team;
+      : audience === EVERYONE || audience === teams.idOf(session);
   return allowed ? sightByDistance(engine, session, entity) : 'never';
 }
 
 function throughWire(engine: Engine, codec: Codec, stored: unknown): unknown {
-  const context = { ...engine.realm.store.context, onClamp: undefined };
+  const { store } = engine.model;
+  const context = store.context.with({ onClamp: undefined });
   const writer = new ByteWriter();
   writeValue(writer, codec, stored, context);
   return readValue(new ByteReader(writer.take()), codec, context);
@@ -74,40 +73,39 @@ function trueValue(entity: AnyHandle, wire: WirePlan): unknown {
 function fieldMatches(
   engine: Engine,
   replica: Replica,
-  copy: Row,
+  row: Row,
   field: FieldLayout,
   entity: AnyHandle,
   exactly: boolean,
 ): boolean {
   const wire = entity.$table.plan.model.wire[field.index];
   const truth = trueValue(entity, wire);
-  const own = copy.mine && field.writable;
+  const own = row.mine && field.writable;
   // Both sides go through the codec: an owner keeps exactly what it wrote, and a very old tick reads as one of many.
   const same = (a: unknown, b: unknown): boolean =>
     sameValue(throughWire(engine, field.codec, a), throughWire(engine, field.codec, b));
   if (field.kind === 'collection') {
-    const [held, wanted] = [plainValue(replica, copy, field), truth] as unknown[][];
+    const [held, wanted] = [plainValue(replica, row, field), truth] as unknown[][];
     const sameEntry = (a: unknown, b: unknown): boolean =>
       field.keyCodec
         ? (a as unknown[])[0] === (b as unknown[])[0] && same((a as unknown[])[1], (b as unknown[])[1])
         : same(a, b);
     return held.length === wanted.length && held.every((entry, i) => sameEntry(entry, wanted[i]));
   }
-  if (!field.lane) return same(own ? storedValue(replica, copy, field) : copy.objects[field.at], truth);
+  if (!field.lane) return same(own ? storedValue(replica, row, field) : row.objects[field.at], truth);
   const rounded = throughWire(engine, field.codec, truth);
-  if (own)
-    return same(storedValue(replica, copy, field), truth) || sameValue(storedValue(replica, copy, field), rounded);
+  if (own) return same(storedValue(replica, row, field), truth) || sameValue(storedValue(replica, row, field), rounded);
 
   const { motion } = field;
   const lastTick = engine.world.tick - 1;
   const held = motion
     ? Array.from({ length: motion.axes }, (_, axis) =>
-        positionAt(motion, replica.numbers, copy.at + field.at, axis, lastTick),
+        positionAt(motion, replica.numbers, row.at + field.at, axis, lastTick),
       )
-    : numbersFrom(field.codec, receivedValue(replica, copy, field));
+    : numbersFrom(field.codec, receivedValue(replica, row, field));
   const wanted = numbersFrom(field.codec, rounded);
   if (sameValue(held, wanted)) return true;
-  const atRest = entity.$table.ints[entity.$row * entity.$table.plan.ints + DIRTY] === 0;
+  const atRest = entity.$table.flagsAt(entity.$row) === 0;
   if (exactly || atRest) return false;
   const turn = turnOf(field.codec);
   const gap = Math.hypot(...held.map((part, i) => wrapTurn(part - wanted[i], turn)));
@@ -127,27 +125,27 @@ function fieldMatches(
  */
 export function differencesOf(engine: Engine, session: Session, replica: Replica, exactly: boolean): string[] {
   const found: string[] = [];
-  const { store } = engine.realm;
-  for (const copy of replica.bySlot) {
-    if (copy && !store.entityOf(copy.handle.netId))
-      found.push(`has ${copy.table.name} ${copy.handle.netId}, which is deleted`);
+  const { store } = engine.model;
+  for (const row of replica.bySlot) {
+    if (row && !store.entityOf(row.handle.netId))
+      found.push(`has ${row.table.name} ${row.handle.netId}, which is deleted`);
   }
   for (const { roster, plan } of store.tables) {
     for (const entity of plan.model.description ? roster.entries : []) {
       if (!entity) continue;
       const name = `${plan.model.name} ${entity.netId}`;
-      const copy = replica.entityOf(entity.netId)?.$row;
+      const row = replica.entityOf(entity.netId)?.$row;
       const sight = sightOf(engine, session, entity);
-      if (sight === (copy ? 'never' : 'must')) found.push(copy ? `has ${name}, which it may not see` : `lacks ${name}`);
-      if (!copy) continue;
+      if (sight === (row ? 'never' : 'must')) found.push(row ? `has ${name}, which it may not see` : `lacks ${name}`);
+      if (!row) continue;
       const mine = entity.owner === session.player;
-      if (copy.ownerId !== (entity.owner?.netId ?? 0) || copy.mine !== mine)
+      if (row.ownerId !== (entity.owner?.netId ?? 0) || row.mine !== mine)
         found.push(`has the wrong owner for ${name}`);
-      for (const field of copy.table.layout?.fields ?? []) {
+      for (const field of row.table.layout?.fields ?? []) {
         const { audience } = field.description;
-        if (audience === 'enter' || (audience === 'owner' && !(mine && copy.mine))) continue;
-        if (fieldMatches(engine, replica, copy, field, entity, exactly)) continue;
-        const [held, truth] = [plainValue(replica, copy, field), trueValue(entity, plan.model.wire[field.index])].map(
+        if (audience === 'enter' || (audience === 'owner' && !(mine && row.mine))) continue;
+        if (fieldMatches(engine, replica, row, field, entity, exactly)) continue;
+        const [held, truth] = [plainValue(replica, row, field), trueValue(entity, plan.model.wire[field.index])].map(
           (value) => JSON.stringify(value),
         );
         found.push(`has ${name}.${field.name} = ${held}, and the server ${truth}`);

@@ -1,11 +1,12 @@
 import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts';
 import { ClientRoom } from '../../client-sdk/room.ts';
 import { Runtime } from '../../client-sdk/runtime.ts';
+import { typed } from '../codec/typed.ts';
 import { logger } from '../colyseus/logger.ts';
+import { compileGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
+import type { RoomOptions } from '../engine/options.ts';
 import { PacketKind } from '../protocol/client-packets.ts';
-import { compileGame } from '../replication/compile.ts';
-import type { RoomOptions } from '../replication/options.ts';
 import type { PlayerOf } from '../room/handles.ts';
 import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
@@ -24,25 +25,27 @@ const NO = (): boolean => false;
 
 export function headless<G extends Game>(game: G, options?: RoomOptions): Headless<G> {
   const hooks = { onOwnershipRequest: NO, onMoveRequest: NO, onCreateRequest: NO };
-  const engine = new Engine<G>(compileGame(game, options), { hooks, log: logger });
+  const engine = new Engine<G>(compileGame(game, options), { hooks, log: logger, now: 0 });
+  const { players, time } = engine.model;
   const hello = new ByteWriter().u8(PacketKind.hello).text(game.hash).u8(0).take();
   const buffered = (): number => 0;
   let now = 0;
-  let players = 0;
+  let joined = 0;
   return {
     world: engine.world,
     connect(send, roles = ['player']) {
-      const session = engine.realm.admit(`player${++players}`, roles);
+      const session = players.beginJoin(`player${++joined}`, roles);
+      players.finishJoin(session);
       const close = (reason: string): never => {
         throw new Error(`The room closed a player: ${reason}`);
       };
-      engine.receive(engine.connect(session, { send, buffered, close }, now), hello, 0, false, now);
-      return session.player as never;
+      engine.receive(engine.connections.open(session, { send, buffered, close }), hello, 0, false, now);
+      return typed(session.player);
     },
     flush() {
-      now += engine.tickSeconds * 1000;
+      now += time.seconds * 1000;
       engine.beginTick(now);
-      engine.flush();
+      engine.endTick();
     },
   };
 }

@@ -4,6 +4,7 @@ import { pino } from 'pino';
 import type { Conditions } from '../../client-sdk/connection/conditions.ts';
 import type { ClientLog } from '../../client-sdk/connection/dialer.ts';
 import { type ClientRoom, openRoom } from '../../client-sdk/room.ts';
+import { typed } from '../codec/typed.ts';
 import type { Binding } from '../colyseus/binding.ts';
 import { type Environment, withEnvironment } from '../colyseus/environment.ts';
 import { internalsOf } from '../colyseus/internals.ts';
@@ -24,6 +25,8 @@ export interface SimulateOptions {
   options?: Record<string, unknown>;
   /** The number of the first tick, for trying counters near their wrap. */
   firstTick?: number;
+  /** The generation that each id starts in, from 0 to 2³¹ − 1, for trying ids near their end. */
+  firstGeneration?: number;
   /** Keeps the room's errors off the console. They are in `logs` either way. */
   quiet?: boolean;
 }
@@ -55,6 +58,7 @@ type Room = Pick<ReplicatedRoom, 'game'>;
 type ClientOf<R extends Room> = ClientRoom<R['game']>;
 
 const MOST_DIFFERENCES = 20;
+const SLOTS_VERIFIED_A_TICK = 200;
 
 /** A game's real room and real clients, on virtual time and a seeded network. */
 export class Simulation<R extends Room> {
@@ -62,6 +66,8 @@ export class Simulation<R extends Room> {
   /** Seeded, and apart from the network's own numbers. */
   readonly random: () => number;
   readonly logs: LogLine[] = [];
+  /** How many milliseconds the room takes each tick to have cost, for trying an overloaded room. */
+  tickCost = 0;
   readonly #colyseus: ReplicatedRoom;
   readonly #binding: Binding;
   readonly #scheduler = new Scheduler();
@@ -74,7 +80,7 @@ export class Simulation<R extends Room> {
   #closed = false;
 
   /** @internal */
-  constructor(RoomClass: new () => R, { seed = 1, firstTick, quiet }: SimulateOptions) {
+  constructor(RoomClass: new () => R, { seed = 1, firstTick, firstGeneration, quiet }: SimulateOptions) {
     this.random = seededRandom(seed);
 
     this.#seed = seed;
@@ -85,8 +91,13 @@ export class Simulation<R extends Room> {
     };
     const environment: Environment = {
       firstTick,
+      firstGeneration,
       now: this.#time.now,
       after: this.#time.after,
+      measure: (tick) => {
+        tick();
+        return this.tickCost;
+      },
       logFor: (bindings) =>
         pino({ base: bindings, timestamp: false, formatters: { level: (level) => ({ level }) } }, { write }),
       openDatagrams: (client, receive) => this.#links.get(client)?.openServerEnd(receive),
@@ -94,9 +105,9 @@ export class Simulation<R extends Room> {
     this.room = withEnvironment(environment, () => new RoomClass());
     const binding = bindingOf(this.room);
     if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
-    this.#colyseus = this.room as never;
+    this.#colyseus = typed(this.room);
     this.#binding = binding;
-    binding.onTicked.add(() => this.#ticks++);
+    binding.loop.onTicked.add(() => this.#ticked());
     Object.assign(this.#colyseus.clock, { now: this.#time.now });
   }
 
@@ -126,7 +137,7 @@ export class Simulation<R extends Room> {
   }
 
   playerOf(client: ClientOf<R>): PlayerOf<R['game']> {
-    return this.#colyseus.playerOf(client) as never;
+    return typed(this.#colyseus.playerOf(client));
   }
 
   /** Runs this many of the room's ticks, and all that happens between them. */
@@ -151,12 +162,12 @@ export class Simulation<R extends Room> {
   async settle(withinMs = 30_000): Promise<void> {
     const end = this.now + withinMs;
     const { settleTicks } = this.#binding.engine.compiled;
-    this.#binding.paused = true;
+    this.#binding.loop.paused = true;
     try {
       do await this.tick(settleTicks + 1);
       while (this.now < end && this.#differences(true).length > 0);
     } finally {
-      this.#binding.paused = false;
+      this.#binding.loop.paused = false;
     }
     this.#assertNone(this.#differences(true));
   }
@@ -171,9 +182,8 @@ export class Simulation<R extends Room> {
     for (const client of this.#clients.keys()) client.session.stopResuming();
     try {
       // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
-      for (const { sessionId, peer } of [...this.#binding.engine.realm.sessions.values()]) {
-        if (!peer) this.#colyseus.kickClient(sessionId);
-      }
+      for (const { session } of [...this.#binding.seats])
+        if (session.state === 'dropped') this.#colyseus.kickClient(session.sessionId);
       await this.advance(0);
       await this.until(this.#scheduler.waitFor(this.#colyseus.disconnect()));
       for (const [client, { link }] of this.#clients) {
@@ -209,7 +219,20 @@ export class Simulation<R extends Room> {
   }
 
   #handlerIsRunning(): boolean {
-    return [...this.#binding.engine.realm.sessions.values()].some((session) => session.callsInFlight > 0);
+    const { gate } = this.#binding.engine;
+    return gate.hasCallsInFlight;
+  }
+
+  /** Checks the engine's invariants: on every tick in a small world, and in a large one as often as stays cheap. */
+  #ticked(): void {
+    const { engine } = this.#binding;
+    const { store } = engine.model;
+    if (++this.#ticks % Math.ceil((store.slotCount / SLOTS_VERIFIED_A_TICK) ** 1.5) !== 0) return;
+    try {
+      engine.verify();
+    } catch (error) {
+      this.#scheduler.errors.push(error);
+    }
   }
 
   #differences(exactly: boolean): string[] {

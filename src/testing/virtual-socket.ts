@@ -1,7 +1,18 @@
 import { EventEmitter } from 'node:events';
 import { Room as SdkRoom } from '@colyseus/sdk';
 import { WebSocketClient } from '@colyseus/ws-transport';
-import type { Link } from './link.ts';
+import type { WebSocket } from 'ws';
+import type { Network } from '../../client-sdk/connection/conditions.ts';
+import type { VirtualTime } from './virtual-time.ts';
+
+/** What a socket needs of the simulated link that it runs over. */
+export interface Carrier {
+  readonly time: VirtualTime;
+  readonly network: Network;
+  readonly bufferedBytes: number;
+  carryDown(size: number, deliver: () => void): void;
+  record(direction: 'sent' | 'received', channel: 'websocket', bytes: Uint8Array): void;
+}
 
 const OPEN = 1;
 const CLOSED = 3;
@@ -35,15 +46,15 @@ class ServerEnd extends EventEmitter {
 
 /** One simulated connection, with Colyseus's own client object at one end and its own SDK room at the other. */
 export class VirtualSocket {
-  readonly link: Link;
+  readonly link: Carrier;
   readonly client: WebSocketClient;
   readonly sdkRoom: SdkRoom;
   private readonly serverEnd = new ServerEnd(this);
   private clientOpen = true;
 
-  constructor(link: Link, sessionId: string, roomName: string, roomId: string) {
+  constructor(link: Carrier, sessionId: string, roomName: string, roomId: string) {
     this.link = link;
-    this.client = new WebSocketClient(sessionId, this.serverEnd as never);
+    this.client = new WebSocketClient(sessionId, this.serverEnd as unknown as WebSocket);
     const isOpen = (): boolean => this.clientOpen;
     const connection = {
       get isOpen() {

@@ -25,6 +25,9 @@ export interface CollectionHost {
   beforeRead(): void;
   /** Throws if it may not be changed here and now. */
   beforeEdit(): void;
+  /** Runs before the entries are compared with a value. */
+  beforeSearch?(): void;
+  applying?(edit: Edit): void;
   edited(): void;
 }
 
@@ -77,6 +80,9 @@ export abstract class Collection {
 
   abstract get $size(): number;
   abstract $entries(): Iterable<readonly [unknown, unknown]>;
+  abstract $has(key: unknown): boolean;
+  /** The stored value at a key that it has. */
+  abstract $at(key: unknown): unknown;
   /** Makes an edit that is known to fit, without logging it. */
   abstract $apply(edit: Edit): void;
   /** Whether these edits, in turn, stay within the contents and the most entries. */
@@ -99,6 +105,7 @@ export abstract class Collection {
   }
 
   $edit(edit: Edit): void {
+    this.host.applying?.(edit);
     this.$apply(edit);
     const edits = this.$edits;
     const last = edits?.at(-1);
@@ -121,7 +128,7 @@ export abstract class Collection {
     return loadValue(this.rules.codecs[0], stored, this.host.entityOf);
   }
 
-  protected stored(value: unknown): unknown {
+  $store(value: unknown): unknown {
     const { codecs, where } = this.rules;
     for (let i = 1; i < codecs.length; i++) codecs[i].is.store(value, where, this.host.context);
     return codecs[0].is.store(value, where, this.host.context);
@@ -129,9 +136,10 @@ export abstract class Collection {
 
   protected keyOf(value: unknown): unknown {
     this.host.beforeRead();
+    this.host.beforeSearch?.();
     let wanted: unknown;
     try {
-      wanted = this.stored(value);
+      wanted = this.$store(value);
     } catch (error) {
       // What cannot be stored is not in here.
       if (error instanceof ValueError) return undefined;

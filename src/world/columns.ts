@@ -1,9 +1,10 @@
-import type { Codec } from '../codec/codec.ts';
+import { type Codec, someCodec } from '../codec/codec.ts';
 import { isWritable } from '../shape/description.ts';
 import type { Member } from '../shape/members.ts';
 import type { ArchetypeModel } from '../shape/model.ts';
 import { placesEntity, type WirePlan } from '../shape/wire-plan.ts';
 import { SLOT_COUNT } from '../wire/net-id.ts';
+import type { CollectionRules } from './collections.ts';
 
 // A table interleaves its typed columns, row by row, in one buffer that it views as float64s and as int32s. One
 // entity's data then shares cache lines, and compiled code reaches any column at a constant offset. Strings and
@@ -12,25 +13,14 @@ import { SLOT_COUNT } from '../wire/net-id.ts';
 /** The int32s that every row starts with. */
 export const DIRTY = 0;
 export const SLOT = 1;
-/** The bucket whose watchers get this row's records as they are, or `DETOUR`. */
-export const ROUTE = 2;
-/** The last tick on which something that everyone sees was sent. */
-export const CHANGED_AT = 3;
-const HEADER_INTS = 4;
+const HEADER_INTS = 2;
 
 /** Masking a row's number tells the compiler its range, which spares every offset a check for overflow. */
 export const ROW_MASK = SLOT_COUNT - 1;
 
-/** The row is owned, new or about to move, so its records need a closer look. */
-export const DETOUR = -1;
-
-/** Flags in the first dirty word. Any set bit means that the row is in its table's dirty list. */
-export const AWAKE = 1;
-export const FRESH = 2;
-export const DEAD = 4;
-export const HANDED_OVER = 8;
-const FIRST_FIELD_BIT = 4;
-const FIELDS_PER_WORD = 26;
+/** The bits below are a row's flags: see rows.ts. */
+const FIRST_FIELD_BIT = 5;
+const FIELDS_PER_WORD = 25;
 
 export interface Column {
   readonly index: number;
@@ -49,6 +39,10 @@ export interface Column {
   readonly bit: number;
   /** For a field that an owner may write: where the tick of the server's last write is. Otherwise -1. */
   readonly claimAt: number;
+  /** Its values can hold references to entities. */
+  readonly refers: boolean;
+  /** Set for a collection. */
+  readonly rules: CollectionRules | undefined;
 }
 
 function kindOf(codec: Codec | undefined, member: Member | undefined): Column['kind'] {
@@ -59,7 +53,7 @@ function kindOf(codec: Codec | undefined, member: Member | undefined): Column['k
   return codec.is.axes ? 'vector' : codec.is.choices ? 'choice' : 'number';
 }
 
-/** Where an archetype's fields are in a row. Replication reserves more of the row for what it last sent. */
+/** Where an archetype's fields are in a row. A reader of changes may reserve more of the row for itself. */
 export class RowPlan {
   readonly model: ArchetypeModel;
   readonly shapeNames: ReadonlySet<string>;
@@ -133,7 +127,11 @@ export class RowPlan {
     const word = Math.floor(index / FIELDS_PER_WORD);
     this.dirtyWords[word] ??= this.reserve('ints');
     const bit = 1 << (FIRST_FIELD_BIT + (index % FIELDS_PER_WORD));
-    const column = { index, name, where, member, kind, codecs, at, word, wordAt: this.dirtyWords[word], bit, claimAt };
+    const wordAt = this.dirtyWords[word];
+    const refers = codecs.some((codec) => someCodec(codec, (part) => part.kind === 'entityRef'));
+    const collection = member?.definition.collection;
+    const rules = collection && { where, codecs, key: collection.key, max: collection.max };
+    const column = { index, name, where, member, kind, codecs, at, word, wordAt, bit, claimAt, refers, rules };
     this.columns.push(column);
     return column;
   }

@@ -24,7 +24,7 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
 
   containsKey(key: unknown): boolean {
     this.host.beforeRead();
-    return this.entryOf(key) !== undefined;
+    return this.$has(key);
   }
 
   set(key: unknown, given: unknown): void {
@@ -70,6 +70,14 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
 
   $entries(): Iterable<readonly [unknown, unknown]> {
     return Array.from(this.#entries, ([key, value]): Entry => [key, value]);
+  }
+
+  $has(key: unknown): boolean {
+    return this.entryOf(key) !== undefined;
+  }
+
+  $at(key: unknown): unknown {
+    return this.entryOf(key)?.[1];
   }
 
   $apply(edit: Edit): void {
@@ -129,6 +137,6 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
   private admit(key: unknown, given: unknown): unknown {
     (this.rules.key as Codec).is.store(key, `a key of ${this.rules.where}`, this.host.context);
     if (!this.entryOf(key)) this.demandRoom();
-    return this.stored(given);
+    return this.$store(given);
   }
 }

@@ -2,21 +2,10 @@ import { inspect } from 'node:util';
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
-import { type Column, DIRTY, FRESH, ROW_MASK, type RowPlan } from './columns.ts';
-import { type AnyHandle, DELETED_ROW, Handle, throwDeleted } from './handle.ts';
-import { lines, literal, Source } from './source.ts';
-import type { Table } from './table.ts';
-
-/** An archetype's compiled handles. */
-export interface HandleCode {
-  /** Checks the values and fills a row from them. It throws before anything but that row is touched. */
-  fill(table: Table, row: number, values: object): void;
-  create(table: Table, row: number, netId: number): AnyHandle;
-  /** Cuts a handle and its vectors off from their row. */
-  retire(handle: AnyHandle): void;
-  /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
-  derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
-}
+import { type Column, DIRTY, ROW_MASK, type RowPlan } from './columns.ts';
+import { DELETED_ROW, Handle, throwDeleted } from './handle.ts';
+import { CREATED } from './rows.ts';
+import { type GeneratedCode, lines, literal, Source } from './source.ts';
 
 // In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
 // written.
@@ -45,12 +34,12 @@ class HandleSource {
 
   constructor(plan: RowPlan) {
     this.plan = plan;
-    const deleted = `${this.source.ref(throwDeleted)}('${plan.model.name}')`;
+    const deleted = `${this.source.call(throwDeleted)}('${plan.model.name}')`;
     this.numbers = `const n = t.numbers, k = (r & ${ROW_MASK}) * ${plan.numbers};`;
     this.open = `const t = this.$table, r = this.$row; if (r < 0) ${deleted}; ${this.numbers}`;
   }
 
-  compile(): HandleCode {
+  generate(): GeneratedCode {
     const { columns, model } = this.plan;
     const vectors = columns.filter(({ kind }) => kind === 'vector');
     const playerMembers = model.name === 'Player' ? PLAYER_MEMBERS : [];
@@ -60,9 +49,9 @@ class HandleSource {
         this.$table = table; this.$row = row; this.netId = netId;
         ${lines(vectors, ({ index }) => `this.$view${index} = null;`)}
       }
-      class Members extends ${this.source.ref(Handle)} {
+      class Members extends ${this.source.call(Handle)} {
         ${lines(columns, (column) => this.accessors(column))}
-        ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.store.host.playerAt(t.slotAt(r)).${name}; }`)}
+        ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.surroundings.playerAt(t.slotAt(r)).${name}; }`)}
       }
       ${model.name}_.prototype = Members.prototype;
       Object.defineProperty(Members, 'name', { value: '${model.name}' });
@@ -72,34 +61,35 @@ class HandleSource {
           handle.$row = ${DELETED_ROW};
           ${lines(vectors, ({ index }) => `handle.$view${index}?.$retire();`)}
         },
-        fill(t, r, values) { ${this.numbers} ${this.fill()} },
+        fill(t, r, values) { ${this.fill()} },
         derive: ${this.derive()},
       };`;
-    return this.source.compile(`${model.name}/handle`, body);
+    return this.source.finish(`${model.name}/handle`, body);
   }
 
+  private refTo = (column: Column): string => this.source.ref(column, `${column.name}Column`);
   private number = (column: Column, axis = 0): string => `n[k + ${column.at + axis}]`;
   private object = (column: Column): string => `t.objects[r * ${this.plan.objects} + ${column.at}]`;
 
   /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
   private check(column: Column): Checked {
-    const checked = `t.checked(${this.source.ref(column)}, v)`;
+    const checked = `t.checked(${this.refTo(column)}, v)`;
     const [codec] = column.codecs;
     switch (column.kind) {
       case 'number':
         return { code: `if (!(${fitsAll(column, 'v')})) ${checked};`, stores: [[this.number(column), 'v']] };
       case 'choice': {
-        const codes = this.source.ref(new Map(codec.is.choices?.map((choice, code) => [choice, code])));
+        const codes = this.source.ref(new Map(codec.is.choices?.map((choice, code) => [choice, code])), 'codes');
         const code = codec.kind === 'bool' ? 'v === true ? 1 : v === false ? 0 : undefined' : `${codes}.get(v)`;
         return { code: `const c = ${code}; if (c === undefined) ${checked};`, stores: [[this.number(column), 'c']] };
       }
       case 'vector': {
         const { code, stores } = this.checkAxes(column);
-        const missing = `if (v === undefined || v === null) t.checked(${this.source.ref(column)}, null);`;
+        const missing = `if (v === undefined || v === null) t.checked(${this.refTo(column)}, null);`;
         return { code: `${missing} const ${stores.map(([, axis]) => `${axis} = v.${axis}`)}; ${code}`, stores };
       }
       case 'collection':
-        return { code: '', stores: [[this.object(column), `t.newCollection(r, ${this.source.ref(column)}, v)`]] };
+        return { code: '', stores: [[this.object(column), `t.newCollection(r, ${this.refTo(column)}, v)`]] };
       case 'local':
         return { code: '', stores: [[this.object(column), 'v']] };
       default:
@@ -111,17 +101,18 @@ class HandleSource {
   private checkAxes(column: Column): Checked {
     const axes = column.codecs[0].is.axes as string[];
     const fit = axes.map((axis) => fitsAll(column, axis)).join(' && ');
-    const code = `if (!(${fit})) t.refuseAxes(${this.source.ref(column)}, ${axes});`;
+    const code = `if (!(${fit})) t.refuseAxes(${this.refTo(column)}, ${axes});`;
     return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
   }
 
   private write(column: Column, { code, stores }: Checked): string {
-    const ref = this.source.ref(column);
+    const ref = this.refTo(column);
     if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
-
-    return `${this.open} ${code}
+    const changes = `${this.open} ${code}
       ${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
-      if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;
+      if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;`;
+    if (column.refers) return `${changes} t.relink(r, ${ref}, ${stores[0][1]});`;
+    return `${changes}
       ${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
       ${lines(stores, ([place, local]) => `${place} = ${local};`)}
       ${column.word === 0 ? `t.written(r, (r & ${ROW_MASK}) * ${this.plan.ints}, ${column.bit}, ${ref})` : `t.edited(r, ${ref})`};`;
@@ -132,9 +123,11 @@ class HandleSource {
     const view = `this.$view${column.index}`;
     if (column.kind === 'vector') return `${view} ?? (${view} = new View${column.index}(t, r))`;
     if (column.kind === 'number') return this.number(column);
-    if (column.kind === 'choice') return `${this.source.ref(codec.is.choices)}[${this.number(column)}]`;
+    if (column.kind === 'choice') return `${this.source.ref(codec.is.choices, 'choices')}[${this.number(column)}]`;
     const loads = column.kind === 'value' && codec.is.load;
-    return loads ? `${this.source.ref(codec.is.load)}(${this.object(column)}, t.store.entityOf)` : this.object(column);
+    return loads
+      ? `${this.source.ref(codec.is.load, 'load')}(${this.object(column)}, t.entityOf)`
+      : this.object(column);
   }
 
   private accessors(column: Column): string {
@@ -142,7 +135,8 @@ class HandleSource {
       throw new DeclarationError('collectionAssigned', column.where, 'change it with add, set, remove and clear');
     };
     const getter = `get ${column.name}() { ${this.open} return ${this.read(column)}; }`;
-    if (column.kind === 'collection') return `${getter} set ${column.name}(v) { ${this.source.ref(refuse)}(); }`;
+    if (column.kind === 'collection')
+      return `${getter} set ${column.name}(v) { ${this.source.ref(refuse, 'refuseAssignment')}(); }`;
     const setter = `set ${column.name}(v) { ${this.write(column, this.check(column))} }`;
     return `${getter} ${setter} ${column.kind === 'vector' && column.member ? this.vectorMethod(column) : ''}`;
   }
@@ -158,7 +152,7 @@ class HandleSource {
   private vectorView(column: Column): string {
     const axes = column.codecs[0].is.axes as string[];
     const accessor = (axis: string, i: number): string => {
-      const code = `if (!(${fitsAll(column, 'v')})) t.checked(${this.source.ref(column)}, { ...this, ${axis}: v });`;
+      const code = `if (!(${fitsAll(column, 'v')})) t.checked(${this.refTo(column)}, { ...this, ${axis}: v });`;
       return `get ${axis}() { ${this.open} return ${this.number(column, i)}; },
         set ${axis}(v) { ${this.write(column, { code, stores: [[this.number(column, i), 'v']] })} },`;
     };
@@ -168,22 +162,26 @@ class HandleSource {
       constructor(table, row) { this.#table = table; this.#row = row; Object.defineProperties(this, axes${column.index}); }
       $retire() { this.#row = ${DELETED_ROW}; }
       static axes = { ${lines(axes, accessor).replaceAll('this.$', 'this.#')} };
-      [${this.source.ref(inspect.custom)}]() { return { ...this }; }
+      [${this.source.ref(inspect.custom, 'inspect')}]() { return { ...this }; }
     }
     const axes${column.index} = Object.getOwnPropertyDescriptors(View${column.index}.axes);`;
   }
 
+  /** A default or an iterable may run a game's code that grows the table, so nothing is stored until all have run. */
   private fill(): string {
     const stored = this.plan.columns.filter(({ member }) => member);
     const known = stored.length > 0 ? `${lines(stored, ({ name }) => `case '${name}':`)} break;` : '';
-    const fillOne = (column: Column): string => {
+    const places: string[] = [];
+    const take = (column: Column): string => {
       const { code, stores } = this.check(column);
       const given = column.member ? `values.${column.name}` : 'undefined';
-      return `{ let v = ${given}; if (v === undefined) v = t.initial(${this.source.ref(column)});
-        ${code} ${lines(stores, ([place, local]) => `${place} = ${local};`)} }`;
+      return `{ let v = ${given}; if (v === undefined) v = t.initial(${this.refTo(column)});
+        ${code} ${lines(stores, ([place, local]) => `first${places.push(place) - 1} = ${local};`)} }`;
     };
+    const taken = lines(this.plan.columns, take);
     return `for (const key in values) switch (key) { ${known} default: t.refuseUnknown(key); }
-      ${lines(this.plan.columns, fillOne)}`;
+      ${lines(places, (_, index) => `let first${index};`)} ${taken}
+      ${this.numbers} ${lines(places, (place, index) => `${place} = first${index};`)}`;
   }
 
   private derive(): string {
@@ -193,13 +191,14 @@ class HandleSource {
     const word = (at: number): string => `t.ints[r * ${plan.ints} + ${at}]`;
     const one = (wire: (typeof computed)[number]): string => {
       const inputs = wire.inputs.map((member) => plan.of(member));
-      return `if (${word(DIRTY)} & ${FRESH} || ${inputs.map(({ wordAt, bit }) => `${word(wordAt)} & ${bit}`).join(' || ')}) {
-        try { h.${plan.sourceOf(wire).name} = ${this.source.ref(wire.projection.compute)}(${inputs.map(({ name }) => `h.${name}`)}); }
-        catch (error) { t.store.host.report(error); }
+      return `if (${word(DIRTY)} & ${CREATED} || ${inputs.map(({ wordAt, bit }) => `${word(wordAt)} & ${bit}`).join(' || ')}) {
+        try { h.${plan.sourceOf(wire).name} = ${this.source.ref(wire.projection.compute, 'compute')}(${inputs.map(({ name }) => `h.${name}`)}); }
+        catch (error) { t.surroundings.report(error); }
       }`;
     };
     return `(t, r, h) => { ${lines(computed, one)} }`;
   }
 }
 
-export const compileHandles = (plan: RowPlan): HandleCode => new HandleSource(plan).compile();
+/** It compiles to a `HandleCode`. */
+export const generateHandles = (plan: RowPlan): GeneratedCode => new HandleSource(plan).generate();

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import type { Shape } from '../shape/shapes.ts';
-import type { Table } from './table.ts';
+import type { Column } from './columns.ts';
+import type { Rows } from './rows.ts';
 
 export const DELETED_ROW = -1;
 
@@ -8,9 +9,17 @@ export function throwDeleted(name: string): never {
   throw new ReferenceError(`This ${name} was deleted; check \`exists\` before using a handle that you kept`);
 }
 
+/** What a handle needs of its table. */
+export interface HandleTable extends Rows {
+  ownerAt(row: number): AnyHandle | null;
+  scopeAt(row: number): unknown;
+  /** A copy of a field that is fit for JSON: net ids stand for entities. */
+  plainValue(row: number, column: Column): unknown;
+}
+
 /** What every server handle inherits. Each archetype's constructor and accessors are compiled: see handle-source.ts. */
 export abstract class Handle {
-  declare readonly $table: Table;
+  declare readonly $table: HandleTable;
   declare $row: number;
   declare readonly netId: number;
 
@@ -22,12 +31,12 @@ export abstract class Handle {
     return this.$table.plan.model.archetype;
   }
 
-  get owner(): Handle | null {
-    return this.$table.store.ownerOf(this.$table.store.slotOf(this));
+  get owner(): AnyHandle | null {
+    return this.$table.ownerAt(liveRow(this));
   }
 
   get scope(): unknown {
-    return this.$table.store.host.scopeOf(this.$table.store.slotOf(this));
+    return this.$table.scopeAt(liveRow(this));
   }
 
   is(shape: Shape | string): boolean {
@@ -48,6 +57,8 @@ export abstract class Handle {
     return `${this.archetype.name} ${this.exists ? inspect(this.toJSON()) : '(deleted)'}`;
   }
 }
+
+const liveRow = (handle: Handle): number => (handle.exists ? handle.$row : throwDeleted(handle.archetype.name));
 
 /** A handle, with its fields reachable by name. */
 export type AnyHandle = Handle & Record<string, unknown>;

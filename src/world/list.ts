@@ -18,7 +18,7 @@ export class TrackedList extends Collection implements List<unknown> {
 
   set(index: number, item: unknown): void {
     this.demandIndex(index, this.$size - 1);
-    const value = this.stored(item);
+    const value = this.$store(item);
     if (!sameValue(value, this.#items.get(index))) this.$edit({ op: 'set', key: index, value });
   }
 
@@ -29,7 +29,7 @@ export class TrackedList extends Collection implements List<unknown> {
   insert(index: number, item: unknown): void {
     this.demandIndex(index, this.$size);
     this.demandRoom();
-    this.$edit({ op: 'insert', key: index, value: this.stored(item) });
+    this.$edit({ op: 'insert', key: index, value: this.$store(item) });
   }
 
   remove(item: unknown): boolean {
@@ -60,6 +60,14 @@ export class TrackedList extends Collection implements List<unknown> {
     return this.#items.toArray().entries();
   }
 
+  $has(index: unknown): boolean {
+    return (index as number) < this.$size;
+  }
+
+  $at(index: unknown): unknown {
+    return this.#items.get(index as number);
+  }
+
   $apply(edit: Edit): void {
     if (edit.op === 'clear') this.#items = new Sequence();
     else this.#items.edit(edit.key as number, GROWTH[edit.op], 'value' in edit ? edit.value : undefined);
@@ -79,7 +87,7 @@ export class TrackedList extends Collection implements List<unknown> {
   $fill(items: Iterable<unknown>): void {
     for (const item of items) {
       this.demandRoom();
-      this.#items.edit(this.$size, GROWTH.insert, this.stored(item));
+      this.#items.edit(this.$size, GROWTH.insert, this.$store(item));
     }
   }
 

@@ -1,89 +1,85 @@
-import type { CodecContext } from '../codec/codec.ts';
+import { loadValue } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import type { Lane } from '../codec/lane.ts';
 import type { FieldToken, Shape } from '../shape/shapes.ts';
+import { capacityAbove, grown } from '../wire/growth.ts';
 import { generationOf, LAST_GENERATION, netIdOf, PROVISIONAL_SLOT, slotOf } from '../wire/net-id.ts';
-import {
-  AWAKE,
-  CHANGED_AT,
-  type Column,
-  DEAD,
-  DETOUR,
-  DIRTY,
-  FRESH,
-  HANDED_OVER,
-  ROUTE,
-  type RowPlan,
-  SLOT,
-} from './columns.ts';
+import type { ChangeReader, LastReader } from './changes.ts';
+import { type Column, type RowPlan, SLOT } from './columns.ts';
+import { RoomContext } from './context.ts';
 import { type AnyHandle, Handle, throwDeleted } from './handle.ts';
-import type { HandleCode } from './handle-source.ts';
-import type { ErrorReporter } from './listeners.ts';
-import { capacityAbove, grown, Table } from './table.ts';
+import { invariant } from './invariant.ts';
+import { References } from './references.ts';
+import { CREATED, DELETED, PLACED, TRANSFERRED } from './rows.ts';
+import { type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
 import { ValueIndex } from './value-index.ts';
 
-/** The int32s that the store keeps for each slot. */
+// The int32s that the store keeps for each slot.
 const TABLE = 0;
 const ROW = 1;
 const GENERATION = 2;
 const ROSTER_PLACE = 3;
-/** The slot of the owning player, or 0 for the server. */
-export const OWNER = 4;
-export const EPOCH = 5;
-export const SCOPE = 6;
-/** Who in its scope may see it: see authority/audiences.ts. */
-export const AUDIENCE = 7;
-export const SLOT_INTS = 8;
-
-export interface StoreHost {
-  readonly report: ErrorReporter;
-  scopeOf(slot: number): unknown;
-  /** What a `Player` handle has besides its fields. */
-  playerAt(slot: number): { readonly character: unknown; readonly roles: readonly string[] };
-  clamped(): void;
-}
+const OWNER = 4;
+const EPOCH = 5;
+const SCOPE = 6;
+const AUDIENCE = 7;
+const SLOT_INTS = 8;
 
 export interface StoreOptions {
   readonly archetypes: readonly { readonly plan: RowPlan; readonly handles: HandleCode }[];
   readonly position: Lane | undefined;
-  readonly firstTick: number;
-  readonly host: StoreHost;
+  readonly surroundings: Surroundings;
+  /** The generation that a slot starts in. Only a test has reason to set it. */
+  readonly firstGeneration: number;
+  onClamp(): void;
 }
 
 /** Every entity of one room: ids, rows and handles. A deleted entity keeps its slot until `recycle`. */
-export class EntityStore {
-  slots = new Int32Array(16 * SLOT_INTS);
+export class EntityStore implements TableHost {
   count = 0;
-  /** While set, writes count as the owner's and not the server's. */
   writingForOwner = false;
   readonly tables: readonly Table[];
-  readonly host: StoreHost;
-  /** The slots of the entities that were deleted since the last flush. */
-  readonly dead: number[] = [];
-  /** Its `tick` is the one whose frame is being built: every write made now is sent in it. */
-  readonly context: CodecContext;
+  readonly surroundings: Surroundings;
+  /** For messages, which may name an entity that was deleted on their tick. */
+  readonly context: RoomContext;
+  readonly fieldContext: RoomContext;
+  readonly references: References;
+  private slots = new Int32Array(16 * SLOT_INTS);
   private readonly handles: (AnyHandle | null)[] = [null];
   private readonly freeSlots: number[] = [];
-  /** The tables that have computed values. */
+  /** The slots of the entities that were deleted on this tick. */
+  private readonly deleted: number[] = [];
+  private readonly readers: ChangeReader[] = [];
+  private readonly firstGeneration: number;
   private readonly deriving: readonly Table[];
-
+  private readonly withReferringCollections: readonly Table[];
   private readonly tablesByShape = new Map<Shape, Table[]>();
   private readonly indexes = new Map<FieldToken, ValueIndex<AnyHandle>>();
 
-  constructor({ archetypes, position, firstTick, host }: StoreOptions) {
-    this.host = host;
-    this.context = {
-      tick: firstTick,
+  constructor({ archetypes, position, surroundings, firstGeneration, onClamp }: StoreOptions) {
+    this.surroundings = surroundings;
+    this.firstGeneration = firstGeneration;
+    this.context = new RoomContext(surroundings.time, {
       position,
       strict: false,
-      netIdOf: (entity) => (entity instanceof Handle && entity.$table.store === this ? entity.netId : undefined),
-      onClamp: () => host.clamped(),
-    };
+      netIdOf: (entity) => (this.isOurs(entity) ? entity.netId : undefined),
+      onClamp,
+    });
+    this.fieldContext = this.context.with({
+      netIdOf: (entity) => (this.isOurs(entity) ? (entity.exists ? entity.netId : 0) : undefined),
+    });
+    this.references = new References(this.entityOf);
     this.tables = archetypes.map(({ plan, handles }, index) => new Table(this, index, plan, handles));
     this.deriving = this.tables.filter(({ code }) => code.derive);
+    this.withReferringCollections = this.tables.filter(({ plan }) => plan.columns.some((c) => c.refers && c.rules));
     for (const table of this.tables) {
       for (const shape of table.plan.model.shapes) this.tablesByShape.set(shape, [...this.tablesWith(shape), table]);
     }
+  }
+
+  /** One more than the highest slot that has been used. */
+  get slotCount(): number {
+    return this.handles.length;
   }
 
   readonly entityOf = (netId: number): AnyHandle | null => {
@@ -92,8 +88,20 @@ export class EntityStore {
     return current ? this.handles[slot] : null;
   };
 
+  /** The slot of a handle that a game passed in. Throws for a deleted one, or for anything that is not ours. */
+  slotOf(entity: unknown): number {
+    const slot = slotOf((entity as Handle | null | undefined)?.netId ?? 0);
+    if (slot !== 0 && this.handles[slot] === entity) return slot;
+    if (this.isOurs(entity)) throwDeleted(entity.archetype.name);
+    throw new TypeError('Expected an entity of this room');
+  }
+
   tablesWith(shape: Shape): readonly Table[] {
     return this.tablesByShape.get(shape) ?? [];
+  }
+
+  tableOf(entity: Handle): Table {
+    return this.tables[entity.$table.index];
   }
 
   handleAt(slot: number): AnyHandle {
@@ -120,16 +128,7 @@ export class EntityStore {
     return netIdOf(slot, this.generationAt(slot));
   }
 
-  get(slot: number, column: number): number {
-    return this.slots[slot * SLOT_INTS + column];
-  }
-
-  /** Changes something that decides who sees the entity. */
-  set(slot: number, column: number, value: number): void {
-    this.slots[slot * SLOT_INTS + column] = value;
-    this.tableAt(slot).reroute(this.rowAt(slot), column === EPOCH ? HANDED_OVER : AWAKE);
-  }
-
+  /** The slot of the owning player, or 0 for the server. */
   ownerSlotOf(slot: number): number {
     return this.slots[slot * SLOT_INTS + OWNER];
   }
@@ -138,27 +137,56 @@ export class EntityStore {
     return this.handles[this.ownerSlotOf(slot)];
   }
 
-  /** The slot of a handle that a game passed in. Throws for a deleted one, or for anything that is not ours. */
-  slotOf(entity: unknown): number {
-    const slot = slotOf((entity as Handle | null | undefined)?.netId ?? 0);
-    if (slot !== 0 && this.handles[slot] === entity) return slot;
-    if (entity instanceof Handle && entity.$table.store === this) throwDeleted(entity.archetype.name);
-    throw new TypeError('Expected an entity of this room');
+  /** How many times it has changed hands. */
+  epochAt(slot: number): number {
+    return this.slots[slot * SLOT_INTS + EPOCH];
   }
 
-  /** Makes an entity that the server owns, in no scope, and returns its slot. No listener hears of it yet. */
+  // What a scope's id and an audience's code mean is the room's business. Both start as 0.
+
+  scopeIdAt(slot: number): number {
+    return this.slots[slot * SLOT_INTS + SCOPE];
+  }
+
+  audienceAt(slot: number): number {
+    return this.slots[slot * SLOT_INTS + AUDIENCE];
+  }
+
+  setScopeId(slot: number, id: number): void {
+    this.slots[slot * SLOT_INTS + SCOPE] = id;
+    this.flagPlaced(slot);
+  }
+
+  setAudience(slot: number, code: number): void {
+    this.slots[slot * SLOT_INTS + AUDIENCE] = code;
+    this.flagPlaced(slot);
+  }
+
+  /** Tells readers that who sees the entity may have changed. */
+  flagPlaced(slot: number): void {
+    this.tableAt(slot).flag(this.rowAt(slot), PLACED);
+  }
+
+  /** Starts a new epoch. */
+  setOwner(slot: number, ownerSlot: number): void {
+    this.slots[slot * SLOT_INTS + OWNER] = ownerSlot;
+    this.slots[slot * SLOT_INTS + EPOCH] = (this.epochAt(slot) + 1) & 0x7fffffff;
+    this.tableAt(slot).flag(this.rowAt(slot), TRANSFERRED);
+    // The new owner writes from these values on, so it gets them exactly, past any threshold.
+    this.tableAt(slot).claimAll(this.rowAt(slot));
+  }
+
+  /** Makes an entity that the server owns, in no scope, and returns its slot. */
   create(table: Table, values: object): number {
-    if (this.handles.length === PROVISIONAL_SLOT && this.freeSlots.length === 0) {
-      throw new RangeError('No id is free: those of deleted entities come back only when the tick ends');
-    }
     const row = table.takeRow();
+    let slot: number;
     try {
       table.code.fill(table, row, values);
+      slot = this.freeSlots.pop() ?? this.newSlot();
     } catch (error) {
       table.freeRow(row);
       throw error;
     }
-    const slot = this.freeSlots.pop() ?? this.newSlot();
     const handle = table.code.create(table, row, this.netIdAt(slot));
     const { slots } = this;
     const at = slot * SLOT_INTS;
@@ -168,61 +196,47 @@ export class EntityStore {
     slots[at + OWNER] = slots[at + EPOCH] = slots[at + SCOPE] = slots[at + AUDIENCE] = 0;
     this.handles[slot] = handle;
     this.count++;
-
-    const header = row * table.plan.ints;
-    table.ints[header + SLOT] = slot;
-    table.ints[header + ROUTE] = DETOUR;
-    table.ints[header + CHANGED_AT] = this.context.tick;
-    table.restart(row, FRESH);
-    for (let i = 0; i < table.indexed.length; i++) {
-      this.indexOf(table.indexed[i]).add(table.keyAt(row, table.indexed[i]), handle);
-    }
-    if (table.observed) table.notify(row, null);
+    table.ints[row * table.plan.ints + SLOT] = slot;
+    table.restart(row, CREATED);
+    table.attach(row, handle);
     return slot;
+  }
+
+  /** Gives other first values to an entity that no reader has seen. Unlike a write, this works on a static archetype. */
+  refill(entity: AnyHandle, values: object): void {
+    const table = this.tableOf(entity);
+    const kept = table.plan.columns.flatMap(({ name, member }) => (member ? [[name, entity[name]]] : []));
+    table.detach(entity.$row, entity);
+    try {
+      table.code.fill(table, entity.$row, { ...Object.fromEntries(kept), ...values });
+    } finally {
+      table.attach(entity.$row, entity);
+    }
   }
 
   delete(slot: number): void {
     const table = this.tableAt(slot);
     const row = this.rowAt(slot);
     const handle = this.handleAt(slot);
-    for (let i = 0; i < table.indexed.length; i++) {
-      this.indexOf(table.indexed[i]).remove(table.keyAt(row, table.indexed[i]), handle);
-    }
-    table.roster.remove(this.get(slot, ROSTER_PLACE));
+    table.detach(row, handle);
+    table.roster.remove(this.slots[slot * SLOT_INTS + ROSTER_PLACE]);
     table.code.retire(handle);
-    table.restart(row, DEAD);
+    table.restart(row, DELETED);
     // Free at once, so that a game which replaces entities keeps its rows in the order that it walks them.
     table.freeRow(row);
     this.handles[slot] = null;
-    this.dead.push(slot);
+    this.deleted.push(slot);
     this.count--;
-    if (table.observed) table.notify(row, null);
+    if (!this.references.isEmpty) this.references.release(handle.netId, this.clearDead);
   }
 
-  /** Brings computed values up to date, ahead of a flush. */
-  derive(): void {
-    if (this.deriving.length === 0) return;
-    for (const table of this.deriving) {
-      const derive = table.code.derive as NonNullable<HandleCode['derive']>;
-      for (let i = 0; i < table.dirtyCount; i++) {
-        const row = table.dirty[i];
-        if (!(table.ints[row * table.plan.ints + DIRTY] & DEAD)) derive(table, row, table.handleAt(row));
-      }
-    }
-  }
-
-  /** Frees what was deleted, once a flush has told clients. */
-  recycle(): void {
-    const { dead, slots } = this;
-    while (dead.length > 0) {
-      const slot = dead.pop() as number;
-      const table = this.tableAt(slot);
-
-      if (table.roster.isSparse) table.roster.compact(this.placeInRoster);
-      // A slot whose generations are spent is never used again, so no id ever comes back.
-      if (slots[slot * SLOT_INTS + GENERATION] === LAST_GENERATION) continue;
-      slots[slot * SLOT_INTS + GENERATION]++;
-      this.freeSlots.push(slot);
+  /** What `write` writes counts as the owner's, and not as the server's. */
+  writeForOwner(write: () => void): void {
+    this.writingForOwner = true;
+    try {
+      write();
+    } finally {
+      this.writingForOwner = false;
     }
   }
 
@@ -241,13 +255,103 @@ export class EntityStore {
     return this.indexes.get(token)?.find(codec?.is.choices ? codec.is.choices.indexOf(value) : key) ?? [];
   }
 
+  /** Writes null over the dead references in collections. Other fields get theirs as the entity is deleted. */
+  clearDeadEntries(): void {
+    const tables = this.withReferringCollections;
+    for (let i = 0; i < tables.length; i++) tables[i].clearDeadEntries();
+  }
+
+  /** Brings computed values up to date, ahead of `publish`. */
+  derive(): void {
+    this.clearDeadEntries();
+    for (let index = 0; index < this.deriving.length; index++) {
+      const table = this.deriving[index];
+      const derive = table.code.derive as NonNullable<HandleCode['derive']>;
+      for (let i = 0; i < table.dirtyCount; i++) {
+        const row = table.dirty[i];
+        if (!(table.flagsAt(row) & DELETED)) derive(table, row, table.handleAt(row));
+      }
+    }
+  }
+
+  addReader(reader: ChangeReader): void {
+    this.readers.push(reader);
+  }
+
+  /** Shows the tick's changes to every reader, and clears them. */
+  publish(last: LastReader): void {
+    const { tables, readers, deleted } = this;
+    if (deleted.length > 0) {
+      for (const reader of readers) reader.readDeleted?.(deleted);
+      last.readDeleted(deleted);
+    }
+    for (let index = 0; index < tables.length; index++) {
+      const table = tables[index];
+      if (table.dirtyCount === 0) continue;
+      for (let i = 0; i < readers.length; i++) readers[i].readDirty(table);
+      if (!last.drain(table)) table.clearDirty();
+    }
+  }
+
+  /** Frees what was deleted, once it has been published and sent. */
+  recycle(): void {
+    const { deleted, slots } = this;
+    while (deleted.length > 0) {
+      const slot = deleted.pop() as number;
+      const { roster } = this.tableAt(slot);
+      if (roster.isSparse) roster.compact(this.placeInRoster);
+      // A slot whose generations are spent is never used again, so no id ever comes back.
+      if (slots[slot * SLOT_INTS + GENERATION] === LAST_GENERATION) continue;
+      slots[slot * SLOT_INTS + GENERATION]++;
+      this.freeSlots.push(slot);
+    }
+  }
+
+  /** The slots of all entities. It takes time for each, so a tick does not use it. */
+  liveSlots(): number[] {
+    return this.handles.flatMap((handle, slot) => (handle ? [slot] : []));
+  }
+
+  verify(): void {
+    const live = this.liveSlots();
+    const listed = this.tables.reduce((sum, { roster }) => sum + roster.size, 0);
+    invariant(live.length === this.count && listed === this.count, 'each entity has a slot and is in its roster');
+    const dirty = this.tables.map((table) => new Set(table.dirty.subarray(0, table.dirtyCount)));
+    let references = 0;
+    for (const slot of live) {
+      const [table, row, handle] = [this.tableAt(slot), this.rowAt(slot), this.handleAt(slot)];
+      invariant(handle.$row === row && table.slotAt(row) === slot, 'a handle, its slot and its row agree');
+      invariant(dirty[table.index].has(row) === (table.flagsAt(row) !== 0), 'a row is listed while it has flags');
+      for (const column of table.plan.columns) {
+        const indexed =
+          !column.member?.definition.indexed || this.indexOf(column).has(table.storedAt(row, column), handle);
+        invariant(indexed, 'an index has each entity under its value');
+        for (const stored of column.refers ? table.valuesAt(row, column) : [])
+          loadValue(column.codecs[0], stored, (netId) => this.entityOf(netId) && references++);
+      }
+    }
+    invariant(references === this.references.total(), 'each live reference is counted once');
+  }
+
+  private isOurs(entity: unknown): entity is Handle {
+    return entity instanceof Handle && entity.$table === this.tables[entity.$table.index];
+  }
+
+  private readonly clearDead = (slot: number, column: number): void => {
+    const table = this.tableAt(slot);
+    table.clearDead(this.rowAt(slot), table.plan.columns[column]);
+  };
+
   private readonly placeInRoster = (handle: AnyHandle, place: number): void => {
     this.slots[slotOf(handle.netId) * SLOT_INTS + ROSTER_PLACE] = place;
   };
 
   private newSlot(): number {
+    if (this.handles.length === PROVISIONAL_SLOT)
+      throw new RangeError('No id is free: those of deleted entities come back only when the tick ends');
     const slot = this.handles.push(null) - 1;
     if ((slot + 1) * SLOT_INTS > this.slots.length) this.slots = grown(this.slots, capacityAbove(slot) * SLOT_INTS);
+    this.slots[slot * SLOT_INTS + GENERATION] = this.firstGeneration;
     return slot;
   }
 }

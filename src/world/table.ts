@@ -1,103 +1,134 @@
-import { loadValue } from '../codec/codec.ts';
+import { type CodecContext, loadValue, sameValue } from '../codec/codec.ts';
 import { misfit, ValueError } from '../codec/errors.ts';
-import type { Collection, CollectionHost, CollectionRules } from './collections.ts';
-import { AWAKE, type Column, DETOUR, DIRTY, ROUTE, type RowPlan, SLOT } from './columns.ts';
-import { TrackedDictionary } from './dictionary.ts';
-import { type AnyHandle, throwDeleted } from './handle.ts';
-import type { HandleCode } from './handle-source.ts';
-import { TrackedList } from './list.ts';
-import { Listeners } from './listeners.ts';
+import { defaultOf } from '../shape/defaults.ts';
+import type { Collection, Edit } from './collections.ts';
+import type { Column, RowPlan } from './columns.ts';
+import type { TickSource } from './context.ts';
+import type { AnyHandle, HandleTable } from './handle.ts';
+import type { ErrorReporter } from './listeners.ts';
 import { Roster } from './query.ts';
-import type { EntityStore } from './store.ts';
+import type { References } from './references.ts';
+import { type CollectionTable, collectionFor } from './row-collection.ts';
+import { Rows } from './rows.ts';
+import type { ValueIndex } from './value-index.ts';
 
-/** Hears of each write. `column` is null when the row's entity was created or deleted. */
-export type WriteObserver = (table: Table, row: number, column: Column | null) => void;
+/** Hears of each write as it is made. `column` is null when the row's entity was created or deleted. */
+export type WriteObserver = (row: number, column: Column | null) => void;
 
-/** Doubles while that is cheap, and then grows by an eighth, so that a large world wastes little. */
-export const capacityAbove = (count: number): number => count + Math.max(16, Math.min(count, 4096), count >> 3);
-
-export function grown<Typed extends Float64Array | Int32Array>(array: Typed, length: number): Typed {
-  const larger = new (array.constructor as new (length: number) => Typed)(length);
-  larger.set(array);
-  return larger;
+/** An archetype's compiled handles. */
+export interface HandleCode {
+  /** Checks the values and fills a row from them. If it throws, it has stored nothing. */
+  fill(table: Table, row: number, values: object): void;
+  create(table: Table, row: number, netId: number): AnyHandle;
+  /** Cuts a handle and its vectors off from their row. */
+  retire(handle: AnyHandle): void;
+  /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
+  derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
 }
 
-/** The rows of one archetype in one room. Compiled handles call the methods here only off their fast path. */
-export class Table {
-  numbers = new Float64Array(0);
-  ints = new Int32Array(0);
-  objects: unknown[] = [];
-  /** The rows that the next flush must look at. */
-  dirty = new Int32Array(0);
-  dirtyCount = 0;
-  observed = false;
+/** What handles show of the room around the world. */
+export interface Surroundings {
+  readonly time: TickSource;
+  readonly report: ErrorReporter;
+  scopeOf(slot: number): unknown;
+  /** What a `Player` handle has besides its fields. */
+  playerAt(slot: number): { readonly character: unknown; readonly roles: readonly string[] };
+}
+
+/** What a table needs of the store that holds it. */
+export interface TableHost {
+  readonly surroundings: Surroundings;
+  /** In it a deleted entity is stored as null. */
+  readonly fieldContext: CodecContext;
+  readonly references: References;
+  readonly writingForOwner: boolean;
+  entityOf(netId: number): AnyHandle | null;
+  handleAt(slot: number): AnyHandle;
+  ownerOf(slot: number): AnyHandle | null;
+  indexOf(column: Column): ValueIndex<AnyHandle>;
+}
+
+/** The entities of one archetype in one room. Compiled handles call the methods here only off their fast path. */
+export class Table extends Rows implements HandleTable, CollectionTable {
   readonly roster = new Roster<AnyHandle>();
-  readonly onCreate = new Listeners<[AnyHandle]>();
-  readonly onDelete = new Listeners<[AnyHandle]>();
-  readonly onChange = new Listeners<[AnyHandle, readonly string[]]>();
-  readonly onTransfer = new Listeners<[AnyHandle, AnyHandle | null]>();
-  readonly indexed: readonly Column[];
-  readonly index: number;
-  readonly store: EntityStore;
-  readonly plan: RowPlan;
   readonly code: HandleCode;
+  readonly context: CodecContext;
+  readonly entityOf: TableHost['entityOf'];
+  readonly surroundings: Surroundings;
+  private observed = false;
+  private readonly host: TableHost;
   private readonly observers: WriteObserver[] = [];
-  private readonly freeRows: number[] = [];
-  private readonly collectionRules = new Map<Column, CollectionRules>();
-  private rowCount = 0;
+  private readonly indexed: readonly Column[];
+  private readonly referring: readonly Column[];
+  /** They hold dead references. Finding those takes a search, so one search serves all of a tick's deletions. */
+  private readonly withDeadEntries = new Set<Collection>();
 
-  constructor(store: EntityStore, index: number, plan: RowPlan, code: HandleCode) {
-    this.store = store;
-    this.index = index;
-    this.plan = plan;
+  constructor(host: TableHost, index: number, plan: RowPlan, code: HandleCode) {
+    super(index, plan);
+    this.host = host;
     this.code = code;
+    this.context = host.fieldContext;
+    this.entityOf = host.entityOf;
+    this.surroundings = host.surroundings;
     this.indexed = plan.columns.filter((column) => column.member?.definition.indexed);
-  }
-
-  takeRow(): number {
-    if (this.freeRows.length > 0) return this.freeRows.pop() as number;
-    if (this.rowCount === this.dirty.length) {
-      const capacity = capacityAbove(this.rowCount);
-      this.ints = grown(this.ints, capacity * this.plan.ints);
-      this.numbers = new Float64Array(this.ints.buffer);
-      this.objects = this.objects.concat(new Array(capacity * this.plan.objects - this.objects.length).fill(undefined));
-      this.dirty = grown(this.dirty, capacity);
-    }
-
-    return this.rowCount++;
-  }
-
-  freeRow(row: number): void {
-    const { objects } = this.plan;
-    for (let i = 0; i < objects; i++) this.objects[row * objects + i] = undefined;
-    this.freeRows.push(row);
-  }
-
-  slotAt(row: number): number {
-    return this.ints[row * this.plan.ints + SLOT];
+    this.referring = plan.columns.filter((column) => column.refers);
   }
 
   handleAt(row: number): AnyHandle {
-    return this.store.handleAt(this.slotAt(row));
+    return this.host.handleAt(this.slotAt(row));
   }
 
-  /** Puts the row in the dirty list, with these flags. */
-  wake(row: number, flags: number): void {
-    const at = row * this.plan.ints + DIRTY;
-    if (this.ints[at] === 0) this.dirty[this.dirtyCount++] = row;
-    this.ints[at] |= flags;
+  ownerAt(row: number): AnyHandle | null {
+    return this.host.ownerOf(this.slotAt(row));
   }
 
-  /** Replaces the row's flags, as its entity is created or deleted. */
-  restart(row: number, flags: number): void {
-    this.wake(row, flags);
-    this.ints[row * this.plan.ints + DIRTY] = flags;
+  scopeAt(row: number): unknown {
+    return this.surroundings.scopeOf(this.slotAt(row));
   }
 
-  /** Has the next flush work out again who sees the row. */
-  reroute(row: number, flags: number): void {
-    this.wake(row, flags);
-    this.ints[row * this.plan.ints + ROUTE] = DETOUR;
+  plainValue(row: number, column: Column): unknown {
+    if (column.kind === 'value') return this.storedAt(row, column);
+    if (column.kind === 'bigint') return String(this.storedAt(row, column));
+    const value = this.handleAt(row)[column.name];
+    if (column.kind !== 'collection') return column.kind === 'vector' ? { ...(value as object) } : value;
+    this.clearDeadEntries();
+    const entries = [...(value as Collection).$entries()];
+    return column.rules?.key ? entries : entries.map(([, item]) => item);
+  }
+
+  observe(observer: WriteObserver): void {
+    this.observers.push(observer);
+    this.observed = true;
+  }
+
+  /** Enters a filled row in the indexes, and counts its references. */
+  attach(row: number, handle: AnyHandle): void {
+    const { indexed, referring, host } = this;
+    for (let i = 0; i < indexed.length; i++) host.indexOf(indexed[i]).add(this.storedAt(row, indexed[i]), handle);
+    for (let i = 0; i < referring.length; i++) {
+      let allExist = true;
+      for (const stored of this.valuesAt(row, referring[i]))
+        allExist = host.references.add(this.slotAt(row), referring[i], stored) && allExist;
+      if (!allExist) this.clearDead(row, referring[i]);
+    }
+    if (this.observed) this.notify(row, null);
+  }
+
+  detach(row: number, handle: AnyHandle): void {
+    const { indexed, referring, host } = this;
+    for (let i = 0; i < indexed.length; i++) host.indexOf(indexed[i]).remove(this.storedAt(row, indexed[i]), handle);
+    for (let i = 0; i < referring.length; i++) {
+      for (const stored of this.valuesAt(row, referring[i]))
+        host.references.remove(this.slotAt(row), referring[i], stored);
+      this.withDeadEntries.delete(this.storedAt(row, referring[i]) as Collection);
+    }
+    if (this.observed) this.notify(row, null);
+  }
+
+  /** A column's one stored value, or its collection's. */
+  valuesAt(row: number, column: Column): unknown[] {
+    const stored = this.storedAt(row, column);
+    return column.rules ? Array.from((stored as Collection).$entries(), ([, value]) => value) : [stored];
   }
 
   /** What a setter does once it has stored a new value. `at` is where the row's int32s start. */
@@ -109,101 +140,90 @@ export class Table {
     if (this.observed === true) this.notify(row, column);
   }
 
-  /** The same, for any column. */
+  /** The same for any column, with the claim that a setter would make. */
   edited(row: number, column: Column): void {
-    this.touch(row, column);
+    if (column.claimAt >= 0) this.claim(row, column);
+    this.flagWritten(row, column);
     if (this.observed) this.notify(row, column);
-  }
-
-  private touch(row: number, column: Column): void {
-    this.wake(row, AWAKE);
-    this.ints[row * this.plan.ints + column.wordAt] |= column.bit;
   }
 
   /** Notes a server write to a field that the owner may write too: the owner is sent it, whatever it was before. */
   claim(row: number, column: Column): void {
-    if (this.store.writingForOwner || this.store.ownerSlotOf(this.slotAt(row)) === 0) return;
-    this.ints[row * this.plan.ints + column.claimAt] = this.store.context.tick;
-    this.touch(row, column);
+    if (this.host.writingForOwner || this.ownerAt(row) === null) return;
+    this.setClaim(row, column, this.surroundings.time.tick);
+    this.flagWritten(row, column);
   }
 
   claimAll(row: number): void {
     for (const column of this.plan.columns) if (column.claimAt >= 0) this.claim(row, column);
   }
 
-  observe(observer: WriteObserver): void {
-    if (!this.observers.includes(observer)) this.observers.push(observer);
-    this.observed = true;
+  /** The low 32 bits of the tick of the server's last write to a field that the owner may write too. */
+  claimOf(row: number, column: Column): number {
+    return this.ints[row * this.plan.ints + column.claimAt];
   }
 
-  notify(row: number, column: Column | null): void {
-    for (const observer of this.observers) observer(this, row, column);
+  setClaim(row: number, column: Column, tick: number): void {
+    this.ints[row * this.plan.ints + column.claimAt] = tick;
   }
 
   /** A game's value in stored form. Throws unless it fits every codec that it is stored or sent in. */
   checked(column: Column, value: unknown): unknown {
     const { codecs, where } = column;
     if (column.kind === 'bigint') return typeof value === 'bigint' ? value : misfit(where, 'a bigint', value);
-    for (let i = 1; i < codecs.length; i++) codecs[i].is.store(value, where, this.store.context);
-    return codecs[0].is.store(value, where, this.store.context);
+    for (let i = 1; i < codecs.length; i++) codecs[i].is.store(value, where, this.context);
+    return codecs[0].is.store(value, where, this.context);
   }
 
-  initial({ member, kind, codecs }: Column): unknown {
-    const initial = member?.definition.initial;
-    if (kind === 'local') return typeof initial === 'function' ? initial() : (initial ?? null);
-    if (initial !== undefined) return initial;
-    if (kind === 'collection') return [];
-    return kind === 'bigint' ? 0n : loadValue(codecs[0], codecs[0].is.initial, this.store.entityOf);
+  initial({ member, codecs }: Column): unknown {
+    return defaultOf(member?.definition ?? { kind: 'computed', codec: codecs[0] });
   }
 
-  /** What an index holds for a row: the stored number or value. */
-  keyAt(row: number, column: Column): unknown {
-    const numeric = column.kind === 'number' || column.kind === 'choice';
-    return numeric
-      ? this.numbers[row * this.plan.numbers + column.at]
-      : this.objects[row * this.plan.objects + column.at];
+  reindex(row: number, column: Column, stored: unknown): void {
+    const index = this.host.indexOf(column);
+    index.remove(this.storedAt(row, column), this.handleAt(row));
+    index.add(stored, this.handleAt(row));
   }
 
-  /** A copy of a field that is fit for JSON: net ids stand for entities. */
-  plainValue(row: number, column: Column): unknown {
-    if (column.kind === 'value') return this.keyAt(row, column);
-    if (column.kind === 'bigint') return String(this.keyAt(row, column));
-    const value = this.handleAt(row)[column.name];
-    if (column.kind !== 'collection') return column.kind === 'vector' ? { ...(value as object) } : value;
-    const entries = [...(value as Collection).$entries()];
-    return value instanceof TrackedList ? entries.map(([, item]) => item) : entries;
+  /** Writes a value that refers to entities. */
+  relink(row: number, column: Column, stored: unknown): void {
+    const { references } = this.host;
+    references.remove(this.slotAt(row), column, this.storedAt(row, column));
+    references.add(this.slotAt(row), column, stored);
+    if (column.member?.definition.indexed) this.reindex(row, column, stored);
+    this.objects[row * this.plan.objects + column.at] = stored;
+    this.edited(row, column);
   }
 
-  reindex(row: number, column: Column, key: unknown): void {
-    const index = this.store.indexOf(column);
-    index.remove(this.keyAt(row, column), this.handleAt(row));
-    index.add(key, this.handleAt(row));
+  countEdit(row: number, column: Column, edit: Edit): void {
+    const { references } = this.host;
+    const collection = this.storedAt(row, column) as Collection;
+    const slot = this.slotAt(row);
+    if (edit.op === 'clear') for (const stored of this.valuesAt(row, column)) references.remove(slot, column, stored);
+    else if (edit.op !== 'insert' && collection.$has(edit.key))
+      references.remove(slot, column, collection.$at(edit.key));
+    if ('value' in edit && !references.add(slot, column, edit.value)) this.withDeadEntries.add(collection);
   }
 
-  /** Gives a row that no client has seen other first values. Unlike a write, this works on a static archetype. */
-  refill(row: number, values: object): void {
-    const handle = this.handleAt(row);
-    for (const column of this.indexed) this.store.indexOf(column).remove(this.keyAt(row, column), handle);
-    try {
-      this.code.fill(this, row, values);
-    } finally {
-      for (const column of this.indexed) this.store.indexOf(column).add(this.keyAt(row, column), handle);
+  /** Writes null over a field's references to deleted entities, also on a static archetype. */
+  clearDead(row: number, column: Column): void {
+    const stored = this.storedAt(row, column);
+    if (column.rules) this.withDeadEntries.add(stored as Collection);
+    else this.relink(row, column, this.checked(column, loadValue(column.codecs[0], stored, this.entityOf)));
+  }
+
+  clearDeadEntries(): void {
+    for (const collection of this.withDeadEntries) {
+      this.withDeadEntries.delete(collection);
+      for (const [key, stored] of [...collection.$entries()]) {
+        const value = collection.$store(collection.$load(stored));
+        if (!sameValue(value, stored)) collection.$edit({ op: 'set', key, value });
+      }
     }
-    if (this.observed) this.notify(row, null);
   }
 
-  newCollection(row: number, column: Column, values: unknown): Collection {
-    const { where, codecs, member } = column;
-    if (typeof values !== 'object' || !values || !(Symbol.iterator in values)) misfit(where, 'its entries', values);
-    let rules = this.collectionRules.get(column);
-    if (!rules) {
-      rules = { where, codecs, key: member?.definition.collection?.key, max: member?.definition.collection?.max ?? 0 };
-      this.collectionRules.set(column, rules);
-    }
-    const host = new RowHost(this, row, column);
-    host.collection = rules.key ? new TrackedDictionary(rules, host) : new TrackedList(rules, host);
-    host.collection.$fill(values as Iterable<unknown>);
-    return host.collection;
+  newCollection(row: number, column: Column, entries: unknown): Collection {
+    return collectionFor(this, row, column, entries);
   }
 
   refuseStatic({ where }: Column): never {
@@ -219,38 +239,8 @@ export class Table {
   refuseUnknown(key: string): never {
     throw new ValueError(`${this.plan.model.name} has no field ${JSON.stringify(key)}`);
   }
-}
 
-class RowHost implements CollectionHost {
-  collection: Collection | undefined;
-  readonly context: CollectionHost['context'];
-  readonly entityOf: CollectionHost['entityOf'];
-  private readonly table: Table;
-  private readonly row: number;
-  private readonly column: Column;
-
-  constructor(table: Table, row: number, column: Column) {
-    this.table = table;
-    this.row = row;
-    this.column = column;
-    this.context = table.store.context;
-    this.entityOf = table.store.entityOf;
-  }
-
-  beforeRead(): void {
-    const { table, row } = this;
-    const alive = table.keyAt(row, this.column) === this.collection && table.store.isLive(table.slotAt(row));
-    if (!alive) throwDeleted(table.plan.model.name);
-  }
-
-  beforeEdit(): void {
-    this.beforeRead();
-    if (this.table.plan.model.static && this.column.member?.replicated) this.table.refuseStatic(this.column);
-  }
-
-  edited(): void {
-    const { table, row, column } = this;
-    if (column.claimAt >= 0) table.claim(row, column);
-    table.edited(row, column);
+  private notify(row: number, column: Column | null): void {
+    for (const observer of this.observers) observer(row, column);
   }
 }

@@ -13,6 +13,10 @@ export class ValueIndex<Entity> {
     if (holders?.delete(entity) && holders.size === 0) this.holders.delete(value);
   }
 
+  has(value: unknown, entity: Entity): boolean {
+    return this.holders.get(value)?.has(entity) === true;
+  }
+
   /** Those that have held the value longest come first. */
   find(value: unknown): Iterable<Entity> {
     return this.holders.get(value) ?? [];

@@ -1,6 +1,5 @@
 import { replicatedRoom } from 'shapewire/server';
-import { describe, expect, it, vi } from 'vitest';
-import { bindingOf } from '../../src/colyseus/room.ts';
+import { describe, expect, it } from 'vitest';
 import { FRAME_MS, frames, GRID, stepsOf, walkingGame } from '../support/netcode.ts';
 import { simulated } from '../support/simulation.ts';
 
@@ -63,10 +62,7 @@ describe("a client's clock", () => {
   it('follows a room that lengthens its tick and shortens it again', async () => {
     const sim = await start();
     const client = await sim.join({ latency: 80 });
-    // Virtual work takes no time, so the room is told what its ticks cost.
-    const { pace } = bindingOf(sim.room).ticker;
-    const record = pace.record.bind(pace);
-    const overload = vi.spyOn(pace, 'record').mockImplementation(() => record(70));
+    sim.tickCost = 70;
     const render = [];
     const watch = () => {
       render.push(client.clock.renderTick);
@@ -77,7 +73,7 @@ describe("a client's clock", () => {
     await frames(sim, 4000, watch);
     expect(client.clock.tickMs).toBe(100);
     expect(stepsOf(render).at(-1)).toBeCloseTo(FRAME_MS / 100, 2);
-    overload.mockRestore();
+    sim.tickCost = 0;
     await frames(sim, 7000, watch);
     expect(client.clock.tickMs).toBe(50);
     expect(stepsOf(render).at(-1)).toBeCloseTo(FRAME_MS / 50, 2);

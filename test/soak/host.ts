@@ -106,7 +106,7 @@ export class Host {
     const { dice, world, oracle } = this;
     const player = dice.pick([...world.query(Player)]);
     const values = { position: this.somewhere(), label: oracle.newText(), secret: oracle.newText() };
-    const options = { scope: this.anyScope(player), owner: dice.chance(0.3) ? player : null };
+    const options = { scope: this.anyScope(player), owner: dice.chance(0.3) ? (player ?? null) : null };
     const entity = world.create(dice.pick([Creature, Creature, Crate, Crate, Drone]), values, options);
     if (dice.chance(0.1)) world.delete(entity);
   }

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { simulate } from 'shapewire/testing';
-import { bindingOf } from '../../src/colyseus/room.ts';
 import { diceFrom } from './dice.ts';
 import { ROOMS } from './game.ts';
 import { Guest } from './guest.ts';
@@ -16,13 +15,14 @@ export async function soak(seed: number) {
   const sim = await simulate(Room, {
     seed,
     firstTick: FIRST_TICKS[Math.floor(seed / ROOMS.length) % FIRST_TICKS.length],
+    // A few generations short of the last, which no game could wait for.
+    firstGeneration: seed % 7 < 2 ? 2 ** 31 - 1 - (seed % 3) : 0,
     quiet: true,
   });
   const dice = diceFrom(sim.random);
   const failures: unknown[] = [];
   const fail = (error: unknown) => void failures.push(error);
   const oracle = new Oracle(sim.room.world, options.viewRadius !== undefined);
-  if (dice.chance(0.25)) wearOutIds(sim);
   const host = new Host(sim, dice, oracle, fail);
   let guests: Guest[] = [];
   let playing = true;
@@ -124,10 +124,4 @@ function closedFairly({ client, stoppedReading }: Guest) {
   const fair = ['left', 'connectionLost', ...(stoppedReading ? ['queuedBytes'] : [])];
   assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
   return false;
-}
-
-/** Puts the first slots a few generations short of their last. No game could wait that long. */
-function wearOutIds(sim) {
-  const { slots } = bindingOf(sim.room).engine.realm.store;
-  for (let slot = 1; slot < 12; slot++) slots[slot * 8 + 2] = 2 ** 31 - 1 - (slot % 3);
 }

@@ -1,38 +1,47 @@
 import { DATAGRAM_BYTES, DATAGRAM_HEADER_BYTES, DatagramKind } from '../../protocol/datagrams.ts';
-import { NONE, type Stream } from '../encode/stream.ts';
-import type { Link } from './connection.ts';
+import type { DatagramSocket } from '../../room/connection.ts';
+import { NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 
 /** Entries are copied together in runs of at most this, so that three runs fill a datagram. */
 export const LONGEST_RUN_OF_ENTRIES = Math.floor((DATAGRAM_BYTES - DATAGRAM_HEADER_BYTES) / 3);
 
 /** Packs a viewer's unreliable entries into datagrams, cutting only between pieces. */
 export class DatagramPacker {
+  private readonly state: TickBuffer;
   private readonly bytes = Buffer.alloc(DATAGRAM_BYTES);
   private at = DATAGRAM_HEADER_BYTES;
   private number = 0;
   private sent = 0;
 
-  /** Returns the bytes sent. */
-  send(channel: NonNullable<Link['datagrams']>, streams: readonly Stream[], viewer: number, tick: number): number {
+  constructor(state: TickBuffer) {
+    this.state = state;
+  }
+
+  /** Sends the viewer's share of the state, and then the messages. Returns the bytes sent. */
+  send(socket: DatagramSocket, viewer: number, messages: readonly Uint8Array[], tick: number): number {
+    const { state, bytes } = this;
     this.number = this.sent = 0;
-    this.bytes[0] = DatagramKind.state;
-    this.bytes.writeInt32LE(tick | 0, 1);
-    for (const stream of streams) {
-      for (let link = stream.firstLink(viewer); link !== NONE; link = stream.nextLink(link)) {
-        if (this.at + stream.sizeAt(link) > DATAGRAM_BYTES) this.emit(channel);
-        this.at = stream.copyAt(link, this.bytes, this.at);
-      }
+    bytes[0] = DatagramKind.state;
+    bytes.writeInt32LE(tick | 0, 1);
+    for (let item = state.firstItem(viewer); item !== NONE; item = state.nextItem(item)) {
+      if (this.at + state.sizeAt(item) > DATAGRAM_BYTES) this.emit(socket);
+      this.at = state.copyAt(item, bytes, this.at);
     }
-    this.emit(channel);
+    for (const message of messages) {
+      if (this.at + message.length > DATAGRAM_BYTES) this.emit(socket);
+      bytes.set(message, this.at);
+      this.at += message.length;
+    }
+    this.emit(socket);
     return this.sent;
   }
 
-  private emit(channel: NonNullable<Link['datagrams']>): void {
+  private emit(socket: DatagramSocket): void {
     this.bytes.writeUInt16LE(this.number++ & 0xffff, 5);
     const datagram = Buffer.allocUnsafe(this.at);
     this.bytes.copy(datagram, 0, 0, this.at);
     this.sent += this.at;
     this.at = DATAGRAM_HEADER_BYTES;
-    channel.send(datagram);
+    socket.send(datagram);
   }
 }

@@ -1,10 +1,22 @@
-import type { RateLimit } from '../../room/rate.ts';
-import type { Session } from '../../room/session.ts';
-import type { Grid } from '../../world/grid.ts';
-import type { Table } from '../../world/table.ts';
-import { addressOf } from '../encode/stream.ts';
-import type { Bucket, Layer } from '../interest/buckets.ts';
-import type { Connection, Link } from './connection.ts';
+import type { Connection, Shown, Socket } from '../../room/connection.ts';
+import { RateLimit } from '../../room/rate-limit.ts';
+import { nextState, type Transitions } from '../../room/states.ts';
+import { addressOf } from '../encode/tick-buffer.ts';
+import type { View } from '../interest/view.ts';
+import type { Notes } from './notes.ts';
+import type { Published } from './published.ts';
+
+/** `joining` has had no frame. `inStep` takes the records that all share. `behind` is sent its own, from a `Backlog`. */
+export type ViewerState = 'joining' | 'inStep' | 'behind';
+
+const TRANSITIONS = {
+  start: { from: ['joining'], to: 'inStep' },
+  fallBehind: { from: ['joining', 'inStep'], to: 'behind' },
+  catchUp: { from: ['behind'], to: 'inStep' },
+} as const satisfies Transitions<ViewerState, string>;
+
+/** Seconds of an unused budget that a client may spend at once. */
+const BUDGET_BURST_SECONDS = 0.25;
 
 /** What a client that has fallen behind holds. Only such a client costs anything for each entity that it sees. */
 export interface Backlog {
@@ -17,82 +29,109 @@ export interface Backlog {
   oldestWaiting: number;
 }
 
-/** One connection's view of the room. The fields that every tick reads come first, to share a cache line or two. */
-export class Viewer {
-  /** Its place in the streams and in lists of watchers. Small, and reused. */
+/** How far one connection has got with its view. The fields that every tick reads come first, to share a cache line. */
+export class Viewer implements Shown {
   readonly number: number;
-  /** Its next frame needs more than its records. */
-  needsCare = true;
-  /** The low 32 bits of the tick of its last frame. */
-  lastTick = 0;
-  readonly link: Link;
-  readonly session: Session;
-  outlook = -1;
-  /** The entity that its view follows: a slot, or 0, and where that one's position is. */
-  followed = 0;
-  followedTable: Table | null = null;
-  followedAt = 0;
-
+  readonly socket: Socket;
+  readonly view: View;
   readonly connection: Connection;
+  private current: ViewerState = 'joining';
+  private limit: RateLimit | null = null;
+  private tickAwaited = false;
+  private sentAt = 0;
+
+  /** The slot of its player. */
   readonly slot: number;
   readonly address: number;
-  /** Includes the buckets that it is entering. */
-  readonly watched = new Set<Bucket>();
-  readonly entering: Bucket[] = [];
-  readonly dropped: Bucket[] = [];
-  layers: readonly Layer[] = [];
-  radius = 0;
-  hasCentre = false;
-  /** Where the centre was when its cells were last chosen. */
-  readonly anchor = new Float64Array(3);
+  readonly notes: Notes;
+  private held: Backlog | null = null;
+  private bytesPerSecond = Infinity;
+  private backedUpSince = -1;
+  private readonly published: Published;
 
-  /** No frame has been built for it yet. */
-  fresh = true;
-  /** It has had a frame, and so knows the tick. */
-  hasClock = false;
-  readonly startedAt: number;
-  synced = false;
-  /** Null while it keeps up. */
-  backlog: Backlog | null = null;
-  budget: RateLimit | null = null;
-  budgetRate: number | undefined;
-  /** The keys of the interned texts that it has. */
-  readonly texts = new Set<number>();
-  lastDilation = 1;
-  lastPlace = '[]';
-  /** Something other than state is due at the head of its next frame. */
-  hasNotes = true;
-  /** Net ids that its last connection had, where it resumes. */
-  resumedFrom: readonly number[] = [];
-  private tickAwaited = false;
-  private readonly grid: Grid | undefined;
-  private readonly point = new Float64Array(3);
-
-  constructor(number: number, connection: Connection, session: Session, grid: Grid | undefined, tick: number) {
-    this.number = number;
-    this.link = connection.link;
-    this.session = session;
+  constructor(connection: Connection, view: View, notes: Notes, published: Published) {
+    this.number = view.number;
+    this.socket = connection.socket;
+    this.view = view;
     this.connection = connection;
-    this.slot = session.slot;
-    this.address = addressOf(number);
-    this.grid = grid;
-    this.startedAt = tick;
+    this.slot = connection.session.slot;
+    this.address = addressOf(view.number);
+    this.notes = notes;
+    this.published = published;
   }
 
-  /** Its next frame is sent even if empty. */
+  get state(): ViewerState {
+    return this.current;
+  }
+
+  /** Null unless it is behind. */
+  get backlog(): Backlog | null {
+    return this.held;
+  }
+
+  get budget(): RateLimit | null {
+    return this.limit;
+  }
+
+  /** The low 32 bits of the tick of its last frame. */
+  get lastTick(): number {
+    return this.sentAt;
+  }
+
+  /** Its next frame is sent even if it is empty. */
   get awaitsTick(): boolean {
     return this.tickAwaited;
   }
 
-  set awaitsTick(awaited: boolean) {
-    this.tickAwaited = awaited;
-    this.needsCare ||= awaited;
+  /** Its next frame is its share of the records, and nothing else. */
+  get isRoutine(): boolean {
+    const { current, limit, tickAwaited, view, connection } = this;
+    return current === 'inStep' && limit === null && !tickAwaited && !view.changed && connection.isQuiet;
   }
 
-  /** In the grid's axes. Meaningless without `hasCentre`. */
-  get centre(): Float64Array {
-    const table = this.followedTable;
-    if (table?.store.isLive(this.followed)) this.grid?.readRow(table, table.store.rowAt(this.followed), this.point);
-    return this.point;
+  shows(netId: number): boolean {
+    if (this.held) return this.held.known.has(netId);
+    return this.current === 'inStep' && this.published.isInView(this.view, netId);
+  }
+
+  start(): void {
+    this.transition('start');
+  }
+
+  fallBehind(backlog: Backlog): void {
+    this.transition('fallBehind');
+    this.held = backlog;
+  }
+
+  catchUp(): void {
+    this.transition('catchUp');
+    this.held = null;
+  }
+
+  awaitTick(): void {
+    this.tickAwaited = true;
+  }
+
+  setBudget(bytesPerSecond: number, tickSeconds: number, now: number): void {
+    if (bytesPerSecond === this.bytesPerSecond) return;
+    const burst = bytesPerSecond * Math.max(BUDGET_BURST_SECONDS, tickSeconds);
+    this.limit = bytesPerSecond === Infinity ? null : new RateLimit(bytesPerSecond, burst, now);
+    this.bytesPerSecond = bytesPerSecond;
+  }
+
+  /** Returns for how many milliseconds its socket has been backed up. */
+  timeBackedUp(backedUp: boolean, now: number): number {
+    this.backedUpSince = !backedUp ? -1 : this.backedUpSince < 0 ? now : this.backedUpSince;
+    return backedUp ? now - this.backedUpSince : 0;
+  }
+
+  send(frame: Uint8Array, tick: number): void {
+    this.sentAt = tick;
+    this.tickAwaited = false;
+    this.socket.send(frame);
+  }
+
+  private transition(name: keyof typeof TRANSITIONS): void {
+    this.current = nextState<ViewerState, typeof name>(TRANSITIONS, this.current, name);
   }
 }

@@ -1,24 +1,11 @@
 import { Entry } from '../../protocol/datagrams.ts';
 import { type ArchetypeLayout, type Part, packs, type Section } from '../../protocol/layout.ts';
 import { Op } from '../../protocol/records.ts';
-import {
-  AWAKE,
-  CHANGED_AT,
-  DEAD,
-  DETOUR,
-  DIRTY,
-  FRESH,
-  HANDED_OVER,
-  ROUTE,
-  ROW_MASK,
-  type RowPlan,
-  SLOT,
-} from '../../world/columns.ts';
+import { drainSource, rowSource } from '../../world/changes.ts';
+import { type RowPlan, SLOT } from '../../world/columns.ts';
 import type { Grid } from '../../world/grid.ts';
-import { lines, literal, Source } from '../../world/source.ts';
-import type { Table } from '../../world/table.ts';
-import type { Router } from '../delivery/router.ts';
-import { CELL_SLACK } from '../interest/buckets.ts';
+import { PLACED, TRANSFERRED } from '../../world/rows.ts';
+import { type GeneratedCode, lines, Source } from '../../world/source.ts';
 import {
   CollectionEdits,
   ExactLanes,
@@ -29,25 +16,9 @@ import {
 } from './field-source.ts';
 import { END_PACK_SOURCE, LANE_LOCALS } from './lane-source.ts';
 import { MotionSegments } from './motion-source.ts';
-import { HELD, type Stream } from './stream.ts';
+import { HELD } from './tick-buffer.ts';
 
-/** An archetype's compiled encoder. `tally` gains the bytes of each field, in the metered version only. */
-export interface EncoderCode {
-  /** Encodes each dirty row's change once, and returns the bytes written. */
-  flush(table: Table, out: Router, tally: Float64Array): number;
-  /** The body of an enter record. */
-  enter(table: Table, row: number, out: Router, to: Stream, asOwner: boolean, tally: Float64Array): void;
-  /** Records that bring a client up to date from the tick `since`. */
-  refresh(
-    table: Table,
-    row: number,
-    out: Router,
-    to: Stream,
-    asOwner: boolean,
-    since: number,
-    tally: Float64Array,
-  ): void;
-}
+// In the generated code `t` is the rows, `r` one row, `out` the `Encoding`, and `w` the buffer being written.
 
 function fieldSourceFor(setting: FieldSetting): FieldSource {
   const { layout, wire } = setting;
@@ -61,8 +32,14 @@ function fieldSourceFor(setting: FieldSetting): FieldSource {
 
 /** Reserves a replicated archetype's baselines in its rows, and writes the loops that encode it. */
 export class EncoderSource {
-  /** Where the row keeps the coordinates of its cell, or -1 if cells do not apply to it. */
-  readonly cellAt: number;
+  // Offsets among the row's int32s.
+  /** The id of the bucket whose watchers get its records as they are, or `HELD` for an owned row. */
+  readonly routeAt: number;
+  /** The last tick on which something that everyone sees was sent. */
+  readonly changedAt: number;
+  /** The coordinates of its tile, of which there are `tileAxes`. */
+  readonly tileAt: number;
+  readonly tileAxes: number;
   private readonly source = new Source();
   private readonly plan: RowPlan;
   private readonly layout: ArchetypeLayout;
@@ -70,7 +47,7 @@ export class EncoderSource {
   private readonly settleTicks: number;
   private readonly fields: readonly FieldSource[];
   /** For each unreliable section, the row's int32 that holds the tick of its last datagram. */
-  private readonly looseSentAt = new Map<Section, string>();
+  private readonly datagramSentAt = new Map<Section, string>();
   private metered = false;
 
   constructor(plan: RowPlan, layout: ArchetypeLayout, grid: Grid | undefined, settleTicks: number) {
@@ -78,37 +55,45 @@ export class EncoderSource {
     this.layout = layout;
     this.grid = grid;
     this.settleTicks = settleTicks;
-    this.cellAt = grid && plan.position ? plan.reserve('ints', grid.dimensions) : -1;
+    this.routeAt = plan.reserve('ints');
+    this.changedAt = plan.reserve('ints');
+    this.tileAxes = grid && plan.position ? grid.dimensions : 0;
+    this.tileAt = plan.reserve('ints', this.tileAxes);
     const { source } = this;
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
     );
     for (const section of layout.sections)
-      if (section.unreliable) this.looseSentAt.set(section, `ints[i + ${plan.reserve('ints')}]`);
+      if (section.unreliable) this.datagramSentAt.set(section, `ints[i + ${plan.reserve('ints')}]`);
   }
 
-  compile(metered: boolean): EncoderCode {
+  /** It compiles to an `EncoderCode`. */
+  generate(metered: boolean): GeneratedCode {
     this.metered = metered;
     const { sections } = this.layout;
     const arrays = `const { numbers, ints, objects } = t, { tick, seconds } = out; ${LANE_LOCALS}`;
-    const row = `const masked = r & ${ROW_MASK}, i = masked * ${this.plan.ints}, k = masked * ${this.plan.numbers}, o = masked * ${this.plan.objects};`;
+    const row = rowSource(this.plan);
     const each = (section: Section, code: string): string =>
       section.audience === 'owner' ? `if (asOwner) { ${code} }` : code;
     const body = `
       ${lines(
         sections,
-        (section) => `function write${section.index}(t, r, out, w, mask, inStep, tally) {
+        (
+          section,
+        ) => `/** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+      function write${section.index}(t, r, out, w, mask, inStep, tally) {
         ${arrays} ${row} const room = ${this.roomFor(section)}; w.reserve(room); ${this.parts(section, 'mask', false)}
       }`,
       )}
+      /** @param {Rows} t @param {number} r @param {Encoding} out */
       function prime(t, r, out) {
-        ${arrays} ${row} let keep = false;
+        ${arrays} ${row} let keep = false; ints[i + ${this.changedAt}] = tick;
         ${lines(this.fields, (field) => field.prime())}
-        ${lines([...this.looseSentAt.values()], (sentAt) => `${sentAt} = tick - ${this.settleTicks + 1};`)}
+        ${lines([...this.datagramSentAt.values()], (sentAt) => `${sentAt} = tick - ${this.settleTicks + 1};`)}
         return keep;
       }
       return {
-        flush(t, out, tally) { ${arrays} ${this.flush(row)} },
+        drain(t, out, sink, tally) { ${arrays} ${this.drain()} },
         enter(t, r, out, w, asOwner, tally) {
           ${lines(sections, (section) => each(section, `write${section.index}(t, r, out, w, -1, false, tally);`))}
         },
@@ -117,7 +102,7 @@ export class EncoderSource {
           ${lines(this.changing, (section) => each(section, this.refresh(section)))}
         },
       };`;
-    return this.source.compile(`${this.layout.name}/encoder`, body);
+    return this.source.finish(`${this.layout.name}/encoder`, body);
   }
 
   private get changing(): Section[] {
@@ -148,64 +133,52 @@ export class EncoderSource {
     return `${to}.section(slot, ${Op.set}, ${section.index}, ${mask}); write${section.index}(t, r, out, ${to}, ${mask}, ${inStep}, tally);`;
   }
 
-  private flush(row: string): string {
-    const { dirtyWords } = this.plan;
-    const shared = this.changing.filter(({ audience }) => audience === 'everyone');
-    const reliable = shared.map((section) =>
-      section.unreliable ? `settles${section.index}` : `m${section.index} !== 0`,
-    );
-    const loose = shared.filter(({ unreliable }) => unreliable);
-    return `const { dirty } = t, { records, loose } = out; let kept = 0, bytes = 0;
-      for (let n = 0, count = t.dirtyCount; n < count; n++) {
-        
-        const r = dirty[n]; ${row}
-        const slot = ints[i + ${SLOT}], ${dirtyWords.map((at, word) => `d${word} = ints[i + ${at}]`)};
-        let keep = false;
-        if ((d0 & ${FRESH | DEAD}) === 0) {
-          ${lines(this.layout.sections, (section) => this.probe(section))}
-          ${this.checkCell()}
-          const route = ints[i + ${ROUTE}];
-          if (${reliable.join(' || ') || 'false'}) {
-            ints[i + ${CHANGED_AT}] = tick;
-            const w = records.to(route), start = w.at;
-            ${lines(shared, (section) => this.change(section))}
-            bytes += w.at - start;
-          }
-          if (route === ${DETOUR}) {
-            const owner = out.detour(slot, (d0 & ${HANDED_OVER}) !== 0);
-            if (owner !== ${HELD}) { ${lines(this.changing, (section) => this.forOwner(section))} }
-          }
-          ${lines(
-            loose,
-            (section) => `if (m${section.index} !== 0) {
-            ints[i + ${CHANGED_AT}] = tick;
-            const w = loose.to(${HELD}), start = w.at;
-            ${this.loose(section, 'w')} out.shareLoose(slot);
-            bytes += w.at - start;
-          }`,
-          )}
-          ${lines(this.fields, (field) => field.finish())}
-        } else if ((d0 & ${DEAD}) === 0) {
-          keep = prime(t, r, out);
-          out.arrive(slot);
-        }
-        ${lines(dirtyWords.slice(1), (at) => `ints[i + ${at}] = 0;`)}
-        if (keep) { ints[i + ${DIRTY}] = ${AWAKE}; dirty[kept++] = r; } else ints[i + ${DIRTY}] = 0;
-      }
-      t.dirtyCount = kept;
+  private drain(): string {
+    const created = 'keep = prime(t, r, out); sink.arrive(slot);';
+    return `const { records, unreliable } = sink; let bytes = 0;
+      ${drainSource(this.plan, { changed: this.changedRow(), created })}
       return bytes;`;
+  }
+
+  private changedRow(): string {
+    const shared = this.changing.filter(({ audience }) => audience === 'everyone');
+    const isReliableNews = shared.map(({ unreliable, index }) => (unreliable ? `settles${index}` : `m${index} !== 0`));
+    const inDatagram = (section: Section): string => `if (m${section.index} !== 0) {
+      ints[i + ${this.changedAt}] = tick;
+      const w = unreliable.to(${HELD}), start = w.at;
+      ${this.datagramEntry(section, 'w')} sink.shareUnreliable(slot);
+      bytes += w.at - start;
+    }`;
+    return `${lines(this.layout.sections, (section) => this.probe(section))}
+      const reroutes = (d0 & ${PLACED | TRANSFERRED}) !== 0 ${this.orHasLeftTile()};
+      const route = reroutes ? ${HELD} : ints[i + ${this.routeAt}];
+      if (${isReliableNews.join(' || ') || 'false'}) {
+        ints[i + ${this.changedAt}] = tick;
+        const w = records.to(route), start = w.at;
+        ${lines(shared, (section) => this.change(section))}
+        bytes += w.at - start;
+      }
+      if (route === ${HELD}) {
+        const owner = reroutes ? sink.reroute(slot, (d0 & ${TRANSFERRED}) !== 0) : sink.shareOwned(slot);
+        if (owner !== ${HELD}) { ${lines(this.changing, (section) => this.forOwner(section))} }
+      }
+      ${lines(
+        shared.filter(({ unreliable }) => unreliable),
+        inDatagram,
+      )}
+      ${lines(this.fields, (field) => field.finish())}`;
   }
 
   private probe(section: Section): string {
     const fields = this.fieldsOf(section);
     const mask = `m${section.index}`;
     if (section.audience === 'enter') return lines(fields, (field) => `if (${field.dirty}) { ${field.prime()} }`);
-    const sentAt = this.looseSentAt.get(section);
+    const sentAt = this.datagramSentAt.get(section);
     // Any record of an unreliable section carries all of it, so that it corrects every record that was lost.
     const settling = `let settles${section.index} = false;
-      if (${mask} !== 0) { ${mask} = ${section.mask}; ${sentAt} = tick; keep = true; }
+      if (${mask} !== 0) { ${mask} = ${section.mask}; ${sentAt} = tick; keep = true; settles${section.index} = out.settlesAll; }
       else if ((z = (tick - ${sentAt}) | 0) === ${this.settleTicks}) settles${section.index} = true;
-      else if (z >= 0 && z < ${this.settleTicks}) keep = true;`;
+      else if (z >= 0 && z < ${this.settleTicks}) { keep = true; settles${section.index} = out.settlesAll; }`;
     return `let ${mask} = 0; ${lines(fields, (field) => field.probe())} ${sentAt ? settling : ''}
       ${lines(fields, (field) => field.commit())}`;
   }
@@ -220,8 +193,8 @@ export class EncoderSource {
     return `if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${head} ${this.parts(section, `m${index}`, true)} }`;
   }
 
-  private loose(section: Section, to: string): string {
-    return `${to}.varUInt(${Entry.record + section.datagramIndex}).varUInt(slot).varUInt(t.store.generationAt(slot));
+  private datagramEntry(section: Section, to: string): string {
+    return `${to}.varUInt(${Entry.record + section.datagramIndex}).varUInt(slot).varUInt(out.generationAt(slot));
       write${section.index}(t, r, out, ${to}, -1, false, tally);`;
   }
 
@@ -230,7 +203,7 @@ export class EncoderSource {
     const { index, unreliable } = section;
     const writable = this.fieldsOf(section).filter(({ layout }) => layout.writable);
     if (unreliable && writable.length === 0) {
-      return `if (m${index} !== 0) { ${this.loose(section, 'loose.to(owner)')} loose.seal(); }
+      return `if (m${index} !== 0) { ${this.datagramEntry(section, 'unreliable.to(owner)')} unreliable.seal(); }
         if (settles${index}) { ${this.set(section, 'records.to(owner)', `${section.mask}`, true)} }`;
     }
     const others = writable.reduce((mask, { layout }) => mask & ~layout.mask, section.mask);
@@ -247,19 +220,15 @@ export class EncoderSource {
     return `{ const mask = ${bits.join(' | ')}; if (mask !== 0) { ${this.set(section, 'w', 'mask', false)} } }`;
   }
 
-  /** Sends the row on a detour once it has left its cell by more than the slack. */
-  private checkCell(): string {
-    const { grid, cellAt } = this;
+  private orHasLeftTile(): string {
+    const { grid } = this;
     const column = this.plan.position;
     if (!grid || !column) return '';
-    const [min, max] = [literal(grid.min), literal(grid.max)];
     const left = [0, 1, 2].flatMap((axis) => {
       const member = grid.memberFor(axis, this.plan.positionAxes);
-      const along = `((q >= ${min} ? q <= ${max} ? q : ${max} : ${min}) - ${min}) * ${1 / grid.cellSize}`;
-      return member < 0
-        ? []
-        : `(q = numbers[k + ${column.at + member}], Math.abs(${along} - ints[i + ${cellAt + axis}] - 0.5) > ${0.5 + CELL_SLACK})`;
+      if (member < 0) return [];
+      return `(q = numbers[k + ${column.at + member}], ${grid.hasLeftSource('q', `ints[i + ${this.tileAt + axis}]`)})`;
     });
-    return `if ((d${column.word} & ${column.bit}) !== 0 && (${left.join(' || ')})) ints[i + ${ROUTE}] = ${DETOUR};`;
+    return `|| ((d${column.word} & ${column.bit}) !== 0 && (${left.join(' || ')}))`;
   }
 }

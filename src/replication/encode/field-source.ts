@@ -5,7 +5,7 @@ import { isPosition } from '../../codec/vectors.ts';
 import { writeEdits, writeWhole } from '../../protocol/edits.ts';
 import { DIFFERENCE, type FieldLayout, type Part } from '../../protocol/layout.ts';
 import type { WirePlan } from '../../shape/wire-plan.ts';
-import type { Column, RowPlan } from '../../world/columns.ts';
+import { type Column, type RowPlan, SLOT } from '../../world/columns.ts';
 import { lines, type Source } from '../../world/source.ts';
 import { codeSource, narrowSource, scaledSource, varIntSource, writeSource } from './lane-source.ts';
 
@@ -78,7 +78,9 @@ export abstract class FieldSource {
   protected get context(): string {
     // The number of an interned text says how many came before it, so private text must not take one.
     const { audience, propagates } = this.layout.description;
-    return audience === 'owner' ? 'out.plain' : `out.interning(ints, i, ${propagates !== 'serverAuthoritative'})`;
+    return audience === 'owner'
+      ? 'out.inline'
+      : `out.interning(ints[i + ${SLOT}], ${propagates !== 'serverAuthoritative'})`;
   }
 }
 
@@ -134,7 +136,7 @@ export class ExactLanes extends FieldSource {
 
   protected code(axis: number): string {
     const { codec } = this.layout;
-    if (isRotation(codec)) return `${this.source.ref(packRotation)}(numbers, k + ${this.column.at})`;
+    if (isRotation(codec)) return `${this.source.call(packRotation)}(numbers, k + ${this.column.at})`;
     const outside = `outside ||= !(q >= 0 && q <= ${this.lane.high + 1})`;
     const atEdge = isPosition(codec) ? outside : codec.is.saturating ? 'out.stats.clamps++' : undefined;
     return codeSource(this.source, this.lane, this.value(axis), atEdge);
@@ -160,7 +162,7 @@ export class LazyLanes extends ExactLanes {
     const differs = this.axes.map((axis) => `!Object.is(${this.code(axis)}, ${this.baseline(axis)})`).join(' || ');
     return `${this.declare()} if (${this.dirty}) ${written} = tick;
       if (${differs}) {
-        if (${this.claimed} || !(${this.isNear()}) || ((tick - ${written}) | 0) >= ${this.settleTicks}) ${this.mask} |= ${this.layout.mask};
+        if (${this.claimed} || !(${this.isNear()}) || ((tick - ${written}) | 0) >= ${this.settleTicks} || out.settlesAll) ${this.mask} |= ${this.layout.mask};
         else keep = true;
       }`;
   }
@@ -193,39 +195,42 @@ export class WholeValue extends FieldSource {
   }
 
   probe(): string {
-    const changed = `!${this.source.ref(sameValue)}(${this.current}, ${this.baseline})`;
+    const changed = `!${this.source.call(sameValue)}(${this.current}, ${this.baseline})`;
     return `if (${this.dirty} && ${changed}) { ${this.prime()} ${this.mask} |= ${this.layout.mask}; }`;
   }
 
   write(): string {
     const { source, layout } = this;
     // A datagram stands alone, so its text is always inline.
-    const context = layout.section.unreliable ? 'out.plain' : this.context;
-    return throughWriter(`${source.ref(writeValue)}(w, ${source.ref(layout.codec)}, ${this.baseline}, ${context})`);
+    const context = layout.section.unreliable ? 'out.inline' : this.context;
+    return throughWriter(
+      `${source.call(writeValue)}(w, ${source.ref(layout.codec, `${layout.name}Codec`)}, ${this.baseline}, ${context})`,
+    );
   }
 }
 
 export class CollectionEdits extends FieldSource {
   override changedAt = this.plan.reserve('ints');
-  private readonly current = `objects[o + ${this.column.at}]`;
+  private readonly collection = `/** @type {Collection} */ (objects[o + ${this.column.at}])`;
 
   prime(): string {
-    return `${this.current}.$sent(); ints[i + ${this.changedAt}] = tick;`;
+    return `${this.collection}.$sent(); ints[i + ${this.changedAt}] = tick;`;
   }
 
   probe(): string {
-    const edited = `${this.dirty} && ${this.current}.$edits?.length !== 0`;
+    const edited = `${this.dirty} && ${this.collection}.$edits?.length !== 0`;
     return `if (${edited}) { ints[i + ${this.changedAt}] = tick; ${this.mask} |= ${this.layout.mask}; }`;
   }
 
   write(_: Part, asChange: boolean): string {
-    const [edits, whole] = [this.source.ref(writeEdits), this.source.ref(writeWhole)];
+    const layout = this.source.ref(this.layout, `${this.layout.name}Layout`);
+    const [edits, whole] = [this.source.call(writeEdits), this.source.call(writeWhole)];
     // An owner that may edit it could be ahead of the server, so a server's edit replaces it whole.
     const writer = asChange ? edits : this.layout.writable ? whole : `(inStep ? ${edits} : ${whole})`;
-    return throughWriter(`${writer}(w, ${this.source.ref(this.layout)}, ${this.current}, ${this.context})`);
+    return throughWriter(`${writer}(w, ${layout}, ${this.collection}, ${this.context})`);
   }
 
   override finish(): string {
-    return `if (${this.dirty}) ${this.current}.$sent();`;
+    return `if (${this.dirty}) ${this.collection}.$sent();`;
   }
 }

@@ -2,7 +2,7 @@ import { toHalf } from '../../codec/half.ts';
 import { ALMOST_HALF, type Lane } from '../../codec/lane.ts';
 import { literal, type Source } from '../../world/source.ts';
 
-// Lanes as source text, computing what codec/lane.ts computes. The code may use the locals `q` and `z` for
+// Lanes as source text, computing what codec/lane.ts computes, as a property test holds them to. The code may use the locals `q` and `z` for
 // scratch, and writes bytes to `b` at `p`, and bits to `pack` and `packed`.
 
 export const LANE_LOCALS = 'let q = 0, z = 0, b, p = 0, pack = 0, packed = 0;';
@@ -20,7 +20,7 @@ export const narrowSource = ({ bits }: Lane, code: string): string => `((${code}
 /** An expression for the code, as an int32 unless the lane is a float. `atEdge` runs when `q` is at or past an end. */
 export function codeSource(source: Source, lane: Lane, value: string, atEdge = '0'): string {
   if (lane.form === 'float') return lane.bits === 32 ? `Math.fround(${value})` : value;
-  if (lane.form === 'half') return `${source.ref(toHalf)}(${value})`;
+  if (lane.form === 'half') return `${source.call(toHalf)}(${value})`;
   const signed = `(q + (q < 0 ? -${ALMOST_HALF} : ${ALMOST_HALF}))`;
   if (lane.form === 'radians' || lane.form === 'degrees') {
     return `(q = ${scaledSource(lane, value)}, ${narrowSource(lane, signed)})`;

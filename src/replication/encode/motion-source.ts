@@ -4,6 +4,13 @@ import { lines, literal } from '../../world/source.ts';
 import { FieldSource, throughWriter } from './field-source.ts';
 import { Cause, MotionFitter } from './motion.ts';
 
+/** `positionAt` as source text, for codes that are int32s. A property test holds the two equal. */
+export function extrapolationSource(motion: MotionLayout, start: string, velocity: string, age: string): string {
+  const { offset, divisor, bits } = motion.position;
+  const code = bits === 32 ? `(${start} >>> 0)` : start;
+  return `(${literal(offset)} + (${code} + ${velocity} * ${motion.ratio} * ${age}) * ${divisor})`;
+}
+
 /** A motion field's fragments. They do, once for each entity, what every client will do with its segment. */
 export class MotionSegments extends FieldSource {
   private readonly motion = this.layout.motion as MotionLayout;
@@ -13,6 +20,7 @@ export class MotionSegments extends FieldSource {
     this.column.at,
     this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
   );
+  private readonly fitterName = this.source.ref(this.fitter, 'fitter');
   private readonly axes = Array.from({ length: this.motion.axes }, (_, axis) => axis);
   private readonly movedAt = `ints[i + ${this.fitter.movedAt}]`;
   private readonly moving = `(${this.axes.map((axis) => this.segment(this.motion.axes + axis)).join(' | ')}) !== 0`;
@@ -24,12 +32,9 @@ export class MotionSegments extends FieldSource {
 
   probe(): string {
     const { motion, fitter, axes, settleTicks } = this;
-    const { offset, divisor, bits } = motion.position;
     const previous = (axis: number): string => `numbers[k + ${fitter.previousAt + axis}]`;
-    const predicted = (axis: number): string => {
-      const start = bits === 32 ? `(${this.segment(axis)} >>> 0)` : this.segment(axis);
-      return `(${literal(offset)} + (${start} + ${this.segment(motion.axes + axis)} * ${motion.ratio} * age) * ${divisor})`;
-    };
+    const predicted = (axis: number): string =>
+      extrapolationSource(motion, this.segment(axis), this.segment(motion.axes + axis), 'age');
     const squared = (from: (axis: number) => string): string =>
       axes.map((axis) => `(q = at${axis} - ${from(axis)}, q * q)`).join(' + ');
     return `motion: {
@@ -52,10 +57,10 @@ export class MotionSegments extends FieldSource {
 
   write(_: Part, asChange: boolean): string {
     const { source } = this;
-    const segment = `w, ${source.ref(this.motion)}, ints, i + ${this.fitter.segmentAt}`;
+    const segment = `w, ${source.ref(this.motion, 'motion')}, ints, i + ${this.fitter.segmentAt}`;
     const call = asChange
-      ? `${source.ref(writeSegmentChange)}(${segment}, ${source.ref(this.fitter)})`
-      : `${source.ref(writeSegment)}(${segment}, tick)`;
+      ? `${source.call(writeSegmentChange)}(${segment}, ${this.fitterName})`
+      : `${source.call(writeSegment)}(${segment}, tick)`;
     return throughWriter(call);
   }
 
@@ -64,7 +69,7 @@ export class MotionSegments extends FieldSource {
     const { teleport } = this.layout.description;
     if (teleport === undefined) return 'false';
     const margin = this.motion.position.divisor * Math.sqrt(this.motion.axes);
-    const byServer = this.layout.writable ? ` && (${this.claimed} || !out.isOwned(ints, i))` : '';
+    const byServer = this.layout.writable ? ` && (${this.claimed} || !out.isOwned(slot))` : '';
     return `(q = ${teleport} * seconds + ${margin}, step > q * q)${byServer}`;
   }
 
@@ -81,7 +86,7 @@ export class MotionSegments extends FieldSource {
   }
 
   private restart(cause: number | string): string {
-    return `${this.source.ref(this.fitter)}.restart(numbers, k, ints, i, ${cause}, out)`;
+    return `${this.fitterName}.restart(numbers, k, ints, i, ${cause}, out)`;
   }
 
   private segment(offset: number): string {

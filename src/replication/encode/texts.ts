@@ -1,14 +1,5 @@
 import { textKey, writeTextId } from '../../protocol/notes.ts';
-import type { Stream } from './stream.ts';
-
-export interface InternedText {
-  readonly table: number;
-  readonly index: number;
-  readonly key: number;
-  readonly text: string;
-  /** Where a stream last listed it. */
-  listedAt: number;
-}
+import type { InternedText, TickBuffer } from './tick-buffer.ts';
 
 /** The interned texts of one audience. Apart from the others, its numbers say nothing of what they are shown. */
 export class TextTable {
@@ -22,7 +13,7 @@ export class TextTable {
   }
 
   /** Returns false if the text has no number and gets none, and so must go inline. */
-  write(stream: Stream, text: string, mayAdd: boolean): boolean {
+  write(buffer: TickBuffer, text: string, mayAdd: boolean): boolean {
     let known = this.texts.get(text);
     if (!known) {
       if (!mayAdd || this.room.spareTexts === 0) return false;
@@ -31,8 +22,8 @@ export class TextTable {
       known = { table: this.id, index, key: textKey(this.id, index), text, listedAt: -1 };
       this.texts.set(text, known);
     }
-    writeTextId(stream, known.table, known.index);
-    stream.noteText(known);
+    writeTextId(buffer, known.table, known.index);
+    buffer.noteText(known);
     return true;
   }
 

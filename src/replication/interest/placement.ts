@@ -1,53 +1,67 @@
 import { BY_RULE, OWNER_ALONE } from '../../room/audiences.ts';
-import type { Realm } from '../../room/realm.ts';
+import type { Joins } from '../../room/joins.ts';
+import type { RoomModel } from '../../room/model.ts';
+import type { Scopes } from '../../room/scopes.ts';
 import type { Grid } from '../../world/grid.ts';
-import { AUDIENCE, type EntityStore, SCOPE } from '../../world/store.ts';
-import { type Bucket, type Buckets, CELL_SLACK, EVERYWHERE } from './buckets.ts';
+import type { EntityStore } from '../../world/store.ts';
+import type { TextTable } from '../encode/texts.ts';
+import { type Bucket, type Buckets, EVERYWHERE } from './buckets.ts';
 
 /** Says which bucket an entity belongs in, from its scope, its audience and its position. */
 export class Placement {
-  /** By slot: the bucket of each entity that has a rule. */
-  readonly ruled = new Map<number, Bucket>();
-  private readonly realm: Realm;
   private readonly store: EntityStore;
-  private readonly buckets: Buckets;
+  private readonly scopes: Scopes;
+  private readonly joins: Joins;
   private readonly grid: Grid | undefined;
+  private readonly buckets: Buckets;
+  private readonly ruleBucketOf: (slot: number) => Bucket | undefined;
   private readonly point = new Float64Array(3);
 
-  constructor(realm: Realm, buckets: Buckets, grid: Grid | undefined) {
-    this.realm = realm;
-    this.store = realm.store;
+  constructor(
+    { store, scopes, joins, viewGrid }: Pick<RoomModel, 'store' | 'scopes' | 'joins' | 'viewGrid'>,
+    buckets: Buckets,
+    ruleBucketOf: Placement['ruleBucketOf'],
+  ) {
+    this.store = store;
+    this.scopes = scopes;
+    this.joins = joins;
+    this.grid = viewGrid;
     this.buckets = buckets;
-    this.grid = grid;
+    this.ruleBucketOf = ruleBucketOf;
   }
 
   bucketFor(slot: number, current: Bucket | null): Bucket {
     const { buckets } = this;
-    const audience = this.store.get(slot, AUDIENCE);
+    const audience = this.audienceOf(slot);
     if (audience === OWNER_ALONE) return buckets.hidden;
-    if (audience === BY_RULE) return this.ruled.get(slot) ?? buckets.hidden;
-    return buckets.cell(buckets.layer(this.scopeOf(slot), audience), this.cellOf(slot, current));
+    if (audience === BY_RULE) return this.ruleBucketOf(slot) ?? buckets.hidden;
+    return buckets.inLayer(buckets.layer(this.scopeOf(slot), audience), this.tileOf(slot, current));
+  }
+
+  /** The table for an entity's public texts. Null where its audience is not a whole layer's. */
+  textsFor(slot: number): TextTable | null {
+    const audience = this.audienceOf(slot);
+    return audience < 0 ? null : this.buckets.layer(this.scopeOf(slot), audience).texts;
   }
 
   /** The id of the scope whose players see the entity. */
   scopeOf(slot: number): number {
-    const { scopes } = this.realm;
-    return this.store.get(slot, SCOPE) === 0 ? 0 : scopes.seenThrough(scopes.at(slot)).$id;
+    return this.store.scopeIdAt(slot) === 0 ? 0 : this.scopes.homeOf(slot).$id;
   }
 
-  /** The key of the entity's cell. It keeps the cell of `current` while it is within the slack. */
-  cellOf(slot: number, current: Bucket | null): number {
+  /** The key of the entity's tile. It keeps the tile of `current` while it is within the slack. */
+  tileOf(slot: number, current: Bucket | null): number {
     const { grid, point, store } = this;
     const table = store.tableAt(slot);
     if (!grid || !table.plan.position) return EVERYWHERE;
     grid.readRow(table, store.rowAt(slot), point);
     if (!current || current.key === EVERYWHERE) return grid.keyAt(point);
-    const stays = this.isNearCell(0, current.a) && this.isNearCell(1, current.b) && this.isNearCell(2, current.c);
-    return stays ? current.key : grid.keyAt(point);
+    const left =
+      grid.hasLeft(point[0], current.a) || grid.hasLeft(point[1], current.b) || grid.hasLeft(point[2], current.c);
+    return left ? grid.keyAt(point) : current.key;
   }
 
-  private isNearCell(axis: number, cell: number): boolean {
-    const { min, cellSize } = this.grid as Grid;
-    return Math.abs((this.point[axis] - min) / cellSize - cell - 0.5) <= 0.5 + CELL_SLACK;
+  private audienceOf(slot: number): number {
+    return this.joins.hides(slot) ? OWNER_ALONE : this.store.audienceAt(slot);
   }
 }

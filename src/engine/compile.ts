@@ -1,21 +1,22 @@
 import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
-import { type ArchetypeLayout, type Layout, layOut } from '../protocol/layout.ts';
+import { type Layout, layOut } from '../protocol/layout.ts';
+import { EncoderSource } from '../replication/encode/encoder-source.ts';
+import type { CompiledEncoder } from '../replication/encode/encoders.ts';
 import type { Game } from '../shape/catalog.ts';
 import { demand } from '../shape/check-shape.ts';
 import { placesEntity } from '../shape/wire-plan.ts';
 import { RowPlan } from '../world/columns.ts';
-import { Grid, MOST_VIEW_CELLS } from '../world/grid.ts';
-import { compileHandles, type HandleCode } from '../world/handle-source.ts';
-import { type EncoderCode, EncoderSource } from './encode/encoder-source.ts';
+import { Grid, MOST_VIEW_TILES } from '../world/grid.ts';
+import { generateHandles } from '../world/handle-source.ts';
+import { compile } from '../world/source.ts';
+import type { HandleCode } from '../world/table.ts';
 import { type RoomOptions, type Settings, settingsFrom } from './options.ts';
 
 export interface CompiledArchetype {
   readonly plan: RowPlan;
   readonly handles: HandleCode;
   /** Undefined for a local archetype. */
-  readonly wire:
-    | { readonly layout: ArchetypeLayout; readonly source: EncoderSource; readonly code: EncoderCode }
-    | undefined;
+  readonly encoder: CompiledEncoder | undefined;
 }
 
 /** A catalog compiled for one set of room options. It holds no state, so every room of a class shares it. */
@@ -24,12 +25,14 @@ export interface CompiledGame {
   readonly settings: Settings;
   readonly layout: Layout;
   readonly grid: Grid | undefined;
+  /** The grid again, but undefined where distance hides nothing. */
+  readonly viewGrid: Grid | undefined;
   readonly settleTicks: number;
   readonly archetypes: readonly CompiledArchetype[];
 }
 
-/** Without a view radius, cells only serve `near`. */
-const CELLS_ALONG_AN_AXIS = 128;
+/** Without a view radius, tiles only serve `near`. */
+const TILES_ALONG_AN_AXIS = 128;
 
 function gridFor(game: Game, { grid, viewRadius }: Settings): Grid | undefined {
   if (!grid) return undefined;
@@ -37,10 +40,10 @@ function gridFor(game: Game, { grid, viewRadius }: Settings): Grid | undefined {
     wire.some((plan) => placesEntity(plan) && plan.codec.kind === 'pos3'),
   );
   const axes = grid.axes ?? (solid ? 'xyz' : 'xy');
-  const fitted = viewRadius ? viewRadius / (axes === 'xyz' ? 2 : 4) : (grid.max - grid.min) / CELLS_ALONG_AN_AXIS;
+  const fitted = viewRadius ? viewRadius / (axes === 'xyz' ? 2 : 4) : (grid.max - grid.min) / TILES_ALONG_AN_AXIS;
   const made = new Grid(grid.min, grid.max, axes, grid.cellSize ?? fitted);
-  const advice = `a view would cover more than ${MOST_VIEW_CELLS} cells; raise it`;
-  demand(made.cellsAround(viewRadius ?? 0) <= MOST_VIEW_CELLS, 'badOption', 'room options.grid.cellSize', advice);
+  const advice = `a view would cover more than ${MOST_VIEW_TILES} tiles; raise it`;
+  demand(made.tilesAround(viewRadius ?? 0) <= MOST_VIEW_TILES, 'badOption', 'room options.grid.cellSize', advice);
   return made;
 }
 
@@ -53,17 +56,18 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
     grid: bounds && { min: bounds.min, max: bounds.max, bits: bounds.bits },
   });
   const grid = gridFor(game, settings);
+  const viewGrid = settings.viewRadius ? grid : undefined;
   const settleTicks = Math.max(1, Math.round(SETTLE_SECONDS * tickRate));
-  const archetypes = game.model.archetypes.map((model) => {
+  const archetypes = game.model.archetypes.map((model): CompiledArchetype => {
     const plan = new RowPlan(model);
     const sent = layout.archetypes.find(({ name }) => name === model.name);
     // The encoder reserves its part of the row first, since handles need the row's final size.
-    const source = sent && new EncoderSource(plan, sent, settings.viewRadius ? grid : undefined, settleTicks);
+    const source = sent && new EncoderSource(plan, sent, viewGrid, settleTicks);
     return {
       plan,
-      handles: compileHandles(plan),
-      wire: source && { layout: sent, source, code: source.compile(false) },
+      handles: compile(generateHandles(plan)),
+      encoder: source && { layout: sent, source, code: compile(source.generate(false)) },
     };
   });
-  return { game, settings, layout, grid, settleTicks, archetypes };
+  return { game, settings, layout, grid, viewGrid, settleTicks, archetypes };
 }

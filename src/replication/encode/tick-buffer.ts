@@ -1,15 +1,22 @@
 import { RecordWriter } from '../../protocol/records.ts';
+import { grown } from '../../wire/growth.ts';
 import { copyBytes } from '../../wire/writer.ts';
-import { DETOUR } from '../../world/columns.ts';
-import { grown } from '../../world/table.ts';
 import { Reusable } from '../reusable.ts';
-import type { InternedText } from './texts.ts';
+
+export interface InternedText {
+  readonly table: number;
+  readonly index: number;
+  readonly key: number;
+  readonly text: string;
+  /** Where a buffer last listed it. */
+  listedAt: number;
+}
 
 /** An address is a bucket's id, a viewer's `addressOf`, or this: the piece waits for `collect`. */
-export const HELD = DETOUR;
+export const HELD = -1;
 export const addressOf = (viewer: number): number => HELD - 1 - viewer;
 
-/** No piece, link or viewer. Pieces and links are offsets into one array, whose start is left unused. */
+/** No piece, item or viewer. Pieces and items are offsets into one array, whose start is left unused. */
 export const NONE = 0;
 
 // A piece: a range of bytes, and the range of `texts` that they name.
@@ -21,10 +28,10 @@ const TEXTS_TO = 3;
 const EXCEPT = 4;
 const NEXT = 5;
 const PIECE_INTS = 6;
-// A link in a viewer's chain.
-const LINK_PIECE = 0;
-const LINK_NEXT = 1;
-const LINK_INTS = 2;
+// An item in a viewer's chain.
+const ITEM_PIECE = 0;
+const ITEM_NEXT = 1;
+const ITEM_INTS = 2;
 // For each viewer.
 const FIRST = 0;
 const LAST = 1;
@@ -32,16 +39,16 @@ const SIZE = 2;
 const TEXTS = 3;
 const VIEWER_INTS = 4;
 
-/** A stream that grew past this, for a first view or a mass spawn, gives the memory back. */
+/** A buffer that grew past this, for a first view or a mass spawn, gives the memory back. */
 const KEPT_BYTES = 1024 * 1024;
-/** With more pieces and more watchers than this, copying a bucket's pieces together once beats linking each. */
+/** With more pieces and more watchers than this, copying a bucket's pieces together once beats chaining each. */
 const MERGE_ABOVE = 2;
 
 /**
  * One tick's bytes for one channel, each written once, and for each viewer the chain of pieces that it gets.
  * It is all flat arrays: a tick's time goes to cache misses, and objects for each bucket and viewer add to them.
  */
-export class Stream extends RecordWriter {
+export class TickBuffer extends RecordWriter {
   readonly texts = new Reusable<InternedText>();
   /** Where the open piece's texts start. */
   textsFrom = 0;
@@ -142,45 +149,45 @@ export class Stream extends RecordWriter {
   }
 
   /** The start of a viewer's chain. */
-  firstLink(viewer: number): number {
+  firstItem(viewer: number): number {
     return this.viewers[viewer * VIEWER_INTS + FIRST];
   }
 
-  nextLink(link: number): number {
-    return this.nodes[link + LINK_NEXT];
+  nextItem(item: number): number {
+    return this.nodes[item + ITEM_NEXT];
   }
 
-  sizeAt(link: number): number {
-    const piece = this.nodes[link + LINK_PIECE];
+  sizeAt(item: number): number {
+    const piece = this.nodes[item + ITEM_PIECE];
     return this.nodes[piece + END] - this.nodes[piece + START];
   }
 
-  textsFromAt(link: number): number {
-    return this.nodes[this.nodes[link + LINK_PIECE] + TEXTS_FROM];
+  textsFromAt(item: number): number {
+    return this.nodes[this.nodes[item + ITEM_PIECE] + TEXTS_FROM];
   }
 
-  textsToAt(link: number): number {
-    return this.nodes[this.nodes[link + LINK_PIECE] + TEXTS_TO];
+  textsToAt(item: number): number {
+    return this.nodes[this.nodes[item + ITEM_PIECE] + TEXTS_TO];
   }
 
-  copyAt(link: number, to: Uint8Array, at: number): number {
-    const piece = this.nodes[link + LINK_PIECE];
+  copyAt(item: number, to: Uint8Array, at: number): number {
+    const piece = this.nodes[item + ITEM_PIECE];
     return copyBytes(this.bytes, this.nodes[piece + START], this.nodes[piece + END], to, at);
   }
 
   /** Copies all of a viewer's pieces, and returns the position after them. */
   copyFor(viewer: number, to: Uint8Array, at: number): number {
-    for (let link = this.firstLink(viewer); link !== NONE; link = this.nodes[link + LINK_NEXT])
-      at = this.copyAt(link, to, at);
+    for (let item = this.firstItem(viewer); item !== NONE; item = this.nodes[item + ITEM_NEXT])
+      at = this.copyAt(item, to, at);
     return at;
   }
 
-  haveSamePieces(link: number, other: number): boolean {
+  haveSamePieces(item: number, other: number): boolean {
     const { nodes } = this;
-    for (; link !== NONE && other !== NONE; link = nodes[link + LINK_NEXT], other = nodes[other + LINK_NEXT]) {
-      if (nodes[link + LINK_PIECE] !== nodes[other + LINK_PIECE]) return false;
+    for (; item !== NONE && other !== NONE; item = nodes[item + ITEM_NEXT], other = nodes[other + ITEM_NEXT]) {
+      if (nodes[item + ITEM_PIECE] !== nodes[other + ITEM_PIECE]) return false;
     }
-    return link === other;
+    return item === other;
   }
 
   /** Empties a viewer's chain. */
@@ -203,18 +210,18 @@ export class Stream extends RecordWriter {
   }
 
   private giveAll(piece: number, to: readonly number[], except: number): void {
-    let link = this.node(to.length * LINK_INTS);
+    let item = this.node(to.length * ITEM_INTS);
     const { nodes, viewers } = this;
     const size = nodes[piece + END] - nodes[piece + START];
     const texts = nodes[piece + TEXTS_TO] - nodes[piece + TEXTS_FROM];
-    for (let i = 0; i < to.length; i++, link += LINK_INTS) {
+    for (let i = 0; i < to.length; i++, item += ITEM_INTS) {
       if (to[i] === except) continue;
       const at = to[i] * VIEWER_INTS;
-      nodes[link + LINK_PIECE] = piece;
-      nodes[link + LINK_NEXT] = NONE;
-      if (viewers[at + FIRST] === NONE) viewers[at + FIRST] = link;
-      else nodes[viewers[at + LAST] + LINK_NEXT] = link;
-      viewers[at + LAST] = link;
+      nodes[item + ITEM_PIECE] = piece;
+      nodes[item + ITEM_NEXT] = NONE;
+      if (viewers[at + FIRST] === NONE) viewers[at + FIRST] = item;
+      else nodes[viewers[at + LAST] + ITEM_NEXT] = item;
+      viewers[at + LAST] = item;
       viewers[at + SIZE] += size;
       viewers[at + TEXTS] += texts;
     }

@@ -1,0 +1,143 @@
+import { type Client, ClientState, CloseCode, Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
+import { PROTOCOL_NAME } from '../protocol/control.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { Environment } from './environment.ts';
+import type { GameRoom } from './game-room.ts';
+import type { Mismatches } from './mismatches.ts';
+import type { Seat } from './seat.ts';
+import type { Seats } from './seats.ts';
+
+type Parts = Pick<RoomModel, 'game' | 'limits' | 'log' | 'reporter'> & {
+  readonly room: GameRoom;
+  readonly environment: Environment;
+  readonly seats: Seats;
+  readonly mismatches: Mismatches;
+};
+
+type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>;
+
+/** How long a closing room waits for an `onJoin`, or for the `onLeave` of a player who had dropped. */
+const CLOSING_MS = 10_000;
+
+/** The join options as the game's client gave them. */
+export function withoutHash(options: unknown): unknown {
+  if (typeof options !== 'object' || options === null || !(PROTOCOL_NAME in options)) return options;
+  const { [PROTOCOL_NAME]: _, ...rest } = options;
+  return rest;
+}
+
+/** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
+export class ClientHooks {
+  private readonly parts: Parts;
+  private hooks: GameHooks = {};
+  /** Colyseus and a closing room may both ask for one client's `onLeave`. */
+  private readonly leaves = new WeakMap<Client, Promise<void>>();
+  private readonly overdue = new Deferred<false>();
+  private cancelDeadline: (() => void) | undefined;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+  }
+
+  /** Takes the game's hooks from its room, and puts these in their place. */
+  install(): void {
+    const { room, limits } = this.parts;
+    const { onAuth, onJoin, onDrop, onReconnect, onLeave } = room;
+    this.hooks = { onJoin, onDrop, onReconnect, onLeave };
+    if (onAuth !== Room.prototype.onAuth)
+      room.onAuth = (client, options, context) => onAuth.call(room, client, withoutHash(options), context);
+    room.onJoin = (client, options, auth) => this.join(client, options, auth);
+    // With no `onDrop`, Colyseus calls `onLeave` at once, and a game may hold the seat from there.
+    if (onDrop || limits.reconnectionGrace > 0) room.onDrop = (client, code) => this.drop(client, code);
+    room.onReconnect = (client) => this.reconnect(client);
+    room.onLeave = (client, code) => this.leave(client, code);
+  }
+
+  /** From now on nobody joins, and hooks that are under way have `CLOSING_MS` to finish. */
+  beginClosing(): void {
+    const { environment, log } = this.parts;
+    this.cancelDeadline ??= environment.after(CLOSING_MS, () => {
+      if (this.hasPlayers) log.warn({}, 'the room is closing, and an onJoin or an onLeave has not finished');
+      this.overdue.resolve(false);
+    });
+  }
+
+  /** Sees out the players who are left. Colyseus does not wait for those who had dropped. */
+  async finishClosing(): Promise<void> {
+    const { seats } = this.parts;
+    this.beginClosing();
+    for (const seat of seats) seat.disconnect();
+    const leaves = [...seats].map(({ client }) => this.leave(client, CloseCode.NORMAL_CLOSURE));
+    await Promise.race([Promise.allSettled(leaves), this.overdue.promise]);
+    this.cancelDeadline?.();
+  }
+
+  private get hasPlayers(): boolean {
+    return [...this.parts.seats].length > 0;
+  }
+
+  private async join(client: Client, options: Record<string, unknown> | undefined, auth: unknown): Promise<void> {
+    const { room, game, seats, mismatches } = this.parts;
+    if (this.cancelDeadline) throw new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
+    const hash = options?.[PROTOCOL_NAME];
+    if (hash !== undefined && hash !== game.hash) return mismatches.add(client);
+    const seat = seats.add(client, this.rolesOf(client, options));
+    // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
+    if (client.state === ClientState.LEAVING) return seats.remove(seat);
+    await seat.join(() => this.hooks.onJoin?.call(room, client, withoutHash(options), auth));
+  }
+
+  private rolesOf(client: Client, options: unknown): readonly string[] {
+    const roles = this.parts.room.rolesOf(client, { ...(withoutHash(options) as object) });
+    if (Array.isArray(roles) && roles.every((role) => typeof role === 'string')) return roles;
+    throw new TypeError('rolesOf() must return a list of strings');
+  }
+
+  private async drop(client: Client, code: number | undefined): Promise<unknown> {
+    const { room, seats } = this.parts;
+    const seat = seats.get(client.sessionId);
+    if (!seat) return undefined;
+    if (seat.lastFrame) await seat.lastFrame;
+    seat.disconnect();
+    if (seat.kicked || seat.session.state === 'joining') return undefined;
+    try {
+      return this.hooks.onDrop?.call(room, client, code);
+    } finally {
+      seat.grantGrace(client, code);
+    }
+  }
+
+  private async reconnect(client: Client): Promise<void> {
+    const { room, seats } = this.parts;
+    const seat = seats.get(client.sessionId);
+    if (!seat || seat.kicked) throw new Error('the session is over');
+    await seat.reconnect(client, () => this.hooks.onReconnect?.call(room, client));
+  }
+
+  private async leave(client: Client, code: number | undefined): Promise<void> {
+    const { seats, mismatches } = this.parts;
+    const seat = seats.get(client.sessionId);
+    mismatches.remove(client);
+    if (seat && !this.leaves.has(client)) this.leaves.set(client, this.seeOut(seat, client, code));
+    await this.leaves.get(client);
+  }
+
+  private async seeOut(seat: Seat, client: Client, code: number | undefined): Promise<void> {
+    const { room, seats, reporter } = this.parts;
+    if (seat.lastFrame) await seat.lastFrame;
+    seat.disconnect();
+    const joined = seat.session.state !== 'joining' || (await this.outcomeOfJoin(seat));
+    try {
+      // Awaited either way, so that no player is deleted under the game's code that kicked them.
+      await (joined && this.hooks.onLeave?.call(room, client, code));
+    } catch (error) {
+      reporter.reportWith(error, { sessionId: client.sessionId });
+    }
+    // The game's hook may have held the seat open itself, and the player come back.
+    if (client.state !== ClientState.RECONNECTED) seats.remove(seat);
+  }
+
+  private outcomeOfJoin(seat: Seat): Promise<boolean> {
+    return Promise.race([seat.joined, this.overdue.promise]);
+  }
+}

@@ -1,0 +1,217 @@
+import type { ConnectionPacket, Gate } from '../gate/gate.ts';
+import { type Control, writeControl } from '../protocol/control.ts';
+import { DatagramKind } from '../protocol/datagrams.ts';
+import type { CloseReason } from '../protocol/refusal.ts';
+import type { Replication } from '../replication/replication.ts';
+import { Connection, type Socket } from '../room/connection.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { Session } from '../room/session.ts';
+import { ByteWriter } from '../wire/writer.ts';
+
+type Parts = Pick<RoomModel, 'game' | 'layout' | 'limits' | 'time' | 'stats' | 'log' | 'reporter' | 'players'> & {
+  readonly gate: Gate;
+  readonly replication: Replication;
+};
+
+export const HELLO_TIMEOUT_MS = 10_000;
+
+/** Takes each connection through its life: the handshake, its packets, its last frame and its close. */
+export class Connections implements Iterable<Connection> {
+  readonly offersDatagrams: boolean;
+  private readonly parts: Parts;
+  private readonly bySession = new Map<Session, Connection>();
+  /** Since when each one's hello has been due. */
+  private readonly awaitingHello = new Map<Connection, number>();
+  /** Those that wait for their last frame, and who waits for each. */
+  private readonly closing = new Map<Connection, () => void>();
+  private readonly expelled: [Connection, CloseReason][] = [];
+  private settlesAll = false;
+
+  constructor(parts: Parts, datagrams: boolean) {
+    this.parts = parts;
+    this.offersDatagrams = datagrams && parts.layout.usesDatagrams;
+  }
+
+  get areClosing(): boolean {
+    return this.closing.size > 0;
+  }
+
+  /** The room has ended a connection, whose last frame must have every value exactly. */
+  get needExactValues(): boolean {
+    return this.settlesAll;
+  }
+
+  [Symbol.iterator](): Iterator<Connection> {
+    return this.bySession.values();
+  }
+
+  of(session: Session): Connection | undefined {
+    return this.bySession.get(session);
+  }
+
+  /** A session has one connection at a time. */
+  open(session: Session, socket: Socket): Connection {
+    const { limits, players } = this.parts;
+    const earlier = this.bySession.get(session);
+    if (earlier) this.close(earlier);
+    const connection = new Connection(session, socket, limits, (each, reason) => this.expelled.push([each, reason]));
+    this.bySession.set(session, connection);
+    if (session.state === 'dropped') players.resume(session);
+    return connection;
+  }
+
+  /** The client has been told that it has joined. */
+  expectHello(connection: Connection, now: number): void {
+    if (connection.state === 'handshaking') this.awaitingHello.set(connection, now);
+  }
+
+  /** Takes the packet that starts at `at`. */
+  receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean): void {
+    if (!connection.isOpen && connection.state !== 'handshaking') return;
+    const packet = this.parts.gate.receive(connection, bytes, at, unreliably);
+    if (packet?.kind === 'hello') this.greet(connection, packet.hash, packet.resuming);
+    else if (packet) this.serve(connection, packet, unreliably);
+  }
+
+  tell(connection: Connection, control: Control): void {
+    if (!connection.hasEnded) this.sendControl(connection.socket, control);
+  }
+
+  /** Tells a client that has no session what the room's catalog is, and closes it. */
+  turnAway(socket: Pick<Socket, 'send' | 'close'>, reason: 'catalogMismatch' | 'helloTimeout'): void {
+    if (reason === 'catalogMismatch') this.sendControl(socket, this.mismatch);
+    this.record('', reason);
+    socket.close(reason);
+  }
+
+  /** The room ends a connection. Resolves once it has had its last frame and is closed; undefined if it is already. */
+  finish(connection: Connection): Promise<void> | undefined {
+    this.settlesAll ||= connection.isOpen;
+    return this.closeAfterLastFrame(connection);
+  }
+
+  /** The client is leaving. It is owed no state, but may be owed answers. */
+  release(connection: Connection): Promise<void> | undefined {
+    if (connection.isOpen) this.parts.gate.runWaiting(connection);
+    if (connection.queuedBytes > 0) return this.closeAfterLastFrame(connection);
+    if (connection.state !== 'closing') this.close(connection);
+    return undefined;
+  }
+
+  /** Its socket has gone. */
+  lose(connection: Connection): void {
+    if (connection.isOpen) this.parts.gate.runWaiting(connection);
+    this.close(connection);
+  }
+
+  close(connection: Connection): void {
+    if (connection.state === 'closed') return;
+    const { gate, replication, players } = this.parts;
+    gate.disconnect(connection);
+    replication.disconnect(connection);
+    connection.close();
+    this.bySession.delete(connection.session);
+    this.awaitingHello.delete(connection);
+    this.closing.get(connection)?.();
+    this.closing.delete(connection);
+    players.drop(connection.session);
+  }
+
+  expireHellos(): void {
+    if (this.awaitingHello.size === 0) return;
+    const { now } = this.parts.time;
+    for (const [connection, since] of this.awaitingHello)
+      if (now - since > HELLO_TIMEOUT_MS) connection.expel('helloTimeout');
+    this.closeExpelled();
+  }
+
+  /** After a tick has been sent. */
+  closeFinished(): void {
+    this.settlesAll = false;
+    if (this.closing.size > 0) for (const connection of this.closing.keys()) this.close(connection);
+    this.closeExpelled();
+  }
+
+  /** Closing a socket runs the game's hooks, so this waits for the engine to finish what it was doing. */
+  closeExpelled(): void {
+    while (this.expelled.length > 0) {
+      const [connection, reason] = this.expelled.shift() as [Connection, CloseReason];
+      this.record(connection.session.sessionId, reason);
+      this.close(connection);
+      connection.socket.close(reason);
+    }
+  }
+
+  private get mismatch(): Control {
+    return { type: 'mismatch', catalog: this.parts.game.description };
+  }
+
+  private closeAfterLastFrame(connection: Connection): Promise<void> | undefined {
+    if (connection.state === 'closing') return undefined;
+    if (!connection.isOpen) {
+      this.close(connection);
+      return undefined;
+    }
+    connection.finish();
+    this.parts.gate.disconnect(connection);
+    return new Promise((resolve) => this.closing.set(connection, resolve));
+  }
+
+  private record(sessionId: string, reason: CloseReason): void {
+    const { log, stats, time } = this.parts;
+    log.warn({ sessionId, reason }, 'closing a client');
+    stats.refused({ tick: time.tick, sessionId, code: reason, subject: '' });
+  }
+
+  private sendControl(socket: Pick<Socket, 'send'>, control: Control): void {
+    const packet = writeControl(control);
+    this.parts.stats.bytesSent.websocket += packet.length;
+    socket.send(packet);
+  }
+
+  private greet(connection: Connection, hash: string, resuming: boolean): void {
+    const { game, layout, limits, gate, replication } = this.parts;
+    const { session, socket } = connection;
+    if (hash !== '' && hash !== game.hash) {
+      this.tell(connection, this.mismatch);
+      connection.expel('catalogMismatch');
+      return;
+    }
+    if (connection.isOpen) return;
+    const { messageBytes, callTimeout, reconnectionGrace } = limits;
+    this.awaitingHello.delete(connection);
+    connection.welcome(replication.connect(connection, resuming));
+    gate.connect(connection);
+    this.tell(connection, {
+      type: 'welcome',
+      parameters: layout.parameters,
+      player: session.player.netId,
+      character: session.character?.netId ?? 0,
+      roles: session.roles,
+      limits: { messageBytes, callTimeout, reconnectionGrace },
+      datagrams: this.offersDatagrams && socket.datagrams !== undefined,
+      catalog: hash === '' ? game.description : undefined,
+    });
+  }
+
+  private serve(
+    connection: Connection,
+    packet: Exclude<ConnectionPacket, { kind: 'hello' }>,
+    unreliably: boolean,
+  ): void {
+    const { log, reporter } = this.parts;
+    const { datagrams } = connection.socket;
+    if (packet.kind === 'ping') {
+      if (unreliably) datagrams?.send(new ByteWriter().u8(DatagramKind.pong).varUInt(packet.id).take());
+      else if (!connection.isBackedUp()) this.tell(connection, { type: 'pong', id: packet.id });
+    } else if (packet.kind === 'channel') {
+      if (connection.datagramsWork && !packet.works)
+        log.info({ sessionId: connection.session.sessionId }, 'datagrams stopped getting through; using the WebSocket');
+      if (connection.hasOfferedDatagrams) connection.setChannel(packet.works ? 'working' : 'offered');
+    } else if (datagrams && this.offersDatagrams && connection.isOpen && !connection.hasOfferedDatagrams) {
+      // One offer for each connection: each answer costs the server a peer connection.
+      connection.setChannel('offered');
+      datagrams.answer(packet.sdp).then((sdp) => this.tell(connection, { type: 'answer', sdp }), reporter.report);
+    }
+  }
+}

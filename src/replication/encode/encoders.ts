@@ -1,0 +1,176 @@
+import type { CodecContext } from '../../codec/codec.ts';
+import type { ArchetypeLayout } from '../../protocol/layout.ts';
+import { Holder, Op } from '../../protocol/records.ts';
+import type { RoomModel } from '../../room/model.ts';
+import type { Session } from '../../room/session.ts';
+import { writeNetId } from '../../wire/net-id.ts';
+import type { Rows } from '../../world/rows.ts';
+import { compile } from '../../world/source.ts';
+import type { EntityStore } from '../../world/store.ts';
+import type { EncoderSource } from './encoder-source.ts';
+import type { ChangeSink, EncoderCode, Encoding } from './sink.ts';
+import type { TextTable } from './texts.ts';
+import type { TickBuffer } from './tick-buffer.ts';
+
+export interface CompiledEncoder {
+  readonly layout: ArchetypeLayout;
+  readonly source: EncoderSource;
+  readonly code: EncoderCode;
+}
+
+/** One room's use of an archetype's compiled encoder. */
+interface Encoder {
+  readonly rows: Rows;
+  readonly compiled: CompiledEncoder;
+  readonly tally: Float64Array;
+  code: EncoderCode;
+  bytes: number;
+}
+
+type Parts = Pick<RoomModel, 'store' | 'time' | 'stats' | 'sessions' | 'creations'> & {
+  /** The table that numbers an entity's public texts, or null if they go inline. */
+  textsFor(slot: number): TextTable | null;
+};
+
+/** Runs a room's compiled encoders, and keeps the part of each row that is theirs. */
+export class Encoders implements Encoding {
+  tick = 0;
+  seconds = 0;
+  settlesAll = false;
+  readonly stats: Encoding['stats'];
+  readonly inline: CodecContext;
+  private readonly parts: Parts;
+  private readonly store: EntityStore;
+  /** By table. Undefined for a local archetype. */
+  private readonly byTable: readonly (Encoder | undefined)[];
+  private readonly interner: CodecContext;
+  private texts: TextTable | null = null;
+  private addsTexts = false;
+  private metered = false;
+
+  constructor(parts: Parts, compiled: readonly (CompiledEncoder | undefined)[]) {
+    const { store } = parts;
+    this.parts = parts;
+    this.store = store;
+    this.stats = parts.stats;
+    this.inline = store.context;
+    this.interner = store.context.with({
+      writeInterned: (buffer, text) => this.texts?.write(buffer as TickBuffer, text, this.addsTexts) ?? false,
+    });
+    this.byTable = compiled.map((each, index) => {
+      if (!each) return undefined;
+      const tally = new Float64Array(each.layout.fields.length);
+      return { rows: store.tables[index], compiled: each, tally, code: each.code, bytes: 0 };
+    });
+  }
+
+  beginTick(settlesAll: boolean): void {
+    const { time } = this.parts;
+    this.tick = time.tick | 0;
+    this.seconds = time.seconds;
+    this.settlesAll = settlesAll;
+  }
+
+  interning(slot: number, ownersWrite: boolean): CodecContext {
+    this.texts = this.parts.textsFor(slot);
+    // What an owner may have written never takes a place in the table, so no client can fill it.
+    this.addsTexts = !ownersWrite || this.store.epochAt(slot) === 0;
+    return this.interner;
+  }
+
+  isOwned(slot: number): boolean {
+    return this.store.ownerSlotOf(slot) !== 0;
+  }
+
+  generationAt(slot: number): number {
+    return this.store.generationAt(slot);
+  }
+
+  /** Returns false for a local archetype. */
+  drain(rows: Rows, sink: ChangeSink): boolean {
+    const encoder = this.byTable[rows.index];
+    if (!encoder) return false;
+    const bytes = encoder.code.drain(rows, this, sink, encoder.tally);
+    encoder.bytes += bytes;
+    return true;
+  }
+
+  writeEnter(to: TickBuffer, slot: number, asOwner: boolean): TickBuffer {
+    const { store } = this;
+    const encoder = this.at(slot);
+    const owner = store.ownerSlotOf(slot);
+    const start = to.at;
+    const holder = asOwner ? Holder.viewer : owner === 0 ? Holder.server : Holder.other;
+    to.op(slot, Op.enter + encoder.compiled.layout.index * 3 + holder).varUInt(store.generationAt(slot));
+    if (holder === Holder.other) writeNetId(to, store.netIdAt(owner));
+    if (asOwner) this.writeOwnersPart(to, slot);
+    encoder.code.enter(encoder.rows, store.rowAt(slot), this, to, asOwner, encoder.tally);
+    encoder.bytes += to.at - start;
+    return to;
+  }
+
+  writeRefresh(to: TickBuffer, slot: number, asOwner: boolean, since: number): void {
+    const encoder = this.at(slot);
+    const start = to.at;
+    encoder.code.refresh(encoder.rows, this.store.rowAt(slot), this, to, asOwner, since | 0, encoder.tally);
+    encoder.bytes += to.at - start;
+  }
+
+  /** The last tick on which something of it that everyone sees was sent. */
+  changedAt(slot: number): number {
+    const { rows, compiled } = this.at(slot);
+    return rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.changedAt];
+  }
+
+  routeOf(slot: number): number {
+    const { rows, compiled } = this.at(slot);
+    return rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.routeAt];
+  }
+
+  /** Tells a row the address for its records from now on, and the tile that this holds for. */
+  setRoute(slot: number, route: number, tile: { readonly a: number; readonly b: number; readonly c: number }): void {
+    const { rows, compiled } = this.at(slot);
+    const { routeAt, tileAt, tileAxes } = compiled.source;
+    const at = this.store.rowAt(slot) * rows.plan.ints;
+    rows.ints[at + routeAt] = route;
+    if (tileAxes === 0) return;
+    rows.ints[at + tileAt] = tile.a;
+    rows.ints[at + tileAt + 1] = tile.b;
+    if (tileAxes === 3) rows.ints[at + tileAt + 2] = tile.c;
+  }
+
+  bytesByArchetype(): Record<string, number> {
+    return Object.fromEntries(this.all.map(({ compiled, bytes }) => [compiled.layout.name, bytes]));
+  }
+
+  /** Bytes by archetype and field. Counting them costs a little, so it starts with the first call. */
+  bytesByField(): Record<string, Record<string, number>> {
+    if (!this.metered) for (const each of this.all) each.code = compile(each.compiled.source.generate(true));
+    this.metered = true;
+    return Object.fromEntries(
+      this.all.map(({ compiled: { layout }, tally }) => [
+        layout.name,
+        Object.fromEntries(layout.fields.map(({ name }, field) => [name, tally[field]])),
+      ]),
+    );
+  }
+
+  stopCountingFields(): void {
+    this.metered = false;
+    for (const each of this.all) each.code = each.compiled.code;
+  }
+
+  private get all(): Encoder[] {
+    return this.byTable.filter((each) => each !== undefined);
+  }
+
+  private at(slot: number): Encoder {
+    return this.byTable[this.store.tableAt(slot).index] as Encoder;
+  }
+
+  /** The number that its creator gave it lets that client keep the handle that it has been using. */
+  private writeOwnersPart(to: TickBuffer, slot: number): void {
+    const { sessions, creations } = this.parts;
+    to.varUInt(this.store.epochAt(slot)).varUInt(creations.numberFor(sessions.ownerAt(slot) as Session, slot));
+  }
+}

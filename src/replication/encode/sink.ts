@@ -1,0 +1,51 @@
+import type { CodecContext } from '../../codec/codec.ts';
+import type { Rows } from '../../world/rows.ts';
+import type { TickBuffer } from './tick-buffer.ts';
+
+// All that compiled encoders know of a room.
+
+/** What any record is encoded with. */
+export interface Encoding {
+  /** The low 32 bits of the tick, as rows keep it. */
+  readonly tick: number;
+  readonly seconds: number;
+  /** Some client gets no later frame, so what would wait to come to rest is sent now, exactly and reliably. */
+  readonly settlesAll: boolean;
+  readonly stats: { clamps: number; outOfBounds: number };
+  /** A context in which text goes inline. */
+  readonly inline: CodecContext;
+  /** The context for an entity's public values, whose texts are numbered among those of its audience. */
+  interning(slot: number, ownersWrite: boolean): CodecContext;
+  isOwned(slot: number): boolean;
+  generationAt(slot: number): number;
+}
+
+/** Where a tick's changes go. Most go straight to their row's route; the rest are held, for one of these to address. */
+export interface ChangeSink {
+  readonly records: TickBuffer;
+  readonly unreliable: TickBuffer;
+  arrive(slot: number): void;
+  /** For a row that may have changed bucket or owner. Returns its owner's address, or `HELD` if the owner gets nothing. */
+  reroute(slot: number, transferred: boolean): number;
+  /** For an owned row that has stayed where it was. Returns the same. */
+  shareOwned(slot: number): number;
+  shareUnreliable(slot: number): void;
+}
+
+/** An archetype's compiled encoder. `tally` gains the bytes of each field, in the metered version only. */
+export interface EncoderCode {
+  /** Encodes each dirty row's change once, and returns the bytes written. */
+  drain(rows: Rows, encoding: Encoding, sink: ChangeSink, tally: Float64Array): number;
+  /** The body of an enter record. */
+  enter(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, asOwner: boolean, tally: Float64Array): void;
+  /** Records that bring a client up to date from the tick `since`. */
+  refresh(
+    rows: Rows,
+    row: number,
+    encoding: Encoding,
+    to: TickBuffer,
+    asOwner: boolean,
+    since: number,
+    tally: Float64Array,
+  ): void;
+}

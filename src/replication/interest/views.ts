@@ -1,0 +1,117 @@
+import type { Session } from '../../room/session.ts';
+import type { Grid } from '../../world/grid.ts';
+import { invariant } from '../../world/invariant.ts';
+import { Reusable } from '../reusable.ts';
+import type { Bucket, Buckets } from './buckets.ts';
+import { View } from './view.ts';
+
+/** Order is not kept. */
+function remove(numbers: number[], number: number): void {
+  const place = numbers.indexOf(number);
+  if (place < 0) return;
+  numbers[place] = numbers[numbers.length - 1];
+  numbers.pop();
+}
+
+/**
+ * A room's views, and which buckets each watches. A bucket is dropped before the tick's changes are routed and entered
+ * after, so a viewer never gets a change from a place that it may no longer see.
+ */
+export class Views {
+  /** Oldest first. */
+  readonly all: View[] = [];
+  /** Those that have changed on this tick. */
+  readonly changed = new Reusable<View>();
+  private readonly buckets: Buckets;
+  private readonly grid: Grid | undefined;
+  private readonly byNumber: (View | null)[] = [null];
+  private readonly freeNumbers: number[] = [];
+  private readonly entered: Bucket[] = [];
+
+  constructor(buckets: Buckets, grid: Grid | undefined) {
+    this.buckets = buckets;
+    this.grid = grid;
+  }
+
+  at(number: number): View {
+    return this.byNumber[number] as View;
+  }
+
+  open(session: Session): View {
+    const view = new View(this.freeNumbers.pop() ?? this.byNumber.length, session, this.grid);
+    this.byNumber[view.number] = view;
+    this.all.push(view);
+    return view;
+  }
+
+  close(view: View): void {
+    for (const bucket of view.watched) this.unwatch(view, bucket);
+    this.all.splice(this.all.indexOf(view), 1);
+    this.byNumber[view.number] = null;
+    this.freeNumbers.push(view.number);
+  }
+
+  enter(view: View, bucket: Bucket): void {
+    if (view.watched.has(bucket)) return;
+    view.watched.add(bucket);
+    view.entering.push(bucket);
+    if (bucket.entering.push(view.number) === 1) this.entered.push(bucket);
+    this.noteChange(view);
+  }
+
+  drop(view: View, bucket: Bucket): void {
+    this.unwatch(view, bucket);
+    view.dropped.push(bucket);
+    this.noteChange(view);
+  }
+
+  /** Ends a bucket that is empty, so that its watchers have nothing to be told. */
+  dissolve(bucket: Bucket): void {
+    while (bucket.watchers.length > 0) this.at(bucket.watchers.pop() as number).watched.delete(bucket);
+    this.buckets.review(bucket);
+  }
+
+  noteChange(view: View): void {
+    if (!view.changed) this.changed.push(view);
+    view.changed = true;
+  }
+
+  /** Makes watchers of those who entered, once the tick's changes have gone to those who were there already. */
+  admitEntering(): void {
+    while (this.entered.length > 0) {
+      const { entering, watchers } = this.entered.pop() as Bucket;
+      while (entering.length > 0) watchers.push(entering.pop() as number);
+    }
+  }
+
+  endTick(): void {
+    const { changed } = this;
+    while (changed.count > 0) {
+      const view = changed.items[--changed.count];
+      while (view.entering.length > 0) view.entering.pop();
+      while (view.dropped.length > 0) view.dropped.pop();
+      view.changed = false;
+    }
+  }
+
+  verify(): void {
+    let watches = 0;
+    for (const bucket of this.buckets.byId) {
+      if (!bucket) continue;
+      const agree = bucket.watchers.every((number) => this.byNumber[number]?.watched.has(bucket));
+      invariant(agree && bucket.entering.length === 0, "a bucket's watchers watch it");
+      watches += bucket.watchers.length;
+    }
+    invariant(
+      watches === this.all.reduce((sum, view) => sum + view.watched.size, 0),
+      'a view is listed where it watches',
+    );
+  }
+
+  private unwatch(view: View, bucket: Bucket): void {
+    view.watched.delete(bucket);
+    remove(bucket.watchers, view.number);
+    remove(bucket.entering, view.number);
+    this.buckets.review(bucket);
+  }
+}

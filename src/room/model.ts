@@ -1,0 +1,88 @@
+import type { Layout } from '../protocol/layout.ts';
+import type { Game } from '../shape/catalog.ts';
+import type { Grid } from '../world/grid.ts';
+import { EntityStore, type StoreOptions } from '../world/store.ts';
+import { Audiences } from './audiences.ts';
+import { Creations } from './creations.ts';
+import { Entities } from './entities.ts';
+import { EntityListeners } from './entity-listeners.ts';
+import { Joins } from './joins.ts';
+import type { Limits } from './limits.ts';
+import { Moves } from './moves.ts';
+import { Ownership } from './ownership.ts';
+import { OwnershipTags } from './ownership-tags.ts';
+import { Players } from './players.ts';
+import { type Log, Reporter } from './reporter.ts';
+import { Scopes } from './scopes.ts';
+import type { Session } from './session.ts';
+import { Sessions } from './sessions.ts';
+import { RoomStats } from './stats.ts';
+import { Teams } from './teams.ts';
+import type { RoomTime } from './time.ts';
+import { ViewSettings } from './view-settings.ts';
+
+export interface ModelOptions {
+  readonly game: Game;
+  readonly layout: Layout;
+  readonly limits: Limits;
+  readonly grid: Grid | undefined;
+  /** The grid again, but undefined where distance hides nothing. */
+  readonly viewGrid: Grid | undefined;
+  readonly time: RoomTime;
+  readonly log: Log;
+}
+
+/** The parts of one room's model. It does nothing itself, and each user of it names the parts that it needs. */
+export interface RoomModel extends ModelOptions {
+  readonly stats: RoomStats;
+  readonly reporter: Reporter;
+  readonly store: EntityStore;
+  readonly sessions: Sessions;
+  readonly scopes: Scopes;
+  readonly teams: Teams;
+  readonly audiences: Audiences;
+  readonly viewSettings: ViewSettings;
+  readonly listeners: EntityListeners;
+  readonly creations: Creations;
+  readonly joins: Joins;
+  readonly ownership: Ownership;
+  readonly entities: Entities;
+  readonly moves: Moves;
+  readonly players: Players;
+}
+
+/** Each part is built from those before it, and knows of none after it. */
+export function buildModel(
+  options: ModelOptions,
+  rows: Pick<StoreOptions, 'archetypes' | 'firstGeneration'>,
+): RoomModel {
+  const { game, layout, limits, viewGrid, time, log } = options;
+  const stats = new RoomStats();
+  const reporter = new Reporter(log, stats);
+  const store: EntityStore = new EntityStore({
+    ...rows,
+    position: layout.position,
+    onClamp: () => stats.clamps++,
+    surroundings: {
+      time,
+      report: reporter.report,
+      scopeOf: (slot) => (store.scopeIdAt(slot) === 0 ? null : scopes.at(slot)),
+      playerAt: (slot) => sessions.at(slot) as Session,
+    },
+  });
+  const sessions = new Sessions(store);
+  const scopes = new Scopes(store, sessions);
+  const teams = new Teams();
+  const audiences = new Audiences(store, teams);
+  const viewSettings = new ViewSettings(store, viewGrid);
+  const listeners = new EntityListeners(store.tables, limits.entities, reporter.report);
+  const creations = new Creations();
+  const joins = new Joins({ store, sessions, scopes });
+  const ownership = new Ownership({ store, sessions, joins, listeners });
+  const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
+  const tags = new OwnershipTags({ store, sessions, scopes, ownership, entities });
+  const moves = new Moves({ store, sessions, scopes, entities, tags });
+  const players = new Players({ store, sessions, entities, ownership, scopes, moves, joins, teams, creations });
+  const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
+  return { ...options, ...built, joins, ownership, entities, moves, players };
+}

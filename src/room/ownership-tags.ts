@@ -1,0 +1,71 @@
+import type { OwnershipTag } from '../shape/shapes.ts';
+import type { AnyHandle } from '../world/handle.ts';
+import type { EntityStore } from '../world/store.ts';
+import type { Entities } from './entities.ts';
+import type { Ownership } from './ownership.ts';
+import type { Scope } from './scope.ts';
+import type { Scopes } from './scopes.ts';
+import type { Session } from './session.ts';
+import type { Sessions } from './sessions.ts';
+
+interface Parts {
+  readonly store: EntityStore;
+  readonly sessions: Sessions;
+  readonly scopes: Scopes;
+  readonly ownership: Ownership;
+  readonly entities: Entities;
+}
+
+/** What an archetype's tags make of players coming and going. */
+export class OwnershipTags {
+  private readonly parts: Parts;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+  }
+
+  /** Gives the master those of a scope's followers that have no owner, and if the master is new the others too. */
+  gatherToMaster(scope: Scope, masterChanged: boolean): void {
+    const { store, scopes, ownership } = this.parts;
+    if (!scope.$master) return;
+    for (const entity of this.followers(scope)) {
+      // A listener of the last transfer may have changed any of this.
+      const master = scope.$master;
+      if (!entity.exists || !master || master.isOver) continue;
+      const slot = store.slotOf(entity);
+      const follows = store.ownerSlotOf(slot) === 0 || (masterChanged && !this.has(slot, 'keepOwner'));
+      if (follows && scopes.homeOf(slot) === scope) ownership.transfer(slot, master);
+    }
+  }
+
+  /** Leaving the world's scope is leaving the room, which decides everything that the player still owns. */
+  afterDeparture(session: Session, scope: Scope): void {
+    const { sessions, scopes, ownership, entities } = this.parts;
+    const forGood = scope === scopes.world;
+    for (const slot of [...ownership.ownedBy(session)]) {
+      if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
+      const home = scopes.homeOf(slot);
+      const leftBehind = (home === scope || home.area === scope) && !scope.$sessions.has(session);
+      if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
+      if (this.has(slot, 'transferOnLeave')) ownership.transfer(slot, home.$master);
+      else entities.delete(slot);
+    }
+  }
+
+  private has(slot: number, tag: OwnershipTag): boolean {
+    return this.parts.store.tableAt(slot).plan.model.tags.includes(tag);
+  }
+
+  /** The entities in a scope that follow its master. */
+  private followers(scope: Scope): AnyHandle[] {
+    const { store, scopes } = this.parts;
+    const tagged = store.tables.filter(({ plan }) => plan.model.tags.includes('transferOnEnter'));
+    if (tagged.length === 0) return [];
+    if (scope !== scopes.world) {
+      return [...scope.$slots].filter((slot) => this.has(slot, 'transferOnEnter')).map((slot) => store.handleAt(slot));
+    }
+    const inWorld = (entity: AnyHandle | null): entity is AnyHandle =>
+      entity !== null && scopes.homeOf(store.slotOf(entity)) === scope;
+    return tagged.flatMap(({ roster }) => roster.entries.filter(inWorld));
+  }
+}

@@ -1,0 +1,66 @@
+import { loadValue } from '../codec/codec.ts';
+import { SLOT_COUNT, slotOf } from '../wire/net-id.ts';
+import type { Column } from './columns.ts';
+
+/** Which fields refer to each entity, so that its deletion can reach them. Fields that hold no reference never come here. */
+export class References {
+  /** By the target's net id, then by the holder's column and slot: how many times it is referred to there. */
+  private readonly holders = new Map<number, Map<number, number>>();
+  private readonly exists: (netId: number) => unknown;
+  // The arguments of `count`, kept here so that a write makes no closure.
+  private holder = 0;
+  private step = 0;
+  private allExist = true;
+
+  constructor(exists: (netId: number) => unknown) {
+    this.exists = exists;
+  }
+
+  get isEmpty(): boolean {
+    return this.holders.size === 0;
+  }
+
+  /** Counts the references in a stored value or entry. Returns false if one of them is dead already. */
+  add(slot: number, column: Column, stored: unknown): boolean {
+    return this.count(slot, column, stored, 1);
+  }
+
+  remove(slot: number, column: Column, stored: unknown): void {
+    this.count(slot, column, stored, -1);
+  }
+
+  /** Forgets a deleted entity, and visits each field that referred to it. */
+  release(netId: number, visit: (slot: number, column: number) => void): void {
+    const holders = this.holders.get(netId);
+    if (!holders) return;
+    this.holders.delete(netId);
+    for (const holder of holders.keys()) visit(slotOf(holder), Math.floor(holder / SLOT_COUNT));
+  }
+
+  /** How many references there are in all. */
+  total(): number {
+    let total = 0;
+    for (const holders of this.holders.values()) for (const count of holders.values()) total += count;
+    return total;
+  }
+
+  private count(slot: number, column: Column, stored: unknown, step: number): boolean {
+    this.holder = column.index * SLOT_COUNT + slot;
+    this.step = step;
+    this.allExist = true;
+    loadValue(column.codecs[0], stored, this.countOne);
+    return this.allExist;
+  }
+
+  private readonly countOne = (netId: number): void => {
+    if (!this.exists(netId)) {
+      this.allExist = false;
+      return;
+    }
+    let holders = this.holders.get(netId);
+    if (!holders) this.holders.set(netId, (holders = new Map()));
+    const count = (holders.get(this.holder) ?? 0) + this.step;
+    if (count > 0) holders.set(this.holder, count);
+    else if (holders.delete(this.holder) && holders.size === 0) this.holders.delete(netId);
+  };
+}
