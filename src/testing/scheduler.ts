@@ -1,8 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { VirtualTime } from './virtual-time.ts';
 
-/** Real milliseconds for which virtual time stands still for a game's hook, which may be doing real I/O. */
-const PATIENCE_MS = 1000;
 export const LONGEST_WAIT_MS = 120_000;
 
 function watch(promise: PromiseLike<unknown>): () => boolean {
@@ -18,7 +16,13 @@ export class Scheduler {
   /** What listeners threw, for the next call that moves time to throw. */
   readonly errors: unknown[] = [];
   private readonly hooks = new Set<Promise<unknown>>();
+  private readonly patienceMs: number;
   private running = 0;
+
+  /** For so many real milliseconds virtual time stands still for a game's hook, which may be doing real I/O. */
+  constructor(patienceMs: number) {
+    this.patienceMs = patienceMs;
+  }
 
   /** Holds time for a hook that is under way. One that takes too long is taken to be waiting for virtual time. */
   waitFor<Value>(hook: Promise<Value>): Promise<Value> {
@@ -68,7 +72,7 @@ export class Scheduler {
 
   /** Returns false if patience ran out. */
   private async hold(busy: () => boolean): Promise<boolean> {
-    const deadline = performance.now() + PATIENCE_MS;
+    const deadline = performance.now() + this.patienceMs;
     while (busy() && performance.now() < deadline) await sleep(1);
     this.hooks.clear();
     return performance.now() < deadline;

@@ -17,6 +17,7 @@ import { Link, type SimulatedLink } from './link.ts';
 import { seededRandom } from './random.ts';
 import { LONGEST_WAIT_MS, Scheduler } from './scheduler.ts';
 import { virtualDialer } from './virtual-dialer.ts';
+import type { VirtualTime } from './virtual-time.ts';
 
 export interface SimulateOptions {
   /** Decides every loss, delay and duplicate, and `sim.random`. */
@@ -27,6 +28,8 @@ export interface SimulateOptions {
   firstTick?: number;
   /** The generation that each id starts in, from 0 to 2³¹ − 1, for trying ids near their end. */
   firstGeneration?: number;
+  /** Real milliseconds for which virtual time waits for a hook that may be doing real I/O. 1,000 by default. */
+  patience?: number;
   /** Keeps the room's errors off the console. They are in `logs` either way. */
   quiet?: boolean;
 }
@@ -70,8 +73,8 @@ export class Simulation<R extends Room> {
   tickCost = 0;
   readonly #colyseus: ReplicatedRoom;
   readonly #binding: Binding;
-  readonly #scheduler = new Scheduler();
-  readonly #time = this.#scheduler.time;
+  readonly #scheduler: Scheduler;
+  readonly #time: VirtualTime;
   readonly #seed: number;
   readonly #clients = new Map<ClientOf<R>, { link: Link; join: SimulatedJoin }>();
   readonly #links = new WeakMap<Client, Link>();
@@ -80,9 +83,13 @@ export class Simulation<R extends Room> {
   #closed = false;
 
   /** @internal */
-  constructor(RoomClass: new () => R, { seed = 1, firstTick, firstGeneration, quiet }: SimulateOptions) {
+  constructor(
+    RoomClass: new () => R,
+    { seed = 1, firstTick, firstGeneration, patience = 1000, quiet }: SimulateOptions,
+  ) {
     this.random = seededRandom(seed);
-
+    this.#scheduler = new Scheduler(patience);
+    this.#time = this.#scheduler.time;
     this.#seed = seed;
     const write = (line: string): void => {
       const logged: LogLine = JSON.parse(line);
