@@ -8,7 +8,7 @@ import { CREATED } from './rows.ts';
 import { type GeneratedCode, lines, literal, Source } from './source.ts';
 
 // In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
-// written.
+// written. Its JSDoc is for tsc, which checks the copies in test/golden/generated.
 
 /** A test that passes for every value of one number codec. A value that fails goes to the codec for its error. */
 function fits({ is }: Codec, value: string): string {
@@ -36,7 +36,7 @@ class HandleSource {
     this.plan = plan;
     const deleted = `${this.source.call(throwDeleted)}('${plan.model.name}')`;
     this.numbers = `const n = t.numbers, k = (r & ${ROW_MASK}) * ${plan.numbers};`;
-    this.open = `const t = this.$table, r = this.$row; if (r < 0) ${deleted}; ${this.numbers}`;
+    this.open = `const t = /** @type {Table} */ (this.$table), r = this.$row; if (r < 0) ${deleted}; ${this.numbers}`;
   }
 
   generate(): GeneratedCode {
@@ -45,6 +45,7 @@ class HandleSource {
     const playerMembers = model.name === 'Player' ? PLAYER_MEMBERS : [];
     const body = `
       ${lines(vectors, (column) => this.vectorView(column))}
+      /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
       function ${model.name}_(table, row, netId) {
         this.$table = table; this.$row = row; this.netId = netId;
         ${lines(vectors, ({ index }) => `this.$view${index} = null;`)}
@@ -56,11 +57,12 @@ class HandleSource {
       ${model.name}_.prototype = Members.prototype;
       Object.defineProperty(Members, 'name', { value: '${model.name}' });
       return {
-        create: (table, row, netId) => new ${model.name}_(table, row, netId),
+        create: (table, row, netId) => new (/** @type {any} */ (${model.name}_))(table, row, netId),
         retire(handle) {
           handle.$row = ${DELETED_ROW};
-          ${lines(vectors, ({ index }) => `handle.$view${index}?.$retire();`)}
+          ${lines(vectors, ({ index }) => `/** @type {View${index} | null} */ (handle.$view${index})?.$retire();`)}
         },
+        /** @param {Record<string, any>} values */
         fill(t, r, values) { ${this.fill()} },
         derive: ${this.derive()},
       };`;
@@ -81,7 +83,8 @@ class HandleSource {
       case 'choice': {
         const codes = this.source.ref(new Map(codec.is.choices?.map((choice, code) => [choice, code])), 'codes');
         const code = codec.kind === 'bool' ? 'v === true ? 1 : v === false ? 0 : undefined' : `${codes}.get(v)`;
-        return { code: `const c = ${code}; if (c === undefined) ${checked};`, stores: [[this.number(column), 'c']] };
+        const declared = `const c = /** @type {number} */ (${code});`;
+        return { code: `${declared} if (c === undefined) ${checked};`, stores: [[this.number(column), 'c']] };
       }
       case 'vector': {
         const { code, stores } = this.checkAxes(column);
@@ -121,7 +124,7 @@ class HandleSource {
   private read(column: Column): string {
     const [codec] = column.codecs;
     const view = `this.$view${column.index}`;
-    if (column.kind === 'vector') return `${view} ?? (${view} = new View${column.index}(t, r))`;
+    if (column.kind === 'vector') return `${view} ?? (${view} = /** @type {any} */ (new View${column.index}(t, r)))`;
     if (column.kind === 'number') return this.number(column);
     if (column.kind === 'choice') return `${this.source.ref(codec.is.choices, 'choices')}[${this.number(column)}]`;
     const loads = column.kind === 'value' && codec.is.load;
@@ -145,7 +148,9 @@ class HandleSource {
   private vectorMethod(column: Column): string {
     const name = withPrefix('set', column.name);
     if (this.plan.columns.some((other) => other.name === name)) return '';
-    return `${name}(${column.codecs[0].is.axes}) { ${this.write(column, this.checkAxes(column))} }`;
+    const axes = column.codecs[0].is.axes as string[];
+    return `\n/** ${axes.map((axis) => `@param {number} ${axis}`).join(' ')} */
+      ${name}(${axes}) { ${this.write(column, this.checkAxes(column))} }`;
   }
 
   /** A live view of a vector, so that a write to one axis is tracked. */
@@ -159,8 +164,10 @@ class HandleSource {
     // The axes are the view's own properties, so that `{ ...entity.position }` copies them as its type promises.
     return `class View${column.index} {
       #table; #row;
+      /** @param {Table} table @param {number} row */
       constructor(table, row) { this.#table = table; this.#row = row; Object.defineProperties(this, axes${column.index}); }
       $retire() { this.#row = ${DELETED_ROW}; }
+      /** @type {Record<string, number> & ThisType<View${column.index}>} */
       static axes = { ${lines(axes, accessor).replaceAll('this.$', 'this.#')} };
       [${this.source.ref(inspect.custom, 'inspect')}]() { return { ...this }; }
     }
@@ -175,7 +182,7 @@ class HandleSource {
     const take = (column: Column): string => {
       const { code, stores } = this.check(column);
       const given = column.member ? `values.${column.name}` : 'undefined';
-      return `{ let v = ${given}; if (v === undefined) v = t.initial(${this.refTo(column)});
+      return `{ /** @type {any} */ let v = ${given}; if (v === undefined) v = t.initial(${this.refTo(column)});
         ${code} ${lines(stores, ([place, local]) => `first${places.push(place) - 1} = ${local};`)} }`;
     };
     const taken = lines(this.plan.columns, take);

@@ -1,0 +1,493 @@
+// Generated from game.ts: see generated.test.ts.
+/** @import { FieldLayout } from '../../../src/protocol/layout.ts' */
+/** @import { MotionLayout } from '../../../src/protocol/segments.ts' */
+/** @import { MotionFitter } from '../../../src/replication/encode/motion.ts' */
+/** @import { EncoderCode, Encoding } from '../../../src/replication/encode/sink.ts' */
+/** @import { TickBuffer } from '../../../src/replication/encode/tick-buffer.ts' */
+/** @import { Collection } from '../../../src/world/collections.ts' */
+/** @import { Rows } from '../../../src/world/rows.ts' */
+
+/**
+ * @param {MotionFitter} fitter$0
+ * @param {FieldLayout} cargoLayout$1
+ * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$2
+ * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$3
+ * @param {MotionLayout} motion$4
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$5
+ * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$6
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$7
+ * @returns {EncoderCode}
+ */
+export default function compiled(
+  fitter$0,
+  cargoLayout$1,
+  writeEdits$2,
+  writeWhole$3,
+  motion$4,
+  writeSegment$5,
+  toHalf$6,
+  writeSegmentChange$7,
+) {
+  /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+  function write0(t, r, out, w, mask, inStep, tally) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 54,
+      k = masked * 27,
+      o = masked * 1;
+    const room = 21;
+    w.reserve(room);
+    b = w.bytes;
+    p = w.at;
+    if ((mask & 4) !== 0) {
+      pack |= ints[i + 30] << packed;
+      for (packed += 2; packed >= 8; packed -= 8) {
+        b[p++] = pack;
+        pack >>>= 8;
+      }
+    }
+    if (packed > 0) b[p++] = pack;
+    pack = packed = 0;
+    if ((mask & 1) !== 0) {
+      w.at = p;
+      writeWhole$3(w, cargoLayout$1, /** @type {Collection} */ (objects[o + 0]), out.interning(ints[i + 1], true));
+      w.reserve(room);
+      b = w.bytes;
+      p = w.at;
+    }
+    if ((mask & 2) !== 0) {
+      z = ints[i + 28];
+      b[p++] = z >> 0;
+      b[p++] = z >> 8;
+    }
+    if ((mask & 8) !== 0) {
+      w.at = p;
+      writeSegment$5(w, motion$4, ints, i + 40, tick);
+      w.reserve(room);
+      b = w.bytes;
+      p = w.at;
+    }
+    w.at = p;
+  }
+  /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+  function write1(t, r, out, w, mask, inStep, tally) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 54,
+      k = masked * 27,
+      o = masked * 1;
+    const room = 6;
+    w.reserve(room);
+    b = w.bytes;
+    p = w.at;
+    if ((mask & 1) !== 0) {
+      z = ints[i + 26];
+      b[p++] = z >> 0;
+      b[p++] = z >> 8;
+    }
+    w.at = p;
+  }
+  /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+  function write2(t, r, out, w, mask, inStep, tally) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 54,
+      k = masked * 27,
+      o = masked * 1;
+    const room = 6;
+    w.reserve(room);
+    b = w.bytes;
+    p = w.at;
+    if ((mask & 1) !== 0) {
+      w.at = p;
+      w.f32(numbers[k + 16]);
+      w.reserve(room);
+      b = w.bytes;
+      p = w.at;
+    }
+    w.at = p;
+  }
+  /** @param {Rows} t @param {number} r @param {Encoding} out */
+  function prime(t, r, out) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 54,
+      k = masked * 27,
+      o = masked * 1;
+    let keep = false;
+    ints[i + 23] = tick;
+    ints[i + 26] = toHalf$6(numbers[k + 1]);
+    /** @type {Collection} */ (objects[o + 0]).$sent();
+    ints[i + 27] = tick;
+    ints[i + 28] =
+      ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
+      ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
+    ints[i + 30] = ((q = numbers[k + 5]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+    numbers[k + 16] = Math.fround(numbers[k + 7]);
+    {
+      let outside = false;
+      let at0 = numbers[k + 9];
+      if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
+        outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
+        at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
+      }
+      let at1 = numbers[k + 10];
+      if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
+        outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
+        at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
+      }
+      if (outside) out.stats.outOfBounds++;
+    }
+    fitter$0.restart(numbers, k, ints, i, 0, out);
+    ints[i + 46] = tick;
+    if ((ints[i + 42] | ints[i + 43]) !== 0) keep = true;
+    else ints[i + 46] = tick - 6;
+    ints[i + 52] = tick - 6;
+    ints[i + 53] = tick - 6;
+    return keep;
+  }
+  return {
+    drain(t, out, sink, tally) {
+      const { numbers, ints, objects } = t,
+        { tick, seconds } = out;
+      let q = 0,
+        z = 0,
+        b,
+        p = 0,
+        pack = 0,
+        packed = 0;
+      const { records, unreliable } = sink;
+      let bytes = 0;
+      const { dirty } = t;
+      let kept = 0;
+      for (let n = 0, count = t.dirtyCount; n < count; n++) {
+        const r = dirty[n];
+        const masked = r & 4194303,
+          i = masked * 54,
+          k = masked * 27,
+          o = masked * 1;
+        const slot = ints[i + 1],
+          d0 = ints[i + 0];
+        let keep = false;
+        if ((d0 & 6) === 0) {
+          let m0 = 0;
+          if ((d0 & 64) !== 0 && /** @type {Collection} */ (objects[o + 0]).$edits?.length !== 0) {
+            ints[i + 27] = tick;
+            m0 |= 1;
+          }
+          let e2_0 = 0;
+          if ((d0 & 128) !== 0) ints[i + 29] = tick;
+          if (
+            !Object.is(
+              ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
+              ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16),
+              ints[i + 28],
+            )
+          ) {
+            if (
+              ints[i + 5] === tick ||
+              !((q = (numbers[k + 3] / 6.283185307179586) * 65536 - ints[i + 28]),
+              Math.abs(q - Math.round(q / 65536) * 65536) <= 364.0888888888889) ||
+              ((tick - ints[i + 29]) | 0) >= 5 ||
+              out.settlesAll
+            )
+              m0 |= 2;
+            else keep = true;
+          }
+          if ((d0 & 256) !== 0) {
+            {
+              const code = ((q = numbers[k + 5]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+              if (code !== ints[i + 30]) {
+                ints[i + 30] = code;
+                m0 |= 4;
+              }
+            }
+          }
+          motion: {
+            const rested = (tick - ints[i + 46]) | 0;
+            if (!((d0 & 1024) !== 0) && rested > 5) break motion;
+            let outside = false;
+            let at0 = numbers[k + 9];
+            if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
+              outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
+              at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
+            }
+            let at1 = numbers[k + 10];
+            if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
+              outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
+              at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
+            }
+            if (outside && (d0 & 1024) !== 0) out.stats.outOfBounds++;
+            const age = (tick - ints[i + 44]) | 0,
+              step = ((q = at0 - numbers[k + 18]), q * q) + ((q = at1 - numbers[k + 19]), q * q);
+            let cause = -1;
+            if (
+              ((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
+              (ints[i + 16] === tick || !out.isOwned(slot))
+            )
+              cause = 3;
+            else if (
+              ((q = at0 - (-512 + (ints[i + 40] + ints[i + 42] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
+                ((q = at1 - (-512 + (ints[i + 41] + ints[i + 43] * 5.792618751480197 * age) * 0.00006103515625)),
+                q * q) >
+              0.0025000000000000005
+            )
+              cause = 1;
+            else if (ints[i + 16] === tick || (step === 0 && rested === 5)) cause = 4;
+            else if (age >= 100 && (ints[i + 42] | ints[i + 43]) !== 0) cause = 2;
+            if (cause < 0) {
+              numbers[k + 18] = at0;
+              numbers[k + 19] = at1;
+            } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
+            if (step !== 0) ints[i + 46] = tick;
+            if (step !== 0 || rested < 5) keep = true;
+          }
+          if ((m0 & 2) !== 0) {
+            {
+              const code =
+                ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
+                ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
+              e2_0 = ((code - ints[i + 28]) << 16) >> 16;
+              ints[i + 28] = code;
+            }
+          }
+          let m1 = 0;
+          if ((d0 & 32) !== 0) {
+            {
+              const code = toHalf$6(numbers[k + 1]);
+              if (code !== ints[i + 26]) {
+                ints[i + 26] = code;
+                m1 |= 1;
+              }
+            }
+          }
+          let settles1 = false;
+          if (m1 !== 0) {
+            m1 = 1;
+            ints[i + 52] = tick;
+            keep = true;
+            settles1 = out.settlesAll;
+          } else if ((z = (tick - ints[i + 52]) | 0) === 5) settles1 = true;
+          else if (z >= 0 && z < 5) {
+            keep = true;
+            settles1 = out.settlesAll;
+          }
+          let m2 = 0;
+          if ((d0 & 512) !== 0) ints[i + 34] = tick;
+          if (!Object.is(Math.fround(numbers[k + 7]), numbers[k + 16])) {
+            if (
+              ints[i + 12] === tick ||
+              !(((q = numbers[k + 7] - numbers[k + 16]), q * q) <= 0.010000000000000002) ||
+              ((tick - ints[i + 34]) | 0) >= 5 ||
+              out.settlesAll
+            )
+              m2 |= 1;
+            else keep = true;
+          }
+          let settles2 = false;
+          if (m2 !== 0) {
+            m2 = 1;
+            ints[i + 53] = tick;
+            keep = true;
+            settles2 = out.settlesAll;
+          } else if ((z = (tick - ints[i + 53]) | 0) === 5) settles2 = true;
+          else if (z >= 0 && z < 5) {
+            keep = true;
+            settles2 = out.settlesAll;
+          }
+          if ((m2 & 1) !== 0) {
+            {
+              const code = Math.fround(numbers[k + 7]);
+              numbers[k + 16] = code;
+            }
+          }
+          const reroutes =
+            (d0 & 24) !== 0 ||
+            ((d0 & 1024) !== 0 &&
+              (((q = numbers[k + 9]),
+              Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 24] - 0.5) > 0.5625) ||
+                ((q = numbers[k + 10]),
+                Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 25] - 0.5) > 0.5625)));
+          const route = reroutes ? -1 : ints[i + 22];
+          if (m0 !== 0 || settles1 || settles2) {
+            ints[i + 23] = tick;
+            const w = records.to(route),
+              start = w.at;
+            if (m0 !== 0) {
+              const room = 21;
+              w.change(slot, m0, room);
+              b = w.bytes;
+              p = w.at;
+              if ((m0 & 4) !== 0) {
+                pack |= ints[i + 30] << packed;
+                for (packed += 2; packed >= 8; packed -= 8) {
+                  b[p++] = pack;
+                  pack >>>= 8;
+                }
+              }
+              if (packed > 0) b[p++] = pack;
+              pack = packed = 0;
+              if ((m0 & 1) !== 0) {
+                w.at = p;
+                writeEdits$2(
+                  w,
+                  cargoLayout$1,
+                  /** @type {Collection} */ (objects[o + 0]),
+                  out.interning(ints[i + 1], true),
+                );
+                w.reserve(room);
+                b = w.bytes;
+                p = w.at;
+              }
+              if ((m0 & 2) !== 0) {
+                for (z = (e2_0 << 1) ^ (e2_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
+                b[p++] = z;
+              }
+              if ((m0 & 8) !== 0) {
+                w.at = p;
+                writeSegmentChange$7(w, motion$4, ints, i + 40, fitter$0);
+                w.reserve(room);
+                b = w.bytes;
+                p = w.at;
+              }
+              w.at = p;
+            }
+            if (settles1) {
+              w.section(slot, 4, 1, 1);
+              write1(t, r, out, w, 1, true, tally);
+            }
+            if (settles2) {
+              w.section(slot, 4, 2, 1);
+              write2(t, r, out, w, 1, true, tally);
+            }
+            bytes += w.at - start;
+          }
+          if (route === -1) {
+            const owner = reroutes ? sink.reroute(slot, (d0 & 8) !== 0) : sink.shareOwned(slot);
+            if (owner !== -1) {
+              {
+                const mask =
+                  (m0 & 0) |
+                  (ints[i + 4] === tick ? 1 : 0) |
+                  (ints[i + 5] === tick ? 2 : 0) |
+                  (ints[i + 8] === tick ? 4 : 0) |
+                  (ints[i + 16] === tick ? 8 : 0);
+                if (mask !== 0) {
+                  records.to(owner).section(slot, 4, 0, mask);
+                  write0(t, r, out, records.to(owner), mask, true, tally);
+                }
+              }
+              if (m1 !== 0) {
+                unreliable.to(owner).varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
+                write1(t, r, out, unreliable.to(owner), -1, false, tally);
+                unreliable.seal();
+              }
+              if (settles1) {
+                records.to(owner).section(slot, 4, 1, 1);
+                write1(t, r, out, records.to(owner), 1, true, tally);
+              }
+              {
+                const mask = (m2 & 0) | (ints[i + 12] === tick ? 1 : 0);
+                if (mask !== 0) {
+                  records.to(owner).section(slot, 4, 2, mask);
+                  write2(t, r, out, records.to(owner), mask, true, tally);
+                }
+              }
+            }
+          }
+          if (m1 !== 0) {
+            ints[i + 23] = tick;
+            const w = unreliable.to(-1),
+              start = w.at;
+            w.varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
+            write1(t, r, out, w, -1, false, tally);
+            sink.shareUnreliable(slot);
+            bytes += w.at - start;
+          }
+          if (m2 !== 0) {
+            ints[i + 23] = tick;
+            const w = unreliable.to(-1),
+              start = w.at;
+            w.varUInt(3).varUInt(slot).varUInt(out.generationAt(slot));
+            write2(t, r, out, w, -1, false, tally);
+            sink.shareUnreliable(slot);
+            bytes += w.at - start;
+          }
+          if ((d0 & 64) !== 0) /** @type {Collection} */ (objects[o + 0]).$sent();
+        } else if ((d0 & 4) === 0) {
+          keep = prime(t, r, out);
+          sink.arrive(slot);
+        }
+        if (keep) {
+          ints[i + 0] = 1;
+          dirty[kept++] = r;
+        } else ints[i + 0] = 0;
+      }
+      t.dirtyCount = kept;
+      return bytes;
+    },
+    enter(t, r, out, w, asOwner, tally) {
+      write0(t, r, out, w, -1, false, tally);
+      write1(t, r, out, w, -1, false, tally);
+      write2(t, r, out, w, -1, false, tally);
+    },
+    refresh(t, r, out, w, asOwner, since, tally) {
+      const { ints } = t,
+        i = r * 54,
+        slot = ints[i + 1];
+      {
+        const mask =
+          ((asOwner ? ((ints[i + 4] - since) | 0) > 0 : ((ints[i + 27] - since) | 0) > 0) ? 1 : 0) |
+          ((asOwner ? ((ints[i + 5] - since) | 0) > 0 : true) ? 2 : 0) |
+          ((asOwner ? ((ints[i + 8] - since) | 0) > 0 : true) ? 4 : 0) |
+          ((asOwner ? ((ints[i + 16] - since) | 0) > 0 : true) ? 8 : 0);
+        if (mask !== 0) {
+          w.section(slot, 4, 0, mask);
+          write0(t, r, out, w, mask, false, tally);
+        }
+      }
+      {
+        const mask = true ? 1 : 0;
+        if (mask !== 0) {
+          w.section(slot, 4, 1, mask);
+          write1(t, r, out, w, mask, false, tally);
+        }
+      }
+      {
+        const mask = (asOwner ? ((ints[i + 12] - since) | 0) > 0 : true) ? 1 : 0;
+        if (mask !== 0) {
+          w.section(slot, 4, 2, mask);
+          write2(t, r, out, w, mask, false, tally);
+        }
+      }
+    },
+  };
+}

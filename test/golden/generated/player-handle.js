@@ -1,0 +1,349 @@
+// Generated from game.ts: see generated.test.ts.
+/** @import { Codec } from '../../../src/codec/codec.ts' */
+/** @import { Column } from '../../../src/world/columns.ts' */
+/** @import { Handle } from '../../../src/world/handle.ts' */
+/** @import { HandleCode, Table } from '../../../src/world/table.ts' */
+
+/**
+ * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
+ * @param {new () => Handle & { [view: `$view${number}`]: any }} Handle$1
+ * @param {NonNullable<Codec['is']['choices']>} choices$2
+ * @param {Column} connectedColumn$3
+ * @param {Map<unknown, number>} codes$4
+ * @param {() => never} refuseAssignment$5
+ * @param {Column} goldColumn$6
+ * @param {Column} healthColumn$7
+ * @param {Column} maxHealthColumn$8
+ * @param {Column} nameColumn$9
+ * @param {Column} sessionIdColumn$10
+ * @param {NonNullable<Codec['is']['load']>} load$11
+ * @param {Column} targetColumn$12
+ * @param {Column} $_hurtColumn$13
+ * @param {Map<unknown, number>} codes$14
+ * @param {Map<unknown, number>} codes$15
+ * @param {Column} friendsColumn$16
+ * @param {Map<unknown, number>} codes$17
+ * @param {(...inputs: unknown[]) => unknown} compute$18
+ * @returns {HandleCode}
+ */
+export default function compiled(
+  throwDeleted$0,
+  Handle$1,
+  choices$2,
+  connectedColumn$3,
+  codes$4,
+  refuseAssignment$5,
+  goldColumn$6,
+  healthColumn$7,
+  maxHealthColumn$8,
+  nameColumn$9,
+  sessionIdColumn$10,
+  load$11,
+  targetColumn$12,
+  $_hurtColumn$13,
+  codes$14,
+  codes$15,
+  friendsColumn$16,
+  codes$17,
+  compute$18,
+) {
+  /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
+  function Player_(table, row, netId) {
+    this.$table = table;
+    this.$row = row;
+    this.netId = netId;
+  }
+  class Members extends Handle$1 {
+    get connected() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return choices$2[n[k + 1]];
+    }
+    set connected(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
+      if (c === undefined) t.checked(connectedColumn$3, v);
+      if (n[k + 1] === c) return;
+      n[k + 1] = c;
+      t.written(r, (r & 4194303) * 22, 32, connectedColumn$3);
+    }
+    get friends() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return t.objects[r * 7 + 0];
+    }
+    set friends(v) {
+      refuseAssignment$5();
+    }
+    get gold() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return n[k + 2];
+    }
+    set gold(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
+      if (n[k + 2] === v) return;
+      n[k + 2] = v;
+      t.written(r, (r & 4194303) * 22, 128, goldColumn$6);
+    }
+    get health() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return n[k + 3];
+    }
+    set health(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
+      if (n[k + 3] === v) return;
+      n[k + 3] = v;
+      t.written(r, (r & 4194303) * 22, 256, healthColumn$7);
+    }
+    get maxHealth() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return n[k + 4];
+    }
+    set maxHealth(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
+      if (n[k + 4] === v) return;
+      n[k + 4] = v;
+      t.written(r, (r & 4194303) * 22, 512, maxHealthColumn$8);
+    }
+    get name() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return t.objects[r * 7 + 1];
+    }
+    set name(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      const s = t.checked(nameColumn$9, v);
+      if (t.objects[r * 7 + 1] === s) return;
+      t.reindex(r, nameColumn$9, s);
+      t.objects[r * 7 + 1] = s;
+      t.written(r, (r & 4194303) * 22, 1024, nameColumn$9);
+    }
+    get sessionId() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return t.objects[r * 7 + 2];
+    }
+    set sessionId(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      const s = t.checked(sessionIdColumn$10, v);
+      if (t.objects[r * 7 + 2] === s) return;
+      t.reindex(r, sessionIdColumn$10, s);
+      t.objects[r * 7 + 2] = s;
+      t.written(r, (r & 4194303) * 22, 2048, sessionIdColumn$10);
+    }
+    get target() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return load$11(t.objects[r * 7 + 3], t.entityOf);
+    }
+    set target(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      const s = t.checked(targetColumn$12, v);
+      if (t.objects[r * 7 + 3] === s) return;
+      t.relink(r, targetColumn$12, s);
+    }
+    get $_hurt() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return choices$2[n[k + 5]];
+    }
+    set $_hurt(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
+      if (c === undefined) t.checked($_hurtColumn$13, v);
+      if (n[k + 5] === c) return;
+      n[k + 5] = c;
+      t.written(r, (r & 4194303) * 22, 8192, $_hurtColumn$13);
+    }
+    get character() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return t.surroundings.playerAt(t.slotAt(r)).character;
+    }
+    get roles() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      return t.surroundings.playerAt(t.slotAt(r)).roles;
+    }
+  }
+  Player_.prototype = Members.prototype;
+  Object.defineProperty(Members, 'name', { value: 'Player' });
+  return {
+    create: (table, row, netId) => new /** @type {any} */ (Player_)(table, row, netId),
+    retire(handle) {
+      handle.$row = -1;
+    },
+    /** @param {Record<string, any>} values */
+    fill(t, r, values) {
+      for (const key in values)
+        switch (key) {
+          case 'connected':
+          case 'friends':
+          case 'gold':
+          case 'health':
+          case 'maxHealth':
+          case 'name':
+          case 'sessionId':
+          case 'target':
+            break;
+          default:
+            t.refuseUnknown(key);
+        }
+      let first0;
+      let first1;
+      let first2;
+      let first3;
+      let first4;
+      let first5;
+      let first6;
+      let first7;
+      let first8;
+      {
+        /** @type {any} */ let v = values.connected;
+        if (v === undefined) v = t.initial(connectedColumn$3);
+        const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
+        if (c === undefined) t.checked(connectedColumn$3, v);
+        first0 = c;
+      }
+      {
+        /** @type {any} */ let v = values.friends;
+        if (v === undefined) v = t.initial(friendsColumn$16);
+        first1 = t.newCollection(r, friendsColumn$16, v);
+      }
+      {
+        /** @type {any} */ let v = values.gold;
+        if (v === undefined) v = t.initial(goldColumn$6);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
+        first2 = v;
+      }
+      {
+        /** @type {any} */ let v = values.health;
+        if (v === undefined) v = t.initial(healthColumn$7);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
+        first3 = v;
+      }
+      {
+        /** @type {any} */ let v = values.maxHealth;
+        if (v === undefined) v = t.initial(maxHealthColumn$8);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
+        first4 = v;
+      }
+      {
+        /** @type {any} */ let v = values.name;
+        if (v === undefined) v = t.initial(nameColumn$9);
+        const s = t.checked(nameColumn$9, v);
+        first5 = s;
+      }
+      {
+        /** @type {any} */ let v = values.sessionId;
+        if (v === undefined) v = t.initial(sessionIdColumn$10);
+        const s = t.checked(sessionIdColumn$10, v);
+        first6 = s;
+      }
+      {
+        /** @type {any} */ let v = values.target;
+        if (v === undefined) v = t.initial(targetColumn$12);
+        const s = t.checked(targetColumn$12, v);
+        first7 = s;
+      }
+      {
+        /** @type {any} */ let v = undefined;
+        if (v === undefined) v = t.initial($_hurtColumn$13);
+        const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
+        if (c === undefined) t.checked($_hurtColumn$13, v);
+        first8 = c;
+      }
+      const n = t.numbers,
+        k = (r & 4194303) * 11;
+      n[k + 1] = first0;
+      t.objects[r * 7 + 0] = first1;
+      n[k + 2] = first2;
+      n[k + 3] = first3;
+      n[k + 4] = first4;
+      t.objects[r * 7 + 1] = first5;
+      t.objects[r * 7 + 2] = first6;
+      t.objects[r * 7 + 3] = first7;
+      n[k + 5] = first8;
+    },
+    derive: (t, r, h) => {
+      if (t.ints[r * 22 + 0] & 2 || t.ints[r * 22 + 0] & 256) {
+        try {
+          h.$_hurt = compute$18(h.health);
+        } catch (error) {
+          t.surroundings.report(error);
+        }
+      }
+    },
+  };
+}
