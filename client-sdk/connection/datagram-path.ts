@@ -15,17 +15,24 @@ const UNANSWERED_PROBE_MS = 100;
 const MOST_UNANSWERED = 12;
 /** A congested path may deliver everything, but too late to be of use. */
 const STALE_MS = 2000;
-const OPENING_MS = 10_000;
+/** For a channel to open, and for one that has gone quiet to recover. WebRTC gives up on it at about this time. */
+const PATIENCE_MS = 10_000;
+const FIRST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 60_000;
 
 /**
  * One connection's datagram channel. WebRTC takes half a minute to notice a dead path, so this probes the round
- * trip itself, and tells the server whenever datagrams start or stop getting through.
+ * trip itself, and tells the server whenever datagrams start or stop getting through. A channel that stays down
+ * is replaced, less and less often.
  */
 export class DatagramPath {
   works = false;
   private readonly host: DatagramPathHost;
-  private readonly channel: Channel | undefined;
-  private readonly startedAt: number;
+  private channel: Channel | undefined;
+  private startedAt = 0;
+  /** When the channel is replaced, unless it works by then. */
+  private retryAt = Infinity;
+  private retryMs = FIRST_RETRY_MS;
   private state: 'opening' | 'late' | 'open' | 'closed' = 'opening';
   private probedAt = -Infinity;
   private unanswered = 0;
@@ -34,21 +41,7 @@ export class DatagramPath {
 
   constructor(host: DatagramPathHost) {
     this.host = host;
-    this.startedAt = host.dialer.now();
-    const ifAlive =
-      <Args extends unknown[]>(run: (...args: Args) => void) =>
-      (...args: Args): void => {
-        if (this.state !== 'closed') run(...args);
-      };
-    this.channel = host.dialer.openChannel?.({
-      offer: ifAlive((sdp: string) => host.sendPacket({ kind: 'offer', sdp }, false)),
-      open: ifAlive(() => {
-        this.state = 'open';
-        this.update(host.dialer.now());
-      }),
-      datagram: ifAlive((bytes: Uint8Array) => host.receiveDatagram(bytes)),
-      closed: ifAlive((cause: string) => this.fail(cause)),
-    });
+    this.open(host.dialer.now());
   }
 
   answer(sdp: string | null): void {
@@ -73,7 +66,14 @@ export class DatagramPath {
       this.host.switched(this.lost.cause);
       this.lost = undefined;
     }
-    if (this.state === 'opening' && now - this.startedAt > OPENING_MS) {
+    if (this.works) {
+      // One that opens and soon fails, again and again, is backed off from too.
+      if (now - this.startedAt > PATIENCE_MS + this.retryMs) this.retryMs = FIRST_RETRY_MS;
+    } else if (now > this.retryAt) {
+      this.retryMs = Math.min(2 * this.retryMs, LONGEST_RETRY_MS);
+      this.open(now);
+    }
+    if (this.state === 'opening' && now - this.startedAt > PATIENCE_MS) {
       this.state = 'late';
       this.host.switched('it did not open; is UDP blocked?');
     }
@@ -86,17 +86,45 @@ export class DatagramPath {
   }
 
   close(): void {
+    this.retryAt = Infinity;
     if (this.state === 'closed') return;
     this.state = 'closed';
     this.works = false;
     this.channel?.close();
   }
 
+  private open(now: number): void {
+    const { host } = this;
+    this.close();
+    this.state = 'opening';
+    this.startedAt = now;
+    this.retryAt = now + PATIENCE_MS + this.retryMs;
+    this.unanswered = 0;
+    this.answered = false;
+    const ifAlive =
+      <Args extends unknown[]>(run: (...args: Args) => void) =>
+      (...args: Args): void => {
+        if (this.startedAt === now && this.state !== 'closed') run(...args);
+      };
+    this.channel = host.dialer.openChannel?.({
+      offer: ifAlive((sdp: string) => host.sendPacket({ kind: 'offer', sdp }, false)),
+      open: ifAlive(() => {
+        this.state = 'open';
+        this.update(host.dialer.now());
+      }),
+      datagram: ifAlive((bytes: Uint8Array) => host.receiveDatagram(bytes)),
+      closed: ifAlive((cause: string) => this.fail(cause)),
+    });
+  }
+
   private fail(cause: string): void {
     // A server that ends the connection closes the channel first, so the warning waits to see if the line survives.
-    if (this.answered) this.lost = { cause, at: this.host.dialer.now() };
+    const now = this.host.dialer.now();
+    if (this.answered) this.lost = { cause, at: now };
     if (this.works) this.host.sendPacket({ kind: 'channel', works: false }, false);
     this.close();
+    // Without an answer, one of the two ends cannot have a channel at all.
+    if (this.answered) this.retryAt = now + this.retryMs;
     this.host.switched(this.lost ? undefined : cause);
   }
 
@@ -104,6 +132,7 @@ export class DatagramPath {
     const works = cause === undefined;
     if (works === this.works && works) return;
     if (works !== this.works) this.host.sendPacket({ kind: 'channel', works }, false);
+    if (this.works) this.retryAt = this.host.dialer.now() + PATIENCE_MS;
     this.works = works;
     this.host.switched(cause);
   }

@@ -14,6 +14,8 @@ type Parts = Pick<RoomModel, 'game' | 'layout' | 'limits' | 'time' | 'stats' | '
 };
 
 export const HELLO_TIMEOUT_MS = 10_000;
+/** Each answer costs the server a peer connection. */
+const OFFER_GAP_MS = 1000;
 
 /** Takes each connection through its life: the handshake, its packets, its last frame and its close. */
 export class Connections implements Iterable<Connection> {
@@ -199,7 +201,7 @@ export class Connections implements Iterable<Connection> {
     packet: Exclude<ConnectionPacket, { kind: 'hello' }>,
     unreliably: boolean,
   ): void {
-    const { log, reporter } = this.parts;
+    const { log, reporter, time } = this.parts;
     const { datagrams } = connection.socket;
     if (packet.kind === 'ping') {
       if (unreliably) datagrams?.send(new ByteWriter().u8(DatagramKind.pong).varUInt(packet.id).take());
@@ -208,8 +210,8 @@ export class Connections implements Iterable<Connection> {
       if (connection.datagramsWork && !packet.works)
         log.info({ sessionId: connection.session.sessionId }, 'datagrams stopped getting through; using the WebSocket');
       if (connection.hasOfferedDatagrams) connection.setChannel(packet.works ? 'working' : 'offered');
-    } else if (datagrams && this.offersDatagrams && connection.isOpen && !connection.hasOfferedDatagrams) {
-      // One offer for each connection: each answer costs the server a peer connection.
+    } else if (datagrams && this.offersDatagrams && connection.isOpen && time.now >= connection.nextOfferAt) {
+      connection.nextOfferAt = time.now + OFFER_GAP_MS;
       connection.setChannel('offered');
       datagrams.answer(packet.sdp).then((sdp) => this.tell(connection, { type: 'answer', sdp }), reporter.report);
     }

@@ -57,6 +57,8 @@ export class Connection {
   readonly session: Session;
   readonly socket: Socket;
   private current: ConnectionState = 'handshaking';
+  /** An offer of a datagram channel that comes before this time is ignored. */
+  nextOfferAt = -Infinity;
   private reliable: QueuedMessage[] = [];
   private reliableBytes = 0;
   private unreliable: Uint8Array[] = [];

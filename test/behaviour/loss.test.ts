@@ -1,5 +1,6 @@
 import { archetype, catalog, codec, mixin } from 'shapewire';
 import { describe, expect, it } from 'vitest';
+import { CLIENT_PREFIX, PacketKind } from '../../src/protocol/client-packets.ts';
 import { simulatedGame } from '../support/simulation.ts';
 import { Ball, Pose, Spark, yard } from '../support/yard.ts';
 
@@ -192,5 +193,50 @@ describe('with UDP blocked', () => {
       expect(room.channelOf(sim.playerOf(client))).toBe(client.channel);
     }
     expect([channels, warnings(sim).length]).toEqual([['websocket', 'datagram', 'websocket'], 1]);
+  });
+});
+
+describe('a channel that stays down', () => {
+  /** The times, in whole seconds from now, at which the client sends an offer. */
+  function offersOf(sim, link) {
+    const start = sim.now;
+    link.recording = true;
+    return () =>
+      link.sent
+        .filter(({ channel, bytes }) => channel === 'websocket' && bytes[CLIENT_PREFIX.length] === PacketKind.offer)
+        .map(({ time }) => Math.round((time - start) / 1000));
+  }
+
+  it('is replaced, less and less often, until one works, and soon again after the next outage', async () => {
+    const { sim, room, client, link } = await start();
+    const offers = offersOf(sim, link);
+    link.udpBlocked = true;
+    await sim.advance(230_000);
+    const gaps = offers().map((at, index, all) => at - (all[index - 1] ?? 0));
+    expect(gaps).toEqual([12, 14, 18, 26, 42, 70].map((seconds) => expect.closeTo(seconds, -0.5)));
+
+    link.udpBlocked = false;
+    await sim.advance(110_000);
+    expect([client.channel, room.channelOf(sim.playerOf(client)), offers().length]).toEqual([
+      'datagram',
+      'datagram',
+      7,
+    ]);
+    link.udpBlocked = true;
+    await sim.advance(30_000);
+    expect(offers()).toHaveLength(9);
+    expect(sim.logs.filter(({ level }) => level === 'warn')).toHaveLength(1);
+  });
+
+  it('costs the server one answer a second, however often a client offers', async () => {
+    const { sim, link } = await start();
+    await sim.advance(1000);
+    link.recording = true;
+    for (let offers = 0; offers < 30; offers++) {
+      link.inject(Uint8Array.of(...CLIENT_PREFIX, PacketKind.offer, 1, 97));
+      await sim.advance(50);
+    }
+    const answers = link.received.filter(({ bytes }) => Buffer.from(bytes).includes('"type":"answer"'));
+    expect(answers).toHaveLength(2);
   });
 });

@@ -133,6 +133,16 @@ it('gives a copy of the tab a player of its own', async () => {
   expect([room.world.query(Player).count, await page.evaluate('room.status')]).toEqual([2, 'connected']);
 });
 
+it('opens a new channel when its own has closed', async () => {
+  const { room, page } = await start();
+  await onDatagrams(page);
+  await page.evaluate('globalThis.channels = []; void room.onChannel((channel) => channels.push(channel))');
+  await page.evaluate('lastChannel.close()');
+  await page.waitForFunction('channels.length === 2');
+  expect(await page.evaluate('[channels, room.status]')).toEqual([['websocket', 'datagram'], 'connected']);
+  await eventually(() => expect(room.channelOf(room.playerOf(room.clients[0]))).toBe('datagram'));
+});
+
 it('resumes in place after its socket is cut', async () => {
   const { room, page } = await start();
   await onDatagrams(page);

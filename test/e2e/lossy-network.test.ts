@@ -55,3 +55,16 @@ it.each([
   await network.reach('datagram');
   expect((await network.sample(1)).preferringDatagrams).toMatchObject({ channel: 'datagram', warnings: [] });
 });
+
+it('goes back to datagrams after an outage that is long enough for WebRTC to give up', async () => {
+  const network = await connected();
+  await network.play();
+  await network.reach('datagram');
+  network.spoil({ udpBlocked: true });
+  await network.sample(35);
+  network.spoil({});
+  await network.reach('datagram');
+  const { preferringDatagrams } = await network.sample(2);
+  expect(preferringDatagrams).toMatchObject({ channel: 'datagram', warnings: [expect.any(String)] });
+  expect(preferringDatagrams.median).toBeLessThan(1000);
+});
