@@ -4,7 +4,7 @@ import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { type ClientLog, type Dialer, JoinError } from './connection/dialer.ts';
-import { isRefusal, resume, sdkOf } from './connection/matchmaker.ts';
+import { isRefusal, noteAddresses, resume } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
@@ -48,12 +48,13 @@ export async function join<G extends Game = Game>(
   if (token !== undefined) client.http.authToken = token;
   if (conditions) checkConditions(conditions);
   registerRelay();
+  noteAddresses(client);
 
   const enter = (reconnectionToken?: string): Promise<Room> => {
     if (reconnectionToken) return resume(client, reconnectionToken);
-    const sdk = sdkOf(client);
-    if (typeof room !== 'string') return sdk.consumeSeatReservation(room);
-    return sdk[method](room, game ? { ...options, [PROTOCOL_NAME]: game.hash } : options);
+    // Each way tells the room that this is not the bare SDK. Colyseus ignores the token of a new seat.
+    if (typeof room !== 'string') return client.consumeSeatReservation({ reconnectionToken: PROTOCOL_NAME, ...room });
+    return client[method](room, { ...options, [PROTOCOL_NAME]: game?.hash ?? '' });
   };
   const dialer: Dialer = {
     log,

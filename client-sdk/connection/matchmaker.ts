@@ -1,26 +1,23 @@
-import type { Client, Room, SeatReservation } from '@colyseus/sdk';
+import type { Client, Room } from '@colyseus/sdk';
 
-/** An object that is `base` in all but these members. The game's own SDK client is never changed. */
-const except = <Base extends object>(base: Base, members: object): Base => Object.assign(Object.create(base), members);
+const watched = new WeakSet<Client>();
+const addresses = new WeakMap<Room, string | undefined>();
 
-/**
- * The SDK client, made to end a room's reconnection token with the address of the room's process. Given that
- * `address`, it sends its requests there.
- */
-export function sdkOf(client: Client, address?: string): Client {
-  const sdk: Client = except(client, {
-    async consumeSeatReservation(seat: SeatReservation): Promise<Room> {
-      const room = await client.consumeSeatReservation.call(sdk, seat);
-      if (seat.publicAddress) room.reconnectionToken += `:${seat.publicAddress}`;
-      return room;
-    },
-    // The SDK writes no port that is 80, so the address is used as it stands.
-    settings: address ? { ...client.settings, hostname: address, port: 80, pathname: '' } : client.settings,
-  });
-  // A reconnection needs no sign-in, so whoever made up the address gets none.
-  sdk.http = except(client.http, address ? { sdk, authToken: undefined } : {});
-  return sdk;
+/** The SDK forgets the address of a room's process, so it is noted as each seat is taken. */
+export function noteAddresses(client: Client): void {
+  if (watched.has(client)) return;
+  watched.add(client);
+  const consume = client.consumeSeatReservation;
+  client.consumeSeatReservation = async function (...args) {
+    const room: Room = await Reflect.apply(consume, this, args);
+    addresses.set(room, args[0].publicAddress);
+    return room;
+  };
 }
+
+/** The SDK's token, and then the address of the room's process, if it has one of its own. */
+export const tokenOf = (room: Room): string =>
+  addresses.get(room) ? `${room.reconnectionToken}:${addresses.get(room)}` : room.reconnectionToken;
 
 /**
  * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at
@@ -29,9 +26,21 @@ export function sdkOf(client: Client, address?: string): Client {
 export const isRefusal = (code: unknown, resuming: boolean): boolean =>
   resuming ? code === 522 || code === 524 : typeof code === 'number';
 
+const except = <Base extends object>(base: Base, members: object): Base => Object.assign(Object.create(base), members);
+
+/** The same client, headers and all, for another address. A reconnection needs no sign-in, so that address gets none. */
+function clientAt(client: Client, address: string): Client {
+  // The SDK writes no port that is 80, so the address is used as it stands.
+  const sdk = except(client, { settings: { ...client.settings, hostname: address, port: 80, pathname: '' } });
+  sdk.http = except(client.http, { sdk, authToken: undefined });
+  return sdk;
+}
+
 /** Asks the room's own process, which needs neither Redis nor another process. A proxy may let only sockets reach it. */
 export function resume(client: Client, token: string): Promise<Room> {
   const address = token.split(':').slice(2).join(':');
-  const ask = (at?: string): Promise<Room> => sdkOf(client, at).reconnect(token);
-  return ask(address).catch((error) => (address && !isRefusal(error?.code, true) ? ask() : Promise.reject(error)));
+  if (!address) return client.reconnect(token);
+  return clientAt(client, address)
+    .reconnect(token)
+    .catch((error) => (isRefusal(error?.code, true) ? Promise.reject(error) : client.reconnect(token)));
 }

@@ -1,6 +1,7 @@
 import { type Room, registerSerializer } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../../src/protocol/control.ts';
 import { JoinError, type Socket, type SocketEvents } from './dialer.ts';
+import { tokenOf } from './matchmaker.ts';
 
 /** What the Colyseus SDK hands our packets to. It only passes them on. */
 class Relay {
@@ -42,7 +43,7 @@ export function socketOf(room: Room, events: SocketEvents): Socket {
   return {
     roomId: room.roomId,
     sessionId: room.sessionId,
-    reconnectionToken: room.reconnectionToken,
+    reconnectionToken: tokenOf(room),
     send: (bytes) => ifOpen(() => room.connection.send(bytes)),
     sendMessage: (type, payload) => ifOpen(() => room.send(type, payload)),
     leave: () => ifOpen(() => room.leave()),

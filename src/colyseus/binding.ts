@@ -1,25 +1,23 @@
-import { type Client, ClientState, CloseCode, Protocol, Room, RoomInternalState } from '@colyseus/core';
+import { type AuthContext, type Client, CloseCode, matchMaker, Room, RoomInternalState } from '@colyseus/core';
 import type { CompiledGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
-import { CLIENT_PREFIX } from '../protocol/client-packets.ts';
-import type { Connection } from '../room/connection.ts';
 import type { Log } from '../room/reporter.ts';
+import { Activity } from './activity.ts';
+import { Arrivals } from './arrivals.ts';
 import { ClientHooks, withoutHash } from './client-hooks.ts';
-import type { DatagramEndpoint } from './datagrams.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
 import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf } from './internals.ts';
+import { closeAfterLatency } from './latency.ts';
 import { Mismatches } from './mismatches.ts';
-import { checkPlainMessage, isJoinOrLeave } from './plain-messages.ts';
-import type { Seat } from './seat.ts';
+import { showDroppedClients } from './plugins.ts';
 import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
+import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
 import { TickLoop } from './tick-loop.ts';
 
 const colyseus = internalsOf(Room.prototype);
-
-const isOurs = (bytes: Buffer): boolean => bytes[0] === CLIENT_PREFIX[0] && bytes[1] === CLIENT_PREFIX[1];
 
 /** Runs one engine inside one Colyseus room. */
 export class Binding {
@@ -28,8 +26,8 @@ export class Binding {
   readonly faults: Faults;
   readonly seats: Seats;
   readonly loop: TickLoop;
+  readonly arrivals: Arrivals;
   private readonly room: GameRoom;
-  private readonly mismatches: Mismatches;
   private readonly clientHooks: ClientHooks;
   private roomLog: Log | undefined;
 
@@ -44,10 +42,13 @@ export class Binding {
     this.room = room;
     this.engine = engine;
     this.faults = new Faults(room, parts.reporter.report);
-    this.seats = new Seats({ ...parts, openDatagrams: this.openDatagrams });
-    this.mismatches = new Mismatches(parts);
-    this.clientHooks = new ClientHooks({ ...parts, seats: this.seats, mismatches: this.mismatches });
-    this.loop = new TickLoop({ room, engine, environment, faults: this.faults, onFailure: this.fail });
+    const seats = new Seats({ ...parts, openDatagrams: (...args) => this.arrivals.openDatagrams(...args) });
+    const mismatches = new Mismatches(parts);
+    const activity = new Activity(room);
+    this.seats = seats;
+    this.clientHooks = new ClientHooks({ ...parts, seats, mismatches });
+    this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
+    this.arrivals = new Arrivals({ room, engine, environment, seats, mismatches, activity, loop: this.loop });
   }
 
   get log(): Log {
@@ -63,28 +64,18 @@ export class Binding {
     room.setSerializer(new EngineSerializer(() => this.loop.endTick()));
     room.state ??= {};
     colyseus.__init.call(room);
+    showDroppedClients(room, () => this.seats.dropped.map(({ client }) => client));
     this.faults.guardRoom();
     this.wrapLifeCycle();
     this.clientHooks.install();
   }
 
-  receive(client: Client, bytes: Buffer): void {
-    const seat = this.seats.get(client.sessionId);
-    const listens = seat?.client === client && (seat.connection.isOpen || seat.connection.state === 'handshaking');
-    if (!listens && !this.mismatches.has(client)) return;
-    if (isJoinOrLeave(client, bytes)) {
-      if (bytes[0] === Protocol.LEAVE_ROOM) seat?.release();
-      colyseus._onMessage.call(this.room, client, bytes);
-    } else if (!isOurs(bytes)) {
-      if (seat) this.receivePlain(seat, bytes);
-    } else if (client.state !== ClientState.JOINED) {
-      // Colyseus treats a client as joined only once it has acknowledged the join.
-      client.leave(CloseCode.WITH_ERROR);
-    } else if (seat) {
-      this.receiveOurs(seat, bytes);
-    } else {
-      this.mismatches.turnAway(client, 'catalogMismatch');
-    }
+  /** A socket has come for a seat. For one that the server reserved, `join` gives a token, and the bare SDK does not. */
+  accept(client: Client, context: AuthContext, connection: { reconnectionToken?: string } = {}): Promise<void> {
+    const reconnectionToken = this.seats.currentToken(connection.reconnectionToken);
+    if (!reconnectionToken) this.clientHooks.tokenless.add(client);
+    closeAfterLatency(client);
+    return colyseus._onJoin.call(this.room, client, context, { ...connection, reconnectionToken });
   }
 
   /** Tells every client that the room closes within this time. */
@@ -104,31 +95,12 @@ export class Binding {
     this.loop.endGame();
   }
 
-  private receiveOurs(seat: Seat, bytes: Buffer): void {
-    const { connection } = seat;
-    const wasHandshaking = connection.state === 'handshaking';
-    this.engine.receive(connection, bytes, CLIENT_PREFIX.length, false, this.environment.now());
-    if (wasHandshaking && connection.isOpen) this.seats.greeted(seat);
-  }
-
-  private receivePlain({ connection, client }: Seat, bytes: Buffer): void {
-    const deliver = (): void => {
-      checkPlainMessage(this.room, bytes);
-      colyseus._onMessage.call(this.room, client, bytes);
-    };
-    this.engine.receiveForeign(connection, bytes.length, deliver, this.environment.now());
-  }
-
-  private readonly openDatagrams = (client: Client, connection: () => Connection): DatagramEndpoint | undefined => {
-    const { engine, environment } = this;
-    const receive = (bytes: Uint8Array): void => engine.receive(connection(), bytes, 0, true, environment.now());
-    return environment.openDatagrams(client, receive, engine.model.log);
-  };
-
   private wrapLifeCycle(): void {
     const { room, loop } = this;
     const { onCreate, onDispose } = room;
     room.onCreate = async (options: unknown) => {
+      // In a server of the game's own, this is the first that is heard of the room's definition.
+      ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
       await onCreate?.call(room, withoutHash(options));

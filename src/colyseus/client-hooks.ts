@@ -19,6 +19,9 @@ type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>
 /** How long a closing room waits for an `onJoin`, or for the `onLeave` of a player who had dropped. */
 const CLOSING_MS = 10_000;
 
+const BARE_SDK =
+  'The Colyseus SDK cannot read this room: use join() from "shapewire/client", which takes an SDK client';
+
 /** The join options as the game's client gave them. */
 export function withoutHash(options: unknown): unknown {
   if (typeof options !== 'object' || options === null || !(PROTOCOL_NAME in options)) return options;
@@ -28,6 +31,8 @@ export function withoutHash(options: unknown): unknown {
 
 /** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
 export class ClientHooks {
+  /** Clients whose socket came with no token. Unless its options have a hash, if only an empty one, such a one is the bare SDK. */
+  readonly tokenless = new WeakSet<Client>();
   private readonly parts: Parts;
   private hooks: GameHooks = {};
   /** Colyseus and a closing room may both ask for one client's `onLeave`. */
@@ -80,7 +85,8 @@ export class ClientHooks {
     const { room, game, seats, mismatches } = this.parts;
     if (this.cancelDeadline) throw new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
     const hash = options?.[PROTOCOL_NAME];
-    if (hash !== undefined && hash !== game.hash) return mismatches.add(client);
+    if (hash === undefined && this.tokenless.has(client)) throw new ServerError(ErrorCode.APPLICATION_ERROR, BARE_SDK);
+    if (hash !== undefined && hash !== '' && hash !== game.hash) return mismatches.add(client);
     const seat = seats.add(client, this.rolesOf(client, options));
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);

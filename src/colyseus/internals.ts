@@ -1,7 +1,8 @@
+import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { AuthContext, Client, Deferred } from '@colyseus/core';
 
-/** The members that Colyseus keeps private and this package has to use. Check them when Colyseus is upgraded. */
+/** The members that Colyseus keeps private and this package has to use. compatibility.ts checks them at the start. */
 export interface RoomInternals {
   /** Called by the matchmaker after the constructor, so after a subclass's field initializers, and before `onCreate`. */
   __init(): void;
@@ -18,7 +19,12 @@ export interface RoomInternals {
   };
   _listing: object;
   _internalState: number;
-  _reserveSeat(sessionId: string, options: unknown, auth: unknown): Promise<boolean>;
+  _reservedSeats: Record<string, unknown>;
+  _reserveSeat(sessionId: string, options: unknown, auth: unknown, seconds?: number, holds?: boolean): Promise<boolean>;
+  _events: EventEmitter;
+  /** `@colyseus/testing` sets these two while a test waits. */
+  _waitingForMessage?: [delayMs: number, waiter: Deferred];
+  _waitingForTimestep?: (() => void)[];
 }
 
 export const internalsOf = (room: object): RoomInternals => room as RoomInternals;

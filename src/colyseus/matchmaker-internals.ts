@@ -7,7 +7,7 @@ import { internalsOf } from './internals.ts';
 export const listingOf = (room: Room): IRoomCache => internalsOf(room)._listing as IRoomCache;
 
 /** The public events say nothing of a room that fails in `onCreate`. */
-export const eventsOf = (room: object): EventEmitter => (room as { _events: EventEmitter })._events;
+export const eventsOf = (room: Room): EventEmitter => internalsOf(room)._events;
 
 /** Plugins' hooks reach a class only as its first room is set up, so a hook that is read any earlier is without them. */
 export function onceSetUp(room: Room, run: () => void): void {

@@ -1,4 +1,4 @@
-import { type AuthContext, type Client, type Deferred, Room } from '@colyseus/core';
+import { type Client, type Deferred, Room } from '@colyseus/core';
 import type { Logger } from 'pino';
 import { typed } from '../codec/typed.ts';
 import { type CompiledGame, compileGame } from '../engine/compile.ts';
@@ -15,9 +15,12 @@ import type { FieldToken } from '../shape/shapes.ts';
 import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
-import { internalsOf } from './internals.ts';
+import { checkCompatibility } from './compatibility.ts';
+import { internalsOf, type RoomInternals } from './internals.ts';
+import { bindHooksLate } from './plugins.ts';
 import { refusedHold } from './seat.ts';
 import type { Seats } from './seats.ts';
+import { isTaken } from './session-ids.ts';
 
 /** Who sent a message. */
 export interface Sender<G extends Game> {
@@ -68,7 +71,9 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
 
   /** @internal */
   constructor(compiled: CompiledGame) {
+    const bound = bindHooksLate(new.target);
     super();
+    bound();
     this.#binding = new Binding(typed(this), compiled);
     this.#engine = this.#binding.engine;
     this.#seats = this.#binding.seats;
@@ -212,22 +217,22 @@ Object.assign(ReplicatedRoom.prototype, {
   __init(this: Room): void {
     bindingOf(this)?.init();
   },
-  _onJoin(
-    this: Room,
-    client: Client,
-    context: AuthContext,
-    connection?: { reconnectionToken?: string },
-  ): Promise<void> {
-    const reconnectionToken = bindingOf(this)?.seats.currentToken(connection?.reconnectionToken);
-    return internalsOf(Room.prototype)._onJoin.call(this, client, context, { ...connection, reconnectionToken });
+  _onJoin(this: Room, ...args: Parameters<RoomInternals['_onJoin']>): Promise<void> | undefined {
+    return bindingOf(this)?.accept(...args);
   },
   _onMessage(this: Room, client: Client, bytes: Buffer): void {
-    bindingOf(this)?.receive(client, bytes);
+    bindingOf(this)?.arrivals.receive(client, bytes);
+  },
+  _reserveSeat(this: Room, ...args: Parameters<RoomInternals['_reserveSeat']>): Promise<boolean> {
+    const [sessionId, , , , holds] = args;
+    const inUse = !holds && (isTaken(this, sessionId) || bindingOf(this)?.seats.get(sessionId));
+    return inUse ? Promise.resolve(false) : internalsOf(Room.prototype)._reserveSeat.apply(this, args);
   },
 });
 
 /** Compiles a catalog for these options, once, and returns the room class to extend. */
 export function replicatedRoom<G extends Game>(game: G, options?: RoomOptions): new () => ReplicatedRoom<G> {
+  checkCompatibility();
   const compiled = compileGame(game, options);
   return class extends ReplicatedRoom<G> {
     constructor() {

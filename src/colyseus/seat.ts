@@ -44,6 +44,10 @@ export class Seat {
     this.connect(client);
   }
 
+  get isHeld(): boolean {
+    return !this.kicked && this.heldFor(this.client) !== undefined;
+  }
+
   /** Whether the game's `onJoin` ran to its end. */
   get joined(): Promise<boolean> {
     return this.joinOutcome.promise;

@@ -15,6 +15,11 @@ export class Seats implements Iterable<Seat> {
     return this.seats.values();
   }
 
+  /** Those whose players may come back. */
+  get dropped(): Seat[] {
+    return [...this].filter((seat) => seat.isHeld);
+  }
+
   get(sessionId: string): Seat | undefined {
     return this.seats.get(sessionId);
   }

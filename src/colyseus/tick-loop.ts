@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.ts';
 import { guarded, Listeners } from '../world/listeners.ts';
+import type { Activity } from './activity.ts';
 import type { Environment } from './environment.ts';
 import type { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
@@ -10,6 +11,7 @@ interface Parts {
   readonly engine: Engine;
   readonly environment: Environment;
   readonly faults: Faults;
+  readonly activity: Activity;
   onFailure(error: unknown): void;
 }
 
@@ -93,12 +95,13 @@ export class TickLoop {
   private readonly broadcastPatch = (): unknown => this.parts.room.broadcastPatch();
 
   private readonly ticked = (workMs: number, dilation: number): void => {
-    const { engine } = this.parts;
+    const { engine, activity } = this.parts;
     const { time, log, reporter } = engine.model;
     if (dilation !== time.dilation) {
       log.warn({ dilation }, 'the length of a tick has changed with the load');
       engine.dilate(dilation);
     }
+    if (this.phase !== 'creating') activity.ticked(!this.gameTicksClock);
     if (this.phase !== 'creating' && !this.onTicked.isEmpty) this.onTicked.call(reporter.report, workMs);
   };
 

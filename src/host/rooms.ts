@@ -2,6 +2,9 @@ import { EventEmitter } from 'node:events';
 import { ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
 import { logger } from '../colyseus/logger.ts';
 import { eventsOf, onceSetUp } from '../colyseus/matchmaker-internals.ts';
+import { bindHooksLate } from '../colyseus/plugins.ts';
+import { ReplicatedRoom } from '../colyseus/room.ts';
+import { ignoreSessionIdsOfAccounts } from '../colyseus/session-ids.ts';
 import { scrubbed, secretsOf } from './secrets.ts';
 
 /** A room class, Shapewire's or not, or what Colyseus's `defineRoom` makes of one. */
@@ -29,6 +32,7 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
     handler.name = name;
     // Another process can ask this one for a room, and the constructor is the one hook on that path.
     handler.klass = new Proxy(klass, { construct: () => this.construct(klass) });
+    if (klass.prototype instanceof ReplicatedRoom) ignoreSessionIdsOfAccounts(handler);
     handler.on('create', onCreate);
     matchMaker.addRoomType(handler);
     this.undoes.push(() => {
@@ -44,7 +48,7 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
 
   private construct(klass: RoomClass): Room {
     if (this.count >= this.most) throw new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, 'the server is full (MAX_ROOMS)');
-    const room = new klass();
+    const room = instantiate(klass);
     this.count++;
     eventsOf(room).once('dispose', () => {
       this.count--;
@@ -66,6 +70,15 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
   private closed(room: Room): void {
     logFor(room).info('a room closed');
     this.emit('close', room);
+  }
+}
+
+function instantiate(klass: RoomClass): Room {
+  const bound = bindHooksLate(klass);
+  try {
+    return new klass();
+  } finally {
+    bound();
   }
 }
 

@@ -1,6 +1,7 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Server as ColyseusServer, Deferred, matchMaker } from '@colyseus/core';
+import { checkCompatibility } from '../colyseus/compatibility.ts';
 import { closeDatagrams, configureDatagrams } from '../colyseus/datagrams.ts';
 import { logger } from '../colyseus/logger.ts';
 import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
@@ -187,6 +188,7 @@ class Host {
 export async function serve(options: ServeOptions): Promise<GameServer> {
   const { env = process.env, inspector } = options;
   const settings = settingsFrom(inspector ? { ...env, INSPECTOR_TOKEN: inspector.token } : env);
+  checkCompatibility();
   if (serving) throw new Error('A process runs one server at a time: close the first before calling serve() again');
   serving = true;
   logger.level = settings.LOG_LEVEL;

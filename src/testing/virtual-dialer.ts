@@ -8,6 +8,7 @@ import {
 } from '../../client-sdk/connection/dialer.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
+import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { Link } from './link.ts';
 import { VirtualSocket } from './virtual-socket.ts';
 
@@ -67,7 +68,9 @@ async function dial(join: VirtualJoin, events: SocketEvents, reconnectionToken?:
       });
       sdkRoom.onLeave(() => resolve(undefined));
     });
-    await join.waitFor(connectClientToRoom(room, socket.client, context, { reconnectionToken: resumeToken }));
+    await join.waitFor(
+      connectClientToRoom(room, socket.client, context, { reconnectionToken: resumeToken ?? PROTOCOL_NAME }),
+    );
     return opened.then((joined) => joined ?? Promise.reject(new Error('the socket closed')));
   } catch (error) {
     const { code = 526, message } = error as JoinError;

@@ -176,9 +176,9 @@ describe('a full datagram', () => {
       socket.send(bytes, direction === 'up' ? live.port : clientPort, '127.0.0.1');
     });
     const { room, join } = await live.open(replicatedRoom(yard), yard);
-    const client = await join({ datagrams: false });
     const { peer, channel, offer } = handMadePeer();
-    peer.setRemoteDescription((await offerBy(client, offer)).replace(` ${live.port} typ`, ` ${port} typ`), 'answer');
+    const { client, answer } = await offerBy(join, offer);
+    peer.setRemoteDescription(answer.replace(` ${live.port} typ`, ` ${port} typ`), 'answer');
     await eventually(() => expect(channel.isOpen()).toBe(true));
     let heard = 0;
     channel.onMessage(({ length }) => (heard = length));

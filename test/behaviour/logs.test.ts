@@ -28,7 +28,7 @@ describe("a server's logs", () => {
     expect(server.output()).not.toContain(reconnectionToken.split(':')[1]);
   });
 
-  it('are whole and in order to the last, though a shutdown writes more than a pipe holds', async () => {
+  it('are whole and in order to the last, though the process is busy and writes more than a pipe holds', async () => {
     const server = await startBank({ LAST_LINES: '3000' });
     await joinBank(server);
     expect(await server.stop('SIGINT')).toBe(0);

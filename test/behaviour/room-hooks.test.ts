@@ -258,7 +258,7 @@ describe('a kicked player', () => {
     const { name, room } = await live.open(Yard, yard);
     const heard = [];
     room.onMessage('say', (_, text) => heard.push(text));
-    const sdk = await new Client(live.url).join(name);
+    const sdk = await new Client(live.url).join(name, { shapewire: '' });
     const socket = sdk.connection.transport.ws;
     await eventually(() => expect(room.clients[0].state).toBe(1));
     room.clients[0].leave(4100);

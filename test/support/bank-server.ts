@@ -1,4 +1,5 @@
 // The server that tests run in a process of its own.
+import { pbkdf2 } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { matchMaker, ServerError } from '@colyseus/core';
 import { serve } from 'shapewire/server';
@@ -15,7 +16,10 @@ class Bank extends bankRoom() {
 
   async onDispose() {
     await sleep(50);
-    for (let line = 0; line < Number(process.env.LAST_LINES ?? 0); line++) this.log.info({ line }, 'saving'.repeat(20));
+    const lastLines = Number(process.env.LAST_LINES ?? 0);
+    // With Node's four worker threads busy, a line that was left to them would still be unwritten at the exit.
+    for (let thread = 0; lastLines > 0 && thread < 4; thread++) pbkdf2('', '', 300_000, 32, 'sha512', () => {});
+    for (let line = 0; line < lastLines; line++) this.log.info({ line }, 'saving'.repeat(20));
     this.log.info('saved');
   }
 }

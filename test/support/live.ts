@@ -20,6 +20,7 @@ export function liveServer(options?: TransportOptions) {
   const live = {
     port: 0,
     url: '',
+    server,
     http: transport.server,
 
     /** Gives a room class a name of its own. */

@@ -1,0 +1,45 @@
+import { type Client, ClientArray, type Room } from '@colyseus/core';
+
+type Hooks = Record<string, ((...args: unknown[]) => unknown) | undefined>;
+
+const PLUGIN_HOOKS = ['onCreate', 'onAuth', 'onJoin', 'onLeave', 'onDispose'];
+
+/**
+ * The constructor of a room with `onUncaughtException` binds its hooks, and a class gets its plugins' only after its
+ * first room's constructor. Until the returned function is called, what is bound looks the hook up when it runs.
+ */
+export function bindHooksLate(klass: { readonly prototype: object }): () => void {
+  const prototype = klass.prototype as Hooks;
+  const names = prototype.onUncaughtException ? PLUGIN_HOOKS.filter((name) => prototype[name]) : [];
+  const own = names.map((name) => [name, Object.getOwnPropertyDescriptor(prototype, name)] as const);
+  for (const name of names)
+    prototype[name] = function (this: Room, ...args) {
+      return prototype[name]?.apply(this, args);
+    };
+  return () => {
+    for (const [name, descriptor] of own)
+      if (descriptor) Object.defineProperty(prototype, name, descriptor);
+      else delete prototype[name];
+  };
+}
+
+/** `UniqueSessionPlugin` takes a session that is not among the room's clients for a leftover, though it may come back. */
+export function showDroppedClients(room: Room, dropped: () => Client[]): void {
+  const clients = (): ClientArray => {
+    const all = new ClientArray();
+    all.push(...new Set([...room.clients, ...dropped()]));
+    return all;
+  };
+  const plugins: { pluginName?: string; room: Room }[] = Object.values(room.plugins ?? {});
+  for (const plugin of plugins) {
+    if (plugin.pluginName !== 'uniqueSession') continue;
+    plugin.room = new Proxy(room, {
+      get(_, key) {
+        if (key === 'clients') return clients();
+        const member = Reflect.get(room, key);
+        // A method that reads a private field fails on a proxy.
+        return typeof member === 'function' && key !== 'constructor' ? member.bind(room) : member;
+      },
+    });
+  }
+}
