@@ -28,7 +28,7 @@ export function assemble(game: Game | null, welcome: Welcome, session: Session, 
     () => session.dialer.now(),
     () => session.ping,
   );
-  const outbox = new Outbox(replica, session, clock, welcome, wake);
+  const outbox = new Outbox({ game, welcome, replica, session, clock, wake });
   for (const table of replica.tables) defineHandles(replica, outbox.writes, table);
   const recipients = { replica, inbox, outbox, clock, predictors: predictorsFor(game, replica, session, wake) };
   return { ...recipients, game, catalog, receiver: new Receiver(recipients), smoothing: new Smoothing(replica, clock) };

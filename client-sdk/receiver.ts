@@ -49,6 +49,7 @@ export class Receiver {
 
   readFrame(bytes: Uint8Array): void {
     const { replica, inbox, outbox } = this.to;
+    outbox.beforeFrame();
     this.frames.readFrame(bytes);
     this.sampleClock(replica.tick);
     outbox.writes.afterFrame();
@@ -89,6 +90,7 @@ export class Receiver {
       },
       synced: () => {
         this.synced = true;
+        outbox.synced();
         this.onSynced.call(replica.report);
       },
     };

@@ -160,9 +160,9 @@ export class ClientRoom<G extends Game = Game> {
     return this.#runtime.inbox.listen(name, (payload) => listener(typed(parsed((event as Message).payload, payload))));
   }
 
-  /** Hears of refused commands, writes and creations. With no listener they are logged. */
+  /** Hears of commands, writes and creations that were refused or lost. With no listener they are logged. */
   onRefusal(listener: (refusal: Refusal, subject: string) => void): Unsubscribe {
-    return this.parts.outbox.onRefusal.add(listener);
+    return this.parts.outbox.refusals.listeners.add(listener);
   }
 
   /** Runs after each state frame has been applied. */
@@ -269,7 +269,7 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   leave(): Promise<void> {
-    this.parts.outbox.beforeLeaving();
+    this.parts.outbox.settleWrites();
     this.session.leave();
     return this.#when(() => this.status === 'closed');
   }

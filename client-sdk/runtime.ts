@@ -77,6 +77,8 @@ export class Runtime implements SessionHost {
 
   control(control: Control): void {
     if (control.type === 'welcome') this.beginConnection(control);
+    else if (control.type === 'pong') this.parts?.outbox.acknowledge(control);
+    else if (control.type === 'goodbye') this.parts?.outbox.conclude(control);
     else if (control.type === 'draining') this.onDraining.call(this.session.report, control.seconds);
     else if (control.type === 'mismatch' && this.game)
       this.joinError = mismatchError(this.game.description, control.catalog);
@@ -111,10 +113,14 @@ export class Runtime implements SessionHost {
     this.inbox.deliver(plainMessageKey(type), payload);
   }
 
+  disconnected(): void {
+    this.parts?.outbox.drop();
+  }
+
   statusChanged(): void {
     const { status, dialer, report } = this.session;
-    this.parts?.outbox.statusChanged();
     if (status === 'closed') {
+      this.parts?.outbox.close();
       this.loop.stop();
       if (this.joined && this.inbox.isHolding) dialer.after(1, () => this.inbox.open());
     }
@@ -128,6 +134,7 @@ export class Runtime implements SessionHost {
 
   private beginConnection(welcome: Welcome): void {
     if (this.welcomed) throw new WireError('a second welcome');
+    const resumes = this.parts !== undefined;
     this.parts ??= assemble(this.game, welcome, this.session, this.inbox, this.loop.wake);
     const { receiver, outbox, predictors } = this.parts;
     this.welcome = welcome;
@@ -135,7 +142,7 @@ export class Runtime implements SessionHost {
     this.session.welcomed(welcome);
     receiver.beginConnection(welcome);
     for (const predictor of predictors.values()) predictor.reset();
-    outbox.beginConnection();
+    if (resumes) outbox.resume(welcome);
   }
 
   private update(): void {

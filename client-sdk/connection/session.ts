@@ -24,6 +24,8 @@ export interface SessionHost {
   frame(bytes: Uint8Array): void;
   datagram(bytes: Uint8Array): void;
   message(type: string | number, payload: unknown): void;
+  /** The socket in use is gone. */
+  disconnected(): void;
   statusChanged(): void;
   channelChanged(): void;
 }
@@ -216,9 +218,8 @@ export class Session implements DatagramPathHost {
       this.ping = this.ping === 0 ? sample : (this.ping + sample) / 2;
     } else if (control.type === 'answer') {
       this.path?.answer(control.sdp);
-    } else {
-      this.host.control(control);
     }
+    this.host.control(control);
   }
 
   private lost(code: number, reason: string): void {
@@ -227,6 +228,7 @@ export class Session implements DatagramPathHost {
     this.isOpen = false;
     this.path?.close();
     this.path = undefined;
+    this.host.disconnected();
     // While reconnecting, what replaced this socket is an earlier attempt that arrived late.
     const dropped = DROPS.includes(code) || (code === REPLACED && this.status === 'reconnecting');
     if (this.leaving) {

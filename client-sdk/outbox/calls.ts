@@ -1,36 +1,30 @@
-import type { ClientPacket } from '../../src/protocol/client-packets.ts';
 import { Refusal } from '../../src/protocol/refusal.ts';
+import { lossOf, type Outgoing } from './outgoing.ts';
+import type { ReliableStream } from './stream.ts';
 
-export interface CallsHost {
-  readonly connected: boolean;
-  transmit(bytes: Uint8Array): void;
-  encode(packet: ClientPacket): Uint8Array;
-  /** A command was given up. */
-  dropped(subject: string, refusal: Refusal): void;
+export interface Answer {
+  resolve(payload: unknown): void;
+  reject(refusal: Refusal): void;
 }
 
-interface Awaited {
-  readonly deadline: number;
-  readonly resolve: (payload: unknown) => void;
-  readonly reject: (refusal: Refusal) => void;
-}
+/** The server refuses a call at its own timeout. This much later, the client stops waiting to hear that. */
+const TIMEOUT_MARGIN_MS = 5000;
 
-const MOST_QUEUED = 64;
-
-/** Commands and calls on their way out. Nothing is ever sent twice, and every call settles. */
+/** The calls and requests that wait for an answer. Every one settles. */
 export class Calls {
-  private readonly host: CallsHost;
-  private readonly awaited = new Map<number, Awaited>();
-  /** What was asked for while the connection was down. */
-  private queued: { readonly call: number; readonly subject: string; readonly bytes: Uint8Array }[] = [];
+  private readonly stream: ReliableStream;
+  private readonly patienceMs: number;
+  private readonly awaited = new Map<number, Answer & { readonly outgoing: Outgoing }>();
   private lastCall = 0;
 
-  constructor(host: CallsHost) {
-    this.host = host;
+  constructor(stream: ReliableStream, callTimeout: number) {
+    this.stream = stream;
+    this.patienceMs = callTimeout * 1000 + TIMEOUT_MARGIN_MS;
   }
 
-  get isIdle(): boolean {
-    return this.awaited.size === 0;
+  /** How many the server may be working on. */
+  get inFlight(): number {
+    return [...this.awaited.values()].filter(({ outgoing }) => outgoing.state !== 'unsent').length;
   }
 
   nextNumber(): number {
@@ -38,14 +32,8 @@ export class Calls {
     return this.lastCall;
   }
 
-  /** Throws, having sent nothing, if the packet cannot be encoded. */
-  send(packet: ClientPacket & { call: number }, subject: string, awaited?: Awaited): void {
-    const bytes = this.host.encode(packet);
-    const { call } = packet;
-    if (awaited) this.awaited.set(call, awaited);
-    if (this.host.connected) this.host.transmit(bytes);
-    else if (this.queued.length < MOST_QUEUED) this.queued.push({ call, subject, bytes });
-    else this.giveUp(call, subject);
+  add(call: number, outgoing: Outgoing, answer: Answer): void {
+    this.awaited.set(call, { ...answer, outgoing });
   }
 
   resolve(call: number, payload: unknown): void {
@@ -57,38 +45,29 @@ export class Calls {
   }
 
   expire(now: number): void {
-    for (const [call, { deadline }] of this.awaited) {
-      if (deadline > now) break;
-      const unsent = this.queued.some((each) => each.call === call);
-      this.queued = this.queued.filter((each) => each.call !== call);
-      if (unsent) this.giveUp(call, '');
-      else this.reject(call, new Refusal('timeout', 'the server did not answer in time'));
+    const { stream } = this;
+    for (const [call, { outgoing }] of this.awaited) {
+      if (now - outgoing.at < this.patienceMs) continue;
+      if (!stream.isSending) {
+        stream.abandon(outgoing);
+        this.reject(call, lossOf(outgoing));
+      } else if (outgoing.state !== 'unsent') {
+        this.reject(call, new Refusal('timeout', 'the server did not answer in time'));
+      }
     }
   }
 
-  /** The connection is gone, and with it any answer that was on its way. */
-  abandonSent(): void {
-    for (const call of [...this.awaited.keys()]) {
-      if (this.queued.some((each) => each.call === call)) continue;
-      this.reject(call, new Refusal('outcomeUnknown', 'the connection dropped; the call may or may not have run'));
-    }
+  /** An answer goes only to the connection that asked, so what an earlier one delivered will get none. */
+  abandonTaken(): void {
+    for (const [call, { outgoing }] of this.awaited)
+      if (outgoing.state === 'taken') this.reject(call, lossOf(outgoing));
   }
 
-  sendQueued(): void {
-    for (const { bytes } of this.queued.splice(0)) this.host.transmit(bytes);
+  abandonAll(): void {
+    for (const [call, { outgoing }] of this.awaited) this.reject(call, lossOf(outgoing));
   }
 
-  abandonQueued(): void {
-    for (const { call, subject } of this.queued.splice(0)) this.giveUp(call, subject);
-  }
-
-  private giveUp(call: number, subject: string): void {
-    const refusal = new Refusal('offline', 'it was not sent, as the connection is down');
-    if (call === 0) this.host.dropped(subject, refusal);
-    else this.reject(call, refusal);
-  }
-
-  private take(call: number): Awaited | undefined {
+  private take(call: number): Answer | undefined {
     const awaited = this.awaited.get(call);
     this.awaited.delete(call);
     return awaited;

@@ -106,9 +106,12 @@ export class Creations {
     const call = this.host.nextCall();
     this.replica.addProvisional(row, call);
     const answered = this.messages.request({ type: 'create', archetype, cell, values }, call, (refusal) => {
-      // Still provisional after a yes: the room deleted it, or gave it to someone else, straight away.
-      if (row.slot === PROVISIONAL_SLOT) this.removals.remove(row, refusal ? 'refused' : 'deleted');
+      // An entity that has entered is as good as a yes, which a drop may have lost.
+      if (row.slot !== PROVISIONAL_SLOT) return undefined;
+      // After a yes: the room deleted it, or gave it to someone else, straight away.
+      this.removals.remove(row, refusal ? 'refused' : 'deleted');
       if (refusal) this.host.refused(archetype.name, refusal);
+      return refusal;
     });
     this.writes.created(row);
     // The refusal is also reported to listeners, so nobody has to await this.

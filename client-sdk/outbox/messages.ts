@@ -1,40 +1,40 @@
 import { loadValue, type Members } from '../../src/codec/codec.ts';
 import { DeclarationError } from '../../src/codec/errors.ts';
-import type { ClientPacket, Request } from '../../src/protocol/client-packets.ts';
+import { CLIENT_PREFIX, type ClientPacket, type Request } from '../../src/protocol/client-packets.ts';
 import type { MessageLayout } from '../../src/protocol/layout.ts';
-import type { Refusal } from '../../src/protocol/refusal.ts';
+import { Refusal } from '../../src/protocol/refusal.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { Replica } from '../replica/replica.ts';
 import { liveRow } from '../replica/row.ts';
-import type { Calls } from './calls.ts';
+import type { Answer, Calls } from './calls.ts';
+import { lossOf, type Outgoing } from './outgoing.ts';
+import type { ReliableStream } from './stream.ts';
 import type { Writes } from './writes.ts';
 
 export interface MessagesHost {
-  readonly connected: boolean;
-  readonly closed: boolean;
   /** The tick that the player is seeing. */
   readonly renderTick: number;
-  readonly callTimeout: number;
+  readonly messageBytes: number;
   now(): number;
   /** Hears of each promise that waits for the server. */
   awaiting(promise: Promise<unknown>): void;
+  lost(outgoing: Outgoing): void;
 }
 
 type Numbered = ClientPacket & { call: number };
-
-/** The server refuses a call at its own timeout. This much later, the client stops waiting to hear that. */
-const TIMEOUT_MARGIN_MS = 5000;
 
 /** Makes the packets of commands, calls and requests, and sends each after the writes that came before it. */
 export class Messages {
   private readonly replica: Replica;
   private readonly writes: Writes;
+  private readonly stream: ReliableStream;
   private readonly calls: Calls;
   private readonly host: MessagesHost;
 
-  constructor(replica: Replica, writes: Writes, calls: Calls, host: MessagesHost) {
+  constructor(replica: Replica, writes: Writes, stream: ReliableStream, calls: Calls, host: MessagesHost) {
     this.replica = replica;
     this.writes = writes;
+    this.stream = stream;
     this.calls = calls;
     this.host = host;
   }
@@ -50,53 +50,59 @@ export class Messages {
 
   command(message: Message | string, payload: unknown): void {
     const layout = this.layoutOf(message, 'command');
-    this.post(this.packetFor('command', layout, payload, 0), layout.name);
+    const outgoing = this.prepare(this.packetFor('command', layout, payload, 0), layout.name);
+    if (!this.stream.push(outgoing)) this.host.lost(outgoing);
   }
 
   call(message: Message | string, payload: unknown): Promise<unknown> {
     const answered = new Promise((resolve, reject) => {
       const layout = this.layoutOf(message, 'rpc');
-      const loaded = (reply: unknown): void => resolve(loadValue(layout.reply, reply, this.replica.entityOf));
-      this.post(this.packetFor('call', layout, payload, this.calls.nextNumber()), layout.name, loaded, reject);
+      const call = this.calls.nextNumber();
+      this.ask(call, this.prepare(this.packetFor('call', layout, payload, call)), {
+        resolve: (reply) => resolve(loadValue(layout.reply, reply, this.replica.entityOf)),
+        reject,
+      });
     });
     this.host.awaiting(answered);
     return answered;
   }
 
-  /** `settled` runs as the answer arrives, and not a turn later. A request that cannot be encoded throws at once. */
-  request(request: Request, call = this.calls.nextNumber(), settled?: (refusal?: Refusal) => void): Promise<void> {
-    let resolve: () => void;
-    let reject: (refusal: Refusal) => void;
-    const answered = new Promise<void>((yes, no) => {
-      resolve = yes;
-      reject = no;
+  /**
+   * `settled` runs as the answer arrives, and not a turn later, and returns the refusal that stands. A request that
+   * cannot be encoded throws at once.
+   */
+  request(
+    request: Request,
+    call = this.calls.nextNumber(),
+    settled = (refusal?: Refusal): Refusal | undefined => refusal,
+  ): Promise<void> {
+    const outgoing = this.prepare({ kind: 'request', call, request });
+    const answered = new Promise<void>((resolve, reject) => {
+      const settle = (given?: Refusal): void => {
+        const refusal = settled(given);
+        if (refusal) reject(refusal);
+        else resolve();
+      };
+      this.ask(call, outgoing, { resolve: () => settle(), reject: settle });
     });
-    const settle = (refusal?: Refusal): void => {
-      settled?.(refusal);
-      if (refusal) reject(refusal);
-      else resolve();
-    };
-    // A creation is refused a turn later at the earliest, once its entity is listed.
-    const refuse = (refusal: Refusal): void =>
-      refusal.code === 'offline' ? queueMicrotask(() => settle(refusal)) : settle(refusal);
-    this.post({ kind: 'request', call, request }, request.type, () => settle(), refuse);
     this.host.awaiting(answered);
     return answered;
   }
 
   /** Writes go first, so that a handler sees what the client wrote before it sent the message. */
-  private post(
-    packet: Numbered,
-    subject: string,
-    resolve?: (reply: unknown) => void,
-    reject?: (refusal: Refusal) => void,
-  ): void {
-    const { host } = this;
-    const now = host.now();
-    if (host.connected) this.writes.flush(now, needsLastValues(packet));
-    const deadline = now + host.callTimeout * 1000 + TIMEOUT_MARGIN_MS;
-    this.calls.send(packet, subject, resolve && reject && { deadline, resolve, reject });
-    if (host.closed) this.calls.abandonQueued();
+  private prepare(packet: Numbered, subject?: string): Outgoing {
+    const { stream, host } = this;
+    const outgoing = stream.prepare(packet, subject);
+    if (outgoing.bytes.length - CLIENT_PREFIX.length > host.messageBytes)
+      throw new Refusal('messageTooLarge', `limits.messageBytes is ${host.messageBytes}`);
+    if (!stream.isFull) this.writes.flush(host.now(), !stream.isSending || needsLastValues(packet));
+    return outgoing;
+  }
+
+  private ask(call: number, outgoing: Outgoing, answer: Answer): void {
+    if (this.stream.push(outgoing)) this.calls.add(call, outgoing, answer);
+    // A turn later, by when an entity that is being created is listed.
+    else queueMicrotask(() => answer.reject(lossOf(outgoing)));
   }
 
   private packetFor(kind: 'command' | 'call', message: MessageLayout, given: unknown, call: number): Numbered {

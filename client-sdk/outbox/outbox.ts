@@ -1,7 +1,8 @@
-import { CLIENT_PREFIX, type ClientPacket } from '../../src/protocol/client-packets.ts';
+import type { ClientPacket, WritesPacket } from '../../src/protocol/client-packets.ts';
 import type { Welcome } from '../../src/protocol/control.ts';
-import { Refusal } from '../../src/protocol/refusal.ts';
-import { Listeners } from '../../src/world/listeners.ts';
+import type { Refusal } from '../../src/protocol/refusal.ts';
+import type { FinalReceipt, Receipt } from '../../src/protocol/stream.ts';
+import type { Game } from '../../src/shape/catalog.ts';
 import type { Session } from '../connection/session.ts';
 import type { RoomClock } from '../netcode/clock.ts';
 import type { Replica } from '../replica/replica.ts';
@@ -9,48 +10,59 @@ import { Calls } from './calls.ts';
 import { Creations } from './creations.ts';
 import { Mappings } from './mappings.ts';
 import { Messages } from './messages.ts';
+import { lossOf, type Outgoing, type RowRecord } from './outgoing.ts';
+import { Pacer } from './pacer.ts';
+import { Refusals } from './refusals.ts';
+import { ReliableStream } from './stream.ts';
 import { WritePacker } from './write-packer.ts';
 import { Writes } from './writes.ts';
 
-/** All that a client sends but its inputs, and the refusals that come back. */
+export interface OutboxSetting {
+  readonly game: Game | null;
+  readonly welcome: Welcome;
+  readonly replica: Replica;
+  readonly session: Session;
+  readonly clock: RoomClock;
+  /** There is something to send. */
+  wake(): void;
+}
+
+/** All that a client sends but its inputs. It takes its parts through each drop and resume, in the right order. */
 export class Outbox {
+  readonly refusals: Refusals;
   readonly calls: Calls;
   readonly packer: WritePacker;
   readonly writes: Writes;
   readonly messages: Messages;
   readonly creations: Creations;
   readonly mappings: Mappings;
-  readonly onRefusal = new Listeners<[Refusal, string]>();
+  readonly stream: ReliableStream;
   private readonly session: Session;
   private readonly clock: RoomClock;
   private flushedAt = -Infinity;
+  /** One that counts refusals which are still on their way. Until they are here, what it covers may have failed. */
+  private receipt: Receipt | undefined;
 
-  constructor(replica: Replica, session: Session, clock: RoomClock, welcome: Welcome, wake: () => void) {
+  constructor({ game, welcome: { limits, player }, replica, session, clock, wake }: OutboxSetting) {
     const { dialer } = session;
-    const { messageBytes, callTimeout } = welcome.limits;
+    const refusals = new Refusals(dialer.log);
     const host = {
       wake,
-      messageBytes,
-      callTimeout,
-      playerId: welcome.player,
+      messageBytes: limits.messageBytes,
+      playerId: player,
       now: () => dialer.now(),
       warn: (message: string) => dialer.log.warn(message),
       awaiting: (promise: Promise<unknown>) => dialer.awaiting?.(promise),
-      nextCall: () => this.calls.nextNumber(),
-      send: (packet: ClientPacket, unreliably: boolean) => session.sendPacket(packet, unreliably),
+      nextCall: () => calls.nextNumber(),
+      encode: (packet: ClientPacket) => session.encode(packet),
       transmit: (bytes: Uint8Array) => session.transmit(bytes),
-      encode(packet: ClientPacket) {
-        const bytes = session.encode(packet);
-        if (bytes.length - CLIENT_PREFIX.length <= messageBytes) return bytes;
-        throw new Refusal('messageTooLarge', `limits.messageBytes is ${messageBytes}`);
+      send: (packet: WritesPacket, unreliably: boolean) => this.sendWrites(packet, unreliably),
+      refused: (subject: string, refusal: Refusal) => refusals.tell(subject, refusal, true),
+      lost(outgoing: Pick<Outgoing, 'subject' | 'state'>) {
+        if (outgoing.subject !== undefined) refusals.tell(outgoing.subject, lossOf(outgoing));
       },
-      dropped: (subject: string, refusal: Refusal) => this.refused(subject, refusal),
-      refused: (subject: string, refusal: Refusal) => this.onRefusal.call(session.report, refusal, subject),
-      get connected() {
-        return session.status === 'connected';
-      },
-      get closed() {
-        return session.status === 'closed';
+      get hasMostCalls(): boolean {
+        return calls.inFlight >= limits.callsInFlight;
       },
       get datagramsWork() {
         return session.datagramsWork;
@@ -59,50 +71,106 @@ export class Outbox {
         return clock.renderTick;
       },
     };
+    const stream = new ReliableStream(host, new Pacer(game, limits));
+    const calls: Calls = new Calls(stream, limits.callTimeout);
     this.session = session;
     this.clock = clock;
-    this.calls = new Calls(host);
+    this.refusals = refusals;
+    this.stream = stream;
+    this.calls = calls;
     this.packer = new WritePacker(replica, host);
     this.writes = new Writes(replica, this.packer, host);
-    this.messages = new Messages(replica, this.writes, this.calls, host);
+    this.messages = new Messages(replica, this.writes, stream, calls, host);
     this.creations = new Creations(replica, this.writes, this.messages, host);
     this.mappings = new Mappings(replica, this.writes);
   }
 
   get isIdle(): boolean {
-    return this.mappings.isIdle && this.writes.isIdle;
+    return this.mappings.isIdle && this.writes.isIdle && this.stream.state !== 'replaying';
   }
 
-  beginConnection(): void {
-    this.writes.reset();
-  }
-
-  statusChanged(): void {
-    const { status } = this.session;
-    if (status === 'connected') this.calls.sendQueued();
-    else this.calls.abandonSent();
-    if (status === 'closed') this.calls.abandonQueued();
-  }
-
+  /** Mappings run while the connection is down too, so that a game's writes keep their place among its messages. */
   update(now: number): void {
+    const { stream, writes } = this;
+    if (stream.state === 'closed') return;
     this.calls.expire(now);
-    if (this.session.status !== 'connected') return;
     this.mappings.run();
     // The server keeps only the last write in a tick, so more often than that would be waste.
-    if (this.writes.isIdle || now - this.flushedAt < this.clock.tickMs / 2) return;
-    this.flushedAt = now;
-    this.writes.flush(now, false);
+    if (stream.isSending && !writes.isIdle && now - this.flushedAt >= this.clock.tickMs / 2) {
+      this.flushedAt = now;
+      writes.flush(now, false);
+    }
+    if (stream.state === 'replaying') stream.send();
   }
 
-  /** What is left behind may change hands, so its last values must arrive first. */
-  beforeLeaving(): void {
-    if (this.session.status === 'connected') this.writes.flush(this.session.dialer.now(), true);
+  /** Puts every write into the stream, since what is left behind may change hands, or be lost. */
+  settleWrites(): void {
+    this.writes.flush(this.session.dialer.now(), true);
+  }
+
+  acknowledge(receipt: Receipt): void {
+    this.receipt = receipt.refused > this.refusals.heard ? receipt : undefined;
+    if (!this.receipt) this.stream.acknowledge(receipt.taken);
   }
 
   refused(subject: string, refusal: Refusal): void {
-    const { dialer, report } = this.session;
-    if (this.onRefusal.isEmpty)
-      dialer.log.warn(`${subject || 'A packet'} was refused: ${refusal.message} [${refusal.code}]`);
-    else this.onRefusal.call(report, refusal, subject);
+    if (refusal.code === 'overwritten') this.stream.endSkipping();
+    this.refusals.hear(subject, refusal);
+    if (this.receipt) this.acknowledge(this.receipt);
+  }
+
+  drop(): void {
+    this.stream.drop();
+    this.writes.endHolding();
+  }
+
+  conclude(receipt: FinalReceipt): void {
+    this.receipt = undefined;
+    this.stream.conclude(receipt.taken);
+    this.refusals.catchUp(receipt);
+  }
+
+  resume(receipt: FinalReceipt): void {
+    const { stream } = this;
+    this.conclude(receipt);
+    // A listener may have dropped the connection.
+    if (!this.session.isOpen) return;
+    this.settleWrites();
+    this.writes.beginHolding(
+      stream.tail.flatMap(({ packet }) => ('records' in packet ? (packet.records as RowRecord[]) : [])),
+    );
+    stream.resume();
+  }
+
+  /** A write names the last tick that its client saw, which must not be one whose value it went on to ignore. */
+  beforeFrame(): void {
+    if (this.stream.state !== 'resuming') return;
+    this.mappings.run();
+    this.settleWrites();
+  }
+
+  synced(): void {
+    if (this.stream.state === 'resuming') this.calls.abandonTaken();
+    if (this.stream.state !== 'resuming') return;
+    this.settleWrites();
+    this.writes.endHolding();
+    this.stream.replay();
+  }
+
+  close(): void {
+    this.settleWrites();
+    this.stream.close();
+    this.calls.abandonAll();
+  }
+
+  private sendWrites(packet: WritesPacket, unreliably: boolean): void {
+    const { stream } = this;
+    if (unreliably) {
+      this.session.sendPacket(packet, true);
+      return;
+    }
+    // An unreliable field promises only its latest value, and only while the session lasts.
+    const reliable = packet.records.find(({ values }) => values.some(([{ section }]) => !section.unreliable));
+    stream.push(stream.prepare(packet, reliable?.archetype.name));
   }
 }

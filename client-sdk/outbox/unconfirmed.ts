@@ -1,11 +1,11 @@
 import { writeValue } from '../../src/codec/codec.ts';
+import { holdsEntities, renamed } from '../../src/codec/references.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { Collection, type Edit } from '../../src/world/collections.ts';
-import { renamed } from '../replica/references.ts';
 import type { Replica } from '../replica/replica.ts';
-import { holdsEntities, type Row } from '../replica/row.ts';
+import type { Row } from '../replica/row.ts';
 import { receivedValue, storedValue } from '../replica/values.ts';
 
 export interface Verdict {

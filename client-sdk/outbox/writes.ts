@@ -3,7 +3,7 @@ import { sameValue } from '../../src/codec/codec.ts';
 import { misfit } from '../../src/codec/errors.ts';
 import { fromCode, toCode } from '../../src/codec/lane.ts';
 import { isRotation, packRotation } from '../../src/codec/rotation.ts';
-import type { FieldValue, WriteRecord } from '../../src/protocol/client-packets.ts';
+import type { FieldValue } from '../../src/protocol/client-packets.ts';
 import { SETTLE_SECONDS } from '../../src/protocol/datagrams.ts';
 import type { ArchetypeLayout, FieldLayout } from '../../src/protocol/layout.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
@@ -15,6 +15,7 @@ import type { HandleWriter } from '../replica/handle.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
 import { storedValue } from '../replica/values.ts';
+import type { RowRecord } from './outgoing.ts';
 import { Unconfirmed } from './unconfirmed.ts';
 import type { WritePacker } from './write-packer.ts';
 
@@ -51,6 +52,8 @@ export class Writes implements HandleWriter, OwnWrites {
   private readonly unconfirmed: Unconfirmed;
   /** For each write: `UNSENT`, or when it went in a datagram and so is still to settle. */
   private readonly pending = new Map<Row, Map<FieldLayout, number>>();
+  /** While a resumed view arrives: the writes that the server has yet to take, each with its entity's epoch. */
+  private held: Map<Row, Map<FieldLayout, number>> | null = null;
   private editable: readonly Collection[] = [];
 
   constructor(replica: Replica, packer: WritePacker, host: WritesHost) {
@@ -114,11 +117,25 @@ export class Writes implements HandleWriter, OwnWrites {
 
   edited(row: Row, field: FieldLayout): void {
     if (!row.mine || !field.writable) return;
-    // Until the room has confirmed the entity, the two may hold different entries for edits to apply to.
-    if (field.kind === 'collection' && row.slot === PROVISIONAL_SLOT)
+    // Until the room has confirmed the entity, or sent it again, the two may hold different entries for edits to apply to.
+    if (field.kind === 'collection' && (row.slot === PROVISIONAL_SLOT || this.held))
       (row.objects[field.at] as Collection).$edits = null;
     this.pending.set(row, (this.pending.get(row) ?? new Map()).set(field, UNSENT));
+    this.hold(row, field, row.epoch);
     this.host.wake();
+  }
+
+  /**
+   * A resumed view is older than these writes, so it must not replace them. If the server has written such a field
+   * meanwhile, it turns the write down when that is replayed, and sends its value once more.
+   */
+  beginHolding(untaken: readonly RowRecord[]): void {
+    this.held = new Map();
+    for (const { row, values, epoch } of untaken) for (const [field] of values) this.hold(row, field, epoch);
+  }
+
+  endHolding(): void {
+    this.held = null;
   }
 
   /** The request that creates this entity has gone out with its values. */
@@ -127,6 +144,7 @@ export class Writes implements HandleWriter, OwnWrites {
   }
 
   outlasts(row: Row, field: FieldLayout, edits: readonly Edit[] | undefined): boolean {
+    if (row.mine && this.held?.get(row)?.get(field) === row.epoch) return true;
     const collection = edits && (row.objects[field.at] as Collection);
     const verdict = this.unconfirmed.judge(row, field, edits);
     this.pending.get(row)?.delete(field);
@@ -146,8 +164,8 @@ export class Writes implements HandleWriter, OwnWrites {
   /** Sends what is due. With `settle`, everything goes reliably, so that it arrives ahead of what is sent next. */
   flush(now: number, settle: boolean): void {
     if (this.isIdle) return;
-    const reliable: WriteRecord[] = [];
-    const unreliable: WriteRecord[] = [];
+    const reliable: RowRecord[] = [];
+    const unreliable: RowRecord[] = [];
     for (const [row, fields] of this.pending) {
       // A datagram could overtake the request that creates its entity.
       const isNew = row.slot === PROVISIONAL_SLOT;
@@ -160,9 +178,8 @@ export class Writes implements HandleWriter, OwnWrites {
     for (const { values } of reliable) for (const [, value] of values) if (value instanceof Collection) value.$sent();
   }
 
-  /** The server sends a new connection all of its values, which replace whatever was not sent. */
-  reset(): void {
-    for (const row of this.pending.keys()) if (row.slot !== PROVISIONAL_SLOT) this.pending.delete(row);
+  private hold(row: Row, field: FieldLayout, epoch: number): void {
+    this.held?.set(row, (this.held.get(row) ?? new Map()).set(field, epoch));
   }
 
   private collect(
@@ -170,10 +187,11 @@ export class Writes implements HandleWriter, OwnWrites {
     fields: Map<FieldLayout, number>,
     now: number,
     settle: boolean,
-    reliable: WriteRecord[],
-    unreliable: WriteRecord[],
+    reliable: RowRecord[],
+    unreliable: RowRecord[],
   ): void {
-    const record = (list: readonly FieldLayout[]): WriteRecord => ({
+    const record = (list: readonly FieldLayout[]): RowRecord => ({
+      row,
       entity: row.handle.netId,
       archetype: row.table.layout as ArchetypeLayout,
       epoch: row.epoch,

@@ -1,12 +1,13 @@
 import { sameValue } from '../../src/codec/codec.ts';
 import { DeclarationError } from '../../src/codec/errors.ts';
+import { holdsEntities } from '../../src/codec/references.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import type { Collection, CollectionHost, Edit } from '../../src/world/collections.ts';
 import { TrackedDictionary } from '../../src/world/dictionary.ts';
 import { TrackedList } from '../../src/world/list.ts';
 import { Listeners, type Unsubscribe } from '../../src/world/listeners.ts';
 import type { Replica } from './replica.ts';
-import { holdsEntities, liveRow, type Row } from './row.ts';
+import { liveRow, type Row } from './row.ts';
 
 export type ReplicaCollection = Collection & {
   readonly $listeners: Listeners<[Edit]>;

@@ -1,17 +1,12 @@
 // Fields keep net ids. What one reads as changes when its entity comes or goes, though nothing wrote to it, and an
 // entity's id changes once when the room confirms it. Both are rare next to writes, so the holders are searched for
 // then, and nothing is kept about them in between.
-import { type Codec, loadValue, NO_ROOM } from '../../src/codec/codec.ts';
+import { loadValue } from '../../src/codec/codec.ts';
+import { renamed } from '../../src/codec/references.ts';
 import { Collection } from '../../src/world/collections.ts';
 import type { Replica } from './replica.ts';
 import type { ReferenceField, Row, Table } from './row.ts';
 import { storedValue } from './values.ts';
-
-const BY_NET_ID = { ...NO_ROOM, tick: Infinity, netIdOf: (netId: unknown) => netId as number };
-
-/** A stored value with each net id in it replaced. */
-export const renamed = (codec: Codec, stored: unknown, rename: (netId: number) => number): unknown =>
-  codec.is.store(loadValue(codec, stored, rename), '', BY_NET_ID);
 
 /** `key` is that of the entry, for a collection. */
 type Found = (row: Row, field: ReferenceField, stored: unknown, key: unknown) => void;

@@ -1,4 +1,5 @@
-import { type Codec, someCodec } from '../../src/codec/codec.ts';
+import type { Codec } from '../../src/codec/codec.ts';
+import { holdsEntities } from '../../src/codec/references.ts';
 import type { ArchetypeLayout, FieldLayout, Section } from '../../src/protocol/layout.ts';
 import type { ArchetypeModel } from '../../src/shape/model.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
@@ -23,8 +24,6 @@ export interface ReferenceField {
   readonly codec: Codec;
   readonly layout?: FieldLayout;
 }
-
-export const holdsEntities = (codec: Codec): boolean => someCodec(codec, ({ kind }) => kind === 'entityRef');
 
 /** One archetype's rows in one replica: their order, their indexes and their listeners. */
 export class Table {

@@ -20,7 +20,7 @@ export interface Quaternion extends Vector3 {
 /** What some codecs need to know of the room that they run in. */
 export interface CodecContext {
   /** The tick that `tickLo` is measured from. */
-  tick: number;
+  readonly tick: number;
   /** One axis of `pos2` and `pos3`. */
   readonly position: Lane | undefined;
   /** True where the bytes come from a client: non-finite numbers and unknown enum codes are then refused. */

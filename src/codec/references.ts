@@ -1,5 +1,5 @@
 import { readNetId, writeNetId } from '../wire/net-id.ts';
-import { type Codec, defineCodec } from './codec.ts';
+import { type Codec, defineCodec, loadValue, NO_ROOM, someCodec } from './codec.ts';
 import { isIdentifier } from './composites.ts';
 import { misfit, requireArgument } from './errors.ts';
 
@@ -35,6 +35,14 @@ export function ref<const Shape extends string>(
   requireArgument(isIdentifier(name), 'ref', 'give a shape, or its name');
   return reference(name);
 }
+
+export const holdsEntities = (codec: Codec): boolean => someCodec(codec, ({ kind }) => kind === 'entityRef');
+
+const BY_NET_ID = { ...NO_ROOM, tick: Infinity, netIdOf: (netId: unknown) => netId as number };
+
+/** A stored value with each net id in it replaced. */
+export const renamed = (codec: Codec, stored: unknown, rename: (netId: number) => number): unknown =>
+  codec.is.store(loadValue(codec, stored, rename), '', BY_NET_ID);
 
 /** The age that every older tick reads as. Short of 2^16, so that bytes which wait in a queue cannot wrap. */
 export const OLDEST_TICK_AGE = 60_000;

@@ -16,6 +16,7 @@ type Parts = Pick<RoomModel, 'game' | 'layout' | 'limits' | 'time' | 'stats' | '
 export const HELLO_TIMEOUT_MS = 10_000;
 /** Each answer costs the server a peer connection. */
 const OFFER_GAP_MS = 1000;
+const NOTHING_TAKEN = { taken: 0, refused: 0 };
 
 /** Takes each connection through its life: the handshake, its packets, its last frame and its close. */
 export class Connections implements Iterable<Connection> {
@@ -103,13 +104,15 @@ export class Connections implements Iterable<Connection> {
   /** Its socket has gone. */
   lose(connection: Connection): void {
     if (connection.isOpen) this.parts.gate.runWaiting(connection);
-    this.close(connection);
+    this.close(connection, false);
   }
 
-  close(connection: Connection): void {
+  close(connection: Connection, isReachable = true): void {
     if (connection.state === 'closed') return;
     const { gate, replication, players } = this.parts;
     gate.disconnect(connection);
+    const receipt = isReachable && gate.streamOf(connection)?.finalReceipt;
+    if (receipt) this.sendControl(connection.socket, { type: 'goodbye', ...receipt });
     replication.disconnect(connection);
     connection.close();
     this.bySession.delete(connection.session);
@@ -180,18 +183,28 @@ export class Connections implements Iterable<Connection> {
       return;
     }
     if (connection.isOpen) return;
-    const { messageBytes, callTimeout, reconnectionGrace } = limits;
+    const { messageBytes, bytesPerSecond, messageRate, messageBurst, callsInFlight, callTimeout, reconnectionGrace } =
+      limits;
     this.awaitingHello.delete(connection);
     connection.welcome(replication.connect(connection, resuming));
-    gate.connect(connection);
+    const receipt = gate.connect(connection, resuming);
     this.tell(connection, {
       type: 'welcome',
       parameters: layout.parameters,
       player: session.player.netId,
       character: session.character?.netId ?? 0,
       roles: session.roles,
-      limits: { messageBytes, callTimeout, reconnectionGrace },
+      limits: {
+        messageBytes,
+        bytesPerSecond,
+        messageRate,
+        messageBurst,
+        callsInFlight,
+        callTimeout,
+        reconnectionGrace,
+      },
       datagrams: this.offersDatagrams && socket.datagrams !== undefined,
+      ...receipt,
       catalog: hash === '' ? game.description : undefined,
     });
   }
@@ -201,11 +214,16 @@ export class Connections implements Iterable<Connection> {
     packet: Exclude<ConnectionPacket, { kind: 'hello' }>,
     unreliably: boolean,
   ): void {
-    const { log, reporter, time } = this.parts;
+    const { gate, log, reporter, time } = this.parts;
     const { datagrams } = connection.socket;
     if (packet.kind === 'ping') {
       if (unreliably) datagrams?.send(new ByteWriter().u8(DatagramKind.pong).varUInt(packet.id).take());
-      else if (!connection.isBackedUp()) this.tell(connection, { type: 'pong', id: packet.id });
+      else if (!connection.isBackedUp())
+        this.tell(connection, {
+          type: 'pong',
+          id: packet.id,
+          ...(gate.streamOf(connection)?.receipt ?? NOTHING_TAKEN),
+        });
     } else if (packet.kind === 'channel') {
       if (connection.datagramsWork && !packet.works)
         log.info({ sessionId: connection.session.sessionId }, 'datagrams stopped getting through; using the WebSocket');

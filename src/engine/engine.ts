@@ -92,11 +92,13 @@ export class Engine<G extends Game = Game> {
     store.clearDeadEntries();
     listeners.tellChanges();
     replication.look();
+    gate.beforeSending();
     store.derive();
     // From here the world stands still.
     replication.collect(connections.needExactValues);
     gate.acknowledgeInputs();
     replication.send();
+    gate.afterSending();
     store.recycle();
     this.time.tick++;
     connections.closeFinished();

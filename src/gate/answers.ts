@@ -8,8 +8,9 @@ import type { Session } from '../room/session.ts';
 import { ByteWriter } from '../wire/writer.ts';
 import { Denial, isRefusal } from './denial.ts';
 import { RefusalMeter } from './refusal-meter.ts';
+import type { Streams } from './streams.ts';
 
-/** Who sent something, and how to answer it. An answer goes only to the connection that asked. */
+/** Who sent something, and how to answer it. A call's answer goes only to the connection that asked. */
 export interface Origin {
   readonly connection: Connection;
   /** 0 when no answer is awaited. */
@@ -18,7 +19,9 @@ export interface Origin {
   readonly subject: string;
 }
 
-type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 'reporter'>;
+type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 'reporter'> & {
+  readonly streams: Streams;
+};
 
 const FAILED = new Denial('failed', 'the server could not handle this');
 const refusalFor = (error: unknown): Denial | Refusal => (isRefusal(error) ? error : FAILED);
@@ -60,11 +63,14 @@ export class Answers {
     const code = String(refusal.code);
     this.reportIfFault(origin, error);
     this.count(connection.session, subject, refusal);
+    // A call that gets no answer times out, but a command's sender would take silence for a yes.
+    const stream = call === 0 ? this.parts.streams.of(connection) : undefined;
+    stream?.noteRefusal(subject, code, refusal.message);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
-    this.send(connection, error instanceof Denial ? -1 : this.parts.time.tick);
-    // A game saying no, or being slow, is no misconduct by the client.
-    if (error instanceof Denial && code !== 'timeout') this.holdAgainst(connection);
+    this.send(stream?.connection ?? connection, error instanceof Denial ? -1 : this.parts.time.tick);
+    // A game saying no or being slow is no misconduct by the client, and nor is the length of a broken replay.
+    if (error instanceof Denial && code !== 'timeout' && code !== 'skipped') this.holdAgainst(connection);
   }
 
   private holdAgainst(connection: Connection): void {

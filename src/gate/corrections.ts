@@ -18,7 +18,12 @@ const MOST_CHARGE = 16;
 export class Corrections {
   private readonly parts: Parts;
   private readonly waiting = new Map<Collection, readonly [Session, AnyHandle, Column]>();
-  /** The tick of each player's last hello. */
+  /** Those who have resumed on this tick, and what puts back the claims that were made only for that. */
+  private readonly resumed = new Set<Session>();
+  private readonly unclaims: (() => void)[] = [];
+  /** Writes of this tick that named a new entity by its creator's number for it. */
+  private readonly provisional: [Session, AnyHandle, Column, named: AnyHandle][] = [];
+  /** The tick on which each player's replica began. */
   private readonly connectedAt = new WeakMap<Session, number>();
   /** The last tick on which everything that a player may write was sent back to them. */
   private readonly correctedAt = new WeakMap<Session, number>();
@@ -77,10 +82,54 @@ export class Corrections {
     for (const slot of ownership.ownedBy(session)) store.tableAt(slot).claimAll(store.rowAt(slot));
   }
 
+  /** The client will replay writes from before the drop, which must be judged by what the server really wrote. */
+  resume(session: Session): void {
+    const { store } = this.parts;
+    this.resumed.add(session);
+    for (const [collection, [owner, entity, column]] of this.waiting) {
+      if (owner !== session) continue;
+      this.waiting.delete(collection);
+      if (entity.exists) store.tableOf(entity).claim(entity.$row, column);
+    }
+  }
+
+  /** A creator learns its entity's net id only if it still owns it when the tick is sent. Otherwise it is corrected. */
+  noteProvisional(session: Session, entity: AnyHandle, column: Column, named: AnyHandle): void {
+    this.provisional.push([session, entity, column, named]);
+  }
+
+  beforeSending(): void {
+    if (this.resumed.size + this.provisional.length === 0) return;
+    for (const [session, entity, column, named] of this.provisional.splice(0)) {
+      const isLost = named.exists && named.owner !== session.player;
+      if (isLost && entity.exists && entity.owner === session.player) this.correct(session, entity, column);
+    }
+    for (const session of this.resumed) if (!session.isOver) this.claimForOneTick(session);
+    this.resumed.clear();
+  }
+
+  afterSending(): void {
+    if (this.unclaims.length > 0) for (const unclaim of this.unclaims.splice(0)) unclaim();
+  }
+
   sendWaiting(): void {
     for (const [collection, [session, entity, column]] of this.waiting) {
       if (entity.exists && entity.owner === session.player) this.correct(session, entity, column);
       else this.waiting.delete(collection);
+    }
+  }
+
+  /** A claim makes the encoder send the exact value. Left in place, it would also drop every replayed write. */
+  private claimForOneTick(session: Session): void {
+    const { store, ownership } = this.parts;
+    for (const slot of ownership.ownedBy(session)) {
+      const [table, row] = [store.tableAt(slot), store.rowAt(slot)];
+      for (const column of table.plan.columns) {
+        if (column.claimAt < 0) continue;
+        const claim = table.claimOf(row, column);
+        this.unclaims.push(() => table.setClaim(row, column, claim));
+      }
+      table.claimAll(row);
     }
   }
 }

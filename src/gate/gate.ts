@@ -1,9 +1,10 @@
 import type { CodecContext } from '../codec/codec.ts';
 import { type ClientPacket, PacketKind, readPacket } from '../protocol/client-packets.ts';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
+import type { RateLimit } from '../protocol/rate-limit.ts';
+import { type FinalReceipt, LEAST_CHARGE } from '../protocol/stream.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
-import type { RateLimit } from '../room/rate-limit.ts';
 import type { Session } from '../room/session.ts';
 import type { Message } from '../shape/messages.ts';
 import type { FieldToken } from '../shape/shapes.ts';
@@ -20,13 +21,12 @@ import { OwnerWrites } from './owner-writes.ts';
 import { Rates } from './rates.ts';
 import { type RequestHooks, Requests } from './requests.ts';
 import { Rewind } from './rewind.ts';
+import { denySkipped, type InboundStream, Streams } from './streams.ts';
 import { type WriteCheck, WriteChecks } from './write-checks.ts';
 
 /** Packets about the connection itself, which the gate passes on once it has checked them. */
 export type ConnectionPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'channel' | 'offer' }>;
 
-/** A packet counts as at least this many bytes: each costs a wake-up and a decode, however short it is. */
-const LEAST_CHARGE = 64;
 /** Each second. A client needs one hello and one offer, and each change of channel is logged. */
 const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30 };
 const CONNECTION_BURST = 60;
@@ -52,6 +52,7 @@ function callIn(bytes: Uint8Array, at: number): number {
 export class Gate {
   private readonly model: Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'creations'>;
   private readonly context: CodecContext;
+  private readonly streams = new Streams();
   private readonly rates: Rates;
   private readonly answers: Answers;
   private readonly handlers: Handlers;
@@ -63,7 +64,7 @@ export class Gate {
 
   constructor(model: RoomModel, hooks: RequestHooks, settleTicks: number) {
     const rates = new Rates(model.limits, model.time);
-    const answers = new Answers(model);
+    const answers = new Answers({ ...model, streams: this.streams });
     const entityChecks = new EntityChecks(model.store, model.creations);
     const parts = { ...model, rates, answers, entityChecks };
     const corrections = new Corrections(parts);
@@ -75,7 +76,7 @@ export class Gate {
     this.corrections = corrections;
     this.writeChecks = writeChecks;
     this.handlers = new Handlers({ ...parts, rewind: new Rewind(model) });
-    this.writes = new OwnerWrites({ ...parts, corrections, writeChecks });
+    this.writes = new OwnerWrites({ ...parts, streams: this.streams, corrections, writeChecks });
     this.inputs = new Inputs({ ...parts, handlers: this.handlers }, settleTicks);
     this.requests = new Requests({ ...parts, corrections, writeChecks }, hooks);
   }
@@ -93,11 +94,23 @@ export class Gate {
     return this.writeChecks.add(token, check);
   }
 
-  /** A connection counts its writes, creations and inputs from 1. */
-  connect(connection: Connection): void {
-    this.model.creations.forgetNumbers(connection.session);
-    this.corrections.connect(connection.session);
+  /** A client that is `resuming` still has its replica, and will replay what the last connection did not deliver. */
+  connect(connection: Connection, resuming: boolean): FinalReceipt {
+    const { session } = connection;
+    const { stream, isResumed } = this.streams.connect(connection, resuming);
+    if (isResumed) {
+      this.corrections.resume(session);
+    } else {
+      this.model.creations.forgetNumbers(session);
+      this.corrections.connect(session);
+    }
     this.inputs.connect(connection);
+    return stream.finalReceipt;
+  }
+
+  /** Undefined before its hello. */
+  streamOf(connection: Connection): Pick<InboundStream, 'receipt' | 'finalReceipt'> | undefined {
+    return this.streams.of(connection);
   }
 
   /** Runs what a client that is going has sent, and that would have waited for the tick. */
@@ -116,6 +129,15 @@ export class Gate {
     this.corrections.sendWaiting();
     this.handlers.beginTick();
     this.inputs.beginTick();
+  }
+
+  /** The game has made its last write of the tick. */
+  beforeSending(): void {
+    this.corrections.beforeSending();
+  }
+
+  afterSending(): void {
+    this.corrections.afterSending();
   }
 
   acknowledgeInputs(): void {
@@ -140,6 +162,8 @@ export class Gate {
     let packet: ClientPacket | undefined;
     const length = bytes.length - at;
     const { invalid } = stats.refusals;
+    const carried = unreliably ? undefined : this.streams.of(connection);
+    const stream = carried?.take(bytes, at) ? carried : undefined;
     try {
       this.checkSize(session, length, unreliably);
       if (length > SHORT_PACKET && this.invalidBytes(session).available(time.now) < 0)
@@ -147,10 +171,13 @@ export class Gate {
       packet = readPacket(new ByteReader(bytes, at), layout, this.context);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
       if ('message' in packet) origin = { connection, call: origin.call, subject: packet.message.name };
-      return this.dispatch(origin, packet, unreliably);
+      return this.dispatch(origin, packet, stream);
     } catch (error) {
       if (!packet && bytes[at] === PacketKind.writes) this.corrections.correctAll(session);
-      this.answers.refuse(origin, error instanceof WireError ? new Denial('malformed', error.message) : error);
+      const refusal = error instanceof WireError ? new Denial('malformed', error.message) : error;
+      // What the game itself turned down was delivered.
+      if (refusal instanceof Denial && refusal.code !== 'denied') stream?.breakReplay();
+      this.answers.refuse(origin, refusal);
       return undefined;
     } finally {
       if (stats.refusals.invalid !== invalid) this.invalidBytes(session).spend(length, Infinity);
@@ -173,7 +200,12 @@ export class Gate {
       deny('byteRate', `limits.bytesPerSecond is ${bytesPerSecond}`);
   }
 
-  private dispatch(origin: Origin, packet: ClientPacket, unreliably: boolean): ConnectionPacket | undefined {
+  /** `stream` is the one that the packet came in, if any. */
+  private dispatch(
+    origin: Origin,
+    packet: ClientPacket,
+    stream: InboundStream | undefined,
+  ): ConnectionPacket | undefined {
     const { connection } = origin;
     if (packet.kind === 'hello' || packet.kind === 'ping' || packet.kind === 'channel' || packet.kind === 'offer') {
       this.rates.check(connection.session, packet.kind, CONNECTION_RATES[packet.kind], CONNECTION_BURST);
@@ -182,8 +214,11 @@ export class Gate {
     if (!connection.isOpen) deny('malformed', 'a connection starts with a hello');
     if ((packet.kind === 'call' || packet.kind === 'request') && packet.call === 0)
       deny('malformed', 'calls count from 1');
+    if (packet.kind === 'replay') return undefined;
     if (packet.kind === 'writes') {
-      this.writes.receive(origin, packet, unreliably);
+      this.writes.receive(origin, packet, stream);
+    } else if (stream?.skipsMessages) {
+      denySkipped();
     } else if (packet.kind === 'inputs') {
       this.inputs.receive(connection, packet);
     } else if (packet.kind === 'request') {

@@ -1,8 +1,11 @@
-import { sameValue } from '../codec/codec.ts';
+import { type Codec, sameValue } from '../codec/codec.ts';
+import { holdsEntities, renamed } from '../codec/references.ts';
 import type { FieldValue, WriteRecord, WritesPacket } from '../protocol/client-packets.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
+import type { Session } from '../room/session.ts';
+import { PROVISIONAL_SLOT, slotOf } from '../wire/net-id.ts';
 import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from '../world/collections.ts';
 import type { Column } from '../world/columns.ts';
@@ -12,9 +15,14 @@ import type { Corrections } from './corrections.ts';
 import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
 import { SpeedLimit } from './speed-limit.ts';
+import { denySkipped, type InboundStream, type Streams } from './streams.ts';
 import { columnOf, type WriteChecks } from './write-checks.ts';
 
 const TOO_FAST = new Denial('tooFast', 'it moved faster than its teleport speed');
+
+/** Of a field that moves all the time only the latest value matters, so nothing that follows rests on one write. */
+const mustArrive = ([{ description }]: FieldValue): boolean =>
+  !description.unreliable && description.teleport === undefined;
 
 interface Accepted {
   readonly field: FieldLayout;
@@ -25,7 +33,7 @@ interface Accepted {
   readonly altered: boolean;
 }
 
-/** A connection's writes to one entity in one epoch. */
+/** A client's writes to one entity in one epoch. */
 interface Holding {
   readonly epoch: number;
   /** By field: the sequence number of the last. */
@@ -37,46 +45,62 @@ type Parts = Pick<RoomModel, 'store' | 'layout' | 'time'> & {
   readonly entityChecks: EntityChecks;
   readonly writeChecks: WriteChecks;
   readonly corrections: Corrections;
+  readonly streams: Streams;
 };
 
 /** What an owner's client writes: checked, applied whole for each entity, and corrected where it was wrong. */
 export class OwnerWrites {
   private readonly parts: Parts;
   private readonly speedLimit: SpeedLimit;
-  private readonly holdings = new WeakMap<Connection, WeakMap<AnyHandle, Holding>>();
+  /** By numbering, so that a replayed write does not undo a later one that came by datagram before the drop. */
+  private readonly holdings = new WeakMap<object, WeakMap<AnyHandle, Holding>>();
 
   constructor(parts: Parts) {
     this.parts = parts;
     this.speedLimit = new SpeedLimit(parts);
   }
 
-  /** A batch may hold one entity that has just changed hands, so each record stands or falls by itself. */
-  receive(origin: Origin, packet: WritesPacket, unreliably: boolean): void {
+  /**
+   * A batch may hold one entity that has just changed hands, so each record stands or falls by itself. A datagram
+   * has no `stream`.
+   */
+  receive(origin: Origin, packet: WritesPacket, stream: InboundStream | undefined): void {
     const { answers } = this.parts;
     const { connection } = origin;
     let answered = false;
+    let failed = false;
     for (const record of packet.records) {
       if (!connection.isOpen) return;
       try {
-        this.apply(connection, packet, record, unreliably);
+        this.apply(connection, packet, record, stream);
       } catch (error) {
         const subject = record.archetype.name;
-        if (answered) answers.count(connection.session, subject, error);
+        const isOverwritten = error instanceof Denial && error.code === 'overwritten';
+        if (isOverwritten) stream?.stall();
+        if (answered && !isOverwritten) answers.count(connection.session, subject, error);
         else answers.refuse({ ...origin, subject }, error);
         answered = true;
+        failed ||= record.values.some(mustArrive);
       }
     }
+    if (failed) stream?.breakReplay();
   }
 
   private sequencesFor(connection: Connection, entity: AnyHandle, epoch: number): number[] {
-    let holdings = this.holdings.get(connection);
-    if (!holdings) this.holdings.set(connection, (holdings = new WeakMap()));
+    const { numbering } = this.parts.streams.of(connection) as InboundStream;
+    let holdings = this.holdings.get(numbering);
+    if (!holdings) this.holdings.set(numbering, (holdings = new WeakMap()));
     let holding = holdings.get(entity);
     if (holding?.epoch !== epoch) holdings.set(entity, (holding = { epoch, sequences: [] }));
     return holding.sequences;
   }
 
-  private apply(connection: Connection, packet: WritesPacket, record: WriteRecord, unreliably: boolean): void {
+  private apply(
+    connection: Connection,
+    packet: WritesPacket,
+    record: WriteRecord,
+    stream: InboundStream | undefined,
+  ): void {
     const { store, entityChecks, corrections } = this.parts;
     const { session } = connection;
     const entity = entityChecks.shown(connection, record.entity);
@@ -91,11 +115,12 @@ export class OwnerWrites {
       (sequences[field.index] === undefined || ticksAfter(packet.sequence, sequences[field.index]) > 0);
 
     const current = record.values.filter(([field]) => field.writable && isCurrent(field));
+    const overwritten = stream && this.judgeReplayed(session, entity, packet, record, stream);
     const accepted: Accepted[] = [];
     try {
       for (const [{ name, writable, description }] of record.values) {
         if (!writable) deny('notWritable', `${name} is not yours to write`);
-        if (unreliably && !description.unreliable) deny('malformed', `${name} does not travel in datagrams`);
+        if (!stream && !description.unreliable) deny('malformed', `${name} does not travel in datagrams`);
       }
       for (const value of current) if (isHeld()) accepted.push(this.accept(connection, entity, value));
     } catch (error) {
@@ -108,15 +133,58 @@ export class OwnerWrites {
       this.store(entity, write);
       if (write.altered) corrections.correct(session, entity, write.column);
     }
+    if (overwritten) deny('overwritten', `the server has set ${overwritten.name} meanwhile`);
+  }
+
+  /**
+   * A client passes over the resumed view's value for each field that it has yet to replay, so it is sent again those
+   * whose writes are dropped. Returns one of them that had to arrive. Throws if the whole record is skipped.
+   */
+  private judgeReplayed(
+    session: Session,
+    entity: AnyHandle,
+    { seenTick }: WritesPacket,
+    { values }: WriteRecord,
+    stream: InboundStream,
+  ): FieldLayout | undefined {
+    const { store, time, corrections } = this.parts;
+    const { isReplaying, skipsWrites } = stream;
+    if (!isReplaying && !stream.isInWake(seenTick)) return undefined;
+    const column = ([field]: FieldValue): Column => columnOf(store.tableOf(entity), field);
+    const dropped = values.filter(
+      (write) => write[0].writable && (skipsWrites || !corrections.isKnown(session, entity, column(write), seenTick)),
+    );
+    for (const write of isReplaying ? dropped : []) {
+      corrections.correct(session, entity, column(write));
+      stream.noteCorrection(time.tick);
+    }
+    return skipsWrites ? denySkipped() : dropped.find(mustArrive)?.[0];
+  }
+
+  /** A stored value as its sender will hold it, once the entities that it created are confirmed. */
+  private confirmed(connection: Connection, entity: AnyHandle, column: Column, codec: Codec, stored: unknown): unknown {
+    const { entityChecks, corrections } = this.parts;
+    if (!holdsEntities(codec)) return stored;
+    return renamed(codec, stored, (netId) => {
+      if (slotOf(netId) !== PROVISIONAL_SLOT) return netId;
+      const named = entityChecks.shown(connection, netId);
+      corrections.noteProvisional(connection.session, entity, column, named);
+      return named.netId;
+    });
   }
 
   private accept(connection: Connection, entity: AnyHandle, write: FieldValue): Accepted {
     const { store, writeChecks, answers } = this.parts;
     const { session } = connection;
-    const [field, sent] = write;
+    const [field, given] = write;
     const table = store.tableOf(entity);
     const column = columnOf(table, field);
     const loaded = writeChecks.load(connection, table, write);
+    const confirmed = (stored: unknown): unknown => this.confirmed(connection, entity, column, field.codec, stored);
+    const sent =
+      field.kind === 'collection'
+        ? (given as Edit[]).map((edit) => ('value' in edit ? { ...edit, value: confirmed(edit.value) } : edit))
+        : confirmed(given);
     const judge = (value: unknown, key?: unknown): unknown =>
       writeChecks.consult(column, { player: session.player, entity, value, key, creating: false });
     if (field.kind === 'collection') {

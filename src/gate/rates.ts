@@ -1,5 +1,6 @@
+import { RateLimit } from '../protocol/rate-limit.ts';
+import { burstOf } from '../protocol/stream.ts';
 import type { Limits } from '../room/limits.ts';
-import { RateLimit } from '../room/rate-limit.ts';
 import type { Session } from '../room/session.ts';
 import type { RoomTime } from '../room/time.ts';
 import { deny } from './denial.ts';
@@ -28,8 +29,8 @@ export class Rates {
 
   /** Counts one message, or throws a `Denial`. */
   check(session: Session, key: RateKey, rate?: number, burst?: number): void {
-    const { messageRate, messageBurst } = this.limits;
-    const most = burst ?? (rate === undefined ? messageBurst : Math.max(1, rate * 2));
+    const { messageRate } = this.limits;
+    const most = burstOf(this.limits, rate, burst);
     if (this.of(session, key, rate ?? messageRate, most).take(this.time.now)) return;
     deny('messageRate', `over ${rate ?? messageRate} a second, with a burst of ${most}`);
   }

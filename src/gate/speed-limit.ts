@@ -1,6 +1,6 @@
 import { numbersFrom, valueFrom } from '../codec/blend.ts';
+import { RateLimit } from '../protocol/rate-limit.ts';
 import type { RoomModel } from '../room/model.ts';
-import { RateLimit } from '../room/rate-limit.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
 

@@ -7,6 +7,7 @@ import { Collection } from '../world/collections.ts';
 import { readEdits, writeEdits } from './edits.ts';
 import { type ArchetypeLayout, type FieldLayout, type Layout, type MessageLayout, readMessageOf } from './layout.ts';
 import { LONGEST_SCOPE_NAME } from './notes.ts';
+import { REPLAY_MARKS, type ReplayMark } from './stream.ts';
 
 // Everything that a client sends. On the WebSocket each packet follows the two bytes of `CLIENT_PREFIX`.
 
@@ -23,6 +24,7 @@ export const PacketKind = {
   ping: 6,
   channel: 7,
   offer: 8,
+  replay: 9,
 } as const;
 
 export interface Hello {
@@ -90,6 +92,7 @@ export type ClientPacket =
   | WritesPacket
   | InputsPacket
   | { readonly kind: 'request'; readonly call: number; readonly request: Request }
+  | { readonly kind: 'replay'; readonly mark: ReplayMark }
   | { readonly kind: 'ping'; readonly id: number }
   /** Whether datagrams get through in both directions. */
   | { readonly kind: 'channel'; readonly works: boolean }
@@ -172,6 +175,8 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
       writer.varUInt(packet.message.index).varUInt(packet.first).u8(packet.inputs.length);
       for (const input of packet.inputs) writeValue(writer, packet.message.fields, input, context);
       return writer;
+    case 'replay':
+      return writer.u8(REPLAY_MARKS.indexOf(packet.mark));
     case 'ping':
       return writer.varUInt(packet.id);
     case 'channel':
@@ -226,6 +231,8 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
       return { kind: 'inputs', message, first, inputs };
     }
+    case PacketKind.replay:
+      return { kind: 'replay', mark: reader.pick(REPLAY_MARKS) };
     case PacketKind.ping:
       return { kind: 'ping', id: reader.varUInt() };
     case PacketKind.channel:

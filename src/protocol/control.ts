@@ -4,20 +4,21 @@ import { WireError } from '../wire/errors.ts';
 import { decodeUtf8, encodeUtf8 } from '../wire/utf8.ts';
 import { type Layout, layOut, type RoomParameters } from './layout.ts';
 import { CONTROL_PACKET } from './records.ts';
+import type { FinalReceipt, Receipt, SendingLimits } from './stream.ts';
 
 // What the server says outside the tick is rare, so it is JSON.
 
 /** The serializer's id, and the join option that carries a client's catalog hash. */
 export const PROTOCOL_NAME = 'shapewire';
 
-export interface Welcome {
+export interface Welcome extends FinalReceipt {
   readonly type: 'welcome';
   readonly parameters: RoomParameters;
   readonly player: number;
   /** 0 for a spectator. */
   readonly character: number;
   readonly roles: readonly string[];
-  readonly limits: { readonly messageBytes: number; readonly callTimeout: number; readonly reconnectionGrace: number };
+  readonly limits: SendingLimits & { readonly callTimeout: number; readonly reconnectionGrace: number };
   /** The server can answer an offer of a datagram channel. */
   readonly datagrams: boolean;
   /** For a client that has no shapes compiled in. */
@@ -27,7 +28,9 @@ export interface Welcome {
 export type Control =
   | Welcome
   | { readonly type: 'mismatch'; readonly catalog: CatalogDescription }
-  | { readonly type: 'pong'; readonly id: number }
+  | ({ readonly type: 'pong'; readonly id: number } & Receipt)
+  /** The last packet of a connection that the server closes. */
+  | ({ readonly type: 'goodbye' } & FinalReceipt)
   /** The answer to an offer of a datagram channel, or null if there will be none. */
   | { readonly type: 'answer'; readonly sdp: string | null }
   /** The server is shutting down, and closes the room in at most this many seconds. */
@@ -67,17 +70,30 @@ const CATALOG: Form = {
   messages: [{ name: text, fields: payload, reply: payload }],
 };
 
+const RECEIPT = { taken: amount, refused: amount };
+const FINAL_RECEIPT = { ...RECEIPT, refusals: [[text]] } as const;
+
 const FORMS: Record<Control['type'], Form> = {
   welcome: {
+    ...FINAL_RECEIPT,
     parameters: { tickRate: rate, maxTickDilation: rate },
     player: amount,
     character: amount,
     roles: [text],
-    limits: { messageBytes: amount, callTimeout: amount, reconnectionGrace: amount },
+    limits: {
+      messageBytes: amount,
+      bytesPerSecond: amount,
+      messageRate: amount,
+      messageBurst: amount,
+      callsInFlight: amount,
+      callTimeout: amount,
+      reconnectionGrace: amount,
+    },
     catalog: (catalog: unknown) => catalog === undefined || fits(catalog, CATALOG),
   },
   mismatch: { catalog: CATALOG },
-  pong: { id: amount },
+  pong: { ...RECEIPT, id: amount },
+  goodbye: FINAL_RECEIPT,
   answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },
   draining: { seconds: amount },
 };

@@ -56,7 +56,7 @@ export const readReplyHead = (reader: ByteReader): { call: number; message: numb
   message: reader.varUInt() - 1,
 });
 
-const LONGEST_REASON = 256;
+export const LONGEST_REASON = 256;
 
 function writeReason(writer: ByteWriter, code: string, message: string): void {
   writer.text(code.slice(0, LONGEST_REASON)).text(message === code ? '' : message.slice(0, LONGEST_REASON));

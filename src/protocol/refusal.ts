@@ -18,7 +18,8 @@ export type RefusalCode =
   | 'denied'
   | 'unhandled'
   | 'failed'
-  // These two are made by the client itself.
+  | 'overwritten'
+  | 'skipped'
   | 'offline'
   | 'outcomeUnknown';
 

@@ -137,6 +137,33 @@ describe('a reference to an entity that is not yet confirmed', () => {
     await sim.settle();
   });
 
+  it('costs the edits that follow it nothing', async () => {
+    const { sim, world, client, confirmed, edit } = await scene();
+    const holder = await confirmed();
+    const drone = client.world.create(Drone);
+    for (const each of [drone, holder, drone]) {
+      const { count } = holder.escorts;
+      edit(holder, escorts, (list) => list.count === count && list.add(each));
+      await sim.advance(60);
+    }
+    await sim.tick(10);
+    expect([...world.get(holder.netId).escorts].map(({ netId }) => netId)).toEqual(
+      [drone, holder, drone].map(({ netId }) => netId),
+    );
+    await sim.settle();
+  });
+
+  it('holds when the room takes the entity before its creator has heard of it', async () => {
+    const { sim, world, client, confirmed } = await scene();
+    const holder = await confirmed();
+    world.onChange(Drone, ({ target }) => target && world.transfer(target, null));
+    holder.override(target, client.world.create(Drone));
+    client.update();
+    await sim.tick(10);
+    expect(holder.target.netId).toBe(world.get(holder.netId).target.netId);
+    await sim.settle();
+  });
+
   it('reaches the server in commands and inputs that are still on their way', async () => {
     const { sim, room, client } = await scene();
     const ordered = [];

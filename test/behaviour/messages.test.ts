@@ -91,6 +91,7 @@ describe('rates', () => {
     const start = sim.now;
     sim.link(client).drop();
     await sim.until(() => client.status === 'reconnecting');
+    await sim.until(() => client.status === 'connected');
     await volley();
     expect(ran.length).toBeLessThanOrEqual(11 + ((sim.now - start) / 1000) * 5);
     expect(sim.now - start).toBeLessThan(1000);

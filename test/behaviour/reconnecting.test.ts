@@ -159,7 +159,7 @@ describe('a player who drops', () => {
 });
 
 describe('a call', () => {
-  it('settles and runs at most once, wherever the drop falls', async () => {
+  it('settles and runs exactly once, wherever the drop falls', async () => {
     const sim = await simulated(Yard);
     const client = await sim.join({ latency: 100 });
     const seen = new Set();
@@ -172,7 +172,7 @@ describe('a call', () => {
       await sim.tick(5);
       seen.add(`${typeof (await outcome) === 'string' ? await outcome : 'reply'} ${sim.room.runs - runs}`);
     }
-    expect([...seen]).toEqual(['outcomeUnknown 0', 'outcomeUnknown 1', 'reply 1']);
+    expect([...seen]).toEqual(['reply 1', 'outcomeUnknown 1']);
     expect(client.player.coins).toBe(sim.room.runs);
   });
 

@@ -231,6 +231,29 @@ describe('the bytes of', () => {
     await sent('inputs', () => client.predict(Walk).update({ pace: 3 }), 'datagram');
   });
 
+  it('a replay, and the counts that it rests on', async () => {
+    const { sim, room, client, link } = await scene();
+    room.handle(Shoot, () => {
+      throw new Refusal('no');
+    });
+    client.send(Shoot);
+    await sim.advance(1500);
+    link.drop(16_000);
+    void client.call(Buy, { item: 1 }).catch(() => {});
+    await sim.advance(20_000);
+    room.kickClient(client.sessionId);
+    await sim.until(() => client.status === 'closed');
+    for (const name of ['begin of a replay', 'gap', 'end of a replay'])
+      expectGolden(name, ...onChannel(link.sent, 'websocket'));
+    const controls = onChannel(link.received, 'websocket')
+      .filter((bytes) => bytes[0] === 14 && bytes.length > 1)
+      .map((bytes) => JSON.parse(Buffer.from(bytes.subarray(1)).toString()));
+    const refusals = [['Shoot', 'no', 'no']];
+    expect(controls).toContainEqual({ type: 'pong', id: expect.any(Number), taken: 1, refused: 1 });
+    expect(controls.findLast(({ type }) => type === 'welcome')).toMatchObject({ taken: 1, refused: 1, refusals });
+    expect(controls.at(-1)).toEqual({ type: 'goodbye', taken: 4, refused: 1, refusals: [] });
+  });
+
   it('every example on the page are among those above', () => {
     expect([...checked].sort()).toEqual([...golden.keys()].sort());
   });

@@ -150,7 +150,7 @@ export const CASES = {
       await sim.tick(2);
       for (let i = 0; i < 10; i++) {
         // Or the client would take the silence for a dead socket, and drop it first.
-        link.forge(Uint8Array.from([14, ...Buffer.from('{"type":"pong","id":0}')]));
+        link.forge(Uint8Array.from([14, ...Buffer.from('{"type":"pong","id":0,"taken":0,"refused":0}')]));
         await sim.advance(ms / 10);
       }
       link.reading = true;

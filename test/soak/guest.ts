@@ -1,7 +1,5 @@
 // One client of a random game, and the checks on what reaches it.
 import assert from 'node:assert/strict';
-import { CLIENT_PREFIX, writePacket } from '../../src/protocol/client-packets.ts';
-import { ByteWriter } from '../../src/wire/writer.ts';
 import type { Dice } from './dice.ts';
 import { Beacon, Count, Crate, Drone, Marker, News, Pose, Record, SIZE, Spark, signed, timeOf, Use } from './game.ts';
 import type { Oracle } from './oracle.ts';
@@ -16,6 +14,8 @@ const EXPECTED = [
   'createLimit',
   'outcomeUnknown',
   'offline',
+  'overwritten',
+  'skipped',
   'timeout',
 ];
 
@@ -169,7 +169,7 @@ export class Guest {
   /** A write that no honest client sends: to a forbidden field, to another's entity, or from an epoch that is over. */
   private forge(entity) {
     const { dice, client } = this;
-    const { replica } = client.parts;
+    const { stream } = client.parts.outbox;
     const former = dice.pick(this.formerHoldings);
     const replayed = former && client.world.get(former.netId);
     let forged = { entity, epoch: entity.$row.epoch, name: 'version', value: 1e6 };
@@ -180,7 +180,8 @@ export class Guest {
     const records = [{ entity: forged.entity.netId, archetype, epoch: forged.epoch, values }];
     const sequence = (client.parts.outbox.packer.sequence + 1) >>> 0;
     const packet = { kind: 'writes', seenTick: client.tick + 100, sequence, records };
-    this.link.inject(writePacket(new ByteWriter().raw(Uint8Array.from(CLIENT_PREFIX)), packet, replica.context).take());
+    // Through the client's own stream, or the server's count of it would be off.
+    stream.push(stream.prepare(packet));
   }
 
   private track(promise) {

@@ -1,5 +1,5 @@
+import { RateLimit } from '../../protocol/rate-limit.ts';
 import type { Connection, Shown, Socket } from '../../room/connection.ts';
-import { RateLimit } from '../../room/rate-limit.ts';
 import { nextState, type Transitions } from '../../room/states.ts';
 import { addressOf } from '../encode/tick-buffer.ts';
 import type { View } from '../interest/view.ts';

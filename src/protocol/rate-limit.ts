@@ -1,4 +1,4 @@
-/** A token bucket on the room's time, in milliseconds. It starts full. */
+/** A token bucket, on a time in milliseconds. It starts full. */
 export class RateLimit {
   private readonly perMs: number;
   private readonly burst: number;

@@ -1,0 +1,156 @@
+import type { ClientPacket } from '../../src/protocol/client-packets.ts';
+import type { ReplayMark } from '../../src/protocol/stream.ts';
+import type { Outgoing } from './outgoing.ts';
+import { PACE, type Pacer } from './pacer.ts';
+
+export interface StreamHost {
+  now(): number;
+  encode(packet: ClientPacket): Uint8Array;
+  transmit(bytes: Uint8Array): void;
+  /** The server would refuse another call, until it has answered one. */
+  readonly hasMostCalls: boolean;
+  /** A command or a write will never be acknowledged. */
+  lost(outgoing: Pick<Outgoing, 'subject' | 'state'>): void;
+}
+
+/**
+ * `down` has no connection. `resuming` has one, and waits for its view, without which the server would not know the
+ * entities that packets name. `replaying` sends what has waited, as fast as the rate limits let it.
+ */
+type StreamState = 'live' | 'down' | 'resuming' | 'replaying' | 'closed';
+
+/** Commands and calls that may wait for a connection. */
+const MOST_QUEUED = 64;
+/** Each pong acknowledges what was sent, so only a flood reaches this. */
+const MOST_KEPT = 4096;
+
+/** Keeps reliable packets until the server has taken them, so that each arrives once and in order across a drop. */
+export class ReliableStream {
+  state: StreamState = 'live';
+  /** What the server has not acknowledged, oldest first. */
+  tail: Outgoing[] = [];
+  private readonly host: StreamHost;
+  private readonly pacer: Pacer;
+  /** How many packets came before the tail, and how many of those are known to be taken. */
+  private before = 0;
+  private taken = 0;
+  /** How many of the tail were sent on the last connection. */
+  private sent = 0;
+  /** Commands and calls made since the drop. */
+  private queued = 0;
+  private pacesUntil = 0;
+
+  constructor(host: StreamHost, pacer: Pacer) {
+    this.host = host;
+    this.pacer = pacer;
+  }
+
+  get isSending(): boolean {
+    return this.state === 'live' || this.state === 'replaying';
+  }
+
+  /** It has turned a message away, and takes no other before the replay. */
+  get isFull(): boolean {
+    return this.queued > MOST_QUEUED;
+  }
+
+  /** Throws if the packet cannot be encoded. */
+  prepare(packet: ClientPacket, subject?: string): Outgoing {
+    return { packet, subject, bytes: this.host.encode(packet), state: 'unsent', at: this.host.now() };
+  }
+
+  /** Returns false if it will never be sent. */
+  push(outgoing: Outgoing): boolean {
+    const waits = !this.isSending && 'call' in outgoing.packet;
+    if (this.state === 'closed' || (waits && this.isFull)) return false;
+    if (waits && ++this.queued > MOST_QUEUED) {
+      this.tail.push(this.mark('gap'));
+      return false;
+    }
+    this.tail.push(outgoing);
+    if (this.state === 'live') this.send();
+    return true;
+  }
+
+  /** Unless the server turns out to have taken it, a gap is sent in its place. */
+  abandon(outgoing: Outgoing): void {
+    outgoing.bytes = this.mark('gap').bytes;
+  }
+
+  acknowledge(taken: number): void {
+    for (const each of this.shift(Math.min(taken - this.before, this.sent))) each.state = 'taken';
+    this.taken = taken;
+    this.before = Math.max(this.before, taken);
+  }
+
+  /** The server has taken this many, and will take no more of those that were sent. */
+  conclude(taken: number): void {
+    this.acknowledge(taken);
+    for (const each of this.tail) each.state = 'unsent';
+    const forgotten = taken < this.before;
+    this.before = taken;
+    this.sent = 0;
+    this.drop();
+    if (!forgotten) return;
+    this.tail.unshift(this.mark('gap'));
+    this.host.lost({ subject: '', state: 'unsent' });
+  }
+
+  drop(): void {
+    if (this.state !== 'closed') this.state = 'down';
+  }
+
+  resume(): void {
+    if (this.state === 'down') this.state = 'resuming';
+  }
+
+  replay(): void {
+    const now = this.host.now();
+    // The marks of a replay that was cut short give way to this one's.
+    const waiting = this.tail.filter(({ packet }) => packet.kind !== 'replay' || packet.mark === 'gap');
+    // What kept to its rates as it was made needs no longer than that took. Waiting more would only add lag.
+    this.pacesUntil = now + (now - waiting.reduce((first, { at }) => Math.min(first, at), now)) / PACE + 1000;
+    this.tail = [this.mark('begin'), ...waiting, this.mark('end')];
+    this.queued = 0;
+    this.state = 'replaying';
+    this.send();
+  }
+
+  /** The server skips messages behind a write that it has dropped, until it knows that this client has heard. */
+  endSkipping(): void {
+    this.push(this.mark('end'));
+  }
+
+  send(): void {
+    const { host, tail } = this;
+    const now = host.now();
+    const mayWait = this.state === 'replaying' && now < this.pacesUntil;
+    while (this.isSending && this.sent < tail.length) {
+      const next = tail[this.sent];
+      if ((mayWait && next.packet.kind === 'call' && host.hasMostCalls) || !this.pacer.take(next, now, mayWait)) return;
+      this.sent++;
+      next.state = 'sent';
+      next.at = now;
+      host.transmit(next.bytes);
+    }
+    if (this.isSending) this.state = 'live';
+    if (this.sent > MOST_KEPT) this.shift(MOST_KEPT / 4);
+  }
+
+  close(): void {
+    this.state = 'closed';
+    if (this.taken < this.before) this.host.lost({ subject: '', state: 'sent' });
+    for (const each of this.tail.splice(0)) this.host.lost(each);
+  }
+
+  private mark(mark: ReplayMark): Outgoing {
+    return this.prepare({ kind: 'replay', mark });
+  }
+
+  private shift(count: number): Outgoing[] {
+    const shifted = this.tail.splice(0, count);
+    this.before += shifted.length;
+    this.sent -= shifted.length;
+    return shifted;
+  }
+}

@@ -1,0 +1,137 @@
+import { PacketKind } from '../protocol/client-packets.ts';
+import { LONGEST_REASON } from '../protocol/notes.ts';
+import { type FinalReceipt, type PastRefusal, REPLAY_MARKS, type Receipt } from '../protocol/stream.ts';
+import type { Connection } from '../room/connection.ts';
+import type { Session } from '../room/session.ts';
+import { ticksAfter } from '../wire/ticks.ts';
+import { deny } from './denial.ts';
+
+const IN_STREAM: readonly number[] = [
+  PacketKind.command,
+  PacketKind.call,
+  PacketKind.request,
+  PacketKind.writes,
+  PacketKind.replay,
+];
+const KEPT_REFUSALS = 256;
+
+/**
+ * `broken` skips everything. It lasts over a second drop, since the rest of that replay is still to come. `stalled`
+ * follows a replay whose corrections have cost the player a new write, and skips only messages: skipping writes would
+ * correct them too, and so on without end.
+ */
+type StreamState = 'live' | 'replaying' | 'broken' | 'stalled';
+
+/** The server's end of one client's reliable stream: see protocol/stream.ts. */
+export class InboundStream {
+  /** The one that carries it now. */
+  connection: Connection;
+  /** Stands for one run of write sequences. A replay carries on the run that began with the stream. */
+  numbering: object = this;
+  private state: StreamState = 'live';
+  /** The last tick on which a replayed write was corrected. */
+  private correctedAt: number | undefined;
+  private taken = 0;
+  private refused = 0;
+  /** How many refusals the last welcome counted. */
+  private welcomed = 0;
+  private readonly refusals: PastRefusal[] = [];
+
+  constructor(connection: Connection) {
+    this.connection = connection;
+  }
+
+  get isReplaying(): boolean {
+    return this.state === 'replaying' || this.state === 'broken';
+  }
+
+  get skipsWrites(): boolean {
+    return this.state === 'broken';
+  }
+
+  get skipsMessages(): boolean {
+    return this.state === 'broken' || this.state === 'stalled';
+  }
+
+  get receipt(): Receipt {
+    return { taken: this.taken, refused: this.refused };
+  }
+
+  get finalReceipt(): FinalReceipt {
+    return { ...this.receipt, refusals: this.refusals };
+  }
+
+  resume(connection: Connection): void {
+    this.connection = connection;
+    this.numbering = connection;
+    this.welcomed = this.refused;
+  }
+
+  /**
+   * Counts the packet that starts at `at` and returns true, if it is of the stream. This comes before any check, since
+   * the client counts a packet that is refused too, and a mark that was refused would leave the two ends at odds.
+   */
+  take(bytes: Uint8Array, at: number): boolean {
+    if (!IN_STREAM.includes(bytes[at])) return false;
+    this.taken++;
+    const mark = bytes[at] === PacketKind.replay && bytes.length === at + 2 && REPLAY_MARKS[bytes[at + 1]];
+    if (mark === 'end') this.state = 'live';
+    else if (mark === 'gap') this.breakReplay();
+    else if (mark === 'begin') this.beginReplay();
+    return true;
+  }
+
+  /** Something could not be delivered. Outside a replay that stops nothing, as the player hears of it at once. */
+  breakReplay(): void {
+    if (this.state === 'replaying') this.state = 'broken';
+  }
+
+  noteCorrection(tick: number): void {
+    this.correctedAt = tick;
+  }
+
+  /** Whether a write was made before its client could have heard how the replay went. */
+  isInWake(seenTick: number): boolean {
+    return this.correctedAt !== undefined && ticksAfter(seenTick, this.correctedAt) < 0;
+  }
+
+  /** The client answers the refusal of an overwritten write with an `end`. */
+  stall(): void {
+    if (this.state === 'live') this.state = 'stalled';
+  }
+
+  noteRefusal(subject: string, code: string, message: string): void {
+    this.refused++;
+    const kept = this.refusals.push([subject, code.slice(0, LONGEST_REASON), message.slice(0, LONGEST_REASON)]);
+    if (kept > KEPT_REFUSALS) this.refusals.shift();
+  }
+
+  /** The client has read its welcome, so the next need not repeat those refusals. */
+  private beginReplay(): void {
+    this.state = this.skipsMessages ? 'broken' : 'replaying';
+    this.numbering = this;
+    this.refusals.splice(0, this.refusals.length - (this.refused - this.welcomed));
+  }
+}
+
+export const denySkipped = (): never => deny('skipped', 'something that was sent before it could not be delivered');
+
+/** A stream lasts for as long as its client keeps its replica. */
+export class Streams {
+  private readonly bySession = new WeakMap<Session, InboundStream>();
+  private readonly byConnection = new WeakMap<Connection, InboundStream>();
+
+  /** Undefined before its hello. */
+  of(connection: Connection): InboundStream | undefined {
+    return this.byConnection.get(connection);
+  }
+
+  connect(connection: Connection, resuming: boolean): { stream: InboundStream; isResumed: boolean } {
+    const earlier = resuming ? this.bySession.get(connection.session) : undefined;
+    const stream = earlier ?? new InboundStream(connection);
+    earlier?.resume(connection);
+    this.bySession.set(connection.session, stream);
+    this.byConnection.set(connection, stream);
+    return { stream, isResumed: earlier !== undefined };
+  }
+}
