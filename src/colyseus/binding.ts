@@ -72,6 +72,7 @@ export class Binding {
 
   /** A socket has come for a seat. For one that the server reserved, `join` gives a token, and the bare SDK does not. */
   accept(client: Client, context: AuthContext, connection: { reconnectionToken?: string } = {}): Promise<void> {
+    this.seats.presented(client.sessionId, connection.reconnectionToken);
     const reconnectionToken = this.seats.currentToken(connection.reconnectionToken);
     if (!reconnectionToken) this.clientHooks.tokenless.add(client);
     closeAfterLatency(client);

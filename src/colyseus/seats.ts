@@ -49,6 +49,12 @@ export class Seats implements Iterable<Seat> {
     this.byKnownToken.set(seat.knownToken, seat);
   }
 
+  /** A client that comes back with its last socket's token has it, even if the hello on that socket was lost. */
+  presented(sessionId: string, token: string | undefined): void {
+    const seat = this.seats.get(sessionId);
+    if (seat?.knownToken !== undefined && seat.client.reconnectionToken === token) this.greeted(seat);
+  }
+
   /** Colyseus makes a new token for each socket. One that dies before it has delivered it must not cost the seat. */
   currentToken<Token extends string | undefined>(token: Token): Token | string {
     return this.byKnownToken.get(token)?.client.reconnectionToken ?? token;

@@ -84,6 +84,22 @@ describe('a player who drops', () => {
     expect(sim.room.world.query(Player).count).toBe(1);
   });
 
+  it('comes back when one socket loses its hello, and the next its token', async () => {
+    const sim = await simulated(Yard);
+    const client = await sim.join({ latency: 100 });
+    const link = sim.link(client);
+    const { reconnectionToken } = client;
+    link.drop();
+    await sim.until(() => client.reconnectionToken !== reconnectionToken);
+    link.drop();
+    link.reading = false;
+    await sim.advance(1000);
+    link.drop();
+    link.reading = true;
+    await sim.until(() => client.status !== 'reconnecting');
+    expect(client.status).toBe('connected');
+  });
+
   it('notices a socket that has gone silent, and replaces it', async () => {
     const sim = await simulated(Yard);
     const client = await sim.join();
