@@ -33,11 +33,16 @@ interface Accepted {
   readonly altered: boolean;
 }
 
+interface LastWrite {
+  readonly sequence: number;
+  readonly connection: Connection;
+}
+
 /** A client's writes to one entity in one epoch. */
 interface Holding {
   readonly epoch: number;
-  /** By field: the sequence number of the last. */
-  readonly sequences: number[];
+  /** By field. */
+  readonly last: LastWrite[];
 }
 
 type Parts = Pick<RoomModel, 'store' | 'layout' | 'time'> & {
@@ -52,8 +57,7 @@ type Parts = Pick<RoomModel, 'store' | 'layout' | 'time'> & {
 export class OwnerWrites {
   private readonly parts: Parts;
   private readonly speedLimit: SpeedLimit;
-  /** By numbering, so that a replayed write does not undo a later one that came by datagram before the drop. */
-  private readonly holdings = new WeakMap<object, WeakMap<AnyHandle, Holding>>();
+  private readonly holdings = new WeakMap<InboundStream, WeakMap<AnyHandle, Holding>>();
 
   constructor(parts: Parts) {
     this.parts = parts;
@@ -86,13 +90,13 @@ export class OwnerWrites {
     if (failed) stream?.breakReplay();
   }
 
-  private sequencesFor(connection: Connection, entity: AnyHandle, epoch: number): number[] {
-    const { numbering } = this.parts.streams.of(connection) as InboundStream;
-    let holdings = this.holdings.get(numbering);
-    if (!holdings) this.holdings.set(numbering, (holdings = new WeakMap()));
+  private lastWritesTo(connection: Connection, entity: AnyHandle, epoch: number): LastWrite[] {
+    const stream = this.parts.streams.of(connection) as InboundStream;
+    let holdings = this.holdings.get(stream);
+    if (!holdings) this.holdings.set(stream, (holdings = new WeakMap()));
     let holding = holdings.get(entity);
-    if (holding?.epoch !== epoch) holdings.set(entity, (holding = { epoch, sequences: [] }));
-    return holding.sequences;
+    if (holding?.epoch !== epoch) holdings.set(entity, (holding = { epoch, last: [] }));
+    return holding.last;
   }
 
   private apply(
@@ -107,12 +111,16 @@ export class OwnerWrites {
     const table = store.tableOf(entity);
     if (table.plan.model.name !== record.archetype.name) deny('malformed', 'that entity is of another archetype');
     const slot = entityChecks.owned(session, entity, record.epoch);
-    const sequences = this.sequencesFor(connection, entity, record.epoch);
+    const last = this.lastWritesTo(connection, entity, record.epoch);
     // The room's checks may delete the entity, hand it on, or write to it.
     const isHeld = (): boolean => entity.exists && store.epochAt(slot) === record.epoch;
+    // A connection may number its writes afresh, but a replayed one must not undo a datagram that overtook it.
+    const isNewer = (than: LastWrite | undefined): boolean =>
+      !than ||
+      ticksAfter(packet.sequence, than.sequence) > 0 ||
+      (than.connection !== connection && !stream?.isReplaying);
     const isCurrent = (field: FieldLayout): boolean =>
-      corrections.isKnown(session, entity, columnOf(table, field), packet.seenTick) &&
-      (sequences[field.index] === undefined || ticksAfter(packet.sequence, sequences[field.index]) > 0);
+      corrections.isKnown(session, entity, columnOf(table, field), packet.seenTick) && isNewer(last[field.index]);
 
     const current = record.values.filter(([field]) => field.writable && isCurrent(field));
     const overwritten = stream && this.judgeReplayed(session, entity, packet, record, stream);
@@ -129,7 +137,7 @@ export class OwnerWrites {
     }
     if (!isHeld()) return;
     for (const write of accepted.filter(({ field }) => isCurrent(field))) {
-      sequences[write.field.index] = packet.sequence;
+      last[write.field.index] = { sequence: packet.sequence, connection };
       this.store(entity, write);
       if (write.altered) corrections.correct(session, entity, write.column);
     }

@@ -26,8 +26,6 @@ type StreamState = 'live' | 'replaying' | 'broken' | 'stalled';
 export class InboundStream {
   /** The one that carries it now. */
   connection: Connection;
-  /** Stands for one run of write sequences. A replay carries on the run that began with the stream. */
-  numbering: object = this;
   private state: StreamState = 'live';
   /** The last tick on which a replayed write was corrected. */
   private correctedAt: number | undefined;
@@ -63,7 +61,6 @@ export class InboundStream {
 
   resume(connection: Connection): void {
     this.connection = connection;
-    this.numbering = connection;
     this.welcomed = this.refused;
   }
 
@@ -109,7 +106,6 @@ export class InboundStream {
   /** The client has read its welcome, so the next need not repeat those refusals. */
   private beginReplay(): void {
     this.state = this.skipsMessages ? 'broken' : 'replaying';
-    this.numbering = this;
     this.refusals.splice(0, this.refusals.length - (this.refused - this.welcomed));
   }
 }

@@ -178,6 +178,25 @@ describe('what a player does around a drop', () => {
     expect([...new Set(stored)]).toEqual([2]);
   });
 
+  it('never takes an unreliable field back to before a datagram that overtook the replay', async () => {
+    const { sim, room, client, link, drop, back } = await scene({ limits: { frameBytes: 200 } });
+    const stored = [];
+    room.checkWrite(Pose.field.x, ({ value }) => void stored.push(value));
+    for (let count = 0; count < 400; count++) room.world.create(Cart);
+    await sim.settle();
+    await drop();
+    client.character.override(Pose.field.x, 1);
+    await sim.until(() => client.channel === 'datagram');
+    expect(client.synced).toBe(false);
+    // The marks and the replayed write are held up, and the next datagram is not.
+    link.set({ latency: 1000 });
+    await sim.until(() => client.synced);
+    link.set({ latency: 100 });
+    client.character.override(Pose.field.x, 2);
+    await back();
+    expect([...new Set(stored)]).toEqual([2]);
+  });
+
   it('leaves the exact values of the server in the fields that it did not write', async () => {
     const { sim, client, character, drop, back } = await scene();
     client.character.override(aim, 5);
