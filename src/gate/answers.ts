@@ -25,6 +25,7 @@ type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 're
 
 const FAILED = new Denial('failed', 'the server could not handle this');
 const refusalFor = (error: unknown): Denial | Refusal => (isRefusal(error) ? error : FAILED);
+export const codeOf = (error: unknown): string => String(refusalFor(error).code);
 
 /** Replies, and counts and reports refusals. */
 export class Answers {
@@ -46,7 +47,7 @@ export class Answers {
   /** Counts a refusal, and tells nobody. */
   count({ sessionId }: Session, subject: string, error: unknown): void {
     const { stats, time, log } = this.parts;
-    const code = String(refusalFor(error).code);
+    const code = codeOf(error);
     stats.refused({ tick: time.tick, sessionId, code, subject }, error instanceof Refusal);
     log.debug({ sessionId, code, subject }, 'refused');
   }
@@ -56,8 +57,15 @@ export class Answers {
     if (!isRefusal(error)) this.parts.reporter.reportWith(error, { sessionId: connection.session.sessionId, subject });
   }
 
-  /** Of a fault, the client learns only that it failed. */
   refuse(origin: Origin, error: unknown): void {
+    this.tell(origin, error);
+    // A game saying no or being slow is no misconduct by the client, and nor is the length of a broken replay.
+    if (error instanceof Denial && error.code !== 'timeout' && error.code !== 'skipped')
+      this.holdAgainst(origin.connection);
+  }
+
+  /** A refusal that is not held against the client. Of a fault, the client learns only that it failed. */
+  tell(origin: Origin, error: unknown): void {
     const { connection, call, subject } = origin;
     const refusal = refusalFor(error);
     const code = String(refusal.code);
@@ -69,8 +77,6 @@ export class Answers {
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
     this.send(stream?.connection ?? connection, error instanceof Denial ? -1 : this.parts.time.tick);
-    // A game saying no or being slow is no misconduct by the client, and nor is the length of a broken replay.
-    if (error instanceof Denial && code !== 'timeout' && code !== 'skipped') this.holdAgainst(connection);
   }
 
   private holdAgainst(connection: Connection): void {

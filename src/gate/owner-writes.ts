@@ -10,7 +10,7 @@ import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from '../world/collections.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import type { Answers, Origin } from './answers.ts';
+import { type Answers, codeOf, type Origin } from './answers.ts';
 import type { Corrections } from './corrections.ts';
 import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
@@ -71,7 +71,7 @@ export class OwnerWrites {
   receive(origin: Origin, packet: WritesPacket, stream: InboundStream | undefined): void {
     const { answers } = this.parts;
     const { connection } = origin;
-    let answered = false;
+    let told: Set<string> | undefined;
     let failed = false;
     for (const record of packet.records) {
       if (!connection.isOpen) return;
@@ -81,9 +81,12 @@ export class OwnerWrites {
         const subject = record.archetype.name;
         const isOverwritten = error instanceof Denial && error.code === 'overwritten';
         if (isOverwritten) stream?.stall();
-        if (answered && !isOverwritten) answers.count(connection.session, subject, error);
-        else answers.refuse({ ...origin, subject }, error);
-        answered = true;
+        // A batch is told each kind of refusal once for each archetype, and counts against its sender once.
+        const kind = `${subject} ${codeOf(error)}`;
+        if (!told || isOverwritten) answers.refuse({ ...origin, subject }, error);
+        else if (told.has(kind)) answers.count(connection.session, subject, error);
+        else answers.tell({ ...origin, subject }, error);
+        told = (told ?? new Set<string>()).add(kind);
         failed ||= record.values.some(mustArrive);
       }
     }

@@ -120,6 +120,19 @@ describe.each(['reliable', 'unreliable'])('an owner’s %s writes', (replicated)
     expect([kart.exists ? kart.gear : 1, room.stats.errors]).toEqual([1, 0]);
   });
 
+  it('are each refused for their own reason, though they share a packet', async () => {
+    const { sim, world, owner, mine, refusals } = await scene();
+    const wrecks = [1, 2].map(() => world.create(Kart, {}, { owner: sim.playerOf(owner) }));
+    await sim.tick(10);
+    for (const wreck of wrecks) {
+      owner.world.get(wreck.netId).override(Kart.field.gear, 2);
+      world.delete(wreck);
+    }
+    mine.override(Kart.field.gear, 101);
+    await sim.tick(10);
+    expect(refusals).toEqual(['unknownEntity', 'invalid']);
+  });
+
   it('are checked entry by entry in a collection', async () => {
     const { sim, room, owner, kart, mine } = await scene();
     room.checkWrite(Kart.field.parts, ({ key, value }) => (key === 'turbo' ? Math.min(value, 1) : value));
