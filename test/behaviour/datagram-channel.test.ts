@@ -188,7 +188,7 @@ describe('a full datagram', () => {
       const before = room.stats.bytesReceived.datagram;
       for (const each of Object.values(sizes)) each.length = 0;
       channel.sendMessageBinary(Buffer.alloc(bytes, 200));
-      bindingOf(room).seats.get(client.sessionId).datagrams.send(Buffer.alloc(bytes));
+      bindingOf(room).seats.get(client.sessionId).connection.socket.datagrams.send(Buffer.alloc(bytes));
       await eventually(() => expect([heard, room.stats.bytesReceived.datagram - before]).toEqual([bytes, bytes]));
       return Object.values(sizes).map((each) => Math.max(...each) - bytes);
     }

@@ -29,7 +29,7 @@ export class Replayer {
     const runtime = this.#runtime;
     try {
       if (channel === 'datagram') runtime.parts?.receiver.readDatagram(new ByteReader(bytes, 1));
-      else if (bytes[0] === CONTROL_PACKET) runtime.control(readControl(bytes));
+      else if (bytes[0] === CONTROL_PACKET) runtime.control(this.readControl(bytes));
       else runtime.parts.receiver.readFrame(bytes);
       if (runtime.parts && !this.room) this.#open();
     } catch (error) {
@@ -38,6 +38,10 @@ export class Replayer {
     }
     if (this.#errors.length > 0) throw this.#errors[0];
     return true;
+  }
+
+  readControl(bytes: Uint8Array) {
+    return readControl(bytes);
   }
 
   /** As when its socket has been replaced. */

@@ -1,4 +1,5 @@
 // npm run fuzz -- [--frames 1000000] [--seed 1] [--patience 120, the seconds after which a round has hung]
+//   [--plant NAME, a fault from plants.ts]
 import { fork } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
@@ -6,14 +7,17 @@ import { parseArgs } from 'node:util';
 const HEAP_MB = 256;
 
 const option = (fallback: number) => ({ type: 'string', default: String(fallback) }) as const;
-const { values } = parseArgs({ options: { frames: option(1e6), seed: option(1), patience: option(120) } });
+const { values } = parseArgs({
+  options: { frames: option(1e6), seed: option(1), patience: option(120), plant: { type: 'string' } },
+});
 const [wanted, firstSeed, patience] = [values.frames, values.seed, values.patience].map(Number);
 if (![wanted, firstSeed, patience].every((value) => Number.isSafeInteger(value) && value > 0)) {
   console.error('--frames, --seed and --patience take whole numbers above zero');
   process.exit(2);
 }
 
-const worker = fork(new URL('worker.ts', import.meta.url), {
+const planting = values.plant === undefined ? [] : ['--plant', values.plant];
+const worker = fork(new URL('worker.ts', import.meta.url), planting.slice(1), {
   execArgv: ['--import', 'tsx', `--max-old-space-size=${HEAP_MB}`],
 });
 
@@ -37,7 +41,8 @@ const total = { frames: 0, failed: false, seconds: 0, mostGrowthKb: 0, outcomes:
 for (let seed = firstSeed; total.frames < wanted; seed++) {
   const { failure, target, frames, outcomes, mostGrowth } = await round(seed);
   if (failure) {
-    console.error(`Seed ${seed} failed: ${failure}\nRun it again with: npm run fuzz -- --seed ${seed} --frames 1`);
+    const again = ['npm run fuzz -- --seed', seed, '--frames 1', ...planting].join(' ');
+    console.error(`Seed ${seed} failed: ${failure}\nRun it again with: ${again}`);
     total.failed = true;
     break;
   }

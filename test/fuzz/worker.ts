@@ -1,4 +1,6 @@
+import { plant } from '../support/planting.ts';
 import { fuzzClient, fuzzControl } from './client.ts';
+import { PLANTS } from './plants.ts';
 import { randomFrom } from './random.ts';
 import { fuzzServer } from './server.ts';
 import { Tally } from './tally.ts';
@@ -11,6 +13,8 @@ const ROUNDS = [
   ['client', fuzzClient, 2000],
   ['control', fuzzControl, 300],
 ] as const;
+
+plant(PLANTS, process.argv[2]);
 
 process.on('message', async (seed: number) => {
   const [target, fuzz, frames] = ROUNDS[seed % ROUNDS.length];
