@@ -8,19 +8,29 @@ import {
   dictionaryOf,
   event,
   field,
+  input,
   listOf,
   MainCharacter,
   mixin,
   rpc,
 } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
+import { PROVISIONAL_SLOT, slotOf } from '../../src/wire/net-id.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 
 export const Body = mixin('Body', {
   ...server,
   extends: [MainCharacter],
-  fields: { position: field(codec.pos2).position() },
+  fields: { position: field(codec.pos2).position(), trail: field(codec.u32).owner() },
+});
+
+/** Only its owner writes it, so a write that is lost was not overwritten. */
+export const Diary = mixin('Diary', {
+  extends: [MainCharacter],
+  replicated: 'reliable',
+  propagates: 'ownershipBased',
+  fields: { entry: codec.varUInt },
 });
 
 /** `term` counts an entity's changes of hands. `label` and `secret` hold texts that are searched for in packets. */
@@ -61,7 +71,8 @@ export const Creature = archetype('Creature', {
     heading: field(codec.f32).heading(),
     warmth: codec.f32,
     tilt: codec.quat3,
-    target: codec.entityRef,
+    target: field(codec.entityRef).indexed(),
+    isHunting: computed(codec.bool, ['target'], (target: unknown) => target !== null),
     items: listOf(codec.struct({ kind: codec.interned(8), count: codec.u8 }), 10),
   },
 });
@@ -98,6 +109,12 @@ export const Marker = archetype('Marker', {
 });
 
 export const Use = command('Use', { fields: { crate: codec.entityRef, term: codec.varUInt }, owns: 'crate' });
+export const Say = command('Say', { fields: { number: codec.varUInt } });
+export const Shoot = command('Shoot', {
+  fields: { renderTick: codec.f64 },
+  rewinds: [Record.field.version, Creature.field.position],
+});
+export const Quit = rpc('Quit');
 export const Count = rpc('Count', { fields: { number: codec.varUInt }, reply: { version: codec.varUInt } });
 export const News = event('News', { fields: { number: codec.varUInt, about: codec.entityRef } });
 export const Spark = event('Spark', {
@@ -105,7 +122,25 @@ export const Spark = event('Spark', {
   delivery: 'unreliable',
 });
 
-export const game = catalog({ Body, Record, Pose, Creature, Drone, Crate, Marker, Use, Count, News, Spark });
+export const Farewell = event('Farewell');
+
+/** The trail depends on each step that has a pace, and on their order. */
+export const Walk = input('Walk', {
+  fields: { number: codec.varUInt, pace: codec.u8 },
+  predicts: [Body.field.trail],
+  rate: 20,
+  step(state, { pace }) {
+    if (pace > 0) state.trail = (state.trail * 31 + pace) % 1_000_003;
+  },
+});
+
+export const game = catalog({
+  ...{ Body, Diary, Record, Pose, Creature, Drone, Crate, Marker },
+  ...{ Use, Say, Shoot, Quit, Count, News, Spark, Farewell, Walk },
+});
+
+/** A client has created it, and the room has yet to say yes. */
+export const isUnconfirmed = (entity) => slotOf(entity.netId) === PROVISIONAL_SLOT;
 
 const TERMS = 1024;
 export const signed = (time: number, term: number) => Math.floor(time) * TERMS + (term % TERMS);
@@ -114,7 +149,23 @@ export const timeOf = (value: number) => Math.floor(value / TERMS);
 
 export const SIZE = 100;
 export const RADIUS = 30;
+/** The default of `limits.rewindAge`. */
+export const REWIND_TICKS = 15;
 const grid = { min: -SIZE, max: SIZE };
+
+const roomWith = (options) =>
+  class extends replicatedRoom(game, options) {
+    /** Colyseus takes a room's hooks as it starts, before a game has made its own. */
+    hooks;
+
+    onJoin(client, plan) {
+      return this.hooks.join(client, plan);
+    }
+
+    onLeave(client) {
+      this.hooks.leave(client);
+    }
+  };
 
 export const ROOMS = [
   { grid },
@@ -122,4 +173,4 @@ export const ROOMS = [
   { grid, viewRadius: RADIUS, limits: { queuedBytes: 16_384, internedTexts: 12 } },
   { grid, viewRadius: RADIUS, bytesPerSecond: 2500 },
   { grid, limits: { frameBytes: 200, queuedBytes: 16_384 } },
-].map((options) => ({ options, Room: replicatedRoom(game, options) }));
+].map((options) => ({ options, Room: roomWith(options) }));

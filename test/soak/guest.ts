@@ -1,8 +1,26 @@
 // One client of a random game, and the checks on what reaches it.
 import assert from 'node:assert/strict';
 import type { Dice } from './dice.ts';
-import { Beacon, Count, Crate, Drone, Marker, News, Pose, Record, SIZE, Spark, signed, timeOf, Use } from './game.ts';
+import {
+  Beacon,
+  Crate,
+  Creature,
+  Drone,
+  isUnconfirmed,
+  Marker,
+  News,
+  Pose,
+  Record,
+  Shoot,
+  SIZE,
+  Spark,
+  signed,
+  timeOf,
+  Use,
+} from './game.ts';
+import { Account } from './ledger.ts';
 import type { Oracle } from './oracle.ts';
+import type { Stage } from './stage.ts';
 
 /** What an honest client on a bad network, or this one's forgeries, may be told. */
 const EXPECTED = [
@@ -17,13 +35,26 @@ const EXPECTED = [
   'overwritten',
   'skipped',
   'timeout',
+  'skipped',
+  'overwritten',
+  'badEntry',
 ];
 
 export class Guest {
   pendingCalls = 0;
   leaving = false;
   stoppedReading = false;
+  reloaded = false;
+  private sim;
+  private dice: Dice;
+  private oracle: Oracle;
   private link;
+  private account: Account;
+  private steers: boolean;
+  /** Writes to contested entities break most replays, so some guests make none while they reconnect. */
+  private isPatient: boolean;
+  /** The server counts its forgeries among its packets, so it cannot be told truly which of them arrived. */
+  private forges: boolean;
   /** By handle: the highest of each counter that it has seen. */
   private highest = new Map();
   private formerHoldings = [];
@@ -32,12 +63,18 @@ export class Guest {
 
   constructor(
     readonly client,
-    private sim,
-    private dice: Dice,
-    private oracle: Oracle,
-    private fail: (error: unknown) => void,
+    private stage: Stage,
+    private parts,
   ) {
+    const { sim, dice, oracle } = stage;
+    Object.assign(this, { sim, dice, oracle });
     this.link = sim.link(client);
+    this.account = new Account(client, parts.ledger, stage);
+    this.steers = dice.chance(0.5);
+    this.isPatient = dice.chance(0.5);
+    this.forges = dice.chance(0.25);
+    parts.farewells.watch(client);
+    client.onClose(({ reason }) => this.checkClosedFairly(reason));
     client.onRefusal((refusal) => this.expect(refusal));
     client.onTick((tick) => this.checkView(tick));
     client.on(News, ({ number, about }) => {
@@ -60,8 +97,13 @@ export class Guest {
     if (client.status === 'closed') return;
     const visible = [...client.world.query(Record)];
     const mine = visible.filter((entity) => entity.isMine);
+    if (this.steers) this.parts.steering.steer(client);
+    const { account } = this;
+    const entries = [() => account.command(), () => account.write(), () => this.track(account.call())];
+    if (dice.chance(client.status === 'connected' ? 0.15 : 0.7)) dice.pick(entries)();
+    if (this.isPatient && client.status !== 'connected') return;
     for (const entity of mine) if (dice.chance(0.4)) this.write(entity);
-    if (!dice.chance(0.3) || client.status !== 'connected') return;
+    if (!dice.chance(0.3)) return;
     const other = dice.pick(visible);
     const own = dice.pick(mine);
     const deeds = [
@@ -73,15 +115,22 @@ export class Guest {
       () => own.is(Marker) && this.track(client.world.delete(own)),
       () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
       () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
-      () => this.forge(other),
-      () => {
-        const called = client.call(Count, { number: this.oracle.newCall() });
-        this.track(
-          called.then(({ version }) => assert.ok(client.character.version >= version, 'a reply came before its state')),
-        );
-      },
+      () => client.send(Shoot, { renderTick: client.clock.renderTick }),
     ];
-    dice.pick(deeds)();
+    if (this.forges && client.status === 'connected' && dice.chance(0.3)) this.forge(other);
+    else dice.pick(deeds)();
+  }
+
+  /** Its answer shows that nothing which this guest sent is still held up on the WebSocket. */
+  callLast() {
+    this.track(this.account.call());
+  }
+
+  /** It goes by itself, or asks to be kicked. */
+  leave() {
+    this.leaving = true;
+    if (this.dice.chance(0.6)) void this.client.leave();
+    else this.track(this.parts.farewells.quit(this.client));
   }
 
   check(mostQueued: number) {
@@ -89,7 +138,9 @@ export class Guest {
     assert.ok(link.bufferedBytes <= mostQueued, `${link.bufferedBytes} bytes are queued`);
     link.sent.length = 0;
     for (const { bytes } of link.received.splice(0)) {
-      for (const [text] of Buffer.from(bytes).toString('latin1').matchAll(/#\d+#/g)) {
+      for (const [text] of Buffer.from(bytes)
+        .toString('latin1')
+        .matchAll(/#\d+#|session\d+/g)) {
         // Other bytes can spell a text by chance, but hardly with its length in front.
         const prefixed = Buffer.from(bytes).includes(`${String.fromCharCode(text.length)}${text}`, 0, 'latin1');
         assert.ok(
@@ -111,13 +162,38 @@ export class Guest {
     }
   }
 
+  /** Runs once the network has healed and the game stands still. */
+  checkAtRest() {
+    const { client } = this;
+    if (client.status === 'closed') return;
+    if (this.steers) this.parts.steering.checkPrediction(client);
+    this.steers = false;
+    for (const { netId, isHunting } of client.world.query(Creature)) {
+      const { target } = this.sim.room.world.get(netId);
+      assert.equal(isHunting, target !== null, `a computed value of ${netId} disagrees with its input`);
+    }
+  }
+
+  /** What a page had not delivered is lost when it is reloaded. */
+  audit() {
+    if (!this.forges && !this.reloaded) this.account.audit();
+  }
+
+  /** Only a guest that stops reading may run into a limit. */
+  private checkClosedFairly(reason: string) {
+    const fair = ['left', 'connectionLost'];
+    if (this.stoppedReading) fair.push('queuedBytes');
+    if (this.parts.farewells.ended.has(this.client.sessionId)) fair.push('kicked', 'closed');
+    assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
+  }
+
   private checkView(tick: number) {
     const { client } = this;
     // Until a resumed view is complete, the client still has what it saw before the drop.
     if (!client.synced) return;
     const entitled = this.oracle.at(tick, client.sessionId);
     for (const entity of client.world.query()) {
-      if (entity.$row.enteredIn < 0) continue;
+      if (isUnconfirmed(entity)) continue;
       assert.ok(
         entitled.has(entity.netId),
         `${client.sessionId} has ${entity.netId} on tick ${tick}, and may not see it`,
@@ -190,6 +266,6 @@ export class Guest {
   }
 
   private expect(error) {
-    if (!EXPECTED.includes(error.code)) this.fail(error);
+    if (!EXPECTED.includes(error.code)) this.stage.fail(error);
   }
 }

@@ -4,7 +4,6 @@ import { MainCharacter, Player } from 'shapewire';
 import type { Dice } from './dice.ts';
 import {
   Beacon,
-  Count,
   Crate,
   Creature,
   Drone,
@@ -19,22 +18,22 @@ import {
   Use,
 } from './game.ts';
 import type { Oracle } from './oracle.ts';
+import type { Stage } from './stage.ts';
 
 export class Host {
+  private sim;
+  private dice: Dice;
+  private oracle: Oracle;
+  private fail: Stage['fail'];
   private world;
   private areas = [];
   private versions = new Map();
   private velocities = new Map();
   private stamps = new Map();
-  private callsRun = new Set();
   private scopesMade = 0;
 
-  constructor(
-    private sim,
-    private dice: Dice,
-    private oracle: Oracle,
-    private fail: (error: unknown) => void,
-  ) {
+  constructor({ sim, dice, oracle, fail }: Stage) {
+    Object.assign(this, { sim, dice, oracle, fail });
     const { room } = sim;
     this.world = room.world;
     room.onOwnershipRequest = () => dice.chance(0.8);
@@ -47,12 +46,6 @@ export class Host {
     }
     room.checkWrite(Crate.field.note, ({ value }) => Math.min(value, 200));
     room.handle(Use, ({ player }, { crate, term }) => this.demandCurrent(player, crate, signed(0, term), 'command'));
-    room.handle(Count, ({ character }, { number }) => {
-      if (this.callsRun.has(number)) fail(new Error(`call ${number} ran twice`));
-      this.callsRun.add(number);
-      this.bump(character);
-      return { version: character.version };
-    });
     for (let i = 0; i < 2; i++) this.addArea();
     for (let i = dice.below(25); i >= 0; i--) this.spawn();
   }
@@ -73,12 +66,28 @@ export class Host {
     }
   }
 
+  bump(entity) {
+    this.versions.set(entity, ++entity.version);
+  }
+
   check() {
+    this.checkIndex();
     for (const entity of this.world.query(Record)) {
       assert.equal(entity.version, this.versions.get(entity) ?? 0, 'a client wrote a server-authoritative field');
       if (!entity.is(Pose)) continue;
       assert.ok(timeOf(entity.stamp) >= (this.stamps.get(entity) ?? 0), 'a value went backwards on the server');
       this.stamps.set(entity, timeOf(entity.stamp));
+    }
+  }
+
+  /** A target that was deleted is null, for the index too. */
+  private checkIndex() {
+    const { world } = this;
+    const creatures = [...world.query(Creature)];
+    for (const target of new Set(creatures.map((each) => each.target))) {
+      const found = world.lookupAll(Creature.field.target, target);
+      const agrees = creatures.every((each) => found.includes(each) === (each.target === target));
+      assert.ok(agrees && found.every((each) => each.exists), 'an index disagrees with its field');
     }
   }
 
@@ -108,11 +117,8 @@ export class Host {
     const values = { position: this.somewhere(), label: oracle.newText(), secret: oracle.newText() };
     const options = { scope: this.anyScope(player), owner: dice.chance(0.3) ? (player ?? null) : null };
     const entity = world.create(dice.pick([Creature, Creature, Crate, Crate, Drone]), values, options);
+    if (entity.is(Creature)) entity.target = dice.pick([...world.query(Record)]);
     if (dice.chance(0.1)) world.delete(entity);
-  }
-
-  private bump(entity) {
-    this.versions.set(entity, ++entity.version);
   }
 
   private write(entity, entities) {
@@ -142,6 +148,7 @@ export class Host {
         () => (entity.glow += dice.between(-0.2, 0.2)),
         () => (entity.lit = !entity.lit),
       );
+    if (entity.is(MainCharacter)) writes.push(() => (entity.trail = dice.below(1000)));
     if (entity.is(Pose)) writes.push(() => (entity.stamp = signed(sim.now, entity.term)));
     if (entity.is(Crate)) {
       writes.push(

@@ -11,6 +11,8 @@ export class Oracle {
   audiences = new Map();
   /** By player. */
   teams = new Map();
+  /** The session ids of those whose `onJoin` has not let them in. */
+  joining = new Set<string>();
   /** By tick, then by session id: a map from each net id that may be seen to whether it is owned. */
   private entitled = new Map();
   /** By text: the session ids that may have been sent it. */
@@ -18,7 +20,6 @@ export class Oracle {
   /** By number, from 1. */
   events = [];
   private texts = 0;
-  private calls = 0;
 
   constructor(
     private world,
@@ -33,18 +34,15 @@ export class Oracle {
     return this.events.push({ netId: about.netId, tick: this.world.tick });
   }
 
-  newCall() {
-    return ++this.calls;
-  }
-
   /** Runs just before a tick is sent. */
   record() {
     const { world } = this;
     const entities = [...world.query(Record)];
-    const players = [...world.query(Player)];
+    const players = [...world.query(Player)].filter(({ sessionId }) => !this.joining.has(sessionId));
     const bySession = new Map();
     for (const player of players) {
       const seen = new Map(players.map((other) => [other.netId, other === player]));
+      for (const { sessionId } of players) this.allow(sessionId, player);
       for (const entity of entities) {
         const owns = entity.owner === player;
         if (!owns && !this.maySee(player, entity)) continue;
@@ -62,7 +60,7 @@ export class Oracle {
   }
 
   mayRead(text: string, sessionId: string) {
-    return this.readers.get(text)?.has(sessionId) === true;
+    return text === sessionId || this.readers.get(text)?.has(sessionId) === true;
   }
 
   private allow(text: string, player) {
@@ -71,7 +69,8 @@ export class Oracle {
   }
 
   private maySee(player, entity) {
-    const { scope } = entity;
+    const { scope, owner } = entity;
+    if (this.joining.has(owner?.sessionId) || (scope?.kind === 'player' && this.joining.has(scope.name))) return false;
     if (scope && scope.kind !== 'player' && !scope.players.includes(player)) return false;
     const audience = this.audiences.get(entity) ?? 'everyone';
     if (audience === 'owner' || (typeof audience === 'function' && !audience(player, entity))) return false;

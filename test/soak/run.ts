@@ -1,40 +1,47 @@
-// npm run soak -- [--seeds 200] [--from 1] [--seed N]
+// npm run soak -- [--seeds 200] [--from 1] [--seed N] [--failures N, to stop after] [--plant NAME, a fault from plants.ts]
 import { parseArgs } from 'node:util';
+import { plant } from '../support/planting.ts';
+import { PLANTS } from './plants.ts';
 import { soak } from './soak.ts';
 
-const { values } = parseArgs({
-  options: { seeds: { type: 'string' }, from: { type: 'string' }, seed: { type: 'string' } },
-});
+const text = { type: 'string' } as const;
+const { values } = parseArgs({ options: { seeds: text, from: text, seed: text, failures: text, plant: text } });
 const first = Number(values.seed ?? values.from ?? 1);
 const count = values.seed === undefined ? Number(values.seeds ?? 200) : 1;
-if (!Number.isSafeInteger(first) || first < 0 || !Number.isSafeInteger(count) || count < 1) {
-  console.error('--seeds, --from and --seed take whole numbers');
+const mostFailures = Number(values.failures ?? count);
+if (![first + 1, count, mostFailures].every((value) => Number.isSafeInteger(value) && value > 0)) {
+  console.error('--seeds, --from, --seed and --failures take whole numbers');
   process.exit(2);
 }
+plant(PLANTS, values.plant);
+const planted = values.plant ? ` --plant ${values.plant}` : '';
 
 const startedAt = performance.now();
-const refusals: Record<string, number> = {};
+const totals = { refusals: {}, checked: {} };
 let ticks = 0;
 let failed = 0;
-for (let seed = first; seed < first + count; seed++) {
+let seeds = 0;
+while (seeds < count && failed < mostFailures) {
+  const seed = first + seeds++;
   try {
     const played = await soak(seed);
     ticks += played.ticks;
-    for (const [code, times] of Object.entries(played.refusals)) refusals[code] = (refusals[code] ?? 0) + times;
+    for (const [kind, total] of Object.entries(totals))
+      for (const [name, times] of Object.entries(played[kind])) total[name] = (total[name] ?? 0) + times;
   } catch (error) {
     failed++;
-    console.error(`Seed ${seed} failed; run it again with: npm run soak -- --seed ${seed}`);
+    console.error(`Seed ${seed} failed; run it again with: npm run soak -- --seed ${seed}${planted}`);
     console.error(count === 1 ? error : `  ${String(error?.message).split('\n', 2).join(' ').slice(0, 240)}`);
   }
-  if ((seed - first + 1) % 100 === 0) console.error(`${seed - first + 1} of ${count} seeds, ${failed} failed`);
+  if (seeds % 100 === 0) console.error(`${seeds} of ${count} seeds, ${failed} failed`);
 }
 console.log(
   JSON.stringify({
-    seeds: count,
+    seeds,
     failed,
     ticks,
     seconds: Math.round((performance.now() - startedAt) / 1000),
-    refusals,
+    ...totals,
   }),
 );
 process.exitCode = failed > 0 ? 1 : 0;

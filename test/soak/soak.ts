@@ -1,13 +1,20 @@
 import assert from 'node:assert/strict';
+import { Player } from 'shapewire';
 import { simulate } from 'shapewire/testing';
-import { diceFrom } from './dice.ts';
+import { Farewells } from './farewells.ts';
 import { ROOMS } from './game.ts';
 import { Guest } from './guest.ts';
+import { Hindsight } from './hindsight.ts';
 import { Host } from './host.ts';
-import { Oracle } from './oracle.ts';
+import { Ledger } from './ledger.ts';
+import { type JoinPlan, Lives, NO_ACCOUNT } from './lives.ts';
+import { stageFor } from './stage.ts';
+import { Steering } from './steering.ts';
 
 const TICKS = 80;
 const FIRST_TICKS = [1, 2 ** 16 - 50, 2 ** 31 - 60, 2 ** 32 - 60];
+const FAILURES: JoinPlan['outcome'][] = ['throw', 'throw', 'kick', 'kickAndThrow'];
+const LONGEST_WAIT_MS = 40_000;
 
 /** Plays one random game on a bad network, heals it, and throws if any check fails. The seed decides everything. */
 export async function soak(seed: number) {
@@ -17,35 +24,183 @@ export async function soak(seed: number) {
     firstTick: FIRST_TICKS[Math.floor(seed / ROOMS.length) % FIRST_TICKS.length],
     // A few generations short of the last, which no game could wait for.
     firstGeneration: seed % 7 < 2 ? 2 ** 31 - 1 - (seed % 3) : 0,
+    patience: 0,
     quiet: true,
   });
-  const dice = diceFrom(sim.random);
-  const failures: unknown[] = [];
-  const fail = (error: unknown) => void failures.push(error);
-  const oracle = new Oracle(sim.room.world, options.viewRadius !== undefined);
-  const host = new Host(sim, dice, oracle, fail);
-  let guests: Guest[] = [];
-  let playing = true;
+  try {
+    const match = new Match(sim, options);
+    await match.play();
+    await match.heal();
+    if (seed % 3 === 0) await match.close();
+    match.audit();
+    return { ticks: Math.round(sim.now / 50), refusals: sim.room.stats.refusals, checked: match.stage.counts };
+  } finally {
+    await sim.close();
+  }
+}
 
-  const conditions = () => ({
-    latency: dice.between(0, 1) ** 2 * 800,
-    jitter: dice.between(0, 100),
-    loss: dice.between(0, 0.3),
-    burst: dice.pick([1, 1, 3]),
-    duplication: dice.between(0, 0.1),
-    reordering: dice.between(0, 0.2),
-    bandwidth: dice.chance(0.15) ? dice.between(1500, 6000) : undefined,
-  });
-  const seat = (client) => guests.push(new Guest(client, sim, dice, oracle, fail));
-  const join = async () => {
+class Match {
+  readonly stage;
+  private host: Host;
+  private lives: Lives;
+  private parts: { ledger: Ledger; steering: Steering; farewells: Farewells };
+  /** All that have joined, and those of them that are not closed. */
+  private everyone: Guest[] = [];
+  private guests: Guest[] = [];
+  private playing = true;
+
+  constructor(
+    private sim,
+    options,
+  ) {
+    const { room } = sim;
+    const stage = stageFor(sim, options.viewRadius !== undefined);
+    const lives = new Lives(stage);
+    const host = new Host(stage);
+    const hindsight = new Hindsight(stage);
+    const bump = (entity) => host.bump(entity);
+    const farewells = new Farewells(stage, bump);
+    this.stage = stage;
+    this.host = host;
+    this.lives = lives;
+    this.parts = { ledger: new Ledger(stage, bump), steering: new Steering(stage), farewells };
+
+    room.hooks = { join: lives.join.bind(lives), leave: stage.guard(lives.leave.bind(lives)) };
+    room.onTick = stage.guard(() => {
+      if (!this.playing) return;
+      host.act();
+      for (const guest of this.guests) guest.act();
+      if (this.guests.length > 1 && stage.dice.chance(0.005)) this.kick(stage.dice.pick(this.guests));
+    });
+    room.onBeforePatch = stage.guard(() => {
+      for (const recorder of [stage.oracle, hindsight, farewells]) recorder.record();
+      host.check();
+      for (const guest of this.guests) guest.check(options.limits?.queuedBytes ?? 2 ** 20);
+      this.guests = this.guests.filter(({ client }) => client.status !== 'closed');
+    });
+  }
+
+  async play() {
+    const { sim } = this;
+    const { dice, failures } = this.stage;
+    for (let count = dice.chance(0.3) ? 6 : 2 + dice.below(2); count > 0; count--)
+      await this.join({ ticks: 0, outcome: 'finish' });
+    for (const end = sim.room.world.tick + TICKS; sim.room.world.tick < end && failures.length === 0; ) {
+      await sim.tick(1 + dice.below(8));
+      if (dice.chance(0.12))
+        await Promise.all(Array.from({ length: dice.pick([1, 1, 2]) }, () => this.join(this.anyPlan())));
+      if (dice.chance(0.5) && this.guests.length > 0) await this.disturb(dice.pick(this.guests));
+    }
+    this.throwFailure();
+  }
+
+  async heal() {
+    const { sim } = this;
+    const isDone = ({ pendingCalls, client }: Guest) => pendingCalls === 0 && client.status !== 'reconnecting';
+    this.playing = false;
+    // The last writes meet the bad network too, or nothing would ever need to settle.
+    await sim.tick(3);
+    for (const { client } of this.guests) Object.assign(sim.link(client), { reading: true, udpBlocked: false }).set({});
+    for (const guest of this.guests) guest.callLast();
+    await sim.until(() => this.guests.every(isDone), LONGEST_WAIT_MS);
+    await this.parts.steering.drain();
+    await sim.settle();
+    this.throwFailure();
+    this.lives.checkNoneIsJoining();
+    for (const guest of this.guests) guest.checkAtRest();
+  }
+
+  /** Plays on for a moment, and ends the room in the middle of it. */
+  async close() {
+    const { sim } = this;
+    const { dice } = this.stage;
+    for (const { client } of this.guests) sim.link(client).set(this.conditions());
+    this.playing = true;
+    const latecomer = dice.chance(0.3) && this.join({ ticks: 6, outcome: dice.pick(['finish', 'throw']) }, true);
+    await sim.tick(4);
+    this.host.act();
+    this.lives.noteClosing();
+    this.playing = false;
+    const players = sim.room.world.query(Player);
+    // Colyseus ends a room that has a dropped player on a real timer.
+    const endsAtOnce = [...players].every(({ connected }) => connected);
+    const closed = this.parts.farewells.close(players);
+    await sim.until(Promise.all([endsAtOnce && closed, latecomer]), LONGEST_WAIT_MS);
+    await sim.until(() => this.guests.every(({ client }) => client.status === 'closed'), LONGEST_WAIT_MS);
+    await sim.advance(0);
+    this.throwFailure();
+    this.lives.checkAllHaveLeft();
+  }
+
+  audit() {
+    for (const guest of this.everyone) guest.audit();
+    const isFault = ({ level, err }) => level === 'error' && err?.message !== NO_ACCOUNT;
+    assert.deepEqual(this.sim.logs.filter(isFault), []);
+  }
+
+  private throwFailure() {
+    const { failures } = this.stage;
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private conditions() {
+    const { dice } = this.stage;
+    return {
+      latency: dice.between(0, 1) ** 2 * 800,
+      jitter: dice.between(0, 100),
+      loss: dice.between(0, 0.3),
+      burst: dice.pick([1, 1, 3]),
+      duplication: dice.between(0, 0.1),
+      reordering: dice.between(0, 0.2),
+      bandwidth: dice.chance(0.15) ? dice.between(1500, 6000) : undefined,
+    };
+  }
+
+  private anyPlan(): JoinPlan {
+    const { dice } = this.stage;
+    return { ticks: dice.below(7), outcome: dice.chance(0.5) ? 'finish' : dice.pick(FAILURES) };
+  }
+
+  private seat(client) {
+    const guest = new Guest(client, this.stage, this.parts);
+    this.everyone.push(guest);
+    this.guests.push(guest);
+  }
+
+  private async join(plan: JoinPlan, isTooLate = false) {
+    const { sim } = this;
+    const { dice, fail } = this.stage;
     const settings = { datagrams: dice.chance(0.85), recording: true, log: { warn() {}, error: fail } };
-    const client = await sim.join({ ...settings, latency: dice.between(0, 100) });
-    sim.link(client).set(conditions());
-    seat(client);
-  };
-  const disturb = async (guest: Guest) => {
+    const succeeds = plan.outcome === 'finish' && !isTooLate;
+    const client = await sim.join({ ...settings, options: plan, latency: dice.between(0, 100) }).catch((error) => {
+      if (succeeds || error.name !== 'JoinError') fail(error);
+    });
+    if (!client) return;
+    if (!succeeds) fail(new Error(`${client.sessionId} got in, though its join failed`));
+    sim.link(client).set(this.conditions());
+    this.seat(client);
+  }
+
+  private kick({ client }: Guest) {
+    const player = this.sim.room.world.get(client.player.netId);
+    if (player) this.parts.farewells.kick(player);
+  }
+
+  private async disturb(guest: Guest) {
+    const { sim } = this;
+    const { dice, fail } = this.stage;
     const { client } = guest;
     const link = sim.link(client);
+    const reload = async () => {
+      if (client.status !== 'connected' || !link.reading) return;
+      link.set({ latency: 50 });
+      guest.reloaded = true;
+      await sim.reload(client).then(
+        (next) => this.seat(next),
+        (error) => this.parts.farewells.ended.has(client.sessionId) || fail(error),
+      );
+      link.set(this.conditions());
+    };
     const mischief = [
       () => link.drop(dice.between(0, 600)),
       () => client.drop(),
@@ -54,74 +209,10 @@ export async function soak(seed: number) {
         guest.stoppedReading = true;
       },
       () => (link.udpBlocked = !link.udpBlocked),
-      () => link.set(conditions()),
-      () => void client.leave(),
-      async () => {
-        if (client.status !== 'connected' || !link.reading) return;
-        link.set({ latency: 50 });
-        // A client that left a moment ago cannot resume.
-        await sim.reload(client).then(seat, (error) => guest.leaving || fail(error));
-        link.set(conditions());
-      },
+      () => link.set(this.conditions()),
+      () => guest.leave(),
+      reload,
     ];
-    const deed = dice.below(mischief.length);
-    if (!guest.leaving) await mischief[deed]();
-    guest.leaving ||= deed === 5;
-  };
-
-  sim.room.onTick = () => {
-    if (!playing) return;
-    try {
-      host.act();
-      for (const guest of guests) guest.act();
-    } catch (error) {
-      fail(error);
-    }
-  };
-  sim.room.onBeforePatch = () => {
-    try {
-      oracle.record();
-      host.check();
-      guests = guests.filter((guest) => guest.client.status !== 'closed' || closedFairly(guest));
-      for (const guest of guests) guest.check(options.limits?.queuedBytes ?? 2 ** 20);
-    } catch (error) {
-      fail(error);
-    }
-  };
-
-  try {
-    for (let count = dice.chance(0.3) ? 6 : 2 + dice.below(2); count > 0; count--) await join();
-    for (const end = sim.room.world.tick + TICKS; sim.room.world.tick < end && failures.length === 0; ) {
-      await sim.tick(1 + dice.below(8));
-      if (dice.chance(0.08)) await join();
-      if (dice.chance(0.5) && guests.length > 0) await disturb(dice.pick(guests));
-    }
-    if (failures.length > 0) throw failures[0];
-
-    playing = false;
-    // The last writes meet the bad network too, or nothing would ever need to settle.
-    await sim.tick(3);
-    for (const { client } of guests) Object.assign(sim.link(client), { reading: true, udpBlocked: false }).set({});
-    await sim.until(
-      () => guests.every(({ pendingCalls, client }) => pendingCalls === 0 && client.status !== 'reconnecting'),
-      40_000,
-    );
-    await sim.settle();
-    if (failures.length > 0) throw failures[0];
-    assert.deepEqual(
-      sim.logs.filter(({ level }) => level === 'error'),
-      [],
-    );
-    return { ticks: Math.round(sim.now / 50), refusals: sim.room.stats.refusals };
-  } finally {
-    await sim.close();
+    if (!guest.leaving) await dice.pick(mischief)();
   }
-}
-
-/** Only a guest that stops reading may run into a limit. Returns false, to drop it from the game. */
-function closedFairly({ client, stoppedReading }: Guest) {
-  const { reason } = client.session.closure;
-  const fair = ['left', 'connectionLost', ...(stoppedReading ? ['queuedBytes'] : [])];
-  assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
-  return false;
 }

@@ -1,0 +1,103 @@
+// Faults for `npm run soak -- --plant NAME`.
+import { Predictor } from '../../client-sdk/netcode/prediction.ts';
+import { Refusals } from '../../client-sdk/outbox/refusals.ts';
+import { ReliableStream } from '../../client-sdk/outbox/stream.ts';
+import { Writes } from '../../client-sdk/outbox/writes.ts';
+import { Seat } from '../../src/colyseus/seat.ts';
+import { Connections } from '../../src/engine/connections.ts';
+import { Answers } from '../../src/gate/answers.ts';
+import { EntityChecks } from '../../src/gate/entity-checks.ts';
+import { History } from '../../src/gate/history.ts';
+import { InputQueue } from '../../src/gate/input-queue.ts';
+import { Rewind } from '../../src/gate/rewind.ts';
+import { InboundStream } from '../../src/gate/streams.ts';
+import { Encoders } from '../../src/replication/encode/encoders.ts';
+import { Placement } from '../../src/replication/interest/placement.ts';
+import { Joins } from '../../src/room/joins.ts';
+import { slotOf } from '../../src/wire/net-id.ts';
+import { Table } from '../../src/world/table.ts';
+import { breakMethod, faultIn, type Plant } from '../support/planting.ts';
+import { REWIND_TICKS } from './game.ts';
+
+const nothing = () => {};
+
+export const PLANTS: Record<string, Plant> = {
+  'server-never-settles': faultIn(Encoders, 'drain', /differences on tick/, (_, drain, rows, sink) => {
+    const drained = drain(rows, sink);
+    if (rows.plan.model.name === 'Crate') rows.clearDirty();
+    return drained;
+  }),
+  'client-never-settles': faultIn(Writes, 'flush', /differences on tick/, (_, flush, _now, settle) => flush(0, settle)),
+  'epoch-unchecked': faultIn(EntityChecks, 'owned', /from an earlier epoch landed/, (_, owned, ...claim) => {
+    try {
+      return owned(...claim);
+    } catch (error) {
+      if (error.code !== 'staleEpoch') throw error;
+      return slotOf(claim[1].netId);
+    }
+  }),
+  'scopes-ignored': faultIn(Placement, 'scopeOf', /may not see it|hidden text/, () => 0),
+
+  'joining-player-shown': faultIn(Joins, 'hides', /may not see it|hidden text/, () => false),
+  'leave-after-failed-join': faultIn(Seat, 'join', /whose onJoin had not finished/, (seat, join, onJoin) => {
+    Object.defineProperty(seat, 'joined', { value: Promise.resolve(true) });
+    return join(onJoin);
+  }),
+  'failed-join-keeps-entities': faultIn(Joins, 'end', /left an entity behind/, (_, end, session) => {
+    const lenders = end(session);
+    return { get: (entity) => lenders.get(entity) ?? null };
+  }),
+  'failed-join-keeps-loans': faultIn(Joins, 'noteTransfer', /did not hand back/, nothing),
+
+  'no-last-frame': faultIn(Connections, 'finish', /without its last event/, (connections, _, connection) =>
+    connections.close(connection),
+  ),
+  'inexact-last-frame': faultIn(Encoders, 'beginTick', /without its last state/, (_, begin) => begin(false)),
+  'no-last-reply': faultIn(Answers, 'reply', /without its last reply/, (_, reply, origin, ...answer) => {
+    if (origin.connection.isOpen) reply(origin, ...answer);
+  }),
+
+  'input-runs-twice': faultIn(InputQueue, 'add', /ran after input/, (_, add, number, ...input) => {
+    for (let times = number % 20 === 0 ? 2 : 1; times > 0; times--) add(number, ...input);
+  }),
+  'prediction-uncorrected': faultIn(Predictor, 'acknowledge', /predicts/, (_, acknowledge, applied, ...report) => {
+    if (applied < 20) acknowledge(applied, ...report);
+  }),
+  'rewind-ignored': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed) => allowed(undefined)),
+  'rewind-uncapped': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed, claimed) =>
+    allowed(claimed) > allowed(undefined) - REWIND_TICKS ? allowed(claimed) : allowed(claimed) - 1,
+  ),
+  'history-a-tick-late': faultIn(History, 'at', /asSeen gave/, (_, at, row, tick) => at(row, tick - 1)),
+
+  'dead-reference-indexed': faultIn(Table, 'reindex', /index/, (_, reindex, row, column, stored) => {
+    if (stored) reindex(row, column, stored);
+  }),
+  'dead-reference-unwritten': {
+    symptom: /a computed value of \d+ disagrees/,
+    plant() {
+      let isClearing = false;
+      breakMethod(Table, 'edited', (_, edited, ...cell) => isClearing || edited(...cell));
+      breakMethod(Table, 'clearDead', (_, clear, ...cell) => {
+        isClearing = true;
+        clear(...cell);
+        isClearing = false;
+      });
+    },
+  },
+
+  'replay-repeats': faultIn(ReliableStream, 'conclude', /ran twice/, (_, conclude, taken) =>
+    conclude(Math.max(0, taken - 1)),
+  ),
+  'replay-reversed': faultIn(ReliableStream, 'replay', /ran after deed/, (stream, replay) => {
+    stream.tail.reverse();
+    replay();
+  }),
+  'replay-forgets-writes': faultIn(ReliableStream, 'replay', /did not run|ran without/, (stream, replay) => {
+    stream.tail = stream.tail.filter(({ packet }) => packet.kind !== 'writes');
+    replay();
+  }),
+  'replay-goes-on': faultIn(InboundStream, 'breakReplay', /ran without the write before it/, nothing),
+  'skips-untold': faultIn(Refusals, 'tell', /did not run/, (_, tell, subject, refusal, ...rest) => {
+    if (refusal.code !== 'skipped') tell(subject, refusal, ...rest);
+  }),
+};
