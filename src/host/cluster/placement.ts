@@ -21,11 +21,14 @@ interface Report {
 const ordersFor = (processId: string): string => `shapewire:orders:${processId}`;
 const reportsOn = (roomId: string): string => `shapewire:reports:${roomId}`;
 
+/** A command fails only as this process stops, and the other end then notices the silence. */
+const unawaited = (command: unknown): void => void Promise.resolve(command).catch(() => {});
+
 const make = ({ roomName, options, roomId }: Order): Promise<IRoomCache> =>
   matchMaker.handleCreateRoom(roomName, options, undefined, roomId);
 
 async function fill(order: Order): Promise<void> {
-  const report = (news: Report): unknown => matchMaker.presence.publish(reportsOn(order.roomId), news);
+  const report = (news: Report): void => unawaited(matchMaker.presence.publish(reportsOn(order.roomId), news));
   const beating = setInterval(() => report({}), BEAT_MS).unref();
   const outcome = await make(order).then(
     (room) => ({ room }),
@@ -47,13 +50,13 @@ async function place(order: Order, processId: string): Promise<Report | undefine
         if (report.room || report.error) resolve(report);
       };
       presence.subscribe(reportsOn(order.roomId), hear).then(() => {
-        presence.publish(ordersFor(processId), order);
+        unawaited(presence.publish(ordersFor(processId), order));
         counting = setInterval(() => ++silence >= SILENT_BEATS && resolve(undefined), BEAT_MS);
       }, reject);
     });
   } finally {
     clearInterval(counting);
-    presence.unsubscribe(reportsOn(order.roomId));
+    unawaited(presence.unsubscribe(reportsOn(order.roomId)));
   }
 }
 
