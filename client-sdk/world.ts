@@ -56,19 +56,12 @@ export class ClientWorld<G extends Game = Game> {
     field: Token,
     value: Settable<G, Token['~value']>,
   ): Entity<G, Token['shape']> | undefined {
-    return this.lookupAll(field, value)[0];
+    for (const holders of this.#holdersOf(field, value)) for (const entity of holders) return typed(entity);
+    return undefined;
   }
 
   lookupAll<Token extends FieldToken>(field: Token, value: Settable<G, Token['~value']>): Entity<G, Token['shape']>[] {
-    if (!field.definition.indexed)
-      throw new DeclarationError('badOption', `${field.shape.name}.${field.name}`, 'lookup needs indexed()');
-    // A smoothed view stands for its entity.
-    const key = rowOf(value)?.handle ?? value;
-    const found = this.#tablesWith(field.shape).flatMap((table) => {
-      const name = table.fieldOf.get(field)?.name ?? (table.model?.memberOf.get(field)?.name as string);
-      return key === undefined ? [] : [...table.find(name, key)];
-    });
-    return typed(found);
+    return typed(this.#holdersOf(field, value).flatMap((holders) => [...holders]));
   }
 
   /** Runs for each entity that is in view now, and for each that comes into view later. */
@@ -134,6 +127,18 @@ export class ClientWorld<G extends Game = Game> {
   /** Deletes a local entity at once, or asks the room to delete an owned one of a kind that clients may create. */
   async delete(entity: AnyEntity<G>): Promise<void> {
     await this.#creations.delete(liveRow(entity));
+  }
+
+  /** By table. */
+  #holdersOf(field: FieldToken, value: unknown): Iterable<Handle>[] {
+    if (!field.definition.indexed)
+      throw new DeclarationError('badOption', `${field.shape.name}.${field.name}`, 'lookup needs indexed()');
+    // A smoothed view stands for its entity.
+    const key = rowOf(value)?.handle ?? value;
+    return this.#tablesWith(field.shape).map((table) => {
+      const name = table.fieldOf.get(field)?.name ?? (table.model?.memberOf.get(field)?.name as string);
+      return key === undefined ? [] : table.find(name, key);
+    });
   }
 
   #tablesWith(shape: Shape | string): Table[] {

@@ -1,4 +1,4 @@
-interface Handle {
+export interface Handle {
   readonly exists: boolean;
 }
 
@@ -9,6 +9,8 @@ interface Handle {
 export class Roster<Entity extends Handle = Handle> {
   entries: (Entity | null)[] = [];
   size = 0;
+  /** Only gaps come before this place, so taking the oldest again and again never walks them twice. */
+  start = 0;
 
   /** Returns the place to give to `remove`. */
   add(entity: Entity): number {
@@ -19,6 +21,7 @@ export class Roster<Entity extends Handle = Handle> {
   remove(place: number): void {
     this.size--;
     this.entries[place] = null;
+    while (this.entries[this.start] === null) this.start++;
   }
 
   get isSparse(): boolean {
@@ -28,6 +31,7 @@ export class Roster<Entity extends Handle = Handle> {
   /** Closes the gaps, and tells each entity its new place. */
   compact(moved: (entity: Entity, place: number) => void): void {
     this.entries = this.entries.filter((entity) => entity !== null);
+    this.start = 0;
     (this.entries as Entity[]).forEach(moved);
   }
 }
@@ -50,10 +54,12 @@ class QueryIterator<Entity extends Handle> implements Iterator<Entity> {
     const { result } = this;
     for (; this.list < this.lists.length; this.list++, this.place = 0) {
       const entries = this.lists[this.list];
+      const roster = this.rosters[this.list];
+      if (this.place < roster.start && entries === roster.entries) this.place = roster.start;
       while (this.place < this.ends[this.list]) {
         const entity = entries[this.place++];
         // A loop that outlived a compaction holds an array that no longer hears of removals.
-        if (entity === null || (entries !== this.rosters[this.list].entries && !entity.exists)) continue;
+        if (entity === null || (entries !== roster.entries && !entity.exists)) continue;
         result.value = entity;
         return result as IteratorResult<Entity>;
       }
