@@ -4,6 +4,7 @@ import { type Control, readControl, type Welcome } from '../../src/protocol/cont
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
+import { boundedLog } from './bounded-log.ts';
 import { type Conditions, Network, type Pipe } from './conditions.ts';
 import { DatagramPath, type DatagramPathHost } from './datagram-path.ts';
 import { type Dialer, JoinError, type Socket, type SocketEvents } from './dialer.ts';
@@ -62,6 +63,7 @@ export class Session implements DatagramPathHost {
   path: DatagramPath | undefined;
   readonly traffic = { bytesIn: 0, bytesOut: 0 };
   readonly dialer: Dialer;
+  readonly log: ReturnType<typeof boundedLog>;
   private readonly host: SessionHost;
   private readonly writer = new ByteWriter();
   /** The events of the socket in use. Those of any other are ignored. */
@@ -79,10 +81,11 @@ export class Session implements DatagramPathHost {
 
   constructor(dialer: Dialer, host: SessionHost) {
     this.dialer = dialer;
+    this.log = boundedLog(dialer);
     this.host = host;
   }
 
-  readonly report = (error: unknown): void => this.dialer.log.error(error);
+  readonly report = (error: unknown): void => this.log.error(error);
 
   get datagramsWork(): boolean {
     return this.path?.works ?? false;
@@ -166,7 +169,7 @@ export class Session implements DatagramPathHost {
   }
 
   switched(cause: string | undefined): void {
-    if (cause && !this.warned) this.dialer.log.warn(`No datagram channel (${cause}); playing over the WebSocket`);
+    if (cause && !this.warned) this.log.warn(`No datagram channel (${cause}); playing over the WebSocket`);
     this.warned ||= cause !== undefined;
     this.host.channelChanged();
   }
@@ -274,6 +277,7 @@ export class Session implements DatagramPathHost {
     this.cancelTimer?.();
     this.closure = { code, reason: reason || REASONS[code] || 'closed' };
     this.setStatus('closed');
+    this.log.flush();
   }
 
   private setStatus(status: Status): void {

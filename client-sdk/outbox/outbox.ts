@@ -45,13 +45,13 @@ export class Outbox {
 
   constructor({ game, welcome: { limits, player }, replica, session, clock, wake }: OutboxSetting) {
     const { dialer } = session;
-    const refusals = new Refusals(dialer.log);
+    const refusals = new Refusals(session.log);
     const host = {
       wake,
       messageBytes: limits.messageBytes,
       playerId: player,
       now: () => dialer.now(),
-      warn: (message: string) => dialer.log.warn(message),
+      warn: session.log.warn,
       awaiting: (promise: Promise<unknown>) => dialer.awaiting?.(promise),
       nextCall: () => calls.nextNumber(),
       encode: (packet: ClientPacket) => session.encode(packet),

@@ -6,6 +6,7 @@ import { Activity } from './activity.ts';
 import { Arrivals } from './arrivals.ts';
 import { ClientHooks, withoutHash } from './client-hooks.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
+import { FaultLog } from './fault-log.ts';
 import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf } from './internals.ts';
@@ -29,6 +30,7 @@ export class Binding {
   readonly arrivals: Arrivals;
   private readonly room: GameRoom;
   private readonly clientHooks: ClientHooks;
+  private readonly faultLog: FaultLog;
   private roomLog: Log | undefined;
 
   constructor(room: GameRoom, compiled: CompiledGame) {
@@ -36,7 +38,8 @@ export class Binding {
     const { firstTick, firstGeneration } = environment;
     // The room has no name or id yet, so its logger is made on first use.
     const level = (name: keyof Log) => (details: object, message: string) => this.log[name](details, message);
-    const log = { debug: level('debug'), info: level('info'), warn: level('warn'), error: level('error') };
+    this.faultLog = new FaultLog(environment.logClock, level('error'));
+    const log = { debug: level('debug'), info: level('info'), warn: level('warn'), error: this.faultLog.log };
     const engine = new Engine(compiled, { hooks: room, log, now: environment.now(), firstTick, firstGeneration });
     const parts = { ...engine.model, room, environment, connections: engine.connections };
     this.room = room;
@@ -111,8 +114,12 @@ export class Binding {
     };
     room.onDispose = async () => {
       loop.stop();
-      await this.clientHooks.finishClosing();
-      await onDispose?.call(room);
+      try {
+        await this.clientHooks.finishClosing();
+        await onDispose?.call(room);
+      } finally {
+        this.faultLog.flush();
+      }
     };
   }
 

@@ -1,9 +1,10 @@
 import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Log } from '../room/reporter.ts';
+import type { RepeatsClock } from '../world/repeats.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
-import { logger } from './logger.ts';
+import { logClock, logger } from './logger.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
 globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
@@ -19,6 +20,7 @@ export interface Environment {
   /** Returns a function that cancels it. */
   after(ms: number, run: () => void): () => void;
   logFor(bindings: object): Log;
+  readonly logClock: RepeatsClock;
   openDatagrams(client: Client, receive: (bytes: Uint8Array) => void, log: Log): DatagramEndpoint | undefined;
 }
 
@@ -34,6 +36,7 @@ const liveEnvironment: Environment = {
     return () => clearTimeout(timer);
   },
   logFor: (bindings) => logger.child(bindings),
+  logClock,
   openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
 };
 

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import express, { type Application, type ErrorRequestHandler } from 'express';
-import { logger } from '../colyseus/logger.ts';
+import { faultLogger } from '../colyseus/logger.ts';
 import { inspector } from '../inspector/index.ts';
 import { crossOriginRoutes } from './cross-origin.ts';
 import { type MatchmakingHost, matchmaking } from './matchmaking/route.ts';
@@ -34,7 +34,7 @@ function strictPolicy({ PUBLIC_ADDRESS }: ServerSettings): string {
 /** A parser's message quotes the body, and a stack is for the log, so a client gets neither. */
 const answerError: ErrorRequestHandler = (error, request, response, _next) => {
   const status = error?.status >= 400 && error.status < 500 ? error.status : 500;
-  if (status === 500) logger.error({ err: error, method: request.method, path: request.path }, 'a request failed');
+  if (status === 500) faultLogger.error({ err: error, method: request.method, path: request.path }, 'a request failed');
   if (response.headersSent) response.destroy();
   else if (error?.type === 'entity.too.large') refuse(response, status, `the body is over ${error.limit} bytes`);
   else if (error?.type === 'entity.parse.failed') refuse(response, status, 'the body is not a JSON object');

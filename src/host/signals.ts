@@ -1,4 +1,5 @@
-import { logger, logsWritten } from '../colyseus/logger.ts';
+import { FaultLog } from '../colyseus/fault-log.ts';
+import { faultLogger, logClock, logger, logsWritten } from '../colyseus/logger.ts';
 import { isUnderPm2 } from './pm2.ts';
 
 interface Stoppable {
@@ -9,6 +10,7 @@ interface Stoppable {
 /** Ties the process's life to the server's. Returns a function that unties them. */
 export function handleSignals(server: Stoppable): () => void {
   let exitCode = 0;
+  const logUncaught = new FaultLog(logClock, (details, message) => logger.fatal(details, message)).log;
   const exit = (): Promise<never> => logsWritten().then(() => process.exit(exitCode));
   const drain = (): void => void server.drain().finally(exit);
   const handlers = {
@@ -17,10 +19,10 @@ export function handleSignals(server: Stoppable): () => void {
     // PM2 stops a process with the signal that is Ctrl-C elsewhere, or with a message.
     ...(isUnderPm2() && { SIGINT: drain, message: (message: unknown) => message === 'shutdown' && drain() }),
     // One room's forgotten `await` must not end the others.
-    unhandledRejection: (err: unknown) => logger.error({ err }, 'a promise was rejected and nothing handled it'),
+    unhandledRejection: (err: unknown) => faultLogger.error({ err }, 'a promise was rejected and nothing handled it'),
     // A throw that unwinds to the event loop may have left anything half done.
     uncaughtException: (err: unknown) => {
-      logger.fatal({ err }, 'an exception was not caught');
+      logUncaught({ err }, 'an exception was not caught');
       exitCode = 1;
       drain();
     },

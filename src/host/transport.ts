@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server } from 'node:http';
 import { WebSocketTransport } from '@colyseus/ws-transport';
-import { logger } from '../colyseus/logger.ts';
+import { faultLogger } from '../colyseus/logger.ts';
 import type { ServerSettings } from './settings.ts';
 import { vet } from './visitors.ts';
 
@@ -14,7 +14,9 @@ export class Transport extends WebSocketTransport {
     super({ server, maxPayload: PAYLOAD_BYTES, verifyClient: ({ req }, done) => done(admits(req), 403) });
     // Colyseus would print a failure to listen, which `serve` reports with the setting's name.
     server.removeAllListeners('error');
-    server.once('listening', () => server.on('error', (err) => logger.error({ err }, 'the public port has a fault')));
+    server.once('listening', () =>
+      server.on('error', (err) => faultLogger.error({ err }, 'the public port has a fault')),
+    );
   }
 
   terminateSockets(): void {

@@ -2,12 +2,14 @@ import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts
 import { ClientRoom } from '../../client-sdk/room.ts';
 import { Runtime } from '../../client-sdk/runtime.ts';
 import { typed } from '../codec/typed.ts';
-import { logger } from '../colyseus/logger.ts';
+import { FaultLog } from '../colyseus/fault-log.ts';
+import { logClock, logger } from '../colyseus/logger.ts';
 import { compileGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
 import type { RoomOptions } from '../engine/options.ts';
 import { PacketKind } from '../protocol/client-packets.ts';
 import type { PlayerOf } from '../room/handles.ts';
+import type { Log } from '../room/reporter.ts';
 import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
 import { ByteWriter } from '../wire/writer.ts';
@@ -25,7 +27,10 @@ const NO = (): boolean => false;
 
 export function headless<G extends Game>(game: G, options?: RoomOptions): Headless<G> {
   const hooks = { onOwnershipRequest: NO, onMoveRequest: NO, onCreateRequest: NO };
-  const engine = new Engine<G>(compileGame(game, options), { hooks, log: logger, now: 0 });
+  const level = (name: keyof Log) => (details: object, message: string) => logger[name](details, message);
+  const error = new FaultLog(logClock, level('error')).log;
+  const log = { debug: level('debug'), info: level('info'), warn: level('warn'), error };
+  const engine = new Engine<G>(compileGame(game, options), { hooks, log, now: 0 });
   const { players, time } = engine.model;
   const hello = new ByteWriter().u8(PacketKind.hello).text(game.hash).u8(0).take();
   const buffered = (): number => 0;

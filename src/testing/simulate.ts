@@ -107,6 +107,7 @@ export class Simulation<R extends Room> {
       },
       logFor: (bindings) =>
         pino({ base: bindings, timestamp: false, formatters: { level: (level) => ({ level }) } }, { write }),
+      logClock: this.#time,
       openDatagrams: (client, receive) => this.#links.get(client)?.openServerEnd(receive),
     };
     this.room = withEnvironment(environment, () => new RoomClass());

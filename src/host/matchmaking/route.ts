@@ -1,6 +1,6 @@
 import { type AuthContext, createAuthContext, ErrorCode, matchMaker } from '@colyseus/core';
 import express, { type Request, type Response, type Router } from 'express';
-import { logger } from '../../colyseus/logger.ts';
+import { faultLogger, logger } from '../../colyseus/logger.ts';
 import { allowCrossOrigin } from '../cross-origin.ts';
 import { refuse } from '../refuse.ts';
 import { secretsOf, without } from '../secrets.ts';
@@ -63,8 +63,8 @@ async function seatFor(host: MatchmakingHost, request: Request, signal: AbortSig
     const status = isStatus ? Number(code) : code ? ErrorCode.APPLICATION_ERROR : ErrorCode.MATCHMAKE_UNHANDLED;
     const unexpected = status === ErrorCode.MATCHMAKE_UNHANDLED || status === ErrorCode.APPLICATION_ERROR;
     const reason = without(secretsOf(context.token, options), message);
-    const level = unexpected && !signal.aborted ? 'warn' : 'debug';
-    logger[level]({ method, room, status, reason }, 'a matchmaking request failed');
+    const log = unexpected && !signal.aborted ? faultLogger.warn : logger.debug.bind(logger);
+    log({ method, room, status, reason }, 'a matchmaking request failed');
     return { status, message };
   }
 }
