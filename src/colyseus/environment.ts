@@ -1,9 +1,11 @@
+import { performance as nodePerformance } from 'node:perf_hooks';
 import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Log } from '../room/reporter.ts';
 import type { RepeatsClock } from '../world/repeats.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
+import { Load } from './load.ts';
 import { logClock, logger } from './logger.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
@@ -13,6 +15,7 @@ globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
 export interface Environment {
   readonly firstTick?: number;
   readonly firstGeneration?: number;
+  readonly load: Load;
   /** Milliseconds, never going back. */
   now(): number;
   /** Runs a tick, and returns how many milliseconds it took. */
@@ -25,6 +28,7 @@ export interface Environment {
 }
 
 const liveEnvironment: Environment = {
+  load: new Load(() => nodePerformance.eventLoopUtilization().active),
   now: () => performance.now(),
   measure(tick) {
     const startedAt = performance.now();

@@ -100,8 +100,8 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   /** Runs on each tick, before the tick's changes are sent. */
   onTick?(seconds: number): void;
 
-  /** Hears how long each tick took, in milliseconds, socket writes included. */
-  onTicked(listener: (milliseconds: number) => void): Unsubscribe {
+  /** Hears how long each tick took, in milliseconds, socket writes included, and how late it started. */
+  onTicked(listener: (milliseconds: number, lateMilliseconds: number) => void): Unsubscribe {
     return this.#binding.loop.onTicked.add(listener);
   }
 

@@ -15,20 +15,23 @@ interface Parts {
   onFailure(error: unknown): void;
 }
 
+const EXHAUSTION_GAP_MS = 60_000;
+
 /** Runs a room's ticks: its clock's timers, what clients sent, the game's `onTick`, and then the frames. */
 export class TickLoop {
   /** While set, ticks go on but the game's `onTick` and clock do not. */
   paused = false;
   /** A game that runs its own simulation interval ticks the clock there. */
   gameTicksClock = false;
-  /** Hears how long each tick took, in milliseconds, socket writes included. */
-  readonly onTicked = new Listeners<[number]>();
+  /** Hears how long each tick took, in milliseconds, socket writes included, and how late it started. */
+  readonly onTicked = new Listeners<[number, number]>();
   private readonly parts: Parts;
   private readonly ticker: Ticker;
   private readonly runGame: () => unknown;
   /** The clock runs in all but `stopped`, since a hook may be waiting on it. */
   private phase: 'creating' | 'playing' | 'closing' | 'stopped' = 'creating';
   private endDue = false;
+  private exhaustionToldAt = -Infinity;
 
   constructor(parts: Parts) {
     const { room, engine, environment, faults } = parts;
@@ -94,15 +97,20 @@ export class TickLoop {
 
   private readonly broadcastPatch = (): unknown => this.parts.room.broadcastPatch();
 
-  private readonly ticked = (workMs: number, dilation: number): void => {
+  private readonly ticked = (workMs: number, lateMs: number): void => {
     const { engine, activity } = this.parts;
     const { time, log, reporter } = engine.model;
+    const { dilation, isExhausted } = this.ticker.pace;
     if (dilation !== time.dilation) {
-      log.warn({ dilation }, 'the length of a tick has changed with the load');
+      log.warn({ dilation, workMs, lateMs }, 'the length of a tick has changed with the load');
       engine.dilate(dilation);
     }
+    if (isExhausted && time.now - this.exhaustionToldAt >= EXHAUSTION_GAP_MS) {
+      this.exhaustionToldAt = time.now;
+      log.warn({ dilation, workMs, lateMs }, 'the room is overloaded at its longest tick, so game time may run slow');
+    }
     if (this.phase !== 'creating') activity.ticked(!this.gameTicksClock);
-    if (this.phase !== 'creating' && !this.onTicked.isEmpty) this.onTicked.call(reporter.report, workMs);
+    if (this.phase !== 'creating' && !this.onTicked.isEmpty) this.onTicked.call(reporter.report, workMs, lateMs);
   };
 
   private fail(error: unknown): void {

@@ -3,10 +3,10 @@ import { Pace } from './pace.ts';
 
 /** Calls `tick` at a steady rate. A tick that overruns is not made up for: the next simply starts late. */
 export class Ticker {
-  private readonly pace: Pace;
+  readonly pace: Pace;
   private readonly environment: Environment;
   private readonly tick: () => void;
-  private readonly ticked: (workMs: number, dilation: number) => void;
+  private readonly ticked: (workMs: number, lateMs: number) => void;
   private dueAt = 0;
   private cancel: (() => void) | undefined;
 
@@ -15,10 +15,10 @@ export class Ticker {
     nominalMs: number,
     mostDilation: number,
     tick: () => void,
-    ticked: (workMs: number, dilation: number) => void,
+    ticked: (workMs: number, lateMs: number) => void,
   ) {
     this.environment = environment;
-    this.pace = new Pace(nominalMs, mostDilation);
+    this.pace = new Pace(nominalMs, mostDilation, environment.load);
     this.tick = tick;
     this.ticked = ticked;
   }
@@ -40,9 +40,10 @@ export class Ticker {
   }
 
   private readonly run = (): void => {
+    const lateMs = Math.max(0, this.environment.now() - this.dueAt);
     const workMs = this.environment.measure(this.tick);
-    this.pace.record(workMs);
-    this.ticked(workMs, this.pace.dilation);
+    this.pace.record(workMs, lateMs);
+    this.ticked(workMs, lateMs);
     if (this.cancel) this.schedule();
   };
 }

@@ -84,6 +84,9 @@ export class Metrics {
   private readonly gauges = [
     this.gauge('rooms', 'Open rooms.', () => 1),
     this.gauge('clients', 'Connected clients.', (room) => room.clients.length),
+    this.gauge('dilated_rooms', 'Rooms whose tick is lengthened.', (room) =>
+      Number((bindingOf(room)?.engine.model.time.dilation ?? 1) > 1),
+    ),
     this.gauge(
       'slow_clients',
       'Clients whose state is skipped because their socket is backed up.',
@@ -93,6 +96,13 @@ export class Metrics {
   private readonly ticks = new Histogram({
     name: 'shapewire_tick_seconds',
     help: 'The time that a tick takes, socket writes included.',
+    labelNames: ['room'],
+    buckets: TICK_BUCKETS,
+    registers: [this.registry],
+  });
+  private readonly lateness = new Histogram({
+    name: 'shapewire_tick_late_seconds',
+    help: 'How late a tick starts, as the process is busy with other work.',
     labelNames: ['room'],
     buckets: TICK_BUCKETS,
     registers: [this.registry],
@@ -110,7 +120,11 @@ export class Metrics {
     this.roomNames = roomNames;
     rooms.on('open', (room) => {
       const ticks = this.ticks.labels(room.roomName);
-      bindingOf(room)?.loop.onTicked.add((milliseconds) => ticks.observe(milliseconds / 1000));
+      const lateness = this.lateness.labels(room.roomName);
+      bindingOf(room)?.loop.onTicked.add((workMs, lateMs) => {
+        ticks.observe(workMs / 1000);
+        lateness.observe(lateMs / 1000);
+      });
     });
     rooms.on('close', (room) => this.catchUp(room));
     const app = express().get('/metrics', async (_, response) => {

@@ -40,6 +40,7 @@ export class Link implements SimulatedLink {
   readonly sent: Packet[] = [];
   readonly time: VirtualTime;
   readonly network: Network;
+  readonly onServer: (task: () => void) => void;
   socket: VirtualSocket | undefined;
   offlineUntil = 0;
   /** Null while the client reads. */
@@ -48,7 +49,8 @@ export class Link implements SimulatedLink {
   private serverReceive: ((bytes: Uint8Array) => void) | undefined;
   private clientEvents: ChannelEvents | undefined;
 
-  constructor(time: VirtualTime, random: () => number) {
+  constructor(time: VirtualTime, random: () => number, onServer: Link['onServer']) {
+    this.onServer = onServer;
     this.time = time;
     this.network = new Network(time, random);
   }
@@ -139,7 +141,7 @@ export class Link implements SimulatedLink {
     this.record('sent', 'datagram', bytes);
     this.network.datagramsUp.carry(
       bytes.length,
-      () => !this.udpBlocked && this.serverReceive === receive && receive?.(bytes),
+      () => !this.udpBlocked && this.onServer(() => this.serverReceive === receive && receive?.(bytes)),
     );
   }
 }

@@ -8,6 +8,7 @@ import { typed } from '../codec/typed.ts';
 import type { Binding } from '../colyseus/binding.ts';
 import { type Environment, withEnvironment } from '../colyseus/environment.ts';
 import { internalsOf } from '../colyseus/internals.ts';
+import { Load } from '../colyseus/load.ts';
 import { bindingOf, type ReplicatedRoom } from '../colyseus/room.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { PlayerOf } from '../room/handles.ts';
@@ -17,6 +18,7 @@ import { Link, type SimulatedLink } from './link.ts';
 import { seededRandom } from './random.ts';
 import { LONGEST_WAIT_MS, Scheduler } from './scheduler.ts';
 import { virtualDialer } from './virtual-dialer.ts';
+import { VirtualProcess } from './virtual-process.ts';
 import type { VirtualTime } from './virtual-time.ts';
 
 export interface SimulateOptions {
@@ -75,6 +77,7 @@ export class Simulation<R extends Room> {
   readonly #binding: Binding;
   readonly #scheduler: Scheduler;
   readonly #time: VirtualTime;
+  readonly #process: VirtualProcess;
   readonly #seed: number;
   readonly #clients = new Map<ClientOf<R>, { link: Link; join: SimulatedJoin }>();
   readonly #links = new WeakMap<Client, Link>();
@@ -90,6 +93,7 @@ export class Simulation<R extends Room> {
     this.random = seededRandom(seed);
     this.#scheduler = new Scheduler(patience);
     this.#time = this.#scheduler.time;
+    this.#process = new VirtualProcess(this.#time);
     this.#seed = seed;
     const write = (line: string): void => {
       const logged: LogLine = JSON.parse(line);
@@ -100,9 +104,11 @@ export class Simulation<R extends Room> {
       firstTick,
       firstGeneration,
       now: this.#time.now,
-      after: this.#time.after,
+      after: this.#process.after,
+      load: new Load(() => this.#process.busyMs),
       measure: (tick) => {
         tick();
+        this.#process.charge(this.tickCost);
         return this.tickCost;
       },
       logFor: (bindings) =>
@@ -127,7 +133,7 @@ export class Simulation<R extends Room> {
   /** Connects a client, and lets time pass until it has joined. It is what `join()` returns. */
   join(join: SimulatedJoin = {}): Promise<ClientOf<R>> {
     const { options: _, token, catalog, datagrams, udpBlocked = false, recording = false, log, ...conditions } = join;
-    const link = new Link(this.#time, seededRandom(this.#seed + 0x10001 * ++this.#joins));
+    const link = new Link(this.#time, seededRandom(this.#seed + 0x10001 * ++this.#joins), this.#process.run);
     link.set(conditions);
     return this.#open(Object.assign(link, { udpBlocked, recording }), join);
   }
@@ -146,6 +152,11 @@ export class Simulation<R extends Room> {
 
   playerOf(client: ClientOf<R>): PlayerOf<R['game']> {
     return typed(this.#colyseus.playerOf(client));
+  }
+
+  /** Blocks the server's process for this long, from now. Its ticks and what clients send wait, and clients go on. */
+  stall(ms: number): void {
+    this.#process.block(ms);
   }
 
   /** Runs this many of the room's ticks, and all that happens between them. */

@@ -10,6 +10,8 @@ export interface Carrier {
   readonly time: VirtualTime;
   readonly network: Network;
   readonly bufferedBytes: number;
+  /** Runs it once the server's process is free. */
+  onServer(task: () => void): void;
   carryDown(size: number, deliver: () => void): void;
   record(direction: 'sent' | 'received', channel: 'websocket', bytes: Uint8Array): void;
 }
@@ -73,9 +75,8 @@ export class VirtualSocket {
   toServer(bytes: Uint8Array): void {
     const copy = Buffer.from(bytes);
     this.link.record('sent', 'websocket', copy);
-    this.link.network.up.carry(
-      copy.length,
-      () => this.serverEnd.readyState === OPEN && this.serverEnd.emit('message', copy),
+    this.link.network.up.carry(copy.length, () =>
+      this.link.onServer(() => this.serverEnd.readyState === OPEN && this.serverEnd.emit('message', copy)),
     );
   }
 

@@ -20,12 +20,14 @@ describe('metrics', () => {
       'shapewire_rooms{room="bank"}': 1,
       'shapewire_clients{room="bank"}': 1,
       'shapewire_slow_clients{room="bank"}': 0,
+      'shapewire_dilated_rooms{room="bank"}': 0,
       'shapewire_clamps_total{room="bank"}': 1,
       'shapewire_refusals_total{room="bank",code="tooPoor"}': 1,
       'shapewire_matchmaking_requests_total{status="200"}': 1,
     });
     for (const series of [
       'shapewire_tick_seconds_count{room="bank"}',
+      'shapewire_tick_late_seconds_count{room="bank"}',
       'shapewire_sent_bytes_total{room="bank",channel="websocket"}',
       'shapewire_received_bytes_total{room="bank",channel="websocket"}',
       'shapewire_encoded_bytes_total{room="bank",archetype="Player"}',
