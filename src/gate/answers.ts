@@ -76,7 +76,8 @@ export class Answers {
     stream?.noteRefusal(subject, code, refusal.message);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
-    this.send(stream?.connection ?? connection, error instanceof Denial ? -1 : this.parts.time.tick);
+    const afterTick = error instanceof Denial ? -1 : this.parts.time.tick;
+    this.send(stream?.connection ?? connection, stream?.holdRefusalFor(afterTick) ?? afterTick);
   }
 
   private holdAgainst(connection: Connection): void {
