@@ -40,6 +40,9 @@ const EXPECTED = [
   'badEntry',
 ];
 
+/** A connection's last packet repeats up to 256 refusals, however much is queued. */
+const GOODBYE_BYTES = 256 * 100;
+
 export class Guest {
   pendingCalls = 0;
   leaving = false;
@@ -135,7 +138,11 @@ export class Guest {
 
   check(mostQueued: number) {
     const { client, link, oracle } = this;
-    assert.ok(link.bufferedBytes <= mostQueued, `${link.bufferedBytes} bytes are queued`);
+    const isOpen = this.sim.room.world.get(client.player.netId)?.connected;
+    assert.ok(
+      link.bufferedBytes <= mostQueued + (isOpen ? 0 : GOODBYE_BYTES),
+      `${link.bufferedBytes} bytes are queued`,
+    );
     link.sent.length = 0;
     for (const { bytes } of link.received.splice(0)) {
       for (const [text] of Buffer.from(bytes)

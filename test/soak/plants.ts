@@ -15,6 +15,7 @@ import { Encoders } from '../../src/replication/encode/encoders.ts';
 import { Placement } from '../../src/replication/interest/placement.ts';
 import { Joins } from '../../src/room/joins.ts';
 import { slotOf } from '../../src/wire/net-id.ts';
+import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
 import { breakMethod, faultIn, type Plant } from '../support/planting.ts';
 import { REWIND_TICKS } from './game.ts';
@@ -72,15 +73,18 @@ export const PLANTS: Record<string, Plant> = {
   'dead-reference-indexed': faultIn(Table, 'reindex', /index/, (_, reindex, row, column, stored) => {
     if (stored) reindex(row, column, stored);
   }),
-  'dead-reference-unwritten': {
+  'dead-reference-not-derived': {
     symptom: /a computed value of \d+ disagrees/,
     plant() {
-      let isClearing = false;
-      breakMethod(Table, 'edited', (_, edited, ...cell) => isClearing || edited(...cell));
-      breakMethod(Table, 'clearDead', (_, clear, ...cell) => {
-        isClearing = true;
-        clear(...cell);
-        isClearing = false;
+      const cleared = [];
+      breakMethod(Table, 'clearDead', (table, clear, row, column) => {
+        clear(row, column);
+        cleared.push({ table, row, column });
+      });
+      breakMethod(EntityStore, 'derive', (_, derive) => {
+        for (const { table, row, column } of cleared) table.ints[row * table.plan.ints + column.wordAt] &= ~column.bit;
+        derive();
+        for (const { table, row, column } of cleared.splice(0)) table.flagWritten(row, column);
       });
     },
   },
@@ -92,11 +96,14 @@ export const PLANTS: Record<string, Plant> = {
     stream.tail.reverse();
     replay();
   }),
-  'replay-forgets-writes': faultIn(ReliableStream, 'replay', /did not run|ran without/, (stream, replay) => {
-    stream.tail = stream.tail.filter(({ packet }) => packet.kind !== 'writes');
+  'replay-forgets-commands': faultIn(ReliableStream, 'replay', /commands of \w+ did not run/, (stream, replay) => {
+    stream.tail = stream.tail.filter(({ packet }) => packet.kind !== 'command');
     replay();
   }),
   'replay-goes-on': faultIn(InboundStream, 'breakReplay', /ran without the write before it/, nothing),
+  'refused-write-untold': faultIn(Refusals, 'tell', /write \d+ of \w+ did not run/, (_, tell, subject, ...refusal) => {
+    if (subject !== 'MainCharacter') tell(subject, ...refusal);
+  }),
   'skips-untold': faultIn(Refusals, 'tell', /did not run/, (_, tell, subject, refusal, ...rest) => {
     if (refusal.code !== 'skipped') tell(subject, refusal, ...rest);
   }),
