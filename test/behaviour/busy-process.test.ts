@@ -33,7 +33,7 @@ describe('a room in a busy process', () => {
   });
 
   it('keeps game time when only some ticks are late', async () => {
-    const { sim, speedOver, dilations } = await roomBeside((tick) => (tick % 4 === 0 ? 90 : 0));
+    const { sim, speedOver, dilations } = await roomBeside((tick) => (tick % 4 === 0 ? 120 : 0));
     await sim.advance(6000);
     expect(await speedOver(30_000)).toBeCloseTo(1, 2);
     expect(dilations()).toEqual([2]);
