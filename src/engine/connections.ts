@@ -8,7 +8,10 @@ import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { ByteWriter } from '../wire/writer.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'layout' | 'limits' | 'time' | 'stats' | 'log' | 'reporter' | 'players'> & {
+type Parts = Pick<
+  RoomModel,
+  'game' | 'layout' | 'limits' | 'time' | 'stats' | 'log' | 'reporter' | 'players' | 'attendance'
+> & {
   readonly gate: Gate;
   readonly replication: Replication;
 };
@@ -71,6 +74,7 @@ export class Connections implements Iterable<Connection> {
   /** Takes the packet that starts at `at`. */
   receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean): void {
     if (!connection.isOpen && connection.state !== 'handshaking') return;
+    this.parts.attendance.heard(connection.session);
     const packet = this.parts.gate.receive(connection, bytes, at, unreliably);
     if (packet?.kind === 'hello') this.greet(connection, packet.hash, packet.resuming);
     else if (packet) this.serve(connection, packet, unreliably);
@@ -109,7 +113,8 @@ export class Connections implements Iterable<Connection> {
 
   close(connection: Connection, isReachable = true): void {
     if (connection.state === 'closed') return;
-    const { gate, replication, players } = this.parts;
+    const { gate, replication, players, attendance } = this.parts;
+    if (connection.isOpen) attendance.heard(connection.session);
     gate.disconnect(connection);
     const receipt = isReachable && gate.streamOf(connection)?.finalReceipt;
     if (receipt) this.sendControl(connection.socket, { type: 'goodbye', ...receipt });

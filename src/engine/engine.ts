@@ -82,6 +82,8 @@ export class Engine<G extends Game = Game> {
   beginTick(now: number): void {
     this.time.now = now;
     this.connections.expireHellos();
+    const changed = this.model.attendance.pass(this.time.seconds * 1000);
+    if (changed.length > 0) this.model.moves.followAttendance(changed);
     this.gate.beginTick();
   }
 

@@ -2,6 +2,7 @@ import type { Layout } from '../protocol/layout.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { Grid } from '../world/grid.ts';
 import { EntityStore, type StoreOptions } from '../world/store.ts';
+import { Attendance } from './attendance.ts';
 import { Audiences } from './audiences.ts';
 import { Creations } from './creations.ts';
 import { Entities } from './entities.ts';
@@ -38,6 +39,7 @@ export interface RoomModel extends ModelOptions {
   readonly reporter: Reporter;
   readonly store: EntityStore;
   readonly sessions: Sessions;
+  readonly attendance: Attendance;
   readonly scopes: Scopes;
   readonly teams: Teams;
   readonly audiences: Audiences;
@@ -71,7 +73,8 @@ export function buildModel(
     },
   });
   const sessions = new Sessions(store);
-  const scopes = new Scopes(store, sessions);
+  const attendance = new Attendance();
+  const scopes = new Scopes(store, sessions, attendance);
   const teams = new Teams();
   const audiences = new Audiences(store, teams);
   const viewSettings = new ViewSettings(store, viewGrid);
@@ -80,9 +83,9 @@ export function buildModel(
   const joins = new Joins({ store, sessions, scopes });
   const ownership = new Ownership({ store, sessions, joins, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
-  const tags = new OwnershipTags({ store, sessions, scopes, ownership, entities });
+  const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities });
   const moves = new Moves({ store, sessions, scopes, entities, tags });
-  const players = new Players({ store, sessions, entities, ownership, scopes, moves, joins, teams, creations });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
-  return { ...options, ...built, joins, ownership, entities, moves, players };
+  const parts = { ...built, attendance, joins, ownership, entities, moves };
+  return { ...options, ...parts, players: new Players(parts) };
 }

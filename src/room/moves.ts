@@ -50,6 +50,15 @@ export class Moves {
     const entered = [scopes.world, ...scopes.enteredBy(session)];
     for (const scope of entered) scopes.enter(session, scope);
     for (const scope of entered) this.gather(session, scope);
+    this.parts.tags.relieveThoseAway();
+  }
+
+  /** These players have gone away, or are present again. They stay where they are, but masters may change. */
+  followAttendance(changed: readonly Session[]): void {
+    const { scopes, tags } = this.parts;
+    const concerned = new Set([scopes.world, ...changed.flatMap((session) => scopes.enteredBy(session))]);
+    for (const scope of [...concerned].filter((each) => scopes.elect(each))) tags.gatherToMaster(scope, true);
+    tags.relieveThoseAway();
   }
 
   leaveRoom(session: Session): void {
@@ -86,6 +95,7 @@ export class Moves {
     for (const scope of from) tags.afterDeparture(session, scope);
     for (const scope of mastered) tags.gatherToMaster(scope, true);
     if (to && session.state !== 'joining') this.gather(session, to);
+    tags.relieveThoseAway();
   }
 
   private gather(arrived: Session, scope: Scope): void {

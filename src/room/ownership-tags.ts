@@ -1,6 +1,7 @@
 import type { OwnershipTag } from '../shape/shapes.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { Attendance } from './attendance.ts';
 import type { Entities } from './entities.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scope } from './scope.ts';
@@ -11,6 +12,7 @@ import type { Sessions } from './sessions.ts';
 interface Parts {
   readonly store: EntityStore;
   readonly sessions: Sessions;
+  readonly attendance: Attendance;
   readonly scopes: Scopes;
   readonly ownership: Ownership;
   readonly entities: Entities;
@@ -19,9 +21,11 @@ interface Parts {
 /** What an archetype's tags make of players coming and going. */
 export class OwnershipTags {
   private readonly parts: Parts;
+  private readonly passesOn: boolean;
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.passesOn = parts.store.tables.some(({ plan }) => plan.model.tags.includes('transferOnLeave'));
   }
 
   /** Gives the master those of a scope's followers that have no owner, and if the master is new the others too. */
@@ -49,6 +53,21 @@ export class OwnershipTags {
       if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
       if (this.has(slot, 'transferOnLeave')) ownership.transfer(slot, home.$master);
       else entities.delete(slot);
+    }
+  }
+
+  /** What a departure would pass on does not wait for a player who is away, if a master is there to take it. */
+  relieveThoseAway(): void {
+    const { sessions, attendance, scopes, ownership } = this.parts;
+    if (!this.passesOn) return;
+    for (const session of sessions) {
+      if (attendance.of(session) !== 'away') continue;
+      for (const slot of [...ownership.ownedBy(session)]) {
+        if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
+        const master = scopes.homeOf(slot).$master;
+        const passes = this.has(slot, 'transferOnLeave') && !this.has(slot, 'keepOwner');
+        if (passes && master && attendance.of(master) === 'present') ownership.transfer(slot, master);
+      }
     }
   }
 

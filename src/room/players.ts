@@ -1,5 +1,6 @@
 import { MainCharacter, Player } from '../shape/shapes.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { Attendance } from './attendance.ts';
 import type { Creations } from './creations.ts';
 import type { Entities } from './entities.ts';
 import type { Joins } from './joins.ts';
@@ -13,6 +14,7 @@ import type { Teams } from './teams.ts';
 interface Parts {
   readonly store: EntityStore;
   readonly sessions: Sessions;
+  readonly attendance: Attendance;
   readonly entities: Entities;
   readonly ownership: Ownership;
   readonly scopes: Scopes;
@@ -53,6 +55,7 @@ export class Players {
   finishJoin(session: Session): void {
     const { store, ownership, scopes, joins, moves } = this.parts;
     session.transition('finishJoin');
+    this.parts.attendance.add(session);
     joins.end(session);
     for (const slot of ownership.ownedBy(session)) store.flagPlaced(slot);
     for (const slot of scopes.personalScopeOf(session)?.$slots ?? []) store.flagPlaced(slot);
@@ -85,6 +88,7 @@ export class Players {
     teams.set(session, null);
     creations.forgetPlayer(session);
     scopes.forgetPlayer(session);
+    this.parts.attendance.remove(session);
     sessions.remove(session);
   }
 

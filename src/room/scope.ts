@@ -13,6 +13,7 @@ export class Scope {
   readonly $id: number;
   /** For a player's own scope, whose it is. */
   readonly $holder: Session | null;
+  $master: Session | null = null;
   /** In order of arrival. */
   readonly $sessions = new Set<Session>();
   /** Not kept for the world's scope, which nobody deletes. */
@@ -26,12 +27,6 @@ export class Scope {
     this.name = name;
     this.area = area;
     this.$holder = holder;
-  }
-
-  /** Nothing is handed to a player who is still joining, since it would be hidden with them. */
-  get $master(): Session | null {
-    for (const session of this.$sessions) if (!session.isSpectator && session.state !== 'joining') return session;
-    return null;
   }
 
   /** A game's `onJoin` may ask, and so a joining player counts where there is no other. */

@@ -3,6 +3,7 @@ import { LONGEST_SCOPE_NAME, type Place } from '../protocol/notes.ts';
 import { encodeUtf8 } from '../wire/utf8.ts';
 import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { Attendance } from './attendance.ts';
 import { Scope, type ScopeKind } from './scope.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
@@ -12,13 +13,15 @@ export class Scopes {
   readonly world = new Scope(0, 'world', '');
   private readonly store: EntityStore;
   private readonly sessions: Sessions;
+  private readonly attendance: Attendance;
   private readonly byId = new Map([[0, this.world]]);
   /** For each player who is in an area: that area, and then their active cells. */
   private readonly entered = new Map<Session, Set<Scope>>();
   private readonly personal = new Map<Session, Scope>();
   private nextId = 1;
 
-  constructor(store: EntityStore, sessions: Sessions) {
+  constructor(store: EntityStore, sessions: Sessions, attendance: Attendance) {
+    this.attendance = attendance;
     this.store = store;
     this.sessions = sessions;
   }
@@ -106,15 +109,30 @@ export class Scopes {
     scope.$sessions.delete(session);
     scope.$sessions.add(session);
     if (scope !== this.world) this.entered.set(session, (this.entered.get(session) ?? new Set<Scope>()).add(scope));
-    this.invalidateViews(session, scope, scope.$master === session);
+    session.invalidateView();
+    this.elect(scope);
   }
 
   exit(session: Session, scope: Scope): void {
-    const wasMaster = scope.$master === session;
     const entered = this.entered.get(session);
     scope.$sessions.delete(session);
     if (entered?.delete(scope) && entered.size === 0) this.entered.delete(session);
-    this.invalidateViews(session, scope, wasMaster);
+    session.invalidateView();
+    this.elect(scope);
+  }
+
+  /** Replaces a master who has left, or who is away while another player is present. Returns whether it did. */
+  elect(scope: Scope): boolean {
+    const { attendance } = this;
+    const sitting = scope.$master && scope.$sessions.has(scope.$master) ? scope.$master : null;
+    if (sitting && attendance.of(sitting) !== 'away') return false;
+    // Nothing is handed to a player who is still joining, since it would be hidden with them.
+    const able = [...scope.$sessions].filter((each) => !each.isSpectator && !each.isOver && each.state !== 'joining');
+    const master = able.find((each) => attendance.of(each) === 'present') ?? sitting ?? able[0] ?? null;
+    if (master === scope.$master) return false;
+    scope.$master = master;
+    if (scope !== this.world) for (const session of scope.$sessions) session.invalidateView();
+    return true;
   }
 
   verify(): void {
@@ -125,6 +143,7 @@ export class Scopes {
     for (const scope of this.byId.values()) {
       const own = (slot: number): boolean => this.store.isLive(slot) && this.at(slot) === scope;
       invariant([...scope.$slots].every(own), 'a scope lists only its own entities');
+      invariant(!scope.$master || scope.$sessions.has(scope.$master), 'a master is in its scope');
       for (const session of scope.$sessions)
         invariant(
           !session.isOver && (scope === this.world || this.entered.get(session)?.has(scope)),
@@ -133,11 +152,6 @@ export class Scopes {
     }
     for (const session of [...this.entered.keys(), ...this.personal.keys()])
       invariant(!session.isOver, 'a player who has gone has no scope');
-  }
-
-  private invalidateViews(session: Session, scope: Scope, masterChanged: boolean): void {
-    session.invalidateView();
-    if (masterChanged && scope !== this.world) for (const other of scope.$sessions) other.invalidateView();
   }
 
   private ensurePersonalScope(session: Session): Scope {

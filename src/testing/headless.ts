@@ -31,7 +31,7 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
   const error = new FaultLog(logClock, level('error')).log;
   const log = { debug: level('debug'), info: level('info'), warn: level('warn'), error };
   const engine = new Engine<G>(compileGame(game, options), { hooks, log, now: 0 });
-  const { players, time } = engine.model;
+  const { players, sessions, attendance, time } = engine.model;
   const hello = new ByteWriter().u8(PacketKind.hello).text(game.hash).u8(0).take();
   const buffered = (): number => 0;
   let now = 0;
@@ -49,6 +49,8 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
     },
     flush() {
       now += time.seconds * 1000;
+      // These players do not ping.
+      for (const session of sessions) attendance.heard(session);
       engine.beginTick(now);
       engine.endTick();
     },
