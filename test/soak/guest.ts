@@ -43,6 +43,9 @@ const EXPECTED = [
 /** A connection's last packet repeats up to 256 refusals, however much is queued. */
 const GOODBYE_BYTES = 256 * 100;
 
+/** So many, with the replay's refused calls, fill the smallest `queuedBytes` of these rooms. */
+const FLOOD_OF_REFUSALS = 200;
+
 export class Guest {
   pendingCalls = 0;
   leaving = false;
@@ -62,6 +65,8 @@ export class Guest {
   private highest = new Map();
   private formerHoldings = [];
   private lastNews = 0;
+  /** When it heard each refusal. */
+  private refusedAt: number[] = [];
   private sparks = new Set();
 
   constructor(
@@ -78,7 +83,10 @@ export class Guest {
     this.forges = dice.chance(0.25);
     parts.farewells.watch(client);
     client.onClose(({ reason }) => this.checkClosedFairly(reason));
-    client.onRefusal((refusal) => this.expect(refusal));
+    client.onRefusal((refusal) => {
+      this.refusedAt.push(sim.now);
+      this.expect(refusal);
+    });
     client.onTick((tick) => this.checkView(tick));
     client.on(News, ({ number, about }) => {
       assert.ok(number > this.lastNews, 'an event came twice or out of order');
@@ -186,10 +194,11 @@ export class Guest {
     if (!this.forges && !this.reloaded) this.account.audit();
   }
 
-  /** Only a guest that stops reading may run into a limit. */
+  /** A guest may run into a limit only if it stops reading, or a long replay is refused all at once. */
   private checkClosedFairly(reason: string) {
     const fair = ['left', 'connectionLost'];
-    if (this.stoppedReading) fair.push('queuedBytes');
+    const refusedAtOnce = this.refusedAt.filter((time) => time === this.sim.now).length;
+    if (this.stoppedReading || refusedAtOnce >= FLOOD_OF_REFUSALS) fair.push('queuedBytes');
     if (this.parts.farewells.ended.has(this.client.sessionId)) fair.push('kicked', 'closed');
     assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
   }

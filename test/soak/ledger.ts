@@ -123,7 +123,9 @@ export class Account {
     const told = this.refusals.filter(({ subject }) => subject === Say.name);
     const surely = told.filter(({ code }) => !UNKNOWN.includes(code));
     const whose = `${lost.length} commands of ${this.client.sessionId}`;
-    assert.ok(told.length >= lost.length, `${whose} did not run, and its sender was told of ${told.length}`);
+    // One with no subject stands for all that the room has forgotten.
+    const toldOfAll = told.length >= lost.length || this.refusals.some(({ subject }) => subject === '');
+    assert.ok(toldOfAll, `${whose} did not run, and its sender was told of ${told.length}`);
     assert.ok(surely.length <= lost.length, `${whose} did not run, and it was wrongly told of ${surely.length}`);
   }
 
