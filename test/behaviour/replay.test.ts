@@ -348,6 +348,16 @@ describe('when something in a replay cannot be delivered', () => {
     expect(ran.at(-1)).toEqual([4, 4]);
   });
 
+  it('an overwritten field falls alone, and those that were written with it stand', async () => {
+    const { client, character, told, drop, back } = await scene();
+    await drop();
+    client.character.override(slot, 2);
+    client.character.override(aim, 4);
+    character.slot = 9;
+    await back();
+    expect([client.character.slot, character.aim, told]).toEqual([9, 4, ['MainCharacter overwritten']]);
+  });
+
   it('a new write that crosses a correction is refused too, with the command behind it', async () => {
     const { sim, client, character, ran, told, sell, drop, back } = await scene();
     await drop();

@@ -83,7 +83,9 @@ export async function fuzzServer(random: Random, frames: number, tally: Tally) {
     if (code && code !== 'emptyOrder') {
       assert.deepEqual(heard, [], `a handler ran for a packet that was refused as ${code}`);
       // Each record of a batch of writes stands or falls by itself.
-      const standing = code === 'byteRate' ? 0 : (packet?.records?.length ?? 1) - 1;
+      // An overwritten field falls alone, as it does outside a replay, so the rest of its record may stand.
+      const partly = code === 'overwritten' && packet.records.some(({ values }) => values.length > 1);
+      const standing = code === 'byteRate' ? 0 : (packet?.records?.length ?? 1) - (partly ? 0 : 1);
       assert.ok(changed.length <= standing, `a packet that was refused as ${code} changed ${changed}`);
     }
     for (const id of changed) assertAllowed(before.get(id), after.get(id), packet, player.netId);
