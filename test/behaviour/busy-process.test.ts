@@ -33,10 +33,18 @@ describe('a room in a busy process', () => {
   });
 
   it('keeps game time when only some ticks are late', async () => {
-    const { sim, speedOver, dilations } = await roomBeside((tick) => (tick % 4 === 0 ? 120 : 0));
-    await sim.advance(6000);
-    expect(await speedOver(30_000)).toBeCloseTo(1, 2);
-    expect(dilations()).toEqual([2]);
+    const { sim, speedOver, dilations } = await roomBeside(() => 0);
+    const speedBesideHeavyRoom = async (rounds: number) => {
+      let sum = 0;
+      for (let round = 0; round < rounds; round++) {
+        sim.stall(140);
+        sum += await speedOver(330);
+      }
+      return sum / rounds;
+    };
+    await speedBesideHeavyRoom(40);
+    expect(await speedBesideHeavyRoom(100)).toBeCloseTo(1, 2);
+    expect(dilations()).toEqual([2, 3]);
   });
 
   it('tries a shorter tick less and less often, if that is what overloads it', async () => {
