@@ -269,8 +269,7 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   leave(): Promise<void> {
-    this.parts.outbox.settleWrites();
-    this.session.leave();
+    this.parts.outbox.leave();
     return this.#when(() => this.status === 'closed');
   }
 

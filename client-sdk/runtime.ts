@@ -113,6 +113,10 @@ export class Runtime implements SessionHost {
     this.inbox.deliver(plainMessageKey(type), payload);
   }
 
+  sent(charge: number): void {
+    this.parts?.outbox.pacer.spend(charge, this.session.dialer.now());
+  }
+
   disconnected(): void {
     this.parts?.outbox.drop();
   }

@@ -1,8 +1,9 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
-import { CLIENT_PREFIX, type ClientPacket, writePacket } from '../../src/protocol/client-packets.ts';
+import { CLIENT_PREFIX, type ClientPacket, chargeOf, writePacket } from '../../src/protocol/client-packets.ts';
 import { type Control, readControl, type Welcome } from '../../src/protocol/control.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
+import { LEAST_CHARGE } from '../../src/protocol/stream.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { boundedLog } from './bounded-log.ts';
 import { type Conditions, Network, type Pipe } from './conditions.ts';
@@ -25,6 +26,8 @@ export interface SessionHost {
   frame(bytes: Uint8Array): void;
   datagram(bytes: Uint8Array): void;
   message(type: string | number, payload: unknown): void;
+  /** Something has been sent that takes this much of the room's byte rate. */
+  sent(charge: number): void;
   /** The socket in use is gone. */
   disconnected(): void;
   statusChanged(): void;
@@ -91,6 +94,11 @@ export class Session implements DatagramPathHost {
     return this.path?.works ?? false;
   }
 
+  /** Nothing has come for two seconds or more. */
+  get isSilent(): boolean {
+    return this.unansweredPings > 2;
+  }
+
   async dial(reconnectionToken?: string): Promise<void> {
     const guard = (size: number, run: () => void): void =>
       this.through(this.network?.down, size, () => this.events === events && run());
@@ -143,20 +151,23 @@ export class Session implements DatagramPathHost {
   }
 
   sendPacket(packet: ClientPacket, unreliably: boolean): void {
-    this.transmit(this.encode(packet), unreliably);
+    const encoded = this.encode(packet);
+    this.transmit(encoded, chargeOf(packet, encoded.length), unreliably);
   }
 
-  transmit(encoded: Uint8Array, unreliably = false): void {
+  transmit(encoded: Uint8Array, charge: number, unreliably = false): void {
     if (!this.isOpen) return;
     const { socket, path, network, events } = this;
     const bytes = unreliably ? encoded.subarray(CLIENT_PREFIX.length) : encoded;
     this.traffic.bytesOut += bytes.length;
+    this.host.sent(charge);
     if (unreliably) this.through(network?.datagramsUp, bytes.length, () => path?.send(bytes));
     else this.through(network?.up, bytes.length, () => this.events === events && socket?.send(bytes));
   }
 
   sendMessage(type: string | number, payload: unknown): void {
     const { socket } = this;
+    this.host.sent(LEAST_CHARGE);
     this.through(this.network?.up, 0, () => socket?.sendMessage(type, payload));
   }
 

@@ -9,13 +9,12 @@ import { liveRow } from '../replica/row.ts';
 import type { Answer, Calls } from './calls.ts';
 import { lossOf, type Outgoing } from './outgoing.ts';
 import type { ReliableStream } from './stream.ts';
-import type { Writes } from './writes.ts';
+import type { WriteSchedule } from './write-schedule.ts';
 
 export interface MessagesHost {
   /** The tick that the player is seeing. */
   readonly renderTick: number;
   readonly messageBytes: number;
-  now(): number;
   /** Hears of each promise that waits for the server. */
   awaiting(promise: Promise<unknown>): void;
   lost(outgoing: Outgoing): void;
@@ -26,14 +25,14 @@ type Numbered = ClientPacket & { call: number };
 /** Makes the packets of commands, calls and requests, and sends each after the writes that came before it. */
 export class Messages {
   private readonly replica: Replica;
-  private readonly writes: Writes;
+  private readonly schedule: WriteSchedule;
   private readonly stream: ReliableStream;
   private readonly calls: Calls;
   private readonly host: MessagesHost;
 
-  constructor(replica: Replica, writes: Writes, stream: ReliableStream, calls: Calls, host: MessagesHost) {
+  constructor(replica: Replica, schedule: WriteSchedule, stream: ReliableStream, calls: Calls, host: MessagesHost) {
     this.replica = replica;
-    this.writes = writes;
+    this.schedule = schedule;
     this.stream = stream;
     this.calls = calls;
     this.host = host;
@@ -95,7 +94,7 @@ export class Messages {
     const outgoing = stream.prepare(packet, subject);
     if (outgoing.bytes.length - CLIENT_PREFIX.length > host.messageBytes)
       throw new Refusal('messageTooLarge', `limits.messageBytes is ${host.messageBytes}`);
-    if (!stream.isFull) this.writes.flush(host.now(), !stream.isSending || needsLastValues(packet));
+    if (!stream.isFull) this.schedule.sendAheadOf(outgoing);
     return outgoing;
   }
 
@@ -119,9 +118,3 @@ export class Messages {
     };
   }
 }
-
-/** What is released or left behind may change hands, and a message that `owns` an entity is about its state. */
-const needsLastValues = (packet: ClientPacket): boolean =>
-  packet.kind === 'request'
-    ? packet.request.type === 'release' || 'name' in packet.request
-    : 'epoch' in packet && packet.epoch !== 0;

@@ -15,6 +15,7 @@ import { Pacer } from './pacer.ts';
 import { Refusals } from './refusals.ts';
 import { ReliableStream } from './stream.ts';
 import { WritePacker } from './write-packer.ts';
+import { WriteSchedule } from './write-schedule.ts';
 import { Writes } from './writes.ts';
 
 export interface OutboxSetting {
@@ -37,9 +38,13 @@ export class Outbox {
   readonly creations: Creations;
   readonly mappings: Mappings;
   readonly stream: ReliableStream;
+  readonly pacer: Pacer;
+  private readonly schedule: WriteSchedule;
   private readonly session: Session;
   private readonly clock: RoomClock;
   private flushedAt = -Infinity;
+  /** The player has left, and the room will be told once it has been sent all that they did. */
+  private isLeaving = false;
   /** One that counts refusals which are still on their way. Until they are here, what it covers may have failed. */
   private receipt: Receipt | undefined;
 
@@ -55,7 +60,7 @@ export class Outbox {
       awaiting: (promise: Promise<unknown>) => dialer.awaiting?.(promise),
       nextCall: () => calls.nextNumber(),
       encode: (packet: ClientPacket) => session.encode(packet),
-      transmit: (bytes: Uint8Array) => session.transmit(bytes),
+      transmit: (bytes: Uint8Array, charge: number) => session.transmit(bytes, charge),
       send: (packet: WritesPacket, unreliably: boolean) => this.sendWrites(packet, unreliably),
       refused: (subject: string, refusal: Refusal) => refusals.tell(subject, refusal, true),
       lost(outgoing: Pick<Outgoing, 'subject' | 'state'>) {
@@ -71,7 +76,8 @@ export class Outbox {
         return clock.renderTick;
       },
     };
-    const stream = new ReliableStream(host, new Pacer(game, limits));
+    this.pacer = new Pacer(game, limits);
+    const stream = new ReliableStream(host, this.pacer);
     const calls: Calls = new Calls(stream, limits.callTimeout);
     this.session = session;
     this.clock = clock;
@@ -80,13 +86,14 @@ export class Outbox {
     this.calls = calls;
     this.packer = new WritePacker(replica, host);
     this.writes = new Writes(replica, this.packer, host);
-    this.messages = new Messages(replica, this.writes, stream, calls, host);
+    this.schedule = new WriteSchedule(this.writes, stream, this.pacer, host.now);
+    this.messages = new Messages(replica, this.schedule, stream, calls, host);
     this.creations = new Creations(replica, this.writes, this.messages, host);
     this.mappings = new Mappings(replica, this.writes);
   }
 
   get isIdle(): boolean {
-    return this.mappings.isIdle && this.writes.isIdle && this.stream.state !== 'replaying';
+    return this.mappings.isIdle && this.writes.isIdle && !(this.stream.isSending && this.stream.backlog > 0);
   }
 
   /** Mappings run while the connection is down too, so that a game's writes keep their place among its messages. */
@@ -96,16 +103,25 @@ export class Outbox {
     this.calls.expire(now);
     this.mappings.run();
     // The server keeps only the last write in a tick, so more often than that would be waste.
-    if (stream.isSending && !writes.isIdle && now - this.flushedAt >= this.clock.tickMs / 2) {
+    const isDue = !writes.isIdle && now - this.flushedAt >= this.clock.tickMs / 2;
+    // What is sent into a silent link would arrive all at once.
+    if (isDue && stream.isSending && !this.isLeaving && !this.session.isSilent) {
       this.flushedAt = now;
-      writes.flush(now, false);
+      this.schedule.sendWhatFits();
     }
-    if (stream.state === 'replaying') stream.send();
+    if (stream.isSending) stream.send();
+    this.leaveIfSent();
+  }
+
+  leave(): void {
+    this.settleWrites();
+    this.isLeaving = true;
+    this.leaveIfSent();
   }
 
   /** Puts every write into the stream, since what is left behind may change hands, or be lost. */
   settleWrites(): void {
-    this.writes.flush(this.session.dialer.now(), true);
+    this.schedule.sendAll();
   }
 
   acknowledge(receipt: Receipt): void {
@@ -161,6 +177,10 @@ export class Outbox {
     this.settleWrites();
     this.stream.close();
     this.calls.abandonAll();
+  }
+
+  private leaveIfSent(): void {
+    if (this.isLeaving && (this.stream.state !== 'live' || this.stream.backlog === 0)) this.session.leave();
   }
 
   private sendWrites(packet: WritesPacket, unreliably: boolean): void {

@@ -12,6 +12,8 @@ export interface Outgoing {
   /** What `onRefusal` is told if it is lost. Undefined where a promise tells, or nothing is lost with it. */
   readonly subject: string | undefined;
   bytes: Uint8Array;
+  /** What it takes of the room's byte rate. */
+  readonly charge: number;
   /** `sent` may or may not have arrived. It is `unsent` again once the server has said that it did not. */
   state: 'unsent' | 'sent' | 'taken';
   /** When it was made, and then when it was last sent. */

@@ -1,4 +1,4 @@
-import type { ClientPacket } from '../../src/protocol/client-packets.ts';
+import { type ClientPacket, chargeOf } from '../../src/protocol/client-packets.ts';
 import type { ReplayMark } from '../../src/protocol/stream.ts';
 import type { Outgoing } from './outgoing.ts';
 import { PACE, type Pacer } from './pacer.ts';
@@ -6,7 +6,7 @@ import { PACE, type Pacer } from './pacer.ts';
 export interface StreamHost {
   now(): number;
   encode(packet: ClientPacket): Uint8Array;
-  transmit(bytes: Uint8Array): void;
+  transmit(bytes: Uint8Array, charge: number): void;
   /** The server would refuse another call, until it has answered one. */
   readonly hasMostCalls: boolean;
   /** A command or a write will never be acknowledged. */
@@ -38,7 +38,11 @@ export class ReliableStream {
   private sent = 0;
   /** Commands and calls made since the drop. */
   private queued = 0;
+  /** Until then, messages that have been kept waiting go at their rates, and not all at once. */
   private pacesUntil = 0;
+  /** Packets that will be made only when the stream has come to their place, and the one that they go before. */
+  private reserved: { readonly before: Outgoing; readonly make: () => void } | undefined;
+  private isFilling = false;
 
   constructor(host: StreamHost, pacer: Pacer) {
     this.host = host;
@@ -54,9 +58,15 @@ export class ReliableStream {
     return this.queued > MOST_QUEUED;
   }
 
+  /** The charge of what waits to be sent. */
+  get backlog(): number {
+    return this.tail.slice(this.sent).reduce((sum, { charge }) => sum + charge, 0);
+  }
+
   /** Throws if the packet cannot be encoded. */
   prepare(packet: ClientPacket, subject?: string): Outgoing {
-    return { packet, subject, bytes: this.host.encode(packet), state: 'unsent', at: this.host.now() };
+    const bytes = this.host.encode(packet);
+    return { packet, subject, bytes, charge: chargeOf(packet, bytes.length), state: 'unsent', at: this.host.now() };
   }
 
   /** Returns false if it will never be sent. */
@@ -68,8 +78,24 @@ export class ReliableStream {
       return false;
     }
     this.tail.push(outgoing);
-    if (this.state === 'live') this.send();
+    if (this.state === 'live' && !this.isFilling) this.send();
     return true;
+  }
+
+  /** Keeps a place, ahead of a packet that is about to be pushed, for those that `make` will push. */
+  reserve(before: Outgoing, make: () => void): void {
+    this.reserved ??= { before, make };
+  }
+
+  fillReserved(): void {
+    const { reserved, tail } = this;
+    if (!reserved) return;
+    const behind = tail.splice(tail.lastIndexOf(reserved.before));
+    this.reserved = undefined;
+    this.isFilling = true;
+    reserved.make();
+    this.isFilling = false;
+    for (const each of behind) tail.push(each);
   }
 
   /** Unless the server turns out to have taken it, a gap is sent in its place. */
@@ -97,6 +123,7 @@ export class ReliableStream {
   }
 
   drop(): void {
+    this.fillReserved();
     if (this.state !== 'closed') this.state = 'down';
   }
 
@@ -108,8 +135,10 @@ export class ReliableStream {
     const now = this.host.now();
     // The marks of a replay that was cut short give way to this one's.
     const waiting = this.tail.filter(({ packet }) => packet.kind !== 'replay' || packet.mark === 'gap');
-    // What kept to its rates as it was made needs no longer than that took. Waiting more would only add lag.
-    this.pacesUntil = now + (now - waiting.reduce((first, { at }) => Math.min(first, at), now)) / PACE + 1000;
+    this.paceSince(
+      waiting.reduce((first, { at }) => Math.min(first, at), now),
+      now,
+    );
     this.tail = [this.mark('begin'), ...waiting, this.mark('end')];
     this.queued = 0;
     this.state = 'replaying';
@@ -124,23 +153,35 @@ export class ReliableStream {
   send(): void {
     const { host, tail } = this;
     const now = host.now();
-    const mayWait = this.state === 'replaying' && now < this.pacesUntil;
+    const mayWait = now < this.pacesUntil;
     while (this.isSending && this.sent < tail.length) {
+      if (tail[this.sent] === this.reserved?.before) this.fillReserved();
       const next = tail[this.sent];
-      if ((mayWait && next.packet.kind === 'call' && host.hasMostCalls) || !this.pacer.take(next, now, mayWait)) return;
+      const isWrites = next.packet.kind === 'writes';
+      if (mayWait && next.packet.kind === 'call' && host.hasMostCalls) return;
+      if (!this.pacer.take(next, now, mayWait || isWrites)) {
+        if (isWrites) this.paceSince(next.at, now);
+        return;
+      }
       this.sent++;
       next.state = 'sent';
       next.at = now;
-      host.transmit(next.bytes);
+      host.transmit(next.bytes, next.charge);
+      if (this.sent > MOST_KEPT) this.shift(MOST_KEPT / 4);
     }
     if (this.isSending) this.state = 'live';
-    if (this.sent > MOST_KEPT) this.shift(MOST_KEPT / 4);
+    this.pacesUntil = 0;
   }
 
   close(): void {
     this.state = 'closed';
     if (this.taken < this.before) this.host.lost({ subject: '', state: 'sent' });
     for (const each of this.tail.splice(0)) this.host.lost(each);
+  }
+
+  /** What kept to its rates as it was made needs no longer than that took. Waiting more would only add lag. */
+  private paceSince(madeAt: number, now: number): void {
+    this.pacesUntil = Math.max(this.pacesUntil, now + (now - madeAt) / PACE + 1000);
   }
 
   private mark(mark: ReplayMark): Outgoing {

@@ -1,4 +1,9 @@
-import { type WriteRecord, type WritesPacket, writeWriteRecord } from '../../src/protocol/client-packets.ts';
+import {
+  leastChargeOf,
+  type WriteRecord,
+  type WritesPacket,
+  writeWriteRecord,
+} from '../../src/protocol/client-packets.ts';
 import { MOST_ENTRY_BYTES } from '../../src/protocol/datagrams.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { Collection } from '../../src/world/collections.ts';
@@ -23,6 +28,11 @@ export class WritePacker {
   constructor(replica: Replica, host: WritePackerHost) {
     this.replica = replica;
     this.host = host;
+  }
+
+  /** What a record takes of the room's byte rate. */
+  chargeOf(record: WriteRecord): number {
+    return Math.max(this.sizeOf(record), leastChargeOf(record));
   }
 
   send(records: readonly WriteRecord[], unreliably: boolean): void {

@@ -13,7 +13,7 @@ import { Listeners } from '../../src/world/listeners.ts';
 import type { OwnWrites } from '../replica/effects.ts';
 import type { HandleWriter } from '../replica/handle.ts';
 import type { Replica } from '../replica/replica.ts';
-import type { Row } from '../replica/row.ts';
+import type { Row, Table } from '../replica/row.ts';
 import { storedValue } from '../replica/values.ts';
 import type { RowRecord } from './outgoing.ts';
 import { Unconfirmed } from './unconfirmed.ts';
@@ -37,6 +37,14 @@ function sameOnWire({ lane, codec }: FieldLayout, a: unknown, b: unknown): boole
   const [first, second] = [numbersFrom(codec, a), numbersFrom(codec, b)];
   if (isRotation(codec)) return packRotation(first, 0) === packRotation(second, 0);
   return first.every((part, i) => toCode(lane, part) === toCode(lane, second[i]));
+}
+
+/** How much of an entity's writes go now: all, none, or some fields, which then go reliably. */
+export type Share = boolean | ((field: FieldLayout) => boolean);
+
+export interface Quota {
+  shareOf(row: Row): Share;
+  spend(row: Row, charge: number): void;
 }
 
 /** In `Writes.pending`: the write has not gone out on either channel. */
@@ -161,18 +169,37 @@ export class Writes implements HandleWriter, OwnWrites {
     this.unconfirmed.afterFrame();
   }
 
-  /** Sends what is due. With `settle`, everything goes reliably, so that it arrives ahead of what is sent next. */
-  flush(now: number, settle: boolean): void {
+  /** How many entities of each table have writes that wait. */
+  countByTable(): Map<Table, number> {
+    const counts = new Map<Table, number>();
+    for (const { table } of this.pending.keys()) counts.set(table, (counts.get(table) ?? 0) + 1);
+    return counts;
+  }
+
+  /**
+   * Sends what is due, or what the quota lets through, the longest wait first. With `settle` it goes reliably, so that
+   * it arrives ahead of what is sent next.
+   */
+  flush(now: number, settle: boolean, quota?: Quota): void {
     if (this.isIdle) return;
     const reliable: RowRecord[] = [];
     const unreliable: RowRecord[] = [];
-    for (const [row, fields] of this.pending) {
+    const served: [Row, Map<FieldLayout, number>][] = [];
+    for (const entry of this.pending) {
+      const [row, fields] = entry;
+      const share = row.alive && row.mine && (quota?.shareOf(row) ?? true);
       // A datagram could overtake the request that creates its entity.
       const isNew = row.slot === PROVISIONAL_SLOT;
-      if (row.alive && isNew) this.unconfirmed.noteSent(row, fields.keys());
-      if (row.alive && row.mine) this.collect(row, fields, now, settle || isNew, reliable, unreliable);
-      if (!row.alive || !row.mine || fields.size === 0) this.pending.delete(row);
+      if (row.alive && isNew && share) this.unconfirmed.noteSent(row, fields.keys());
+      const records = share ? this.collect(row, fields, now, settle || isNew, isNew || share) : [];
+      for (const [record, byDatagram] of records) {
+        (byDatagram ? unreliable : reliable).push(record);
+        quota?.spend(row, this.packer.chargeOf(record));
+      }
+      if (!row.alive || !row.mine || fields.size === 0 || records.length > 0) this.pending.delete(row);
+      if (records.length > 0 && fields.size > 0) served.push(entry);
     }
+    for (const [row, fields] of served) this.pending.set(row, fields);
     this.packer.send(unreliable, true);
     this.packer.send(reliable, false);
     for (const { values } of reliable) for (const [, value] of values) if (value instanceof Collection) value.$sent();
@@ -187,9 +214,9 @@ export class Writes implements HandleWriter, OwnWrites {
     fields: Map<FieldLayout, number>,
     now: number,
     settle: boolean,
-    reliable: RowRecord[],
-    unreliable: RowRecord[],
-  ): void {
+    share: Exclude<Share, false>,
+  ): [RowRecord, byDatagram: boolean][] {
+    const records: [RowRecord, boolean][] = [];
     const record = (list: readonly FieldLayout[]): RowRecord => ({
       row,
       entity: row.handle.netId,
@@ -198,15 +225,19 @@ export class Writes implements HandleWriter, OwnWrites {
       values: list.map((field): FieldValue => [field, storedValue(this.replica, row, field)]),
     });
     const byDatagram = (field: FieldLayout): boolean => field.section.unreliable && this.host.datagramsWork && !settle;
-    const due = [...fields].filter(
-      ([field, sentAt]) => !byDatagram(field) || (sentAt !== UNSENT && now - sentAt >= SETTLE_SECONDS * 1000),
+    const due = [...fields].filter(([field, sentAt]) =>
+      share !== true
+        ? share(field)
+        : !byDatagram(field) || (sentAt !== UNSENT && now - sentAt >= SETTLE_SECONDS * 1000),
     );
-    if (due.length > 0) reliable.push(record(due.map(([field]) => field)));
+    if (due.length > 0) records.push([record(due.map(([field]) => field)), false]);
     for (const [field] of due) fields.delete(field);
+    if (share !== true) return records;
     // A datagram repeats every unsettled field of its shape, so that it corrects any that were lost.
     for (const section of new Set([...fields].flatMap(([field, sentAt]) => (sentAt === UNSENT ? field.section : [])))) {
-      unreliable.push(record(section.fields.filter((field) => fields.has(field))));
+      records.push([record(section.fields.filter((field) => fields.has(field))), true]);
     }
     for (const [field, sentAt] of fields) if (sentAt === UNSENT) fields.set(field, now);
+    return records;
   }
 }

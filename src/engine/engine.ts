@@ -20,6 +20,9 @@ export interface EngineOptions {
   readonly firstGeneration?: number;
 }
 
+/** Any burst has room for a shorter one. */
+const LEAST_STALL_MS = 50;
+
 /** One room, apart from any socket or clock: bytes and time go in, and bytes come out through sockets. */
 export class Engine<G extends Game = Game> {
   readonly compiled: CompiledGame;
@@ -66,21 +69,21 @@ export class Engine<G extends Game = Game> {
 
   /** Takes the packet that starts at `at`. */
   receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean, now: number): void {
-    this.time.now = now;
+    this.moveTimeTo(now);
     this.connections.receive(connection, bytes, at, unreliably);
     this.connections.closeExpelled();
   }
 
   /** Holds a message that is not ours to the limits, and delivers it if it passes. */
   receiveForeign(connection: Connection, length: number, deliver: () => void, now: number): void {
-    this.time.now = now;
+    this.moveTimeTo(now);
     this.gate.receiveForeign(connection, length, deliver);
     this.connections.closeExpelled();
   }
 
   /** Runs what clients sent for this tick. The game's own step comes between this and `endTick`. */
   beginTick(now: number): void {
-    this.time.now = now;
+    this.moveTimeTo(now);
     this.connections.expireHellos();
     const changed = this.model.attendance.pass(this.time.seconds * 1000);
     if (changed.length > 0) this.model.moves.followAttendance(changed);
@@ -110,5 +113,13 @@ export class Engine<G extends Game = Game> {
   verify(): void {
     const { store, entities, ownership, scopes, audiences } = this.model;
     for (const part of [store, entities, ownership, scopes, audiences, this.replication]) part.verify();
+  }
+
+  /** Time comes at least with each tick, so a longer gap is one in which the process read nothing. */
+  private moveTimeTo(now: number): void {
+    const { time } = this;
+    const stalledMs = now - time.now - time.seconds * 1000;
+    time.now = now;
+    if (stalledMs > LEAST_STALL_MS) this.gate.noteStall(stalledMs);
   }
 }

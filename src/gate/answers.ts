@@ -80,7 +80,7 @@ export class Answers {
     this.send(stream?.connection ?? connection, stream?.holdRefusalFor(afterTick) ?? afterTick);
   }
 
-  private holdAgainst(connection: Connection): void {
+  holdAgainst(connection: Connection): void {
     const { limits, time } = this.parts;
     let meter = this.meters.get(connection.session);
     if (!meter) this.meters.set(connection.session, (meter = new RefusalMeter()));

@@ -5,9 +5,13 @@ import type { Session } from '../room/session.ts';
 import { generationOf, PROVISIONAL_SLOT, slotOf } from '../wire/net-id.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
-import { deny } from './denial.ts';
+import { Denial, deny } from './denial.ts';
 
-/** The steps of the gate that ask whether a client may name an entity. Each throws a `Denial`, and changes nothing. */
+const UNKNOWN = new Denial('unknownEntity', 'you have not been shown that entity');
+const NOT_OWNER = new Denial('notOwner', 'you do not own that entity');
+const STALE = new Denial('staleEpoch', 'that entity has changed hands since you sent this');
+
+/** The steps of the gate that ask whether a client may name an entity. They change nothing, and refuse with a `Denial`. */
 export class EntityChecks {
   private readonly store: EntityStore;
   private readonly creations: Creations;
@@ -19,21 +23,20 @@ export class EntityChecks {
 
   /** One answer for hidden, deleted and made-up ids alike, so that asking reveals nothing. */
   shown(connection: Connection, netId: number): AnyHandle {
-    const { store } = this;
-    const { session } = connection;
-    const created = slotOf(netId) === PROVISIONAL_SLOT && this.creations.slotFor(session, generationOf(netId));
-    if (created && (store.ownerSlotOf(created) === session.slot || connection.shows(store.netIdAt(created))))
-      return store.handleAt(created);
-    const entity = store.entityOf(netId);
-    return entity && connection.shows(netId) ? entity : deny('unknownEntity', 'you have not been shown that entity');
+    return this.find(connection, netId) ?? deny(UNKNOWN.code, UNKNOWN.message);
+  }
+
+  /** The entity if the client owns it in this epoch, or else the reason. It returns that, as a batch may have thousands. */
+  held(connection: Connection, netId: number, epoch: number): AnyHandle | Denial {
+    const entity = this.find(connection, netId);
+    return entity ? (this.whyNotOwned(connection.session, slotOf(entity.netId), epoch) ?? entity) : UNKNOWN;
   }
 
   /** Returns its slot. */
   owned(session: Session, entity: AnyHandle | null, epoch: number): number {
-    const { store } = this;
     const slot = entity ? slotOf(entity.netId) : 0;
-    if (slot === 0 || store.ownerSlotOf(slot) !== session.slot) deny('notOwner', 'you do not own that entity');
-    if (store.epochAt(slot) !== epoch) deny('staleEpoch', 'that entity has changed hands since you sent this');
+    const denial = this.whyNotOwned(session, slot, epoch);
+    if (denial) throw denial;
     return slot;
   }
 
@@ -44,5 +47,20 @@ export class EntityChecks {
       const entity = this.shown(connection, netId);
       return !shape || entity.is(shape) ? entity : deny('invalid', `that entity is not a ${shape}`);
     });
+  }
+
+  private find(connection: Connection, netId: number): AnyHandle | undefined {
+    const { store } = this;
+    const { session } = connection;
+    const created = slotOf(netId) === PROVISIONAL_SLOT && this.creations.slotFor(session, generationOf(netId));
+    if (created && (store.ownerSlotOf(created) === session.slot || connection.shows(store.netIdAt(created))))
+      return store.handleAt(created);
+    const entity = store.entityOf(netId);
+    return entity && connection.shows(netId) ? entity : undefined;
+  }
+
+  private whyNotOwned(session: Session, slot: number, epoch: number): Denial | undefined {
+    if (slot === 0 || this.store.ownerSlotOf(slot) !== session.slot) return NOT_OWNER;
+    return this.store.epochAt(slot) === epoch ? undefined : STALE;
   }
 }

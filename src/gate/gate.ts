@@ -1,5 +1,5 @@
 import type { CodecContext } from '../codec/codec.ts';
-import { type ClientPacket, PacketKind, readPacket } from '../protocol/client-packets.ts';
+import { type ClientPacket, chargeOf, PacketKind, readPacket } from '../protocol/client-packets.ts';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
 import type { RateLimit } from '../protocol/rate-limit.ts';
 import { type FinalReceipt, LEAST_CHARGE } from '../protocol/stream.ts';
@@ -50,7 +50,7 @@ function callIn(bytes: Uint8Array, at: number): number {
 
 /** The one way in for everything that a client sends, on either channel. */
 export class Gate {
-  private readonly model: Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'creations'>;
+  private readonly model: Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'creations' | 'pastOwners'>;
   private readonly context: CodecContext;
   private readonly streams = new Streams();
   private readonly rates: Rates;
@@ -140,6 +140,11 @@ export class Gate {
     this.corrections.afterSending();
   }
 
+  /** The process has read nothing for this long, and what piled up meanwhile is no fault of its senders. */
+  noteStall(ms: number): void {
+    this.rates.noteStall(ms);
+  }
+
   acknowledgeInputs(): void {
     this.inputs.acknowledge();
   }
@@ -165,10 +170,12 @@ export class Gate {
     const carried = unreliably ? undefined : this.streams.of(connection);
     const stream = carried?.take(bytes, at) ? carried : undefined;
     try {
-      this.checkSize(session, length, unreliably);
+      const budget = this.checkSize(session, length, unreliably);
       if (length > SHORT_PACKET && this.invalidBytes(session).available(time.now) < 0)
         deny('byteRate', 'invalid packets may take a sixteenth of limits.bytesPerSecond');
       packet = readPacket(new ByteReader(bytes, at), layout, this.context);
+      // What only decoding shows is owed by the packets that follow.
+      budget.spend(chargeOf(packet, length) - Math.max(length, LEAST_CHARGE), Infinity);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
       if ('message' in packet) origin = { connection, call: origin.call, subject: packet.message.name };
       return this.dispatch(origin, packet, stream);
@@ -189,15 +196,17 @@ export class Gate {
     return this.rates.of(session, 'invalidBytes', bytesPerSecond * INVALID_SHARE, messageBytes * 2);
   }
 
-  private checkSize(session: Session, length: number, unreliably: boolean): void {
+  /** Returns the limit that it has charged. */
+  private checkSize(session: Session, length: number, unreliably: boolean): RateLimit {
     const { limits, time, stats } = this.model;
     const { messageBytes, bytesPerSecond } = limits;
     stats.bytesReceived[unreliably ? 'datagram' : 'websocket'] += length;
     if (length > messageBytes) deny('messageTooLarge', `limits.messageBytes is ${messageBytes}`);
     if (unreliably && length > DATAGRAM_BYTES) deny('messageTooLarge', `a datagram holds ${DATAGRAM_BYTES} bytes`);
-    const bytes = this.rates.of(session, 'bytes', bytesPerSecond, Math.max(bytesPerSecond, messageBytes));
+    const bytes = this.rates.bytesOf(session);
     if (!bytes.take(time.now, Math.max(length, LEAST_CHARGE)))
       deny('byteRate', `limits.bytesPerSecond is ${bytesPerSecond}`);
+    return bytes;
   }
 
   /** `stream` is the one that the packet came in, if any. */
@@ -222,6 +231,7 @@ export class Gate {
     } else if (packet.kind === 'inputs') {
       this.inputs.receive(connection, packet);
     } else if (packet.kind === 'request') {
+      if (packet.request.type === 'create') this.model.pastOwners.noteCreating(connection.session, packet.call);
       this.requests.receive(origin, packet.request);
       this.answers.reply(origin);
     } else {

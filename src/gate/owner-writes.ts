@@ -10,10 +10,12 @@ import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from '../world/collections.ts';
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import { type Answers, codeOf, type Origin } from './answers.ts';
+import type { Answers, Origin } from './answers.ts';
+import { BatchRefusals } from './batch-refusals.ts';
 import type { Corrections } from './corrections.ts';
 import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
+import type { Rates } from './rates.ts';
 import { SpeedLimit } from './speed-limit.ts';
 import { denySkipped, type InboundStream, type Streams } from './streams.ts';
 import { columnOf, type WriteChecks } from './write-checks.ts';
@@ -45,7 +47,8 @@ interface Holding {
   readonly last: LastWrite[];
 }
 
-type Parts = Pick<RoomModel, 'store' | 'layout' | 'time'> & {
+type Parts = Pick<RoomModel, 'store' | 'layout' | 'limits' | 'time' | 'ownership' | 'pastOwners'> & {
+  readonly rates: Rates;
   readonly answers: Answers;
   readonly entityChecks: EntityChecks;
   readonly writeChecks: WriteChecks;
@@ -69,26 +72,29 @@ export class OwnerWrites {
    * has no `stream`.
    */
   receive(origin: Origin, packet: WritesPacket, stream: InboundStream | undefined): void {
-    const { answers } = this.parts;
+    const { answers, entityChecks, pastOwners } = this.parts;
     const { connection } = origin;
-    let told: Set<string> | undefined;
+    const { session } = connection;
+    const refusals = new BatchRefusals(answers, origin);
     let failed = false;
     for (const record of packet.records) {
       if (!connection.isOpen) return;
+      const subject = record.archetype.name;
+      const held = entityChecks.held(connection, record.entity, record.epoch);
       try {
-        this.apply(connection, packet, record, stream);
+        if (!(held instanceof Denial)) {
+          this.apply(connection, packet, record, held, stream);
+          continue;
+        }
+        if (!pastOwners.held(session, record.entity, record.epoch)) refusals.forged(subject, held);
+        // It crossed a transfer or a deletion, which is news only if the rest of a replay is skipped for it.
+        else if (stream?.isReplaying && record.values.some(mustArrive)) refusals.blameless(subject, held);
+        else answers.count(session, subject, held);
       } catch (error) {
-        const subject = record.archetype.name;
-        const isOverwritten = error instanceof Denial && error.code === 'overwritten';
-        if (isOverwritten) stream?.stall();
-        // A batch is told each kind of refusal once for each archetype, and counts against its sender once.
-        const kind = `${subject} ${codeOf(error)}`;
-        if (!told || isOverwritten) answers.refuse({ ...origin, subject }, error);
-        else if (told.has(kind)) answers.count(connection.session, subject, error);
-        else answers.tell({ ...origin, subject }, error);
-        told = (told ?? new Set<string>()).add(kind);
-        failed ||= record.values.some(mustArrive);
+        if (error instanceof Denial && error.code === 'overwritten') stream?.stall();
+        refusals.refused(subject, error);
       }
+      failed ||= record.values.some(mustArrive);
     }
     if (failed) stream?.breakReplay();
   }
@@ -106,14 +112,14 @@ export class OwnerWrites {
     connection: Connection,
     packet: WritesPacket,
     record: WriteRecord,
+    entity: AnyHandle,
     stream: InboundStream | undefined,
   ): void {
-    const { store, entityChecks, corrections } = this.parts;
+    const { store, corrections } = this.parts;
     const { session } = connection;
-    const entity = entityChecks.shown(connection, record.entity);
     const table = store.tableOf(entity);
     if (table.plan.model.name !== record.archetype.name) deny('malformed', 'that entity is of another archetype');
-    const slot = entityChecks.owned(session, entity, record.epoch);
+    const slot = slotOf(entity.netId);
     const last = this.lastWritesTo(connection, entity, record.epoch);
     // The room's checks may delete the entity, hand it on, or write to it.
     const isHeld = (): boolean => entity.exists && store.epochAt(slot) === record.epoch;
@@ -208,7 +214,7 @@ export class OwnerWrites {
     }
     // The speed comes first, so that the room's check sees the very position that would be stored.
     const { teleport } = field.description;
-    const held = teleport === undefined ? loaded : this.speedLimit.hold(entity, column, teleport, loaded);
+    const held = teleport === undefined ? loaded : this.speedLimit.hold(session, entity, column, teleport, loaded);
     // Corrected rather than refused: an honest client on a bad link gets here too.
     if (held !== loaded) answers.count(session, column.where, TOO_FAST);
     const value = judge(held);

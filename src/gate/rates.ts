@@ -3,28 +3,64 @@ import { burstOf } from '../protocol/stream.ts';
 import type { Limits } from '../room/limits.ts';
 import type { Session } from '../room/session.ts';
 import type { RoomTime } from '../room/time.ts';
+import { Backlog } from './backlog.ts';
 import { deny } from './denial.ts';
 
 /** A message's index, or the name of one of the engine's own limits. */
 type RateKey = number | string;
 
+interface Sender {
+  readonly limits: Map<RateKey, RateLimit>;
+  /** What its link held up. */
+  readonly backlog: Backlog;
+  heardAt: number;
+}
+
+const LONGEST_STALL_MS = 60_000;
+/** A client pings more often than this. */
+const SILENCE_MS = 1100;
+/** A client can fake a silence, so it saves up only this much by one. */
+const LONGEST_SILENCE_MS = 3000;
+
 /** Each player's rate limits. They belong to the session, so reconnecting does not reset them. */
 export class Rates {
   private readonly limits: Limits;
   private readonly time: RoomTime;
-  private readonly bySession = new WeakMap<Session, Map<RateKey, RateLimit>>();
+  private readonly senders = new WeakMap<Session, Sender>();
+  private readonly stalls = new Backlog(LONGEST_STALL_MS);
 
   constructor(limits: Limits, time: RoomTime) {
     this.limits = limits;
     this.time = time;
   }
 
-  of(session: Session, key: RateKey, rate: number, burst: number): RateLimit {
-    let rates = this.bySession.get(session);
-    if (!rates) this.bySession.set(session, (rates = new Map()));
-    let limit = rates.get(key);
-    if (!limit) rates.set(key, (limit = new RateLimit(rate, burst, this.time.now)));
+  /** For how long the server has lately not been reading. Every burst is larger by that much of its rate. */
+  get stalledSeconds(): number {
+    return this.stalls.seconds(this.time.now);
+  }
+
+  noteStall(ms: number): void {
+    this.stalls.add(ms, this.time.now);
+  }
+
+  of(session: Session, key: RateKey, rate: number, burst: number, heldSeconds = this.stalledSeconds): RateLimit {
+    const { limits } = this.senderOf(session);
+    const most = burst + rate * heldSeconds;
+    let limit = limits.get(key);
+    if (!limit) limits.set(key, (limit = new RateLimit(rate, most, this.time.now)));
+    limit.burst = most;
     return limit;
+  }
+
+  /** The limit on bytes, for a packet that has just arrived. */
+  bytesOf(session: Session): RateLimit {
+    const { bytesPerSecond, messageBytes } = this.limits;
+    const { now } = this.time;
+    const sender = this.senderOf(session);
+    if (now - sender.heardAt > SILENCE_MS) sender.backlog.add(now - sender.heardAt - SILENCE_MS, now);
+    sender.heardAt = now;
+    const heldSeconds = Math.max(this.stalledSeconds, sender.backlog.seconds(now));
+    return this.of(session, 'bytes', bytesPerSecond, Math.max(bytesPerSecond, messageBytes), heldSeconds);
   }
 
   /** Counts one message, or throws a `Denial`. */
@@ -33,5 +69,13 @@ export class Rates {
     const most = burstOf(this.limits, rate, burst);
     if (this.of(session, key, rate ?? messageRate, most).take(this.time.now)) return;
     deny('messageRate', `over ${rate ?? messageRate} a second, with a burst of ${most}`);
+  }
+
+  private senderOf(session: Session): Sender {
+    let sender = this.senders.get(session);
+    if (sender) return sender;
+    sender = { limits: new Map(), backlog: new Backlog(LONGEST_SILENCE_MS), heardAt: this.time.now };
+    this.senders.set(session, sender);
+    return sender;
   }
 }

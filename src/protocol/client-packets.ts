@@ -7,7 +7,7 @@ import { Collection } from '../world/collections.ts';
 import { readEdits, writeEdits } from './edits.ts';
 import { type ArchetypeLayout, type FieldLayout, type Layout, type MessageLayout, readMessageOf } from './layout.ts';
 import { LONGEST_SCOPE_NAME } from './notes.ts';
-import { REPLAY_MARKS, type ReplayMark } from './stream.ts';
+import { LEAST_CHARGE, REPLAY_MARKS, type ReplayMark } from './stream.ts';
 
 // Everything that a client sends. On the WebSocket each packet follows the two bytes of `CLIENT_PREFIX`.
 
@@ -103,6 +103,26 @@ const LONGEST_OFFER = 8192;
 const REQUESTS = ['own', 'release', 'delete', 'area', 'activate', 'deactivate', 'create'] as const;
 const BOOLEANS = [false, true];
 
+/** Applying a write costs much the same however few bytes it took, so each counts as at least so many. */
+const RECORD_CHARGE = 12;
+const VALUE_CHARGE = 4;
+
+function editCount(value: unknown): number {
+  return value instanceof Collection ? (value.$edits?.length ?? value.$size + 1) : (value as unknown[]).length;
+}
+
+export function leastChargeOf({ values }: WriteRecord): number {
+  let charge = RECORD_CHARGE + VALUE_CHARGE * Math.max(1, values.length);
+  for (const [field, value] of values) if (field.kind === 'collection') charge += VALUE_CHARGE * editCount(value);
+  return charge;
+}
+
+/** What a packet of this length takes of `limits.bytesPerSecond`. */
+export function chargeOf(packet: ClientPacket, length: number): number {
+  const writes = packet.kind === 'writes' ? packet.records.reduce((sum, each) => sum + leastChargeOf(each), 0) : 0;
+  return Math.max(length, LEAST_CHARGE, writes);
+}
+
 function writeValues(writer: ByteWriter, values: readonly FieldValue[], context: CodecContext): void {
   writer.varUInt(values.length);
   for (const [field, value] of values.toSorted(([a], [b]) => a.index - b.index)) {
@@ -113,16 +133,17 @@ function writeValues(writer: ByteWriter, values: readonly FieldValue[], context:
 }
 
 function readValues(reader: ByteReader, { fields }: ArchetypeLayout, context: CodecContext): FieldValue[] {
-  let last = -1;
-  return Array.from({ length: reader.count(fields.length) }, () => {
+  const values: FieldValue[] = [];
+  for (let left = reader.count(fields.length), last = -1; left > 0; left--) {
     const field = reader.pick(fields);
     if (field.index <= last) throw new WireError('fields are out of order');
     last = field.index;
-    return [
+    values.push([
       field,
       field.kind === 'collection' ? readEdits(reader, field, context) : readValue(reader, field.codec, context),
-    ];
-  });
+    ]);
+  }
+  return values;
 }
 
 export function writeWriteRecord(writer: ByteWriter, record: WriteRecord, context: CodecContext): void {

@@ -21,7 +21,7 @@ export interface FinalReceipt extends Receipt {
   readonly refusals: readonly PastRefusal[];
 }
 
-/** The room's limits that a replay has to keep to. */
+/** The room's limits that a client keeps to. */
 export interface SendingLimits {
   readonly messageBytes: number;
   readonly bytesPerSecond: number;

@@ -12,6 +12,7 @@ import type { Limits } from './limits.ts';
 import { Moves } from './moves.ts';
 import { Ownership } from './ownership.ts';
 import { OwnershipTags } from './ownership-tags.ts';
+import { PastOwners } from './past-owners.ts';
 import { Players } from './players.ts';
 import { type Log, Reporter } from './reporter.ts';
 import { Scopes } from './scopes.ts';
@@ -47,6 +48,7 @@ export interface RoomModel extends ModelOptions {
   readonly listeners: EntityListeners;
   readonly creations: Creations;
   readonly joins: Joins;
+  readonly pastOwners: PastOwners;
   readonly ownership: Ownership;
   readonly entities: Entities;
   readonly moves: Moves;
@@ -81,11 +83,12 @@ export function buildModel(
   const listeners = new EntityListeners(store.tables, limits.entities, reporter.report);
   const creations = new Creations();
   const joins = new Joins({ store, sessions, scopes });
-  const ownership = new Ownership({ store, sessions, joins, listeners });
+  const pastOwners = new PastOwners(store, attendance);
+  const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
   const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities });
   const moves = new Moves({ store, sessions, scopes, entities, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
-  const parts = { ...built, attendance, joins, ownership, entities, moves };
+  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, moves };
   return { ...options, ...parts, players: new Players(parts) };
 }

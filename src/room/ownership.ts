@@ -2,6 +2,7 @@ import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { EntityListeners } from './entity-listeners.ts';
 import type { Joins } from './joins.ts';
+import type { PastOwners } from './past-owners.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
@@ -9,6 +10,7 @@ interface Parts {
   readonly store: EntityStore;
   readonly sessions: Sessions;
   readonly joins: Joins;
+  readonly pastOwners: PastOwners;
   readonly listeners: EntityListeners;
 }
 
@@ -48,7 +50,9 @@ export class Ownership {
   remove(slot: number): void {
     const owner = this.parts.sessions.ownerAt(slot);
     const owned = owner && this.owned.get(owner);
-    if (owned?.delete(slot) && owned.size === 0) this.owned.delete(owner as Session);
+    if (!owner || !owned?.delete(slot)) return;
+    if (owned.size === 0) this.owned.delete(owner);
+    this.parts.pastOwners.noteLoss(owner, slot);
   }
 
   verify(): void {

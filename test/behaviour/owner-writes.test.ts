@@ -121,16 +121,16 @@ describe.each(['reliable', 'unreliable'])('an owner’s %s writes', (replicated)
   });
 
   it('are each refused for their own reason, though they share a packet', async () => {
-    const { sim, world, owner, mine, refusals } = await scene();
+    const { sim, room, world, owner, mine, refusals } = await scene();
     const wrecks = [1, 2].map(() => world.create(Kart, {}, { owner: sim.playerOf(owner) }));
     await sim.tick(10);
-    for (const wreck of wrecks) {
-      owner.world.get(wreck.netId).override(Kart.field.gear, 2);
-      world.delete(wreck);
-    }
+    room.checkWrite(Kart.field.boost, () => {
+      throw new Refusal('wrecked');
+    });
+    for (const wreck of wrecks) owner.world.get(wreck.netId).override(Kart.field.boost, 2);
     mine.override(Kart.field.gear, 101);
     await sim.tick(10);
-    expect(refusals).toEqual(['unknownEntity', 'invalid']);
+    expect(refusals).toEqual(['wrecked', 'invalid']);
   });
 
   it('are checked entry by entry in a collection', async () => {
