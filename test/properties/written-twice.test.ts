@@ -32,6 +32,8 @@ describe('quantizing', () => {
     ...widths.flatMap((bits) => [codec.quant(-512, 512, bits), codec.quant(0.1, 0.7, bits)]),
     ...([8, 16, 24] as const).map((bits) => codec.quantize(-3, 1e-3, bits)),
     ...([8, 16] as const).map((bits) => codec.quantizeAngle(bits)),
+    // With a step of 1, a value reaches the rounding exactly as it is.
+    ...[codec.quant(0, 256, 8), codec.vec2(1, 8)],
   ];
 
   /** Both ends of the range, the borders between codes, and values of every size. */
