@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DataChannel, PeerConnection } from 'node-datachannel';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
 import { answerAt } from './sdp.ts';
@@ -20,13 +21,23 @@ export async function loadWebRtc(): Promise<WebRtc> {
 
 const ignore = (): void => {};
 
-/** The server's side of one WebRTC connection, with its one channel. */
+/**
+ * The server's side of one WebRTC connection, with its one channel.
+ *
+ * node-datachannel queues messages for the event loop without limit, and never frees those that are still queued when
+ * a channel is closed, or hears that it has closed. So the connection is closed first, which stops the flow, and a
+ * channel is touched only once its queue has been read out.
+ */
 export class DatagramPeer {
   /** Resolves once the native side has let go. */
   readonly closed: Promise<void>;
   private readonly connection: PeerConnection;
   private readonly place: UdpPlace;
+  /** Undefined once it is closing. */
   private channel: DataChannel | undefined;
+  /** With any that the client opened itself. */
+  private readonly channels: DataChannel[] = [];
+  private hasDiscarded = false;
   private opening: NodeJS.Timeout | undefined;
 
   constructor(webRtc: WebRtc, place: UdpPlace) {
@@ -41,18 +52,17 @@ export class DatagramPeer {
       maxMessageSize: DATAGRAM_BYTES + 1,
     });
     // A native object keeps the process alive until a listener has heard that it closed.
-    this.closed = new Promise((resolve) =>
+    this.closed = new Promise<void>((resolve) =>
       this.connection.onStateChange((state) => {
         if (state !== 'closed') return;
         this.close();
         resolve();
       }),
-    );
+    ).then(() => this.releaseChannels());
     this.connection.onDataChannel((extra) => {
-      extra.onClosed(ignore);
+      this.channels.push(extra);
       // Unread messages would fill its queue, and block a thread that all peers share.
-      extra.onMessage(ignore);
-      extra.close();
+      extra.onMessage(this.discard);
       this.close();
     });
   }
@@ -64,10 +74,13 @@ export class DatagramPeer {
     connection.setRemoteDescription(offer, 'offer');
     const channel = connection.createDataChannel('', { negotiated: true, id: 0, unordered: true, maxRetransmits: 0 });
     this.channel = channel;
+    this.channels.push(channel);
     this.opening = setTimeout(() => this.close(), OPENING_MS);
     channel.onOpen(() => clearTimeout(this.opening));
-    channel.onClosed(() => this.close());
-    channel.onMessage((message) => receive(Buffer.isBuffer(message) ? message : Buffer.from(message as string)));
+    channel.onMessage((message) => {
+      if (this.channel) receive(Buffer.isBuffer(message) ? message : Buffer.from(message as string));
+      else this.discard();
+    });
     return answerAt(connection.localDescription()?.sdp ?? '', place.publicAddresses, place.port);
   }
 
@@ -82,8 +95,25 @@ export class DatagramPeer {
 
   close(): void {
     clearTimeout(this.opening);
-    this.channel?.close();
     this.channel = undefined;
     this.connection.close();
+  }
+
+  private readonly discard = (): void => {
+    this.hasDiscarded = true;
+  };
+
+  /** A queue that holds anything delivers some of it on each turn of the event loop. */
+  private async releaseChannels(): Promise<void> {
+    // Part of this turn is over, so it shows nothing.
+    await nextTurn();
+    do {
+      this.hasDiscarded = false;
+      await nextTurn();
+    } while (this.hasDiscarded);
+    for (const channel of this.channels) {
+      channel.onClosed(ignore);
+      channel.close();
+    }
   }
 }
