@@ -6,17 +6,18 @@ import { Activity } from './activity.ts';
 import { Arrivals } from './arrivals.ts';
 import { ClientHooks, withoutHash } from './client-hooks.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
+import { runEveryOnAuth } from './every-auth.ts';
 import { FaultLog } from './fault-log.ts';
 import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf } from './internals.ts';
 import { closeAfterLatency } from './latency.ts';
 import { Mismatches } from './mismatches.ts';
-import { showDroppedClients } from './plugins.ts';
 import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
 import { TickLoop } from './tick-loop.ts';
+import { joinOneAtATimePerAccount, showDroppedClients } from './unique-sessions.ts';
 
 const colyseus = internalsOf(Room.prototype);
 
@@ -68,6 +69,8 @@ export class Binding {
     room.state ??= {};
     colyseus.__init.call(room);
     showDroppedClients(room, () => this.seats.dropped.map(({ client }) => client));
+    joinOneAtATimePerAccount(room);
+    runEveryOnAuth(room);
     this.faults.guardRoom();
     this.wrapLifeCycle();
     this.clientHooks.install();

@@ -19,7 +19,7 @@ export interface RoomInternals {
   };
   _listing: object;
   _internalState: number;
-  _reservedSeats: Record<string, unknown>;
+  _reservedSeats: Record<string, [options: unknown, auth: unknown, isUsed: boolean, isHeld: boolean] | undefined>;
   _reserveSeat(sessionId: string, options: unknown, auth: unknown, seconds?: number, holds?: boolean): Promise<boolean>;
   _events: EventEmitter;
   /** `@colyseus/testing` sets these two while a test waits. */

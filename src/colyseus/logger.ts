@@ -1,7 +1,8 @@
-import { destination, type Logger, pino } from 'pino';
+import { type Logger, pino } from 'pino';
 import type { Log } from '../room/reporter.ts';
 import type { RepeatsClock } from '../world/repeats.ts';
 import { FaultLog } from './fault-log.ts';
+import { LogOutput } from './log-output.ts';
 
 const SECRET_KEYS = [
   'token',
@@ -15,14 +16,16 @@ const SECRET_KEYS = [
   'password',
 ];
 
-/** A supervisor or a test runner has put a `write` of its own on standard output, and expects the lines there. */
+/**
+ * A supervisor or a test runner has put a `write` of its own on standard output, and expects the lines there. Reading
+ * `process.stdout` also makes Node set a pipe not to block, which LogOutput needs.
+ */
 const isIntercepted = Object.hasOwn(process.stdout, 'write');
 
 /** The process's logger. Each room logs through a child of it. */
 export const logger: Logger = pino(
   { redact: ['', '*.', '*.*.'].flatMap((depth) => SECRET_KEYS.map((key) => depth + key)) },
-  // By default pino writes on another thread, and at an exit its last lines overtake the one that is under way.
-  isIntercepted ? process.stdout : destination({ sync: true }),
+  isIntercepted ? process.stdout : new LogOutput((lost) => logger.error({ lost }, 'log lines were dropped, unread')),
 );
 
 const owed = new Set<() => void>();

@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { IRoomCache, Presence, Room } from '@colyseus/core';
 import { internalsOf } from './internals.ts';
+import type { Acquire } from './locks.ts';
 
 // What a host needs of Colyseus's matchmaker, and has no public way to.
 
@@ -21,9 +22,6 @@ export function onceSetUp(room: Room, run: () => void): void {
 
 /** Where RedisDriver keeps its listings, by room id. */
 export const LISTINGS_KEY = 'roomcaches';
-
-/** Waits for the lock of this name, and resolves with the function that releases it. */
-export type Acquire = (name: string) => Promise<() => void>;
 
 const COUNTER_PREFIX = 'ch:';
 

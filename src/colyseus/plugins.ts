@@ -1,4 +1,4 @@
-import { type Client, ClientArray, type Room } from '@colyseus/core';
+import type { Room } from '@colyseus/core';
 
 type Hooks = Record<string, ((...args: unknown[]) => unknown) | undefined>;
 
@@ -21,25 +21,4 @@ export function bindHooksLate(klass: { readonly prototype: object }): () => void
       if (descriptor) Object.defineProperty(prototype, name, descriptor);
       else delete prototype[name];
   };
-}
-
-/** `UniqueSessionPlugin` takes a session that is not among the room's clients for a leftover, though it may come back. */
-export function showDroppedClients(room: Room, dropped: () => Client[]): void {
-  const clients = (): ClientArray => {
-    const all = new ClientArray();
-    all.push(...new Set([...room.clients, ...dropped()]));
-    return all;
-  };
-  const plugins: { pluginName?: string; room: Room }[] = Object.values(room.plugins ?? {});
-  for (const plugin of plugins) {
-    if (plugin.pluginName !== 'uniqueSession') continue;
-    plugin.room = new Proxy(room, {
-      get(_, key) {
-        if (key === 'clients') return clients();
-        const member = Reflect.get(room, key);
-        // A method that reads a private field fails on a proxy.
-        return typeof member === 'function' && key !== 'constructor' ? member.bind(room) : member;
-      },
-    });
-  }
 }

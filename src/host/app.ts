@@ -13,7 +13,7 @@ export interface AppOptions {
   publicDir?: string | URL;
   /** Replaces the policy that those files are served under. False sends none. */
   contentSecurityPolicy?: string | false;
-  /** Adds the game's own routes, such as a sign-in. A page that may join may also read them. */
+  /** Adds the game's own routes, such as a sign-in. ALLOWED_ORIGINS says which pages may read them. */
   express?(app: Application): unknown;
 }
 

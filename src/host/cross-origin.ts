@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { matchMaker } from '@colyseus/core';
 import type { RequestHandler } from 'express';
 import type { ServerSettings } from './settings.ts';
@@ -14,13 +15,28 @@ export const allowCrossOrigin: RequestHandler = (request, response, next) => {
   else next();
 };
 
-/** For the game's own routes. They refuse no page, since another site may post a form to one, as a sign-in provider does. */
+const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
+
+const hostnameOf = (url: string): string | undefined => (URL.canParse(url) ? new URL(url).hostname : undefined);
+
+/** Where a development server such as Vite's puts a page: on the player's own machine, or on another port of this one. */
+function isFromNearby({ headers: { origin = '', host } }: IncomingMessage): boolean {
+  const page = hostnameOf(origin);
+  return page !== undefined && (LOOPBACK.test(page) || page === hostnameOf(`http://${host}`));
+}
+
+/**
+ * For the game's own routes. They refuse no page, since another site may post a form to one, as a sign-in provider does.
+ * Not every site may read them, since a route may be guarded only by a proxy's sign-in or by a private network.
+ */
 export function crossOriginRoutes(settings: ServerSettings): RequestHandler {
   return (request, response, next) => {
     const isScripted = request.headers.origin !== undefined && request.headers['sec-fetch-mode'] !== 'navigate';
-    const mayJoin = settings.ALLOWED_ORIGINS === undefined || isTrusted(request, settings);
+    const hasNoList = settings.ALLOWED_ORIGINS === undefined;
+    const mayRead = isTrusted(request, settings) || (hasNoList && isFromNearby(request));
     response.vary('Origin');
-    if (isScripted && mayJoin && vet(request, settings)) allowCrossOrigin(request, response, next);
+    if (isScripted && (mayRead || hasNoList)) vet(request, settings);
+    if (isScripted && mayRead) allowCrossOrigin(request, response, next);
     else next();
   };
 }

@@ -1,11 +1,15 @@
 import { EventEmitter } from 'node:events';
-import { ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
+import { defineRoom, ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
+import { runEveryOnAuth } from '../colyseus/every-auth.ts';
 import { logger } from '../colyseus/logger.ts';
 import { eventsOf, onceSetUp } from '../colyseus/matchmaker-internals.ts';
 import { bindHooksLate } from '../colyseus/plugins.ts';
 import { ReplicatedRoom } from '../colyseus/room.ts';
 import { ignoreSessionIdsOfAccounts } from '../colyseus/session-ids.ts';
+import { joinOneAtATimePerAccount } from '../colyseus/unique-sessions.ts';
+import { limitCreation } from './creation-deadline.ts';
 import { scrubbed, secretsOf } from './secrets.ts';
+import type { ServerSettings } from './settings.ts';
 
 /** A room class, Shapewire's or not, or what Colyseus's `defineRoom` makes of one. */
 export type RoomDefinition = RoomClass | RegisteredHandler;
@@ -15,18 +19,18 @@ type RoomClass = new () => Room<any>;
 /** The rooms of this process. Emits `open` once a room has been created, and `close` as it starts to go. */
 export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
   readonly open = new Set<Room>();
-  private readonly most: number;
+  private readonly settings: ServerSettings;
   /** With those whose `onCreate` has not finished, so that a burst of requests cannot pass the cap. */
   private count = 0;
   private readonly undoes: (() => void)[] = [];
 
-  constructor(most: number) {
+  constructor(settings: ServerSettings) {
     super();
-    this.most = most;
+    this.settings = settings;
   }
 
   define(name: string, definition: RoomDefinition): void {
-    const handler = typeof definition === 'function' ? matchMaker.defineRoomType(name, definition) : definition;
+    const handler = typeof definition === 'function' ? defineRoom(definition) : definition;
     const { klass } = handler;
     const onCreate = (room: Room): void => this.opened(room);
     handler.name = name;
@@ -47,14 +51,23 @@ export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {
   }
 
   private construct(klass: RoomClass): Room {
-    if (this.count >= this.most) throw new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, 'the server is full (MAX_ROOMS)');
+    const { MAX_ROOMS, ROOM_CREATION_SECONDS } = this.settings;
+    if (this.count >= MAX_ROOMS) throw new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, 'the server is full (MAX_ROOMS)');
     const room = instantiate(klass);
     this.count++;
     eventsOf(room).once('dispose', () => {
       this.count--;
       if (this.open.delete(room)) this.closed(room);
     });
-    onceSetUp(room, () => keepTokensOutOfErrors(room));
+    onceSetUp(room, () => {
+      // A replicated room does these two for itself, in any server.
+      if (!(room instanceof ReplicatedRoom)) {
+        joinOneAtATimePerAccount(room);
+        runEveryOnAuth(room);
+      }
+      keepTokensOutOfErrors(room);
+      limitCreation(room, ROOM_CREATION_SECONDS);
+    });
     return room;
   }
 

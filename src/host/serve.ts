@@ -3,15 +3,17 @@ import type { AddressInfo } from 'node:net';
 import { Server as ColyseusServer, Deferred, matchMaker } from '@colyseus/core';
 import { checkCompatibility } from '../colyseus/compatibility.ts';
 import { closeDatagrams, configureDatagrams } from '../colyseus/datagrams.ts';
+import { Locks } from '../colyseus/locks.ts';
 import { logger } from '../colyseus/logger.ts';
 import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
+import { lockAccountsWith } from '../colyseus/unique-sessions.ts';
 import type { InspectorOptions } from '../inspector/index.ts';
 import { type AppOptions, publicApp } from './app.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import { colyseusLogger } from './colyseus-log.ts';
 import { drain, within } from './drain.ts';
 import { listen } from './listen.ts';
-import { Locks } from './matchmaking/locks.ts';
+import { Guesses } from './matchmaking/rates.ts';
 import { Seating } from './matchmaking/seating.ts';
 import { Metrics } from './metrics.ts';
 import { fitDrainToPm2, tellPm2Ready } from './pm2.ts';
@@ -53,6 +55,7 @@ let serving = false;
 class Host {
   readonly settings: ServerSettings;
   readonly seating: Seating;
+  readonly guesses: Guesses;
   private readonly locks = new Locks(async (name) => this.cluster?.lease(name));
   private readonly unreadyListeners = new Set<(why: string) => void>();
   private readonly http = createServer();
@@ -68,8 +71,9 @@ class Host {
 
   constructor(settings: ServerSettings) {
     this.settings = settings;
-    this.rooms = new LocalRooms(settings.MAX_ROOMS);
-    this.transport = new Transport(this.http, settings);
+    this.rooms = new LocalRooms(settings);
+    this.guesses = new Guesses(settings);
+    this.transport = new Transport(this.http, settings, this.guesses);
     this.seating = new Seating(this.locks.acquire, (name, options) =>
       (this.cluster ?? matchMaker).createRoom(name, options),
     );
@@ -156,6 +160,7 @@ class Host {
     if (this.cluster) this.rooms.on('open', () => matchMaker.stats.persist(true));
     await matchMaker.onReady;
     replaceCreationLock(matchMaker.presence, this.locks.acquire);
+    lockAccountsWith(this.locks.acquire);
     await this.cluster?.takeOrders();
     await matchMaker.accept();
     if (this.settings.COLYSEUS_LATENCY) colyseus.simulateLatency(this.settings.COLYSEUS_LATENCY);
@@ -178,6 +183,7 @@ class Host {
     await closeDatagrams();
     if (this.settings.COLYSEUS_LATENCY) this.colyseus?.simulateLatency(0);
     this.rooms.undefineAll();
+    lockAccountsWith(undefined);
     this.releaseSignals?.();
     serving = false;
     if (this.started) logger.info('stopped');

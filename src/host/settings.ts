@@ -57,6 +57,9 @@ const fields = {
   METRICS_PORT: port.optional().describe(PORT),
   METRICS_HOST: host.default('127.0.0.1').describe(HOST),
   MAX_ROOMS: whole(1, 1_000_000).default(200).describe('a whole number from 1 to 1000000, in digits alone'),
+  ROOM_CREATION_SECONDS: whole(1, 86_400)
+    .default(60)
+    .describe('a whole number of seconds from 1 to 86400, with no unit'),
   MATCHMAKING_PER_MINUTE: whole(1, 1e9).default(300).describe('a whole number from 1 to 1000000000, in digits alone'),
   TRUST_PROXY: whole(0, 16).default(0).describe('the number of proxies in front of the server, from 0 to 16'),
   ALLOWED_ORIGINS: z

@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { describe, expect, it } from 'vitest';
+import { WebSocket } from 'ws';
 import { startBank } from '../support/processes.ts';
+import { Earn } from '../support/served.ts';
 import { joinBank, matchmake } from '../support/serving.ts';
 
 describe("a server's logs", () => {
@@ -35,5 +38,46 @@ describe("a server's logs", () => {
     const logs = server.logs();
     expect(logs.flatMap(({ line }) => line ?? [])).toEqual(Array.from({ length: 3000 }, (_, line) => line));
     expect(logs.at(-1).msg).toBe('stopped');
+  });
+
+  it('wait for a reader that has stopped, up to a size, and hold up no game', async () => {
+    const server = await startBank();
+    server.stdout.pause();
+    const room = await joinBank(server, { options: { kilobytesToLog: 20_000 } });
+    expect(await room.call(Earn, { coins: 1 })).toEqual({ total: 1 });
+    server.stdout.resume();
+    await server.printed(/"lost":\d+.*\n/);
+    const logs = server.logs();
+    const kept = logs.flatMap(({ line }) => line ?? []);
+    expect(kept).toEqual(kept.map((_, line) => line));
+    expect(kept.length).toBeGreaterThan(10_000);
+    // The one more is the line that says that the client joined.
+    expect(logs.at(-1).lost).toBe(20_000 - kept.length + 1);
+  });
+
+  it('do not keep the process from ending when nobody reads them', async () => {
+    const server = await startBank({ LAST_LINES: '3000' });
+    await joinBank(server);
+    server.stdout.pause();
+    expect(await server.stop('SIGINT')).toBe(0);
+  });
+
+  it('do not end the process when their reader has gone', async () => {
+    const server = await startBank();
+    server.stdout.destroy();
+    expect(await (await joinBank(server)).call(Earn, { coins: 1 })).toEqual({ total: 1 });
+    expect(await server.stop('SIGINT')).toBe(0);
+  });
+
+  it('do not grow with guesses that are past their rate', async () => {
+    const server = await startBank({ MATCHMAKING_PER_MINUTE: '2' });
+    const { roomId } = await joinBank(server);
+    for (let guess = 0; guess < 5; guess++) {
+      for (const body of ['{"reconnectionToken":"guess"}', '{}'])
+        await matchmake(server, `reconnect/${roomId}`, { body });
+      await once(new WebSocket(`${server.url}/a/${roomId}?sessionId=guess`), 'close').catch(() => {});
+    }
+    await server.stop('SIGINT');
+    expect(server.logs().filter(({ source, method }) => source ?? method)).toHaveLength(2);
   });
 });

@@ -6,7 +6,7 @@ import { bankRoom } from '../support/served.ts';
 import { matchmake, serveBank } from '../support/serving.ts';
 
 /** A server whose rooms finish `onCreate` only when the test lets them. */
-async function serveLoading(setUp = (_room, _options) => {}) {
+async function serveLoading(setUp = (_room, _options) => {}, env = {}) {
   const loading = [];
   const signIns = [];
   class Loading extends bankRoom() {
@@ -22,7 +22,7 @@ async function serveLoading(setUp = (_room, _options) => {}) {
       await setUp(this, options);
     }
   }
-  const server = await serveBank({}, { rooms: { bank: defineRoom(Loading).filterBy(['map']) } });
+  const server = await serveBank(env, { rooms: { bank: defineRoom(Loading).filterBy(['map']) } });
   const ask = async (options = {}) =>
     (await matchmake(server, 'joinOrCreate/bank', { body: JSON.stringify(options) })).json();
   return {
@@ -92,6 +92,30 @@ describe('players who join at once', () => {
     await finish(1);
     expect(await first.answers).toEqual([{ code: 410, error: 'bad' }]);
     expect(crowds(await rest.answers)).toEqual([5]);
+  });
+
+  it('go on when an onCreate has hung for ROOM_CREATION_SECONDS, and its room never opens', async () => {
+    const [hung, steps] = [new Deferred(), []];
+    let isHanging = false;
+    class Hanging extends bankRoom() {
+      async onCreate({ hangs }) {
+        if (!hangs) return;
+        isHanging = true;
+        await hung;
+        this.setTimestep(() => steps.push('late'), 1);
+      }
+    }
+    const server = await serveBank({ ROOM_CREATION_SECONDS: '1', MAX_ROOMS: '1' }, { rooms: { bank: Hanging } });
+    const ask = async (body?) => (await matchmake(server, 'joinOrCreate/bank', { body })).json();
+    const first = ask('{"hangs":true}');
+    await eventually(() => expect(isHanging).toBe(true));
+    const seats = await Promise.all([ask(), ask(), matchMaker.joinOrCreate('bank')]);
+    expect(await first).toEqual({ code: 523, error: 'the room took too long to open (ROOM_CREATION_SECONDS)' });
+
+    hung.resolve();
+    await sleep(20);
+    expect(await matchMaker.query()).toMatchObject([{ roomId: seats[0].roomId, clients: 3 }]);
+    expect(steps).toEqual([]);
   });
 
   it('take no seat once they have given up, and are turned away when the server stops', async () => {

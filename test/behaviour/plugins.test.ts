@@ -1,4 +1,4 @@
-import { definePlugins, matchMaker, Room, RoomPlugin, ServerError } from '@colyseus/core';
+import { Deferred, definePlugins, matchMaker, Room, RoomPlugin, ServerError } from '@colyseus/core';
 import { Client } from '@colyseus/sdk';
 import { IdleKickPlugin } from 'colyseus/plugins/idle-kick';
 import { UniqueSessionPlugin } from 'colyseus/plugins/unique-session';
@@ -47,6 +47,113 @@ describe("a plugin's onAuth holds for a class's first room", () => {
       Base === Room ? new Client(server.url).create('bank') : joinBank(server, { method: 'create' });
     for (let room = 0; room < 2; room++) await expect(enter()).rejects.toThrow('banned');
   });
+});
+
+const kinds = [
+  ['a replicated room', bankRoom(), (server, settings) => joinBank(server, settings)],
+  [
+    'a plain room',
+    Room,
+    ({ url }, { token, options, method = 'joinOrCreate' }) => {
+      const client = new Client(url);
+      client.auth.token = token;
+      return client[method]('bank', options);
+    },
+  ],
+];
+
+describe.each(kinds)('in %s whose static onAuth returns an account', (_, Base, enter) => {
+  it("a plugin's onAuth and the room's own still run, and the account stays", async () => {
+    const accounts = [];
+    class BanMallory extends RoomPlugin {
+      pluginName = 'ban';
+      onAuth(client) {
+        if (client.auth.id === 'mallory') throw new ServerError(403, 'banned');
+      }
+    }
+    class Club extends Base {
+      plugins = definePlugins([new BanMallory()]);
+      static async onAuth(id) {
+        return { id };
+      }
+      onAuth(_client, { password }) {
+        return password === 'open' && { id: 'another' };
+      }
+      onJoin(client, _options, auth) {
+        accounts.push(client.auth, auth);
+      }
+    }
+    const server = await serveBank({}, { rooms: { bank: Club } });
+    const options = { password: 'open' };
+    await expect(enter(server, { token: 'mallory', options })).rejects.toThrow('banned');
+    await expect(enter(server, { token: 'ada', options: { password: 'shut' } })).rejects.toThrow('onAuth failed');
+    await enter(server, { token: 'ada', options });
+    expect(accounts).toEqual([{ id: 'ada' }, { id: 'ada' }]);
+  });
+
+  async function serveLoading(options?) {
+    const [loaded, loading, rooms] = [new Deferred(), [], []];
+    class Unique extends Base {
+      plugins = definePlugins([new UniqueSessionPlugin(options)]);
+      static async onAuth(id) {
+        return { id };
+      }
+      onCreate() {
+        rooms.push(this);
+      }
+      async onJoin(client, { waits }) {
+        loading.push(client);
+        if (waits) await loaded;
+      }
+    }
+    const server = await serveBank({}, { rooms: { bank: Unique } });
+    const clients = () => rooms.flatMap((room) => [...room.clients]);
+    return { server, loaded, loading, clients };
+  }
+
+  const slowly = { token: 'ada', options: { waits: true } };
+
+  it.each(['joinOrCreate', 'create'])('UniqueSessionPlugin lets in one of three that %s at once', async (method) => {
+    const { server, loaded, clients } = await serveLoading();
+    const joins = Promise.allSettled([1, 2, 3].map(() => enter(server, { ...slowly, method })));
+    await eventually(() => expect(clients()).toHaveLength(3));
+    await enter(server, { token: 'grace', options: {} });
+    loaded.resolve();
+    expect((await joins).flatMap(({ reason }) => reason?.message ?? [])).toEqual([
+      'already_in_room',
+      'already_in_room',
+    ]);
+  });
+
+  it('UniqueSessionPlugin replaces all but one of three that join at once', async () => {
+    const { server, loaded, clients } = await serveLoading({ onDuplicate: 'replace' });
+    const joins = Promise.allSettled([1, 2, 3].map(() => enter(server, slowly)));
+    await eventually(() => expect(clients()).toHaveLength(3));
+    loaded.resolve();
+    await joins;
+    await eventually(() => expect(clients()).toHaveLength(1));
+  });
+
+  it('an onJoin that hangs keeps its account out only while its socket is open', async () => {
+    const { server, loaded, loading } = await serveLoading();
+    const hanging = enter(server, slowly).catch(() => {});
+    await eventually(() => expect(loading).toHaveLength(1));
+    loading[0].ref.terminate();
+    const { sessionId } = await enter(server, { token: 'ada', options: {} });
+    expect(loading[1].sessionId).toBe(sessionId);
+    loaded.resolve();
+    await hanging;
+  });
+});
+
+it("runs a plugin's onAuth after a static one without serve too", async () => {
+  class Club extends bankRoom() {
+    plugins = definePlugins([new Ban()]);
+    static async onAuth() {
+      return { id: 'mallory' };
+    }
+  }
+  await expect((await simulated(Club)).join()).rejects.toThrow('banned');
 });
 
 describe('UniqueSessionPlugin counts a session that is in its grace', () => {

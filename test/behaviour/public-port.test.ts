@@ -126,6 +126,24 @@ describe('the public port', () => {
     }
   });
 
+  it('counts guesses on the socket among them, and still opens one that has a seat', async () => {
+    const server = await serveBank({ MATCHMAKING_PER_MINUTE: '2' });
+    const room = await joinBank(server);
+    const guess = (roomId) =>
+      new Promise((resolve) => {
+        new WebSocket(`${server.url}/a/${roomId}?sessionId=${room.sessionId}&reconnectionToken=guess`)
+          .on('close', resolve)
+          .on('error', ({ message }) => resolve(Number(message.slice(-3))));
+      });
+    const answers = [];
+    for (const roomId of [room.roomId, 'nowhere', room.roomId, 'nowhere']) answers.push(await guess(roomId));
+    expect(answers).toEqual([4003, 4003, 429, 429]);
+
+    room.drop();
+    await eventually(() => expect(room.status).toBe('connected'));
+    expect((await joinBank(server)).roomId).toBe(room.roomId);
+  });
+
   it('gives a tenth of that rate to creating rooms', async () => {
     const server = await serveBank({ MATCHMAKING_PER_MINUTE: '20' });
     expect(await statuses(times(3, () => matchmake(server, 'create/bank')))).toEqual([200, 200, 429]);
@@ -171,7 +189,7 @@ describe('the public port', () => {
     expect(refused.message).toContain('403');
   });
 
-  it("lets a page that may join read the game's routes, with no credentials of a site that is not listed", async () => {
+  it("lets listed sites read the game's routes, or with no list a developer's pages, without their credentials", async () => {
     const express = (app) =>
       app.post('/sign-in', ({ headers }, response) => response.json([headers.cookie, headers.authorization]));
     const origin = 'http://localhost:5173';
@@ -189,6 +207,13 @@ describe('the public port', () => {
     expect(await ask(open, 'OPTIONS', preflight)).toMatchObject({ reader: origin, allowed: 'content-type,x-game' });
     expect(await ask(open, 'POST', signedIn)).toMatchObject({ reader: origin, heard: '[null,null]' });
     expect((await ask(open, 'POST', { origin, authorization: 'Bearer a' })).heard).toBe('[null,"Bearer a"]');
+    for (const near of ['http://127.0.0.1:4173', 'http://[::1]:5173', 'http://192.0.2.7:5173'])
+      expect((await ask(open, 'POST', { origin: near, host: '192.0.2.7:2567' })).reader).toBe(near);
+    for (const far of ['https://elsewhere.example', 'http://localhost.example', 'http://127.0.0.1.example', 'null'])
+      expect(await ask(open, 'POST', { ...signedIn, origin: far })).toMatchObject({
+        reader: undefined,
+        heard: '[null,null]',
+      });
     const form = { ...signedIn, 'sec-fetch-mode': 'navigate' };
     expect(await ask(open, 'POST', form)).toMatchObject({ reader: undefined, heard: kept });
     await open.close();

@@ -54,6 +54,7 @@ describe("a server's settings", () => {
     ['MATCHMAKING_PER_MINUTE', '0', /from 1/],
     ['TRUST_PROXY', 'true', /number of proxies/],
     ['DRAIN_SECONDS', '30s', /no unit/],
+    ['ROOM_CREATION_SECONDS', '0', /from 1 to/],
     ['ALLOWED_ORIGINS', 'example.com', /https:\/\/example\.com/],
     ['ALLOWED_ORIGINS', 'https://*.example.com', /origins/],
     ['ALLOWED_ORIGINS', 'https://example.com/play', /origins/],

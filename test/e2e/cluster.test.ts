@@ -145,6 +145,36 @@ describe('two processes on Redis', () => {
     expect(await hostOf(await waiting)).toBe(survivor);
   });
 
+  it('make the room elsewhere when the one that was making it starts to drain', async () => {
+    const { servers, hostOf, spread } = await startCluster({ DRAIN_SECONDS: '60' });
+    await spread();
+    const busier = await hostOf(await joinBank(servers[0], { method: 'create' }));
+    const maker = servers.find((server) => server !== busier);
+    const joining = joinBank(busier, { options: { ms: 3000 } }, 'slow');
+    await maker.printed(/loading/);
+    void maker.stop('SIGTERM');
+    const { roomId } = await joining;
+    await busier.printed(new RegExp(`"roomId":"${roomId}".*a client joined`));
+  });
+
+  it('share out rooms that are made side by side', async () => {
+    const { servers, hostOf } = await startCluster({ MAX_ROOMS: '4' });
+    const create = () => joinBank(servers[0], { method: 'create', options: { ms: 1000 } }, 'slow');
+    const hosts = await Promise.all(Array.from({ length: 8 }, () => create().then(hostOf)));
+    expect(hosts.filter((host) => host === servers[0])).toHaveLength(4);
+  });
+
+  it('let one account past UniqueSessionPlugin once, when it joins a room of each at the same time', async () => {
+    const { servers, hostOf } = await startCluster();
+    const open = (token) => joinBank(servers[0], { method: 'create', token }, 'unique');
+    const rooms = [await open('red'), await open('blue')];
+    expect(await hostOf(rooms[0])).not.toBe(await hostOf(rooms[1]));
+    const joins = rooms.map(({ roomId }) => joinBank(servers[0], { method: 'joinById', token: 'ada' }, roomId));
+    expect((await Promise.allSettled(joins)).flatMap(({ reason }) => reason?.message ?? [])).toEqual([
+      'already_in_room',
+    ]);
+  });
+
   it.each(['the process that it first asked', 'Redis'])('take a client back when %s is down', async (down) => {
     const { redis, servers, spread } = await startCluster();
     const [, room] = await spread();

@@ -1,12 +1,14 @@
 // The server that tests run in a process of its own.
 import { pbkdf2 } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { matchMaker, ServerError } from '@colyseus/core';
+import { definePlugins, matchMaker, ServerError } from '@colyseus/core';
+import { UniqueSessionPlugin } from 'colyseus/plugins/unique-session';
 import { serve } from 'shapewire/server';
 import { bankRoom } from './served.ts';
 
 class Bank extends bankRoom() {
   onJoin(_, options) {
+    for (let line = 0; line < (options.kilobytesToLog ?? 0); line++) this.log.info({ line }, 'x'.repeat(900));
     if (options.fault === 'rejection') void Promise.reject(new Error('a forgotten await'));
     if (options.fault === 'exception')
       setTimeout(() => {
@@ -49,10 +51,23 @@ class Slow extends bankRoom() {
   }
 }
 
+class Unique extends bankRoom() {
+  plugins = definePlugins([new UniqueSessionPlugin()]);
+  static async onAuth(id) {
+    return { id };
+  }
+  onJoin() {
+    return sleep(500);
+  }
+}
+
 // Seats a client as a game's own route would.
 const express = (app) =>
   app.post('/seat/:ms', async ({ params }, response) =>
     response.json(await matchMaker.joinOrCreate('slow', { ms: Number(params.ms) })),
   );
 
-await serve({ express, rooms: { bank: Bank, slow: Slow, careless: Careless, carelessEarly: CarelessEarly } });
+await serve({
+  express,
+  rooms: { bank: Bank, slow: Slow, unique: Unique, careless: Careless, carelessEarly: CarelessEarly },
+});

@@ -51,6 +51,7 @@ export function start(cwd: string, [program, ...args]: readonly string[], env = 
     stop,
     signal: (signal: NodeJS.Signals) => void child.kill(signal),
     output: () => output,
+    stdout: child.stdout,
     /** Throws if a line is not JSON. */
     logs: () =>
       output

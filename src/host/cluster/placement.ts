@@ -12,10 +12,12 @@ interface Order {
   readonly roomId: string;
 }
 
-/** With neither member, the maker is still at work. */
+/** With no member, the maker is still at work. */
 interface Report {
   readonly room?: IRoomCache;
   readonly error?: { readonly code: number; readonly message: string };
+  /** The maker has begun to shut down, and takes no more rooms. */
+  readonly declined?: true;
 }
 
 const ordersFor = (processId: string): string => `shapewire:orders:${processId}`;
@@ -30,9 +32,10 @@ const make = ({ roomName, options, roomId }: Order): Promise<IRoomCache> =>
 async function fill(order: Order): Promise<void> {
   const report = (news: Report): void => unawaited(matchMaker.presence.publish(reportsOn(order.roomId), news));
   const beating = setInterval(() => report({}), BEAT_MS).unref();
-  const outcome = await make(order).then(
+  const outcome: Report = await make(order).then(
     (room) => ({ room }),
-    ({ code, message }) => ({ error: { code, message } }),
+    ({ code, message }): Report =>
+      matchMaker.state === matchMaker.MatchMakerState.SHUTTING_DOWN ? { declined: true } : { error: { code, message } },
   );
   clearInterval(beating);
   report(outcome);
@@ -47,7 +50,7 @@ async function place(order: Order, processId: string): Promise<Report | undefine
       let silence = 0;
       const hear = (report: Report): void => {
         silence = 0;
-        if (report.room || report.error) resolve(report);
+        if (report.room || report.error || report.declined) resolve(report);
       };
       presence.subscribe(reportsOn(order.roomId), hear).then(() => {
         unawaited(presence.publish(ordersFor(processId), order));
@@ -65,15 +68,31 @@ export async function takeOrders(): Promise<void> {
   await matchMaker.presence.subscribe(ordersFor(matchMaker.processId), fill);
 }
 
-/** Makes a room in the process that has the fewest, however long its `onCreate` takes. */
-export async function createRoomInCluster(roomName: string, options: object): Promise<IRoomCache> {
-  const order = { roomName, options, roomId: generateId() };
-  const processId = await matchMaker.selectProcessIdToCreateRoom(roomName, options);
+async function makeIn(processId: string, order: Order): Promise<IRoomCache> {
   if (processId === matchMaker.processId) return make(order);
   const { room, error } = (await place(order, processId)) ?? {};
   if (room) return room;
   if (error) throw new ServerError(error.code, error.message);
-  // If it is alive, it puts itself back. Its room then has this one's id, and only one of the two is kept.
+  // One that was only slow puts itself back. Its room then has this one's id, and only one of the two is kept.
   await matchMaker.stats.excludeProcess(processId);
   return make(order);
+}
+
+/** By process, this one's orders that are not yet filled. Colyseus counts a room only once its `onCreate` is over. */
+const unfilled = new Map<string, number>();
+
+function countUnfilled(processId: string, step: number): void {
+  const count = (unfilled.get(processId) ?? 0) + step;
+  if (count > 0) unfilled.set(processId, count);
+  else unfilled.delete(processId);
+}
+
+/** Makes a room in the process that has the fewest, and waits for as long as that one is at work. */
+export async function createRoomInCluster(roomName: string, options: object): Promise<IRoomCache> {
+  const [emptiest] = (await matchMaker.stats.fetchAll())
+    .map(({ processId, roomCount }) => ({ processId, rooms: roomCount + (unfilled.get(processId) ?? 0) }))
+    .sort((a, b) => a.rooms - b.rooms);
+  const processId = emptiest?.processId ?? matchMaker.processId;
+  countUnfilled(processId, 1);
+  return makeIn(processId, { roomName, options, roomId: generateId() }).finally(() => countUnfilled(processId, -1));
 }

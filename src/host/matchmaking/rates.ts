@@ -1,4 +1,5 @@
-import type { Request, RequestHandler } from 'express';
+import type { IncomingMessage } from 'node:http';
+import type { RequestHandler } from 'express';
 import { ipKeyGenerator, MemoryStore, type Options, rateLimit } from 'express-rate-limit';
 import { refuse } from '../refuse.ts';
 import type { ServerSettings } from '../settings.ts';
@@ -7,7 +8,7 @@ import { addressOf } from '../visitors.ts';
 const WINDOW_MS = 60_000;
 export const TOO_MANY = 'too many matchmaking requests (MATCHMAKING_PER_MINUTE)';
 
-const keyOf = (request: Request, { TRUST_PROXY }: ServerSettings): string =>
+const keyOf = (request: IncomingMessage, { TRUST_PROXY }: ServerSettings): string =>
   ipKeyGenerator(addressOf(request, TRUST_PROXY));
 
 /** Lets an address make this share of MATCHMAKING_PER_MINUTE requests. */
@@ -21,7 +22,7 @@ export function limited(settings: ServerSettings, share: number): RequestHandler
   });
 }
 
-/** The reconnections of each address that failed. They have a rate of their own, so expired tokens block no join. */
+/** An address's reconnections and sockets that found no seat. With a rate of their own, they block no join. */
 export class Guesses {
   private readonly settings: ServerSettings;
   private readonly store = new MemoryStore();
@@ -31,13 +32,13 @@ export class Guesses {
     this.store.init({ windowMs: WINDOW_MS } as Options);
   }
 
-  async areUsedUp(request: Request): Promise<boolean> {
+  async areUsedUp(request: IncomingMessage): Promise<boolean> {
     const { totalHits = 0, resetTime = 0 } = (await this.store.get(keyOf(request, this.settings))) ?? {};
     return totalHits >= this.settings.MATCHMAKING_PER_MINUTE && Number(resetTime) > Date.now();
   }
 
   /** Counts one, and says whether it was within the rate. */
-  async count(request: Request): Promise<boolean> {
+  async count(request: IncomingMessage): Promise<boolean> {
     const { totalHits } = await this.store.increment(keyOf(request, this.settings));
     return totalHits <= this.settings.MATCHMAKING_PER_MINUTE;
   }

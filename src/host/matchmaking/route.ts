@@ -1,12 +1,13 @@
-import { type AuthContext, createAuthContext, ErrorCode, matchMaker } from '@colyseus/core';
+import { type AuthContext, createAuthContext, ErrorCode, matchMaker, Room } from '@colyseus/core';
 import express, { type Request, type Response, type Router } from 'express';
 import { faultLogger, logger } from '../../colyseus/logger.ts';
+import { listingOf } from '../../colyseus/matchmaker-internals.ts';
 import { allowCrossOrigin } from '../cross-origin.ts';
 import { refuse } from '../refuse.ts';
 import { secretsOf, without } from '../secrets.ts';
 import type { ServerSettings } from '../settings.ts';
 import { vet } from '../visitors.ts';
-import { Guesses, limited, TOO_MANY } from './rates.ts';
+import { type Guesses, limited, TOO_MANY } from './rates.ts';
 import type { Seating } from './seating.ts';
 
 const BODY_BYTES = 16 * 1024;
@@ -17,6 +18,7 @@ const CREATE_SHARE = 0.1;
 export interface MatchmakingHost {
   readonly settings: ServerSettings;
   readonly seating: Seating;
+  readonly guesses: Guesses;
   /** Why this process takes no new players, if it does not. */
   whyUnready(): string | undefined;
   /** Hears why, each time that it stops taking them. Returns a function that ends this. */
@@ -88,12 +90,25 @@ function closingOf(response: Response): AbortSignal {
   return closing.signal;
 }
 
+/** What `matchMaker.reconnect` gives for a room of this process, less the line that it logs for each failure. */
+function heldSeatIn(room: Room, token: unknown): object | undefined {
+  const mayTry = typeof token === 'string' && matchMaker.controller.exposedMethods.includes('reconnect');
+  const sessionId = mayTry && room.checkReconnectionToken(token);
+  return sessionId ? matchMaker.buildSeatReservation(listingOf(room), sessionId) : undefined;
+}
+
 /** Only a failure counts against the address, so that a network's players all come back from a blink. */
-async function resume(host: MatchmakingHost, guesses: Guesses, request: Request, signal: AbortSignal): Promise<Answer> {
+async function resume(host: MatchmakingHost, request: Request, signal: AbortSignal): Promise<Answer> {
+  const { guesses } = host;
   const tooMany = { status: 429, message: TOO_MANY };
+  const isPastRate = await guesses.areUsedUp(request);
   // A player may come back to a room here for as long as it runs. A try at any other room costs Redis some work.
-  const isHere = matchMaker.getLocalRoomById(String(request.params.room)) !== undefined;
-  if (!isHere && (await guesses.areUsedUp(request))) return tooMany;
+  const room = matchMaker.getLocalRoomById(String(request.params.room));
+  const isHere = room instanceof Room;
+  if (isPastRate) {
+    const seat = isHere && heldSeatIn(room, request.body?.reconnectionToken);
+    return seat ? { seat, status: 200, message: '' } : tooMany;
+  }
   const answer = await (isHere ? seatFor : seatWhileReady)(host, request, signal);
   return answer.seat || answer.status === 503 || (await guesses.count(request)) ? answer : tooMany;
 }
@@ -102,7 +117,6 @@ async function resume(host: MatchmakingHost, guesses: Guesses, request: Request,
 export function matchmaking(host: MatchmakingHost): Router {
   const { settings } = host;
   const [limitAll, limitCreating] = [limited(settings, 1), limited(settings, CREATE_SHARE)];
-  const guesses = new Guesses(settings);
   const router = express.Router();
   router.use((request, response, next) => {
     if (request.method === 'POST') response.once('finish', () => host.onAnswered(response.statusCode));
@@ -117,7 +131,7 @@ export function matchmaking(host: MatchmakingHost): Router {
     async (request, response) => {
       const signal = closingOf(response);
       const { seat, status, message } = await (request.params.method === 'reconnect'
-        ? resume(host, guesses, request, signal)
+        ? resume(host, request, signal)
         : seatWhileReady(host, request, signal));
       if (seat) response.json(seat);
       else refuse(response, status, message);

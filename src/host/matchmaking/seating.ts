@@ -1,5 +1,6 @@
 import { type AuthContext, ErrorCode, matchMaker, ServerError } from '@colyseus/core';
-import { type Acquire, creationLockName } from '../../colyseus/matchmaker-internals.ts';
+import type { Acquire } from '../../colyseus/locks.ts';
+import { creationLockName } from '../../colyseus/matchmaker-internals.ts';
 import { type Applicant, type CreateRoom, WaitingList } from './waiting-list.ts';
 
 export interface SeatRequest {
