@@ -40,6 +40,11 @@ export class EntityChecks {
     return slot;
   }
 
+  whyNotOwned(session: Session, slot: number, epoch: number): Denial | undefined {
+    if (slot === 0 || this.store.ownerSlotOf(slot) !== session.slot) return NOT_OWNER;
+    return this.store.epochAt(slot) === epoch ? undefined : STALE;
+  }
+
   /** A client's stored value as a game's value, with each entity in it checked. */
   load(connection: Connection, codec: Codec, stored: unknown): unknown {
     if (!codec.is.load) return stored;
@@ -57,10 +62,5 @@ export class EntityChecks {
       return store.handleAt(created);
     const entity = store.entityOf(netId);
     return entity && connection.shows(netId) ? entity : undefined;
-  }
-
-  private whyNotOwned(session: Session, slot: number, epoch: number): Denial | undefined {
-    if (slot === 0 || this.store.ownerSlotOf(slot) !== session.slot) return NOT_OWNER;
-    return this.store.epochAt(slot) === epoch ? undefined : STALE;
   }
 }

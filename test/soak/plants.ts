@@ -14,7 +14,6 @@ import { InboundStream } from '../../src/gate/streams.ts';
 import { Encoders } from '../../src/replication/encode/encoders.ts';
 import { Placement } from '../../src/replication/interest/placement.ts';
 import { Joins } from '../../src/room/joins.ts';
-import { slotOf } from '../../src/wire/net-id.ts';
 import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
 import { breakMethod, faultIn, type Plant } from '../support/planting.ts';
@@ -29,13 +28,9 @@ export const PLANTS: Record<string, Plant> = {
     return drained;
   }),
   'client-never-settles': faultIn(Writes, 'flush', /differences on tick/, (_, flush, _now, settle) => flush(0, settle)),
-  'epoch-unchecked': faultIn(EntityChecks, 'owned', /from an earlier epoch landed/, (_, owned, ...claim) => {
-    try {
-      return owned(...claim);
-    } catch (error) {
-      if (error.code !== 'staleEpoch') throw error;
-      return slotOf(claim[1].netId);
-    }
+  'epoch-unchecked': faultIn(EntityChecks, 'whyNotOwned', /from an earlier epoch landed/, (_, whyNot, ...claim) => {
+    const denial = whyNot(...claim);
+    return denial?.code === 'staleEpoch' ? undefined : denial;
   }),
   'scopes-ignored': faultIn(Placement, 'scopeOf', /may not see it|hidden text/, () => 0),
 
