@@ -82,7 +82,7 @@ export class DatagramPath {
     if (this.unanswered === MOST_UNANSWERED) this.set('datagrams are not getting through');
     this.unanswered++;
     this.probedAt = now;
-    this.host.sendPacket({ kind: 'ping', id: now >>> 0 }, true);
+    this.host.sendPacket({ kind: 'ping', id: now >>> 0, received: 0 }, true);
   }
 
   close(): void {

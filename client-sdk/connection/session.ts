@@ -1,6 +1,7 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
 import { CLIENT_PREFIX, type ClientPacket, chargeOf, writePacket } from '../../src/protocol/client-packets.ts';
 import { type Control, readControl, type Welcome } from '../../src/protocol/control.ts';
+import { isPart } from '../../src/protocol/flow.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
 import { LEAST_CHARGE } from '../../src/protocol/stream.ts';
@@ -9,6 +10,7 @@ import { boundedLog } from './bounded-log.ts';
 import { type Conditions, Network, type Pipe } from './conditions.ts';
 import { DatagramPath, type DatagramPathHost } from './datagram-path.ts';
 import { type Dialer, JoinError, type Socket, type SocketEvents } from './dialer.ts';
+import { Intake } from './intake.ts';
 
 export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
 
@@ -72,6 +74,7 @@ export class Session implements DatagramPathHost {
   /** The events of the socket in use. Those of any other are ignored. */
   private events: SocketEvents | undefined;
   private network: Network | undefined;
+  private readonly intake = new Intake((received) => this.sendPacket({ kind: 'ack', received }, false));
   /** Seconds for which the room keeps a dropped player. */
   private grace = 0;
   private leaving = false;
@@ -119,6 +122,7 @@ export class Session implements DatagramPathHost {
     this.cancelTimer?.();
     this.socket = socket;
     this.unansweredPings = 0;
+    this.intake.restart();
     this.isOpen = true;
     this.sendPacket(this.host.hello(), false);
   }
@@ -191,7 +195,7 @@ export class Session implements DatagramPathHost {
     // Counted, not timed, so that a tab that was asleep does not take its own silence for the server's.
     if (this.unansweredPings++ >= MOST_UNANSWERED_PINGS) this.drop();
     this.pingedAt = now;
-    this.sendPacket({ kind: 'ping', id: Math.floor(now * 16) >>> 0 }, false);
+    this.sendPacket({ kind: 'ping', id: Math.floor(now * 16) >>> 0, received: this.intake.received }, false);
   }
 
   /** Gives up the socket, and resumes on a new one if the room allows it. */
@@ -217,8 +221,12 @@ export class Session implements DatagramPathHost {
     this.traffic.bytesIn += bytes.length;
     this.unansweredPings = 0;
     try {
-      if (bytes[0] !== CONTROL_PACKET) this.host.frame(bytes);
-      else if (bytes.length > 1) this.control(readControl(bytes));
+      if (bytes[0] !== CONTROL_PACKET || isPart(bytes)) {
+        const frame = this.intake.take(bytes);
+        if (frame) this.host.frame(frame);
+      } else if (bytes.length > 1) {
+        this.control(readControl(bytes));
+      }
     } catch (error) {
       // Later frames build on the one that was refused, so the replica starts again from a new connection.
       this.report(error);

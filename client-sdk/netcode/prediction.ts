@@ -73,6 +73,7 @@ export class Predictor implements Prediction<Values, Values> {
   private sentAt = -Infinity;
   private sentUnreliably = false;
   private acknowledgedAt = -Infinity;
+  private applied = 0;
   private updatedAt = NaN;
   /** How far the last step reaches past the present. */
   private aheadMs = 0;
@@ -127,9 +128,11 @@ export class Predictor implements Prediction<Values, Values> {
 
   /** Starts again from the server's state after input `applied`, and replays the inputs since. */
   acknowledge(applied: number, stored: unknown, tick: number): void {
-    if (tick <= this.acknowledgedAt) return;
+    // One that waited for the socket comes with a later tick than its own, and several may come with the same.
+    if (tick < this.acknowledgedAt || applied < this.applied) return;
     const first = this.acknowledgedAt === -Infinity;
     this.acknowledgedAt = tick;
+    this.applied = applied;
     this.pending.splice(0, Math.max(0, this.pending.length - (this.numbered - applied)));
     const before = this.predicted;
     this.predicted = this.load(stored);
@@ -176,6 +179,7 @@ export class Predictor implements Prediction<Values, Values> {
   /** A connection numbers its inputs from 1. */
   reset(): void {
     this.pending = [];
+    this.applied = 0;
     this.numbered = this.sent = 0;
   }
 

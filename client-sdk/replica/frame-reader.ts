@@ -131,7 +131,7 @@ export class FrameReader {
     if (note === Note.clock) ({ tick: this.context.tick, dilation: this.dilation } = readClock(reader));
     else if (note === Note.text) this.texts.define(reader);
     else if (note === Note.forgetTexts) this.texts.forget();
-    else this.notes.read(reader, note);
+    else if (note !== Note.ask) this.notes.read(reader, note);
   }
 
   private rowAt(slot: number): Row {

@@ -7,9 +7,16 @@ const colyseus = internalsOf(Room.prototype);
 /** Colyseus counts a packet before it looks at its kind, and ignores one of this. */
 const BLANK = Buffer.of(0);
 
-/** The rest keep the connection going, and are sent also while the player does nothing. */
-export const isPlay = (kind: number): boolean =>
-  kind !== PacketKind.hello && kind !== PacketKind.ping && kind !== PacketKind.channel && kind !== PacketKind.offer;
+/** These keep the connection going, and are sent also while the player does nothing. */
+const UPKEEP: readonly number[] = [
+  PacketKind.hello,
+  PacketKind.ping,
+  PacketKind.ack,
+  PacketKind.channel,
+  PacketKind.offer,
+];
+
+export const isPlay = (kind: number): boolean => !UPKEEP.includes(kind);
 
 /** Tells Colyseus of the packets and ticks that do not go through it, for its plugins, limits and test helpers. */
 export class Activity {

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import type { Socket } from 'node:net';
 import { z } from 'zod';
-import type { DatagramSocket } from '../room/connection.ts';
 import type { Log } from '../room/reporter.ts';
+import type { DatagramSocket } from '../room/socket.ts';
 import { DatagramPeer, loadWebRtc, type WebRtc } from './datagram-peer.ts';
 import { cleanOffer } from './sdp.ts';
 import { isWildcard, placeFor, type UdpPlace } from './udp-place.ts';

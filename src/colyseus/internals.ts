@@ -33,6 +33,10 @@ export const internalsOf = (room: object): RoomInternals => room as RoomInternal
 export interface SocketInternals {
   readonly readyState?: number;
   readonly bufferedAmount?: number;
+  /** How many of the transport's pings are unanswered. It cuts the socket at two. */
+  pingCount?: number;
+  /** The simulator's sockets have this, where their link has no limit. */
+  readonly firstWindow?: number;
   readonly _socket?: Socket;
   /** `_maxPayload` is 0 where there is no limit. */
   readonly _receiver?: { _maxPayload: number };

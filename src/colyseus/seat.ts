@@ -160,10 +160,13 @@ export class Seat {
     const connection: Connection = connections.open(this.session, {
       client,
       datagrams,
+      firstWindow: socket.firstWindow,
       send: (bytes) => client.raw(bytes),
       buffered: () => socket.bufferedAmount ?? 0,
+      progressed: () => void (socket.pingCount &&= 0),
       close: (reason) => this.expel(client, reason),
     });
+    client.ref.on('pong', () => connection.downlink.noteReading());
     this.datagrams?.close();
     this.client = client;
     this.connection = connection;

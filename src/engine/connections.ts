@@ -3,9 +3,10 @@ import { type Control, writeControl } from '../protocol/control.ts';
 import { DatagramKind } from '../protocol/datagrams.ts';
 import type { CloseReason } from '../protocol/refusal.ts';
 import type { Replication } from '../replication/replication.ts';
-import { Connection, type Socket } from '../room/connection.ts';
+import { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
+import type { Socket } from '../room/socket.ts';
 import { ByteWriter } from '../wire/writer.ts';
 
 type Parts = Pick<
@@ -57,10 +58,12 @@ export class Connections implements Iterable<Connection> {
 
   /** A session has one connection at a time. */
   open(session: Session, socket: Socket): Connection {
-    const { limits, players } = this.parts;
+    const { players } = this.parts;
     const earlier = this.bySession.get(session);
     if (earlier) this.close(earlier);
-    const connection = new Connection(session, socket, limits, (each, reason) => this.expelled.push([each, reason]));
+    const connection = new Connection(session, socket, this.parts, (each, reason) =>
+      this.expelled.push([each, reason]),
+    );
     this.bySession.set(session, connection);
     if (session.state === 'dropped') players.resume(session);
     return connection;
@@ -100,7 +103,7 @@ export class Connections implements Iterable<Connection> {
   /** The client is leaving. It is owed no state, but may be owed answers. */
   release(connection: Connection): Promise<void> | undefined {
     if (connection.isOpen) this.parts.gate.runWaiting(connection);
-    if (connection.queuedBytes > 0) return this.closeAfterLastFrame(connection);
+    if (connection.messages.bytes > 0) return this.closeAfterLastFrame(connection);
     if (connection.state !== 'closing') this.close(connection);
     return undefined;
   }
@@ -180,7 +183,7 @@ export class Connections implements Iterable<Connection> {
   }
 
   private greet(connection: Connection, hash: string, resuming: boolean): void {
-    const { game, layout, limits, gate, replication } = this.parts;
+    const { game, layout, limits, time, gate, replication } = this.parts;
     const { session, socket } = connection;
     if (hash !== '' && hash !== game.hash) {
       this.tell(connection, this.mismatch);
@@ -190,6 +193,8 @@ export class Connections implements Iterable<Connection> {
     if (connection.isOpen) return;
     const { messageBytes, bytesPerSecond, messageRate, messageBurst, callsInFlight, callTimeout, reconnectionGrace } =
       limits;
+    const joinedAt = this.awaitingHello.get(connection);
+    if (joinedAt !== undefined) connection.downlink.measureRoundTrip(time.now - joinedAt);
     this.awaitingHello.delete(connection);
     connection.welcome(replication.connect(connection, resuming));
     const receipt = gate.connect(connection, resuming);
@@ -221,9 +226,12 @@ export class Connections implements Iterable<Connection> {
   ): void {
     const { gate, log, reporter, time } = this.parts;
     const { datagrams } = connection.socket;
-    if (packet.kind === 'ping') {
+    if (packet.kind === 'ack') {
+      connection.downlink.acknowledge(packet.received);
+    } else if (packet.kind === 'ping') {
+      if (!unreliably) connection.downlink.acknowledge(packet.received);
       if (unreliably) datagrams?.send(new ByteWriter().u8(DatagramKind.pong).varUInt(packet.id).take());
-      else if (!connection.isBackedUp())
+      else if (!connection.downlink.isBackedUp())
         this.tell(connection, {
           type: 'pong',
           id: packet.id,

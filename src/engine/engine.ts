@@ -36,7 +36,7 @@ export class Engine<G extends Game = Game> {
   constructor(compiled: CompiledGame, { hooks, log, now, firstTick = 1, firstGeneration = 0 }: EngineOptions) {
     const { game, layout, settings, archetypes, grid, viewGrid, settleTicks } = compiled;
     const { limits, viewRadius, bytesPerSecond, tickRate } = settings;
-    const time = { tick: firstTick, now, dilation: 1, seconds: 1 / tickRate };
+    const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate };
     const model = buildModel({ game, layout, limits, grid, viewGrid, time, log }, { archetypes, firstGeneration });
     const gate = new Gate(model, hooks, settleTicks);
     const replication = new Replication(model, {
@@ -88,6 +88,7 @@ export class Engine<G extends Game = Game> {
     const changed = this.model.attendance.pass(this.time.seconds * 1000);
     if (changed.length > 0) this.model.moves.followAttendance(changed);
     this.gate.beginTick();
+    this.replication.noteHandlersWrites();
   }
 
   endTick(): void {
@@ -119,6 +120,7 @@ export class Engine<G extends Game = Game> {
   private moveTimeTo(now: number): void {
     const { time } = this;
     const stalledMs = now - time.now - time.seconds * 1000;
+    time.running += now - time.now - Math.max(0, stalledMs);
     time.now = now;
     if (stalledMs > LEAST_STALL_MS) this.gate.noteStall(stalledMs);
   }

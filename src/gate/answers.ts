@@ -1,8 +1,9 @@
-import { writeValue } from '../codec/codec.ts';
+import { loadValue, writeValue } from '../codec/codec.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { writeRefused, writeRefusedCall, writeReplyHead } from '../protocol/notes.ts';
 import { Refusal } from '../protocol/refusal.ts';
-import { type Connection, NO_ENTITIES } from '../room/connection.ts';
+import type { Connection } from '../room/connection.ts';
+import { NO_ENTITIES, type TickSpan } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { ByteWriter } from '../wire/writer.ts';
@@ -17,6 +18,8 @@ export interface Origin {
   readonly call: number;
   /** A message's name, a field's, or empty. */
   readonly subject: string;
+  /** The tick on which it came. */
+  readonly tick: number;
 }
 
 type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 'reporter'> & {
@@ -37,11 +40,14 @@ export class Answers {
     this.parts = parts;
   }
 
-  reply({ connection, call }: Origin, message?: MessageLayout, stored?: unknown): void {
-    const { store, time } = this.parts;
-    writeReplyHead(this.begin(), call, message?.index);
-    if (message) writeValue(this.writer, message.reply, stored, store.context);
-    this.send(connection, time.tick);
+  reply(origin: Origin, message?: MessageLayout, stored?: unknown): void {
+    const about: number[] = [];
+    writeReplyHead(this.begin(), origin.call, message?.index);
+    if (message) {
+      writeValue(this.writer, message.reply, stored, this.parts.store.context);
+      loadValue(message.reply, stored, (netId) => about.push(netId));
+    }
+    origin.connection.send({ bytes: this.writer.take(), about, handled: this.spanOf(origin) });
   }
 
   /** Counts a refusal, and tells nobody. */
@@ -76,8 +82,9 @@ export class Answers {
     stream?.noteRefusal(subject, code, refusal.message);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
-    const afterTick = error instanceof Denial ? -1 : this.parts.time.tick;
-    this.send(stream?.connection ?? connection, stream?.holdRefusalFor(afterTick) ?? afterTick);
+    const handled = error instanceof Denial ? null : this.spanOf(origin);
+    const message = { bytes: this.writer.take(), about: NO_ENTITIES, handled, isCounted: call === 0 };
+    (stream?.connection ?? connection).send(message);
   }
 
   holdAgainst(connection: Connection): void {
@@ -92,7 +99,7 @@ export class Answers {
     return this.writer;
   }
 
-  private send(connection: Connection, afterTick: number): void {
-    connection.send({ bytes: this.writer.take(), about: NO_ENTITIES, afterTick });
+  private spanOf({ tick }: Origin): TickSpan {
+    return { from: tick, to: this.parts.time.tick };
   }
 }

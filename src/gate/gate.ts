@@ -25,17 +25,19 @@ import { denySkipped, type InboundStream, Streams } from './streams.ts';
 import { type WriteCheck, WriteChecks } from './write-checks.ts';
 
 /** Packets about the connection itself, which the gate passes on once it has checked them. */
-export type ConnectionPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'channel' | 'offer' }>;
+export type ConnectionPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'ack' | 'channel' | 'offer' }>;
 
 /** Each second. A client needs one hello and one offer, and each change of channel is logged. */
-const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30 };
+const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30, ack: 30 };
 const CONNECTION_BURST = 60;
+const isAboutConnection = (packet: ClientPacket): packet is ConnectionPacket => packet.kind in CONNECTION_RATES;
 /**
  * zod lists every fault of a value, which can take ten times as long as passing it. So invalid packets may use
  * only a share of a client's bytes, and past that only short packets are read.
  */
 const INVALID_SHARE = 1 / 16;
 const SHORT_PACKET = 128;
+const LONGEST_ACK = 6;
 const BY_DATAGRAM = ['writes', 'inputs', 'ping'];
 
 /** The number of the call that a packet makes, so that even one that is not decoded can be answered. */
@@ -155,7 +157,7 @@ export class Gate {
       this.checkSize(connection.session, length, false);
       deliver();
     } catch (error) {
-      this.answers.refuse({ connection, call: 0, subject: '' }, error);
+      this.answers.refuse({ connection, call: 0, subject: '', tick: this.model.time.tick }, error);
     }
   }
 
@@ -163,13 +165,18 @@ export class Gate {
   receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean): ConnectionPacket | undefined {
     const { layout, time, stats } = this.model;
     const { session } = connection;
-    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '' };
+    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '', tick: time.tick };
     let packet: ClientPacket | undefined;
     const length = bytes.length - at;
     const { invalid } = stats.refusals;
     const carried = unreliably ? undefined : this.streams.of(connection);
     const stream = carried?.take(bytes, at) ? carried : undefined;
     try {
+      // The server chose how many of these there are, so they count against no limit.
+      if (bytes[at] === PacketKind.ack && !unreliably && length <= LONGEST_ACK && connection.downlink.expectsAck()) {
+        stats.bytesReceived.websocket += length;
+        return readPacket(new ByteReader(bytes, at), layout, this.context) as ConnectionPacket;
+      }
       const budget = this.checkSize(session, length, unreliably);
       if (length > SHORT_PACKET && this.invalidBytes(session).available(time.now) < 0)
         deny('byteRate', 'invalid packets may take a sixteenth of limits.bytesPerSecond');
@@ -177,7 +184,7 @@ export class Gate {
       // What only decoding shows is owed by the packets that follow.
       budget.spend(chargeOf(packet, length) - Math.max(length, LEAST_CHARGE), Infinity);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
-      if ('message' in packet) origin = { connection, call: origin.call, subject: packet.message.name };
+      if ('message' in packet) origin = { ...origin, subject: packet.message.name };
       return this.dispatch(origin, packet, stream);
     } catch (error) {
       if (!packet && bytes[at] === PacketKind.writes) this.corrections.correctAll(session);
@@ -216,7 +223,7 @@ export class Gate {
     stream: InboundStream | undefined,
   ): ConnectionPacket | undefined {
     const { connection } = origin;
-    if (packet.kind === 'hello' || packet.kind === 'ping' || packet.kind === 'channel' || packet.kind === 'offer') {
+    if (isAboutConnection(packet)) {
       this.rates.check(connection.session, packet.kind, CONNECTION_RATES[packet.kind], CONNECTION_BURST);
       return packet;
     }

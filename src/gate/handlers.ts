@@ -1,6 +1,7 @@
 import type { MessagePacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import type { Connection } from '../room/connection.ts';
+import { CALLS_REFUSED_ABOVE } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
 import { checkOutgoing } from '../room/outgoing.ts';
 import type { Session } from '../room/session.ts';
@@ -87,6 +88,8 @@ export class Handlers {
     if (packet.kind === 'call' && (this.inFlightCounts.get(session) ?? 0) >= limits.callsInFlight) {
       deny('tooManyCalls', `limits.callsInFlight is ${limits.callsInFlight}`);
     }
+    if (packet.kind === 'call' && !connection.messages.takesCalls)
+      deny('tooManyCalls', `more than ${CALLS_REFUSED_ABOVE} times limits.queuedBytes is waiting to be sent`);
     const payload = this.check(connection, packet);
     if (!coalesce) {
       this.run(origin, packet, payload);
@@ -183,7 +186,9 @@ export class Handlers {
     return waited;
   }
 
-  private countInFlight({ connection: { session } }: Origin, step: number): void {
+  private countInFlight({ connection }: Origin, step: number): void {
+    const { session } = connection;
+    connection.callsRunning += step;
     this.inFlightCounts.set(session, (this.inFlightCounts.get(session) ?? 0) + step);
   }
 }

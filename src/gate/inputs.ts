@@ -3,7 +3,8 @@ import type { InputsPacket } from '../protocol/client-packets.ts';
 import { Entry } from '../protocol/datagrams.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { writeUnreliableNote } from '../protocol/notes.ts';
-import { type Connection, NO_ENTITIES } from '../room/connection.ts';
+import type { Connection } from '../room/connection.ts';
+import { NO_ENTITIES } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Message } from '../shape/messages.ts';
 import { ByteWriter } from '../wire/writer.ts';
@@ -141,7 +142,7 @@ export class Inputs {
       connection.send({
         bytes: writeUnreliableNote(this.writer, entry.length).raw(entry).take(),
         about: NO_ENTITIES,
-        afterTick: -1,
+        handled: null,
       });
     else connection.sendUnreliably(entry);
   }

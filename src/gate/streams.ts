@@ -33,7 +33,6 @@ export class InboundStream {
   private refused = 0;
   /** How many refusals the last welcome counted. */
   private welcomed = 0;
-  private refusalsWaitFor = -1;
   private readonly refusals: PastRefusal[] = [];
 
   constructor(connection: Connection) {
@@ -102,11 +101,6 @@ export class InboundStream {
     this.refused++;
     const kept = this.refusals.push([subject, code.slice(0, LONGEST_REASON), message.slice(0, LONGEST_REASON)]);
     if (kept > KEPT_REFUSALS) this.refusals.shift();
-  }
-
-  /** The tick whose state a refusal waits for. None overtakes another, since a client only counts those it has heard. */
-  holdRefusalFor(tick: number): number {
-    return (this.refusalsWaitFor = Math.max(this.refusalsWaitFor, tick));
   }
 
   /** The client has read its welcome, so the next need not repeat those refusals. */

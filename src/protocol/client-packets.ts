@@ -25,6 +25,7 @@ export const PacketKind = {
   channel: 7,
   offer: 8,
   replay: 9,
+  ack: 10,
 } as const;
 
 export interface Hello {
@@ -93,7 +94,9 @@ export type ClientPacket =
   | InputsPacket
   | { readonly kind: 'request'; readonly call: number; readonly request: Request }
   | { readonly kind: 'replay'; readonly mark: ReplayMark }
-  | { readonly kind: 'ping'; readonly id: number }
+  /** For `received`, see flow.ts. It is 0 in a datagram. */
+  | { readonly kind: 'ping'; readonly id: number; readonly received: number }
+  | { readonly kind: 'ack'; readonly received: number }
   /** Whether datagrams get through in both directions. */
   | { readonly kind: 'channel'; readonly works: boolean }
   | { readonly kind: 'offer'; readonly sdp: string };
@@ -199,7 +202,9 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
     case 'replay':
       return writer.u8(REPLAY_MARKS.indexOf(packet.mark));
     case 'ping':
-      return writer.varUInt(packet.id);
+      return writer.varUInt(packet.id).varUInt(packet.received);
+    case 'ack':
+      return writer.varUInt(packet.received);
     case 'channel':
       return writer.u8(Number(packet.works));
     case 'offer':
@@ -255,7 +260,9 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
     case PacketKind.replay:
       return { kind: 'replay', mark: reader.pick(REPLAY_MARKS) };
     case PacketKind.ping:
-      return { kind: 'ping', id: reader.varUInt() };
+      return { kind: 'ping', id: reader.varUInt(), received: reader.varUInt() };
+    case PacketKind.ack:
+      return { kind: 'ack', received: reader.varUInt() };
     case PacketKind.channel:
       return { kind: 'channel', works: reader.pick(BOOLEANS) };
     case PacketKind.offer:

@@ -1,7 +1,7 @@
 /** A token bucket, on a time in milliseconds. It starts full. */
 export class RateLimit {
   burst: number;
-  private readonly perMs: number;
+  readonly perMs: number;
   private tokens: number;
   private filledAt: number;
 

@@ -32,6 +32,7 @@ export const Note = {
   place: 7,
   synced: 8,
   unreliable: 9,
+  ask: 10,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

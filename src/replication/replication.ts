@@ -2,7 +2,12 @@ import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import type { Message } from '../shape/messages.ts';
-import { CatchUp } from './delivery/catch-up.ts';
+import { CatchUp } from './catch-up/catch-up.ts';
+import { type Written, writtenSoFar } from './catch-up/handlers-writes.ts';
+import { Journal } from './catch-up/journal.ts';
+import { PageRecords } from './catch-up/page-records.ts';
+import { Pages } from './catch-up/pages.ts';
+import { Snapshots } from './catch-up/snapshots.ts';
 import { LONGEST_RUN_OF_ENTRIES } from './delivery/datagram-packer.ts';
 import { Events } from './delivery/events.ts';
 import { Frames } from './delivery/frames.ts';
@@ -10,7 +15,6 @@ import { Notes } from './delivery/notes.ts';
 import { Published } from './delivery/published.ts';
 import { Recipients, type Route } from './delivery/recipients.ts';
 import { Router } from './delivery/router.ts';
-import { Snapshots } from './delivery/snapshots.ts';
 import { Viewer } from './delivery/viewer.ts';
 import { Viewers } from './delivery/viewers.ts';
 import { type CompiledEncoder, Encoders } from './encode/encoders.ts';
@@ -43,7 +47,9 @@ export class Replication {
   private readonly published: Published;
   private readonly viewers = new Viewers();
   private readonly router: Router;
-  private readonly snapshots: Snapshots;
+  private readonly pages: Pages;
+  private readonly journal: Journal;
+  private readonly pageRecords: PageRecords;
   private readonly events: Events;
   private readonly frames: Frames;
   /** What each dropped player had been shown, so that their next connection can be told what was deleted meanwhile. */
@@ -53,8 +59,8 @@ export class Replication {
     const { records, unreliable, viewers } = this;
     const buckets = new Buckets(model.limits.internedTexts, model.viewGrid?.side ?? 1);
     const views = new Views(buckets, model.viewGrid);
-    const placement = new Placement(model, buckets, (slot) => this.rules.bucketOf(slot));
-    const published = new Published(model.store, buckets);
+    const placement = new Placement(model, buckets, views, (slot) => this.rules.bucketOf(slot));
+    const published = new Published(model, buckets);
     const encoders = new Encoders({ ...model, textsFor: (slot) => placement.textsFor(slot) }, options.encoders);
     const parts = { ...model, records, unreliable, viewers, buckets, views, placement, published, encoders };
     this.model = model;
@@ -65,10 +71,13 @@ export class Replication {
     this.focus = new Focus(parts, options.viewRadius ?? 0);
     this.rules = new Rules(parts);
     this.router = new Router(parts);
-    this.snapshots = new Snapshots(parts);
     this.events = new Events({ ...parts, recipients: new Recipients(parts), connectionOf: options.connectionOf });
-    const catchUp = new CatchUp(parts);
-    this.frames = new Frames({ ...parts, snapshots: this.snapshots, catchUp }, options.bytesPerSecond ?? Infinity);
+    const pages = (this.pages = new Pages(parts));
+    const journal = (this.journal = new Journal({ ...parts, pages }));
+    const pageRecords = (this.pageRecords = new PageRecords({ ...parts, journal }));
+    const paged = { ...parts, pages, journal, pageRecords };
+    const senders = { snapshots: new Snapshots(paged), catchUp: new CatchUp(paged) };
+    this.frames = new Frames({ ...paged, ...senders }, options.bytesPerSecond ?? Infinity);
   }
 
   viewerOf(session: Session): Viewer | undefined {
@@ -90,13 +99,23 @@ export class Replication {
   disconnect({ session }: Connection): void {
     const viewer = this.viewers.at(session.slot);
     if (!viewer) return;
-    this.lastShown.set(session, [...new Set([...viewer.notes.unreviewed, ...this.shownTo(viewer)])]);
+    this.lastShown.set(session, this.shownTo(viewer));
     this.views.close(viewer.view);
     this.viewers.remove(viewer);
   }
 
   emit(event: Message, payload: unknown, route: Route): void {
     this.events.emit(event, payload, route);
+  }
+
+  /** Before the game's step, when all that has been written is the work of handlers. */
+  noteHandlersWrites(): void {
+    if (!this.pages.areFollowed) return;
+    const { store, time } = this.model;
+    let written: Written | undefined;
+    for (const { backlog, connection } of this.viewers.all)
+      if (backlog && connection.isBeingAnswered(time.tick))
+        backlog.handlersWrites.add((written ??= writtenSoFar(store, time.tick)));
   }
 
   /** Decides what each viewer watches. It runs the game's rules. */
@@ -109,6 +128,8 @@ export class Replication {
   collect(settlesAll: boolean): void {
     const { records, unreliable, router, views, buckets } = this;
     this.encoders.beginTick(settlesAll);
+    this.pages.beginTick();
+    router.journal = this.pages.areFollowed ? this.journal : null;
     for (let i = 0; i < views.changed.count; i++) router.writeLeaves(views.changed.items[i]);
     this.model.store.publish(router);
     records.distribute(buckets.watchersById);
@@ -122,7 +143,8 @@ export class Replication {
     this.frames.sendAll(this.viewers.all);
     this.rules.endTick();
     this.views.endTick();
-    this.snapshots.endTick();
+    this.pageRecords.endTick();
+    this.journal.endTick();
     this.published.endTick();
     this.records.reset();
     if (this.unreliable.at > 0) this.unreliable.reset();
@@ -134,11 +156,15 @@ export class Replication {
     this.router.verify();
   }
 
-  /** The net ids of all that a viewer has. */
-  private shownTo({ backlog, view }: Viewer): Iterable<number> {
-    if (backlog) return backlog.known.keys();
+  /** The net ids of all that a viewer may have. */
+  private shownTo({ state, notes, backlog, view }: Viewer): readonly number[] {
+    if (state === 'joining') return notes.unreviewed;
     const { store, ownership } = this.model;
-    const owned = [...ownership.ownedBy(view.session)].filter((slot) => this.published.bucketOf(slot));
-    return [...[...view.watched].flatMap(({ members }) => members), ...owned].map((slot) => store.netIdAt(slot));
+    const netIds = [...notes.unreviewed, ...(backlog?.leftovers() ?? [])];
+    for (const { members } of view.watched)
+      for (const slot of members) if (slot !== 0) netIds.push(store.netIdAt(slot));
+    for (const slot of ownership.ownedBy(view.session))
+      if (this.published.bucketOf(slot)) netIds.push(store.netIdAt(slot));
+    return netIds;
   }
 }

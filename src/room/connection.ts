@@ -1,37 +1,9 @@
 import type { CloseReason } from '../protocol/refusal.ts';
-import type { ByteWriter } from '../wire/writer.ts';
-import type { Limits } from './limits.ts';
+import { Downlink, type DownlinkSetting } from './downlink.ts';
+import { MessageQueue, type QueuedMessage } from './message-queue.ts';
 import type { Session } from './session.ts';
+import type { Socket } from './socket.ts';
 import { nextState, type Transitions } from './states.ts';
-
-export interface DatagramSocket {
-  /** Answers a client's offer, or gives null if no channel can open. */
-  answer(offer: string): Promise<string | null>;
-  send(bytes: Uint8Array): void;
-}
-
-/** The transport under a connection. The engine never reuses or changes bytes that it has handed to it. */
-export interface Socket {
-  /** The transport's own object for the client, which the core only passes on to handlers. */
-  readonly client?: unknown;
-  /** Absent where the server has no datagram channel. */
-  readonly datagrams?: DatagramSocket;
-  send(bytes: Uint8Array): void;
-  /** Bytes that `send` has taken and the network has not. */
-  buffered(): number;
-  close(reason: CloseReason): void;
-}
-
-/** A reliable event, reply or refusal, which follows the state in a frame. Many connections may share one. */
-export interface QueuedMessage {
-  readonly bytes: Uint8Array;
-  /** Net ids of entities that must arrive first. */
-  readonly about: readonly number[];
-  /** All that was written up to this tick must arrive first. Or -1. */
-  readonly afterTick: number;
-}
-
-export const NO_ENTITIES: readonly number[] = [];
 
 /** What a client has been sent. */
 export interface Shown {
@@ -49,28 +21,28 @@ const TRANSITIONS = {
   close: { from: ['handshaking', 'open', 'closing', 'expelled'], to: 'closed' },
 } as const satisfies Transitions<ConnectionState, string>;
 
-/** A socket with more than this waiting is backed up. */
-const BACKED_UP_BYTES = 64 * 1024;
-
 /** One socket's part in a session, and the messages that wait to go out on it. */
 export class Connection {
   readonly session: Session;
   readonly socket: Socket;
+  readonly downlink: Downlink;
+  readonly messages: MessageQueue;
   private current: ConnectionState = 'handshaking';
   /** An offer of a datagram channel that comes before this time is ignored. */
   nextOfferAt = -Infinity;
-  private reliable: QueuedMessage[] = [];
-  private reliableBytes = 0;
+  /** Its calls whose handlers have not finished. */
+  callsRunning = 0;
+  private answeredAt = -1;
   private unreliable: Uint8Array[] = [];
   private shown: Shown | null = null;
   private channel: 'none' | 'offered' | 'working' = 'none';
-  private readonly limits: Limits;
   private readonly onExpelled: (connection: Connection, reason: CloseReason) => void;
 
-  constructor(session: Session, socket: Socket, limits: Limits, onExpelled: Connection['onExpelled']) {
+  constructor(session: Session, socket: Socket, setting: DownlinkSetting, onExpelled: Connection['onExpelled']) {
     this.session = session;
     this.socket = socket;
-    this.limits = limits;
+    this.downlink = new Downlink(socket, setting);
+    this.messages = new MessageQueue(setting.limits);
     this.onExpelled = onExpelled;
   }
 
@@ -90,15 +62,7 @@ export class Connection {
 
   /** It is open, and no message is waiting. */
   get isQuiet(): boolean {
-    return this.current === 'open' && this.reliableBytes === 0 && this.unreliable.length === 0;
-  }
-
-  get queued(): readonly QueuedMessage[] {
-    return this.reliable;
-  }
-
-  get queuedBytes(): number {
-    return this.reliableBytes;
+    return this.current === 'open' && this.messages.bytes === 0 && this.unreliable.length === 0;
   }
 
   get hasOfferedDatagrams(): boolean {
@@ -109,8 +73,9 @@ export class Connection {
     return this.channel === 'working';
   }
 
-  isBackedUp(buffered = this.socket.buffered()): boolean {
-    return buffered > Math.min(BACKED_UP_BYTES, this.limits.queuedBytes / 4);
+  /** Whether one of its handlers may have written something on this tick that an answer must follow. */
+  isBeingAnswered(tick: number): boolean {
+    return this.callsRunning > 0 || this.answeredAt === tick;
   }
 
   shows(netId: number): boolean {
@@ -136,9 +101,8 @@ export class Connection {
   close(): void {
     this.transition('close');
     this.shown = null;
-    this.reliable = [];
+    this.messages.clear();
     this.unreliable = [];
-    this.reliableBytes = 0;
   }
 
   /** Until its client has made an offer, datagrams cannot work. */
@@ -148,25 +112,13 @@ export class Connection {
 
   send(message: QueuedMessage): void {
     if (this.hasEnded) return;
-    this.reliable.push(message);
-    this.reliableBytes += message.bytes.length;
-    if (this.reliableBytes > this.limits.queuedBytes) this.expel('queuedBytes');
+    if (message.handled) this.answeredAt = message.handled.to;
+    if (!this.messages.push(message)) this.expel('queuedBytes');
   }
 
   /** An entry of a datagram. It goes with this tick or not at all. */
   sendUnreliably(entry: Uint8Array): void {
     if (this.shown && !this.hasEnded) this.unreliable.push(entry);
-  }
-
-  /** Writes the messages that wait for nothing from `oldestUnsent` on. */
-  writeDue(writer: ByteWriter, oldestUnsent: number): void {
-    if (this.reliable.length === 0) return;
-    this.reliable = this.reliable.filter(({ bytes, afterTick }) => {
-      if (afterTick >= oldestUnsent) return true;
-      writer.raw(bytes);
-      this.reliableBytes -= bytes.length;
-      return false;
-    });
   }
 
   takeUnreliable(): readonly Uint8Array[] {

@@ -4,6 +4,8 @@ export interface RoomTime {
   readonly tick: number;
   /** Milliseconds, as last given to the engine. */
   readonly now: number;
+  /** Milliseconds that leave out the server's own stalls, for timing what clients do. */
+  readonly running: number;
   /** How many nominal ticks long a tick is. */
   readonly dilation: number;
   /** A tick's length. */

@@ -59,7 +59,7 @@ export const isWritable = (field: FieldDescription, isStatic: boolean): boolean 
   !isStatic && !field.derived && field.audience !== 'enter' && field.propagates !== 'serverAuthoritative';
 
 /** Changes whenever the frame format does, so that an older client is refused rather than misled. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 /** 64-bit FNV-1a. It tells builds apart; it is no defence against anyone. */
 export function hashOf(text: string): string {

@@ -44,7 +44,8 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
       const close = (reason: string): never => {
         throw new Error(`The room closed a player: ${reason}`);
       };
-      engine.receive(engine.connections.open(session, { send, buffered, close }), hello, 0, false, now);
+      const socket = { firstWindow: Infinity, send, buffered, close };
+      engine.receive(engine.connections.open(session, socket), hello, 0, false, now);
       return typed(session.player);
     },
     flush() {

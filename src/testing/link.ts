@@ -19,6 +19,8 @@ export interface SimulatedLink {
   drop(forMs?: number): void;
   /** While false, the client reads nothing from its WebSocket, which backs up on the server. */
   reading: boolean;
+  /** While true, a proxy takes all that the server sends, so that its socket never shows how much is waiting. */
+  proxied: boolean;
   /** While true, no datagram gets through either way. */
   udpBlocked: boolean;
   /** While true, packets are added to `received` and `sent`. */
@@ -34,6 +36,7 @@ export interface SimulatedLink {
 }
 
 export class Link implements SimulatedLink {
+  proxied = false;
   udpBlocked = false;
   recording = false;
   readonly received: Packet[] = [];

@@ -46,6 +46,8 @@ export interface SimulatedJoin extends Conditions {
   /** False keeps this client on the WebSocket. */
   datagrams?: boolean;
   udpBlocked?: boolean;
+  /** Starts behind a proxy with a deep buffer. */
+  proxied?: boolean;
   /** Records the link's packets from the first. */
   recording?: boolean;
   /** Without one, warnings go to `sim.logs`, and an error that a listener throws is thrown by `sim.tick`. */
@@ -132,10 +134,11 @@ export class Simulation<R extends Room> {
 
   /** Connects a client, and lets time pass until it has joined. It is what `join()` returns. */
   join(join: SimulatedJoin = {}): Promise<ClientOf<R>> {
-    const { options: _, token, catalog, datagrams, udpBlocked = false, recording = false, log, ...conditions } = join;
+    const { options: _, token, catalog, datagrams, log, ...network } = join;
+    const { proxied = false, udpBlocked = false, recording = false, ...conditions } = network;
     const link = new Link(this.#time, seededRandom(this.#seed + 0x10001 * ++this.#joins), this.#process.run);
     link.set(conditions);
-    return this.#open(Object.assign(link, { udpBlocked, recording }), join);
+    return this.#open(Object.assign(link, { proxied, udpBlocked, recording }), join);
   }
 
   /** Reloads a client's page: its old `room` is gone, and a new one resumes the session. */

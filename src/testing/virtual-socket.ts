@@ -10,12 +10,15 @@ export interface Carrier {
   readonly time: VirtualTime;
   readonly network: Network;
   readonly bufferedBytes: number;
+  readonly proxied: boolean;
   /** Runs it once the server's process is free. */
   onServer(task: () => void): void;
   carryDown(size: number, deliver: () => void): void;
   record(direction: 'sent' | 'received', channel: 'websocket', bytes: Uint8Array): void;
 }
 
+/** A link with no `bandwidth` need not show how wide it is, so a test finds a whole frame after one tick. */
+const WIDE_WINDOW = 16 * 1024 * 1024;
 const OPEN = 1;
 const CLOSED = 3;
 const NO_STATUS = 1005;
@@ -32,7 +35,12 @@ class ServerEnd extends EventEmitter {
   }
 
   get bufferedAmount(): number {
-    return this.socket.link.bufferedBytes;
+    const { proxied, bufferedBytes } = this.socket.link;
+    return proxied ? 0 : bufferedBytes;
+  }
+
+  get firstWindow(): number | undefined {
+    return this.socket.link.network.down.conditions.bandwidth ? undefined : WIDE_WINDOW;
   }
 
   send(bytes: Uint8Array, _options?: unknown, sent?: () => void): void {

@@ -5,3 +5,6 @@ export const ticksAfter = (tick: number, earlier: number): number => (tick - ear
 
 /** The tick nearest to `near` that has these low 32 bits. */
 export const widenTick = (lowBits: number, near: number): number => near + ticksAfter(lowBits, near);
+
+/** The last tick up to `now` that has these low 32 bits. */
+export const pastTick = (lowBits: number, now: number): number => now - ((now - lowBits) >>> 0);

@@ -68,6 +68,12 @@ export class Rows {
     return this.ints[row * this.plan.ints + DIRTY];
   }
 
+  /** Whether anything has happened to it on this tick, or it is only listed to be seen again. */
+  hasNews(row: number): boolean {
+    const { ints, dirtyWords } = this.plan;
+    return dirtyWords.some((at, word) => (this.ints[row * ints + at] & (word === 0 ? ~LISTED : -1)) !== 0);
+  }
+
   isWritten(row: number, column: Column): boolean {
     return (this.ints[row * this.plan.ints + column.wordAt] & column.bit) !== 0;
   }

@@ -1,6 +1,7 @@
 import { type CodecContext, loadValue, sameValue } from '../codec/codec.ts';
 import { misfit, ValueError } from '../codec/errors.ts';
 import { defaultOf } from '../shape/defaults.ts';
+import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from './collections.ts';
 import type { Column, RowPlan } from './columns.ts';
 import type { TickSource } from './context.ts';
@@ -156,6 +157,12 @@ export class Table extends Rows implements HandleTable, CollectionTable {
 
   claimAll(row: number): void {
     for (const column of this.plan.columns) if (column.claimAt >= 0) this.claim(row, column);
+  }
+
+  /** Moves the claims that were made after one tick to another. */
+  renewClaims(row: number, after: number, tick: number): void {
+    for (const column of this.plan.columns)
+      if (column.claimAt >= 0 && ticksAfter(this.claimOf(row, column), after) > 0) this.setClaim(row, column, tick);
   }
 
   /** The low 32 bits of the tick of the server's last write to a field that the owner may write too. */

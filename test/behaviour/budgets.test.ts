@@ -86,7 +86,10 @@ describe('a large first view', () => {
       await sim.tick();
     }
     expect(client.synced).toBe(true);
-    expect(arrived).toEqual(lamps.map(({ netId }) => netId));
+    expect(arrived.toSorted()).toEqual(lamps.map(({ netId }) => netId).toSorted());
+    // They come a tile at a time, and a tile is a quarter of the radius.
+    const tiles = arrived.map((netId) => Math.floor((client.world.get(netId).position.x + 128) / 25));
+    expect(tiles).toEqual(tiles.toSorted((a, b) => a - b));
     expect(Math.max(...sim.link(client).received.map(({ bytes }) => bytes.length))).toBeLessThan(2050);
   });
 });

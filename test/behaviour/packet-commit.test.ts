@@ -170,6 +170,6 @@ it('takes no enum name for a position', async () => {
 it('refuses a catalog of another protocol version', async () => {
   const { sim, client } = await scene({ catalog: null });
   const { bytes } = sim.link(client).received.find((packet) => packet.bytes[0] === 14 && packet.bytes.length > 1);
-  const newer = Buffer.from(Buffer.from(bytes).toString().replace('"protocol":1', '"protocol":2'));
-  expect(() => listener(null).receive(newer)).toThrow('the server speaks protocol 2, and this client 1');
+  const newer = Buffer.from(Buffer.from(bytes).toString().replace('"protocol":2', '"protocol":3'));
+  expect(() => listener(null).receive(newer)).toThrow('the server speaks protocol 3, and this client 2');
 });

@@ -102,6 +102,21 @@ async function scene({ datagrams = true, limits = {} } = {}) {
 const onChannel = (packets, name) => packets.filter(({ channel }) => channel === name).map(({ bytes }) => bytes);
 
 describe('the bytes of', () => {
+  it('flow control', async () => {
+    const { sim, world, link, player } = await scene({ limits: { queuedBytes: 4096 } });
+    const create = (count) => Array.from({ length: count }, () => world.create(Crate, { items: [1, 2, 3] }));
+    const starts = (length) => onChannel(link.received, 'websocket').map((bytes) => bytes.subarray(0, length));
+    create(130);
+    await sim.tick();
+    create(130);
+    await sim.tick(2);
+    expectGolden('start of a frame that asks', ...starts(3));
+    expectGolden('ack', ...onChannel(link.sent, 'websocket'));
+    for (const crate of create(300)) world.transfer(crate, player);
+    await sim.settle();
+    expectGolden('start of a first part', ...starts(4));
+  });
+
   it('joining', async () => {
     const { firstSent, firstReceived } = await scene();
     const [sent, received] = [firstSent, firstReceived].map((packets) => onChannel(packets, 'websocket'));

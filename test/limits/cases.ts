@@ -125,20 +125,40 @@ export const CASES = {
     assert.deepEqual(outcomes, ['answered', 'timeout: limits.callTimeout is 10 s']);
   },
 
-  async 'queuedBytes: 1 MiB'({ sim, room, client, link }) {
+  async 'queuedBytes: 1 MiB, for stallTime'({ sim, room, client, link }) {
     const player = sim.playerOf(client);
     const closed = new Promise((resolve) => client.onClose(resolve));
-    const queue = async (kib) => {
-      for (let i = 0; i < kib; i++) room.emit(Blast, { data: new Uint8Array(KIB - 4) }, { player });
-      await sim.tick(2);
+    const queue = (kib) => times(kib, () => room.emit(Blast, { data: new Uint8Array(KIB - 4) }, { player }));
+    link.set({ bandwidth: 20 * KIB });
+    queue(40);
+    // For each second it is sent as much as its link carries, and a little more.
+    const connectedAfter = async (seconds) => {
+      for (let i = 0; i < seconds * 10 && player.exists; i++) {
+        queue(2 + Number(i % 10 === 0));
+        await sim.advance(100);
+      }
+      return player.exists;
     };
-    link.reading = false;
-    await queue(512);
-    await queue(511);
-    assert.equal(player.connected, true);
-    await queue(1);
-    link.reading = true;
+    await connectedAfter(3);
+    queue(900);
+    assert.equal(await connectedAfter(12), true);
+    queue(200);
+    assert.equal(await connectedAfter(9), true);
+    assert.equal(await connectedAfter(2), false);
     assert.deepEqual(await sim.until(closed), { code: 4403, reason: 'queuedBytes' });
+  },
+
+  async 'queuedBytes: 16 times as much at once'({ sim, room, client }) {
+    const player = sim.playerOf(client);
+    const closed = new Promise((resolve) => client.onClose(resolve));
+    const statusAfter = async (count) => {
+      times(count, () => room.emit(Blast, { data: new Uint8Array(64 * KIB - 5) }, { player }));
+      await sim.advance(3000);
+      return client.status;
+    };
+    assert.equal(await statusAfter(257), 'connected');
+    assert.equal(await statusAfter(258), 'closed');
+    assert.deepEqual(await closed, { code: 4403, reason: 'queuedBytes' });
   },
 
   async 'stallTime: 10 s'({ sim, room, client, link }) {
@@ -243,8 +263,9 @@ export const CASES = {
       return statePackets(link).flatMap(({ bytes }) => (bytes.length > 1000 ? Math.floor(bytes.length / 1000) : []));
     };
     assert.deepEqual(await framesFor(129), [130]);
-    // The record that crosses the limit is the frame's last.
-    assert.deepEqual(await framesFor(131), [131, 1]);
+    const [first, second, ...more] = await framesFor(131);
+    assert.ok(first <= 131 && first + second >= 131, `frames of ${first} and ${second} kB`);
+    assert.deepEqual(more, []);
   },
 
   async 'rewindAge: 0.75 s'({ sim, room, world, link }) {

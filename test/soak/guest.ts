@@ -43,6 +43,9 @@ const EXPECTED = [
 /** A connection's last packet repeats up to 256 refusals, however much is queued. */
 const GOODBYE_BYTES = 256 * 100;
 
+/** No socket shows this buffer, so only acknowledgements bound it. */
+const MOST_IN_A_PROXY = 64 * 1024;
+
 /** So many, with the replay's refused calls, fill the smallest `queuedBytes` of these rooms. */
 const FLOOD_OF_REFUSALS = 200;
 
@@ -148,7 +151,7 @@ export class Guest {
     const { client, link, oracle } = this;
     const isOpen = this.sim.room.world.get(client.player.netId)?.connected;
     assert.ok(
-      link.bufferedBytes <= mostQueued + (isOpen ? 0 : GOODBYE_BYTES),
+      link.bufferedBytes <= (link.proxied ? MOST_IN_A_PROXY : mostQueued) + (isOpen ? 0 : GOODBYE_BYTES),
       `${link.bufferedBytes} bytes are queued`,
     );
     link.sent.length = 0;
@@ -217,7 +220,7 @@ export class Guest {
       assert.equal(
         entity.isMine,
         entitled.get(entity.netId),
-        `${client.sessionId} is wrong about owning ${entity.netId}`,
+        `${client.sessionId} is wrong about owning ${entity.netId} on tick ${tick}`,
       );
     }
   }

@@ -11,8 +11,11 @@ import { History } from '../../src/gate/history.ts';
 import { InputQueue } from '../../src/gate/input-queue.ts';
 import { Rewind } from '../../src/gate/rewind.ts';
 import { InboundStream } from '../../src/gate/streams.ts';
+import { Journal } from '../../src/replication/catch-up/journal.ts';
+import { Viewer } from '../../src/replication/delivery/viewer.ts';
 import { Encoders } from '../../src/replication/encode/encoders.ts';
 import { Placement } from '../../src/replication/interest/placement.ts';
+import { Downlink } from '../../src/room/downlink.ts';
 import { Joins } from '../../src/room/joins.ts';
 import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
@@ -33,6 +36,15 @@ export const PLANTS: Record<string, Plant> = {
     return denial?.code === 'staleEpoch' ? undefined : denial;
   }),
   'scopes-ignored': faultIn(Placement, 'scopeOf', /may not see it|hidden text/, () => 0),
+
+  'acknowledgements-ignored': faultIn(Downlink, 'acknowledge', /Still waiting|not back in step|closed for/, nothing),
+  'never-back-in-step': faultIn(Viewer, 'catchUp', /not back in step/, nothing),
+  'arrivals-not-journalled': faultIn(
+    Journal,
+    'noteArrival',
+    /differences on tick|unknown entity|fits no entity/,
+    nothing,
+  ),
 
   'joining-player-shown': faultIn(Joins, 'hides', /may not see it|hidden text/, () => false),
   'leave-after-failed-join': faultIn(Seat, 'join', /whose onJoin had not finished/, (seat, join, onJoin) => {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { Player } from 'shapewire';
 import { simulate } from 'shapewire/testing';
+import { bindingOf } from '../../src/colyseus/room.ts';
 import { Farewells } from './farewells.ts';
-import { ROOMS } from './game.ts';
+import { Record, ROOMS } from './game.ts';
 import { Guest } from './guest.ts';
 import { Hindsight } from './hindsight.ts';
 import { Host } from './host.ts';
@@ -15,6 +16,10 @@ const TICKS = 80;
 const FIRST_TICKS = [1, 2 ** 16 - 50, 2 ** 31 - 60, 2 ** 32 - 60];
 const FAILURES: JoinPlan['outcome'][] = ['throw', 'throw', 'kick', 'kickAndThrow'];
 const LONGEST_WAIT_MS = 40_000;
+const CALM_ENTITIES = 16;
+const TICKS_TO_CATCH_UP = 40;
+/** A budget must first pay off up to two seconds of debt, from what the steady load leaves of it. */
+const TICKS_TO_CATCH_UP_ON_A_BUDGET = 200;
 
 /** Plays one random game on a bad network, heals it, and throws if any check fails. The seed decides everything. */
 export async function soak(seed: number) {
@@ -48,10 +53,12 @@ class Match {
   private everyone: Guest[] = [];
   private guests: Guest[] = [];
   private playing = true;
+  /** The game goes on with a load that every room's limits have room for. */
+  private isCalm = false;
 
   constructor(
     private sim,
-    options,
+    private options,
   ) {
     const { room } = sim;
     const stage = stageFor(sim, options.viewRadius !== undefined);
@@ -67,6 +74,7 @@ class Match {
 
     room.hooks = { join: lives.join.bind(lives), leave: stage.guard(lives.leave.bind(lives)) };
     room.onTick = stage.guard(() => {
+      if (this.isCalm) for (const entity of [...room.world.query(Record)].slice(0, CALM_ENTITIES)) bump(entity);
       if (!this.playing) return;
       host.act();
       for (const guest of this.guests) guest.act();
@@ -102,7 +110,10 @@ class Match {
     await sim.tick(3);
     for (const { client } of this.guests) Object.assign(sim.link(client), { reading: true, udpBlocked: false }).set({});
     for (const guest of this.guests) guest.callLast();
+    this.isCalm = true;
     await sim.until(() => this.guests.every(isDone), LONGEST_WAIT_MS);
+    await this.checkBackInStep();
+    this.isCalm = false;
     await this.parts.steering.drain();
     await sim.settle();
     this.throwFailure();
@@ -138,6 +149,19 @@ class Match {
     assert.deepEqual(this.sim.logs.filter(isFault), []);
   }
 
+  private async checkBackInStep() {
+    const { sim } = this;
+    const { replication, model } = bindingOf(sim.room).engine;
+    const isBehind = ({ client }: Guest) => {
+      const player = client.status === 'connected' && sim.room.world.get(client.player.netId);
+      return player && replication.viewerOf(model.sessions.of(player))?.state === 'behind';
+    };
+    const ticks = this.options.bytesPerSecond ? TICKS_TO_CATCH_UP_ON_A_BUDGET : TICKS_TO_CATCH_UP;
+    if (this.guests.some(isBehind)) this.stage.count('catchUps');
+    for (let tick = 0; tick < ticks && this.guests.some(isBehind); tick++) await sim.tick();
+    assert.ok(!this.guests.some(isBehind), 'a client whose load fits is not back in step');
+  }
+
   private throwFailure() {
     const { failures } = this.stage;
     if (failures.length > 0) throw failures[0];
@@ -152,7 +176,7 @@ class Match {
       burst: dice.pick([1, 1, 3]),
       duplication: dice.between(0, 0.1),
       reordering: dice.between(0, 0.2),
-      bandwidth: dice.chance(0.15) ? dice.between(1500, 6000) : undefined,
+      bandwidth: dice.chance(0.25) ? dice.between(1500, 6000) : undefined,
     };
   }
 
@@ -172,7 +196,12 @@ class Match {
     const { dice, fail } = this.stage;
     const settings = { datagrams: dice.chance(0.85), recording: true, log: { warn() {}, error: fail } };
     const succeeds = plan.outcome === 'finish' && !isTooLate;
-    const client = await sim.join({ ...settings, options: plan, latency: dice.between(0, 100) }).catch((error) => {
+    const link = {
+      latency: dice.between(0, 100),
+      proxied: dice.chance(0.4),
+      bandwidth: dice.pick([undefined, 20_000]),
+    };
+    const client = await sim.join({ ...settings, ...link, options: plan }).catch((error) => {
       if (succeeds || error.name !== 'JoinError') fail(error);
     });
     if (!client) return;

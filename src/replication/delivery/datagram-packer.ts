@@ -1,5 +1,5 @@
 import { DATAGRAM_BYTES, DATAGRAM_HEADER_BYTES, DatagramKind } from '../../protocol/datagrams.ts';
-import type { DatagramSocket } from '../../room/connection.ts';
+import type { DatagramSocket } from '../../room/socket.ts';
 import { NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 
 /** Entries are copied together in runs of at most this, so that three runs fill a datagram. */

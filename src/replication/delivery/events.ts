@@ -1,7 +1,8 @@
 import { loadValue, writeValue } from '../../codec/codec.ts';
 import { Entry, MOST_ENTRY_BYTES } from '../../protocol/datagrams.ts';
 import { Note, noteByte } from '../../protocol/records.ts';
-import type { Connection, QueuedMessage } from '../../room/connection.ts';
+import type { Connection } from '../../room/connection.ts';
+import type { QueuedMessage } from '../../room/message-queue.ts';
 import type { RoomModel } from '../../room/model.ts';
 import { checkOutgoing } from '../../room/outgoing.ts';
 import type { Session } from '../../room/session.ts';
@@ -49,7 +50,7 @@ export class Events {
     const bytes = this.writer.take();
     const unreliable = description.unreliable && bytes.length <= MOST_ENTRY_BYTES;
     bytes[0] = unreliable ? Entry.event : noteByte(Note.event);
-    this.emitted.push({ message: { bytes, about, afterTick: -1 }, unreliable, recipients });
+    this.emitted.push({ message: { bytes, about, handled: null }, unreliable, recipients });
   }
 
   queueAll(): void {

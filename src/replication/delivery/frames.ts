@@ -1,23 +1,24 @@
 import { writeUnreliableNote } from '../../protocol/notes.ts';
-import { RecordWriter, STATE_PACKET } from '../../protocol/records.ts';
-import type { DatagramSocket } from '../../room/connection.ts';
 import type { RoomModel } from '../../room/model.ts';
+import type { DatagramSocket } from '../../room/socket.ts';
 import { ticksAfter } from '../../wire/ticks.ts';
-import { copyBytes } from '../../wire/writer.ts';
-import { NONE, type TickBuffer } from '../encode/tick-buffer.ts';
-import type { CatchUp } from './catch-up.ts';
+import type { CatchUp } from '../catch-up/catch-up.ts';
+import type { PageRecords } from '../catch-up/page-records.ts';
+import type { Snapshots } from '../catch-up/snapshots.ts';
+import type { TickBuffer } from '../encode/tick-buffer.ts';
+import { type Allowance, Allowances } from './allowance.ts';
 import { DatagramPacker } from './datagram-packer.ts';
-import type { Snapshots } from './snapshots.ts';
+import { FrameWriter } from './frame-writer.ts';
 import type { Viewer } from './viewer.ts';
 
 type Parts = Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'viewSettings'> & {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
+  readonly pageRecords: PageRecords;
   readonly snapshots: Snapshots;
   readonly catchUp: CatchUp;
 };
 
-const HEADER_BYTES = 2;
 /** A frame holds the tick's low byte, so after a longer silence it needs the whole tick. */
 const LONGEST_SILENCE = 255;
 /** What cannot wait may overdraw a budget, but not so far that the rest falls silent for longer than this. */
@@ -25,174 +26,150 @@ const LONGEST_DEBT_SECONDS = 2;
 
 const totalBytes = (entries: readonly Uint8Array[]): number => entries.reduce((sum, { length }) => sum + length, 0);
 
-/** Builds and sends each viewer's frame: notes, records, then its messages. */
+/** Decides what goes into each viewer's frame: notes, records, then its messages. */
 export class Frames {
   private readonly parts: Parts;
-  private readonly records: TickBuffer;
+  private readonly allowances: Allowances;
+  private readonly writer: FrameWriter;
   private readonly packer: DatagramPacker;
-  private readonly head = new RecordWriter();
-  private readonly tail = new RecordWriter();
-  private readonly frameBytes: number;
-  private readonly roomBudget: number;
   /** Clients extrapolate, and so get a frame on every tick. */
   private readonly beats: boolean;
   private tick = 0;
   private dilation = 1;
-  /** The last frame that held only records, and its chain. The next viewer with the same pieces gets the same bytes. */
-  private shared: Uint8Array | null = null;
-  private sharedChain = NONE;
+  /** Where the last tick's work ran out, so that those who then had to wait go first. */
+  private first = 0;
 
   constructor(parts: Parts, bytesPerSecond: number) {
-    const { limits, layout } = parts;
     this.parts = parts;
-    this.records = parts.records;
+    this.allowances = new Allowances(parts, bytesPerSecond);
+    this.writer = new FrameWriter(parts.records);
     this.packer = new DatagramPacker(parts.unreliable);
-    this.frameBytes = Math.min(limits.frameBytes, limits.queuedBytes / 2);
-    this.roomBudget = bytesPerSecond;
-    this.beats = layout.hasMotion;
+    this.beats = parts.layout.hasMotion;
   }
 
   sendAll(viewers: readonly Viewer[]): void {
-    const { records, unreliable, time, stats } = this.parts;
-    const { head, tail } = this;
+    const { records, unreliable, pageRecords, time, stats } = this.parts;
+    const { frameBytes } = this.allowances;
+    const { length } = viewers;
     const tick = (this.tick = time.tick | 0);
     const samePace = this.dilation === time.dilation;
+    const first = this.first < length ? this.first : 0;
+    let next = 0;
     this.dilation = time.dilation;
-    this.shared = null;
+    this.writer.beginTick(tick);
     stats.slowClients = 0;
-    let bytes = 0;
-    for (let i = 0; i < viewers.length; i++) {
-      const viewer = viewers[i];
+    for (let i = first; i < first + length; i++) {
+      const viewer = viewers[i < length ? i : i - length];
       const { number } = viewer;
-      const buffered = viewer.socket.buffered();
       const size = records.sizeFor(number);
-      head.at = tail.at = 0;
-      const fits = buffered === 0 && size <= this.frameBytes && unreliable.sizeFor(number) === 0;
-      if (!(fits && samePace && viewer.isRoutine) || ticksAfter(tick, viewer.lastTick) > LONGEST_SILENCE)
-        bytes += this.compose(viewer, buffered);
-      else if (size > 0 || this.beats) bytes += this.transmit(viewer);
+      const fits = size <= frameBytes && unreliable.sizeFor(number) === 0 && viewer.downlink.isClearFor(size);
+      if (!(fits && samePace && viewer.isRoutine) || ticksAfter(tick, viewer.lastTick) > LONGEST_SILENCE) {
+        this.compose(viewer);
+        if (next === 0 && pageRecords.isSpent) next = i + 1;
+      } else if (size > 0 || this.beats) {
+        this.writer.sendRoutine(viewer, size);
+      }
       records.forget(number);
     }
-    stats.bytesSent.websocket += bytes;
+    this.first = next < length ? next : next - length;
   }
 
-  /** Anything but a routine frame. Returns the bytes that went on the WebSocket. */
-  private compose(viewer: Viewer, buffered: number): number {
-    const { records, unreliable, catchUp } = this.parts;
-    const { connection } = viewer;
-    const isLast = connection.state === 'closing';
-    const backedUp = connection.isOpen && this.checkSocket(viewer, buffered);
-    const messages = connection.takeUnreliable();
-    let sent = 0;
+  /** Anything but a routine frame. */
+  private compose(viewer: Viewer): void {
+    const { records, unreliable } = this.parts;
+    const { connection, number } = viewer;
+    const entries = connection.takeUnreliable();
+    const demand = records.sizeFor(number) + unreliable.sizeFor(number);
+    if (connection.isOpen) this.checkLink(viewer, demand);
     if (!connection.hasEnded) {
-      const allowance = isLast ? this.lastAllowance(viewer, buffered) : this.allowance(viewer);
-      this.fitState(viewer, backedUp, allowance);
-      const rewindTo = records.at;
-      if (viewer.backlog && !backedUp) catchUp.write(viewer, viewer.backlog, allowance - totalBytes(messages));
-      let inDatagrams = 0;
-      if (connection.datagramsWork && !isLast) inDatagrams = this.sendDatagrams(viewer, messages);
-      else if (!backedUp) this.writeUnreliable(viewer, messages);
-      if (!backedUp) sent = this.sendReliable(viewer, isLast);
-      records.rewind(rewindTo);
-      viewer.budget?.spend(inDatagrams + sent, LONGEST_DEBT_SECONDS);
+      const allowance = this.allowances.of(viewer, demand, totalBytes(entries));
+      const { isLast, isBlocked } = allowance;
+      if (isLast) viewer.downlink.sendParts(true);
+      const messages = this.fitState(viewer, allowance);
+      let sent = 0;
+      if (connection.datagramsWork && !isLast) sent = this.sendDatagrams(viewer, entries);
+      else if (!isBlocked) this.writeUnreliable(viewer, entries);
+      if (!isBlocked) sent += this.sendReliable(viewer, messages, isLast);
+      if (isLast) viewer.downlink.sendParts(true);
+      viewer.budget?.spend(sent, LONGEST_DEBT_SECONDS);
     }
-    unreliable.forget(viewer.number);
-    return sent;
+    unreliable.forget(number);
   }
 
-  /** Returns true if the socket is backed up, and expels its client if that has gone too far. */
-  private checkSocket(viewer: Viewer, buffered: number): boolean {
+  /** Goes on with a frame that is in parts, counts a slow client, and expels one that is past hope. */
+  private checkLink({ connection, downlink, state }: Viewer, demand: number): void {
     const { limits, time, stats } = this.parts;
-    const { connection } = viewer;
-    const backedUp = connection.isBackedUp(buffered);
-    const forMs = viewer.timeBackedUp(backedUp, time.now);
-    if (backedUp) stats.slowClients++;
-    if (buffered + connection.queuedBytes > limits.queuedBytes) connection.expel('queuedBytes');
-    else if (forMs > limits.stallTime * 1000) connection.expel('stalled');
-    return backedUp;
+    downlink.sendParts(false);
+    if (downlink.isSlow && (state === 'behind' || !downlink.isClearFor(0))) stats.slowClients++;
+    if (connection.socket.buffered() > limits.queuedBytes) connection.expel('queuedBytes');
+    else if (downlink.timeStuck(demand) > limits.stallTime * 1000) connection.expel('stalled');
+    else if (connection.messages.isHopeless(time.running)) connection.expel('queuedBytes');
   }
 
-  /** The bytes of state that the viewer may be sent. */
-  private allowance(viewer: Viewer): number {
-    const { viewSettings, time } = this.parts;
-    if (viewer.view.changed) {
-      const { bytesPerSecond = this.roomBudget } = viewSettings.of(viewer.view.session);
-      viewer.setBudget(bytesPerSecond, time.seconds / time.dilation, time.now);
-    }
-    return Math.min(this.frameBytes, viewer.budget?.available(time.now) ?? Infinity);
-  }
-
-  /** Nothing can wait for a later frame, so only the socket's own limit holds. */
-  private lastAllowance({ connection }: Viewer, buffered: number): number {
-    return (this.parts.limits.queuedBytes - buffered - connection.queuedBytes) / 2;
-  }
-
-  /** Completes the viewer's pieces, or drops them if they are too much for it. */
-  private fitState(viewer: Viewer, backedUp: boolean, allowance: number): void {
-    const { records, unreliable, snapshots, catchUp } = this.parts;
-    const { number } = viewer;
-    if (viewer.state !== 'behind') {
-      const complete = !backedUp && snapshots.give(viewer, allowance);
-      const size = records.sizeFor(number) + unreliable.sizeFor(number);
-      if (!complete || (size > 0 && size > allowance)) viewer.fallBehind(catchUp.begin(viewer));
-      else if (viewer.state === 'joining') viewer.start();
-    }
-    if (!viewer.backlog) return;
+  /** Completes the viewer's records, or puts others in their place. Returns how many of its messages may follow. */
+  private fitState(viewer: Viewer, allowance: Allowance): number {
+    const { records, unreliable, catchUp } = this.parts;
+    const { number, connection } = viewer;
+    const messages = connection.messages.countWithin(allowance.messages);
+    if (viewer.state !== 'behind' && !this.keepsUp(viewer, allowance)) viewer.fallBehind(catchUp.begin(viewer));
+    else if (viewer.state === 'joining') viewer.start();
+    const { backlog } = viewer;
+    if (!backlog) return messages;
     records.forget(number);
     // Datagrams do not wait for the socket, so only a budget holds them back.
-    if (viewer.budget || !viewer.connection.datagramsWork) unreliable.forget(number);
+    if (viewer.budget || !connection.datagramsWork || allowance.isLast) unreliable.forget(number);
+    if (allowance.isBlocked) {
+      catchUp.skip(viewer, backlog);
+      return 0;
+    }
+    const ready = catchUp.serve(viewer, backlog, allowance, messages);
+    return allowance.isLast ? messages : ready;
   }
 
-  private sendDatagrams({ number, socket }: Viewer, messages: readonly Uint8Array[]): number {
+  private keepsUp(viewer: Viewer, allowance: Allowance): boolean {
+    const { records, unreliable, snapshots } = this.parts;
+    const { number, view, connection, budget } = viewer;
+    if (viewer.hasOverflowed || (view.changed && (allowance.isBlocked || !snapshots.give(viewer, allowance))))
+      return false;
+    const needsNoFrame = connection.datagramsWork && !budget && !allowance.isLast;
+    const size = records.sizeFor(number) + (needsNoFrame ? 0 : unreliable.sizeFor(number));
+    return size === 0 || (size <= allowance.state && !allowance.isBlocked);
+  }
+
+  private sendDatagrams({ number, connection }: Viewer, entries: readonly Uint8Array[]): number {
     const { unreliable, stats } = this.parts;
-    if (unreliable.sizeFor(number) + messages.length === 0) return 0;
-    const sent = this.packer.send(socket.datagrams as DatagramSocket, number, messages, this.tick);
+    if (unreliable.sizeFor(number) + entries.length === 0) return 0;
+    const sent = this.packer.send(connection.socket.datagrams as DatagramSocket, number, entries, this.tick);
     stats.bytesSent.datagram += sent;
     return sent;
   }
 
   /** With no datagram channel, the entries go in the frame's tail. */
-  private writeUnreliable({ number }: Viewer, messages: readonly Uint8Array[]): void {
+  private writeUnreliable({ number }: Viewer, entries: readonly Uint8Array[]): void {
     const { unreliable } = this.parts;
-    const { tail } = this;
-    const size = unreliable.sizeFor(number) + totalBytes(messages);
+    const { tail } = this.writer;
+    const size = unreliable.sizeFor(number) + totalBytes(entries);
     if (size === 0) return;
     writeUnreliableNote(tail, size).reserve(size);
     tail.at = unreliable.copyFor(number, tail.bytes, tail.at);
-    for (const message of messages) tail.raw(message);
+    for (const entry of entries) tail.raw(entry);
   }
 
-  private sendReliable(viewer: Viewer, isLast: boolean): number {
+  private sendReliable(viewer: Viewer, messages: number, isLast: boolean): number {
+    const { records, catchUp } = this.parts;
+    const { head, tail } = this.writer;
     const { notes, backlog, connection } = viewer;
-    const oldestUnsent = backlog?.oldestWaiting ?? Infinity;
-    notes.writeSynced(this.tail, oldestUnsent);
-    connection.writeDue(this.tail, isLast ? Infinity : oldestUnsent);
-    if (backlog?.waiting.size === 0) viewer.catchUp();
-    const news = this.records.sizeFor(viewer.number) + this.tail.at > 0;
+    notes.writeSynced(tail, backlog?.oldestWaiting ?? Infinity);
+    if (messages > 0)
+      connection.messages.write(
+        tail,
+        messages,
+        (handled) => !!backlog && !isLast && catchUp.lacksWrites(backlog, handled),
+      );
+    if (backlog?.oldestWaiting === Infinity) viewer.catchUp();
+    const news = records.sizeFor(viewer.number) + tail.at > 0;
     if (!news && !notes.areDue && !viewer.awaitsTick && !this.beats) return 0;
-    notes.writeHead(this.head, ticksAfter(this.tick, viewer.lastTick) > LONGEST_SILENCE);
-    return this.transmit(viewer);
-  }
-
-  private transmit(viewer: Viewer): number {
-    const { head, tail, records, tick } = this;
-    const { number } = viewer;
-    if (records.namesTexts(number)) viewer.notes.writeTexts(head, records);
-    const plain = head.at + tail.at === 0;
-    let frame = plain && records.haveSamePieces(records.firstItem(number), this.sharedChain) ? this.shared : null;
-    if (frame === null) {
-      // Sockets keep what they are given, so a frame is always new memory.
-      frame = Buffer.allocUnsafe(HEADER_BYTES + head.at + records.sizeFor(number) + tail.at);
-      frame[0] = STATE_PACKET;
-      frame[1] = tick;
-      const end = records.copyFor(number, frame, copyBytes(head.bytes, 0, head.at, frame, HEADER_BYTES));
-      copyBytes(tail.bytes, 0, tail.at, frame, end);
-      if (plain) {
-        this.shared = frame;
-        this.sharedChain = records.firstItem(number);
-      }
-    }
-    viewer.send(frame, tick);
-    return frame.length;
+    notes.writeHead(head, ticksAfter(this.tick, viewer.lastTick) > LONGEST_SILENCE);
+    return this.writer.send(viewer);
   }
 }

@@ -1,9 +1,11 @@
+import type { RoomTime } from '../../room/time.ts';
 import { capacityAbove, grown } from '../../wire/growth.ts';
 import { slotOf } from '../../wire/net-id.ts';
+import { pastTick } from '../../wire/ticks.ts';
 import type { EntityStore } from '../../world/store.ts';
 import type { Bucket, Buckets } from '../interest/buckets.ts';
 import type { View } from '../interest/view.ts';
-import { Reusable } from '../reusable.ts';
+import { Moves } from './moves.ts';
 
 // The int32s that are kept for each slot.
 const BUCKET = 0;
@@ -17,14 +19,15 @@ const SLOT_INTS = 6;
 
 /** Each entity's bucket and owner as clients were last told them. Only the router changes this. */
 export class Published {
-  /** This tick's moves, transfers and deletions: each one's slot, and its bucket and owner before. */
-  readonly moves = { slots: new Reusable<number>(), from: new Reusable<Bucket>(), owners: new Reusable<number>() };
+  readonly moves = new Moves();
   private readonly store: EntityStore;
+  private readonly time: RoomTime;
   private readonly buckets: Buckets;
   private slots = new Int32Array(0);
 
-  constructor(store: EntityStore, buckets: Buckets) {
+  constructor({ store, time }: { store: EntityStore; time: RoomTime }, buckets: Buckets) {
     this.store = store;
+    this.time = time;
     this.buckets = buckets;
   }
 
@@ -35,6 +38,15 @@ export class Published {
     return at < slots.length && slots[at + PLACE_IN_BUCKET] > 0 ? this.buckets.byId[slots[at + BUCKET]] : null;
   }
 
+  /** Its place among its bucket's members. */
+  placeOf(slot: number): number {
+    return this.slots[slot * SLOT_INTS + PLACE_IN_BUCKET] - 1;
+  }
+
+  bucketBefore(move: number): Bucket {
+    return this.buckets.byId[this.moves.bucketAt(move)] as Bucket;
+  }
+
   /** The slot of the player, or 0. */
   ownerOf(slot: number): number {
     return this.slots[slot * SLOT_INTS + OWNER];
@@ -42,16 +54,16 @@ export class Published {
 
   /** The last tick on which it arrived, or changed bucket or owner. */
   movedAt(slot: number): number {
-    return this.slots[slot * SLOT_INTS + MOVED_AT];
+    return pastTick(this.slots[slot * SLOT_INTS + MOVED_AT], this.time.tick);
   }
 
   transferredAt(slot: number): number {
-    return this.slots[slot * SLOT_INTS + TRANSFERRED_AT];
+    return pastTick(this.slots[slot * SLOT_INTS + TRANSFERRED_AT], this.time.tick);
   }
 
   /** The last tick on which its owner may have had news of it. */
   ownerNewsAt(slot: number): number {
-    return this.slots[slot * SLOT_INTS + OWNER_NEWS_AT];
+    return pastTick(this.slots[slot * SLOT_INTS + OWNER_NEWS_AT], this.time.tick);
   }
 
   /** Whether the view's player owns the entity, or the view watches its bucket. */
@@ -65,28 +77,21 @@ export class Published {
     if ((slot + 1) * SLOT_INTS > this.slots.length) this.slots = grown(this.slots, capacityAbove(slot) * SLOT_INTS);
     const { slots } = this;
     slots[slot * SLOT_INTS + BUCKET] = bucket.id;
-    slots[slot * SLOT_INTS + PLACE_IN_BUCKET] = bucket.members.push(slot);
+    slots[slot * SLOT_INTS + PLACE_IN_BUCKET] = bucket.add(slot) + 1;
     slots[slot * SLOT_INTS + MOVED_AT] = tick;
   }
 
   extract(slot: number, bucket: Bucket): void {
-    const { slots } = this;
-    const place = slots[slot * SLOT_INTS + PLACE_IN_BUCKET];
-    const last = bucket.members.pop() as number;
-    if (last !== slot) {
-      bucket.members[place - 1] = last;
-      slots[last * SLOT_INTS + PLACE_IN_BUCKET] = place;
-    }
-    slots[slot * SLOT_INTS + PLACE_IN_BUCKET] = 0;
+    bucket.remove(this.placeOf(slot));
+    this.slots[slot * SLOT_INTS + PLACE_IN_BUCKET] = 0;
     this.buckets.review(bucket);
   }
 
   /** It is about to change bucket or owner, or to go. */
   noteMove(slot: number, from: Bucket, tick: number): void {
-    this.slots[slot * SLOT_INTS + MOVED_AT] = tick;
-    this.moves.slots.push(slot);
-    this.moves.from.push(from);
-    this.moves.owners.push(this.ownerOf(slot));
+    const at = slot * SLOT_INTS + MOVED_AT;
+    this.moves.add(slot, from.id, this.placeOf(slot), this.ownerOf(slot), this.slots[at]);
+    this.slots[at] = tick;
   }
 
   noteOwner(slot: number, tick: number): void {
@@ -100,7 +105,6 @@ export class Published {
   }
 
   endTick(): void {
-    const { moves } = this;
-    moves.slots.count = moves.from.count = moves.owners.count = 0;
+    this.moves.clear();
   }
 }

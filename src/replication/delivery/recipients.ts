@@ -104,9 +104,8 @@ export class Recipients {
     grid.readPoint(point, at);
     return () => {
       // Whoever has the point within their own radius watches its tile.
-      const bucket = buckets
-        .existingLayer(scope.$id, 0)
-        ?.buckets.get(radius === undefined ? grid.keyAt(at) : EVERYWHERE);
+      const layer = buckets.existingLayer(scope.$id, 0);
+      const bucket = views.watchedIn(layer, radius === undefined ? grid.keyAt(at) : EVERYWHERE);
       return [...(bucket?.watchers ?? []), ...(bucket?.entering ?? [])]
         .map((number) => views.at(number))
         .filter((view) => view.hasCentre && squaredDistance(view.centre, at) <= (radius ?? view.radius) ** 2)

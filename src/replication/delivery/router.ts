@@ -1,9 +1,11 @@
 import { Op } from '../../protocol/records.ts';
+import type { Limits } from '../../room/limits.ts';
 import { writeNetId } from '../../wire/net-id.ts';
 import type { LastReader } from '../../world/changes.ts';
 import { invariant } from '../../world/invariant.ts';
 import type { Rows } from '../../world/rows.ts';
 import type { EntityStore } from '../../world/store.ts';
+import type { Journal } from '../catch-up/journal.ts';
 import type { Encoders } from '../encode/encoders.ts';
 import type { ChangeSink } from '../encode/sink.ts';
 import { HELD, NONE, type TickBuffer } from '../encode/tick-buffer.ts';
@@ -16,6 +18,7 @@ import type { Viewers } from './viewers.ts';
 
 interface Parts {
   readonly store: EntityStore;
+  readonly limits: Limits;
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
   readonly encoders: Encoders;
@@ -27,12 +30,15 @@ interface Parts {
 // Marks on a viewer while an entity moves: it had the entity and was in step, or it needs nothing more.
 const HAD = 1;
 const SERVED = 2;
+const SHORTEST_LEAVE = 2;
 
 /** Reads the world's changes, and addresses their records to the buckets, owners and single viewers that get them. */
 export class Router implements LastReader, ChangeSink {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
+  journal: Journal | null = null;
   private readonly store: EntityStore;
+  private readonly limits: Limits;
   private readonly encoders: Encoders;
   private readonly placement: Placement;
   private readonly published: Published;
@@ -40,8 +46,9 @@ export class Router implements LastReader, ChangeSink {
   /** By viewer: scratch for comparing two lists of watchers. */
   private readonly marks: number[] = [0];
 
-  constructor({ store, records, unreliable, encoders, placement, published, viewers }: Parts) {
+  constructor({ store, limits, records, unreliable, encoders, placement, published, viewers }: Parts) {
     this.store = store;
+    this.limits = limits;
     this.records = records;
     this.unreliable = unreliable;
     this.encoders = encoders;
@@ -61,9 +68,16 @@ export class Router implements LastReader, ChangeSink {
   writeLeaves(view: View): void {
     const viewer = view.dropped.length > 0 ? this.viewers.at(view.session.slot) : undefined;
     if (viewer?.state !== 'inStep') return;
+    let count = 0;
+    for (const { size } of view.dropped) count += size;
+    if (count * SHORTEST_LEAVE > this.limits.frameBytes) {
+      viewer.overflow();
+      return;
+    }
     for (const { members } of view.dropped) {
       for (const slot of members)
-        if (this.published.ownerOf(slot) !== viewer.slot) this.records.to(viewer.address).op(slot, Op.leave);
+        if (slot !== 0 && this.published.ownerOf(slot) !== viewer.slot)
+          this.records.to(viewer.address).op(slot, Op.leave);
     }
   }
 
@@ -81,6 +95,7 @@ export class Router implements LastReader, ChangeSink {
     published.insert(slot, to, encoders.tick);
     published.noteOwner(slot, encoders.tick);
     this.setRoute(slot, to);
+    this.journal?.noteArrival(slot);
     const owner = this.ownerOf(slot);
     if (owner) encoders.writeEnter(records.to(owner.address), slot, true);
     if (to.watchers.length === 0) return;
@@ -103,6 +118,7 @@ export class Router implements LastReader, ChangeSink {
     this.move(slot, records.collect(), from, to, formerOwner?.number ?? NONE, owner?.number ?? NONE);
     published.noteOwnerNews(slot, encoders.tick);
     this.setRoute(slot, to);
+    this.journal?.noteArrival(slot);
     if (transferred && owner) encoders.writeEnter(records.to(owner.address), slot, true);
     return transferred || !owner ? HELD : owner.address;
   }

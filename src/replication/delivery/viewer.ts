@@ -1,12 +1,14 @@
 import { RateLimit } from '../../protocol/rate-limit.ts';
-import type { Connection, Shown, Socket } from '../../room/connection.ts';
+import type { Connection, Shown } from '../../room/connection.ts';
+import type { Downlink } from '../../room/downlink.ts';
 import { nextState, type Transitions } from '../../room/states.ts';
+import type { Backlog } from '../catch-up/backlog.ts';
 import { addressOf } from '../encode/tick-buffer.ts';
 import type { View } from '../interest/view.ts';
 import type { Notes } from './notes.ts';
 import type { Published } from './published.ts';
 
-/** `joining` has had no frame. `inStep` takes the records that all share. `behind` is sent its own, from a `Backlog`. */
+/** `joining` has had no frame. `inStep` takes the records that all share. `behind` is sent what its `Backlog` says it lacks. */
 export type ViewerState = 'joining' | 'inStep' | 'behind';
 
 const TRANSITIONS = {
@@ -18,21 +20,13 @@ const TRANSITIONS = {
 /** Seconds of an unused budget that a client may spend at once. */
 const BUDGET_BURST_SECONDS = 0.25;
 
-/** What a client that has fallen behind holds. Only such a client costs anything for each entity that it sees. */
-export interface Backlog {
-  /** By net id: the tick as of which it has the entity. */
-  readonly known: Map<number, number>;
-  /** By net id: the earliest tick from which news of the entity may be waiting. */
-  readonly waiting: Map<number, number>;
-  scannedAt: number;
-  /** Nothing from before this tick is still waiting. */
-  oldestWaiting: number;
-}
+/** The weight of one tick in the average of a stream's size. */
+const DEMAND_WEIGHT = 1 / 4;
 
 /** How far one connection has got with its view. The fields that every tick reads come first, to share a cache line. */
 export class Viewer implements Shown {
   readonly number: number;
-  readonly socket: Socket;
+  readonly downlink: Downlink;
   readonly view: View;
   readonly connection: Connection;
   private current: ViewerState = 'joining';
@@ -46,12 +40,13 @@ export class Viewer implements Shown {
   readonly notes: Notes;
   private held: Backlog | null = null;
   private bytesPerSecond = Infinity;
-  private backedUpSince = -1;
+  private overflowed = false;
+  private average = 0;
   private readonly published: Published;
 
   constructor(connection: Connection, view: View, notes: Notes, published: Published) {
     this.number = view.number;
-    this.socket = connection.socket;
+    this.downlink = connection.downlink;
     this.view = view;
     this.connection = connection;
     this.slot = connection.session.slot;
@@ -78,6 +73,11 @@ export class Viewer implements Shown {
     return this.sentAt;
   }
 
+  /** What it has dropped on this tick is too much for a frame, and was not written. */
+  get hasOverflowed(): boolean {
+    return this.overflowed;
+  }
+
   /** Its next frame is sent even if it is empty. */
   get awaitsTick(): boolean {
     return this.tickAwaited;
@@ -90,7 +90,7 @@ export class Viewer implements Shown {
   }
 
   shows(netId: number): boolean {
-    if (this.held) return this.held.known.has(netId);
+    if (this.held) return this.held.shows(netId);
     return this.current === 'inStep' && this.published.isInView(this.view, netId);
   }
 
@@ -101,11 +101,16 @@ export class Viewer implements Shown {
   fallBehind(backlog: Backlog): void {
     this.transition('fallBehind');
     this.held = backlog;
+    this.overflowed = false;
   }
 
   catchUp(): void {
     this.transition('catchUp');
     this.held = null;
+  }
+
+  overflow(): void {
+    this.overflowed = true;
   }
 
   awaitTick(): void {
@@ -119,16 +124,15 @@ export class Viewer implements Shown {
     this.bytesPerSecond = bytesPerSecond;
   }
 
-  /** Returns for how many milliseconds its socket has been backed up. */
-  timeBackedUp(backedUp: boolean, now: number): number {
-    this.backedUpSince = !backedUp ? -1 : this.backedUpSince < 0 ? now : this.backedUpSince;
-    return backedUp ? now - this.backedUpSince : 0;
+  /** Takes the size of its share of this tick's records, and returns that of a recent tick's on average. */
+  averageDemand(bytes: number): number {
+    this.average += (bytes - this.average) * DEMAND_WEIGHT;
+    return this.average;
   }
 
-  send(frame: Uint8Array, tick: number): void {
+  noteFrame(tick: number): void {
     this.sentAt = tick;
     this.tickAwaited = false;
-    this.socket.send(frame);
   }
 
   private transition(name: keyof typeof TRANSITIONS): void {

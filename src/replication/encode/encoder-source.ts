@@ -40,6 +40,8 @@ export class EncoderSource {
   /** The coordinates of its tile, of which there are `tileAxes`. */
   readonly tileAt: number;
   readonly tileAxes: number;
+  /** Every tick that a refresh compares with, for a client that is not the owner. */
+  readonly stampsAt: readonly number[];
   private readonly source = new Source();
   private readonly plan: RowPlan;
   private readonly layout: ArchetypeLayout;
@@ -63,6 +65,7 @@ export class EncoderSource {
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
     );
+    this.stampsAt = [this, ...this.fields].map(({ changedAt }) => changedAt).filter((at) => at >= 0);
     for (const section of layout.sections)
       if (section.unreliable) this.datagramSentAt.set(section, `ints[i + ${plan.reserve('ints')}]`);
   }
@@ -95,7 +98,7 @@ export class EncoderSource {
       return {
         drain(t, out, sink, tally) { ${arrays} ${this.drain()} },
         enter(t, r, out, w, asOwner, tally) {
-          ${lines(sections, (section) => each(section, `write${section.index}(t, r, out, w, -1, false, tally);`))}
+          ${lines(sections, (section) => each(section, this.whole(section, 'w')))}
         },
         refresh(t, r, out, w, asOwner, since, tally) {
           const { ints } = t, i = r * ${this.plan.ints}, slot = ints[i + ${SLOT}];
@@ -135,7 +138,7 @@ export class EncoderSource {
 
   private drain(): string {
     const created = 'keep = prime(t, r, out); sink.arrive(slot);';
-    return `const { records, unreliable } = sink; let bytes = 0;
+    return `const { records, unreliable, journal } = sink; let bytes = 0;
       ${drainSource(this.plan, { changed: this.changedRow(), created })}
       return bytes;`;
   }
@@ -146,7 +149,8 @@ export class EncoderSource {
     const inDatagram = (section: Section): string => `if (m${section.index} !== 0) {
       ints[i + ${this.changedAt}] = tick;
       const w = unreliable.to(${HELD}), start = w.at;
-      ${this.datagramEntry(section, 'w')} sink.shareUnreliable(slot);
+      ${this.datagramHead(section, 'w')} ${this.journalled(section, Op.set, this.whole(section, 'w'))}
+      sink.shareUnreliable(slot);
       bytes += w.at - start;
     }`;
     return `${lines(this.layout.sections, (section) => this.probe(section))}
@@ -160,7 +164,11 @@ export class EncoderSource {
       }
       if (route === ${HELD}) {
         const owner = reroutes ? sink.reroute(slot, (d0 & ${TRANSFERRED}) !== 0) : sink.shareOwned(slot);
-        if (owner !== ${HELD}) { ${lines(this.changing, (section) => this.forOwner(section))} }
+        if (owner !== ${HELD}) {
+          const start = records.at, unreliableStart = unreliable.at;
+          ${lines(this.changing, (section) => this.forOwner(section))}
+          if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
+        }
       }
       ${lines(
         shared.filter(({ unreliable }) => unreliable),
@@ -185,17 +193,30 @@ export class EncoderSource {
 
   private change(section: Section): string {
     const { index } = section;
-    if (section.unreliable) return `if (settles${index}) { ${this.set(section, 'w', `${section.mask}`, true)} }`;
+    if (section.unreliable) {
+      const body = `write${index}(t, r, out, w, ${section.mask}, true, tally);`;
+      return `if (settles${index}) { w.section(slot, ${Op.set}, ${index}, ${section.mask}); ${this.journalled(section, Op.set, body)} }`;
+    }
     const head =
       index === 0
         ? 'w.change(slot, m0, room);'
         : `w.section(slot, ${Op.change}, ${index}, m${index}); w.reserve(room);`;
-    return `if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${head} ${this.parts(section, `m${index}`, true)} }`;
+    const body = this.journalled(section, Op.change, this.parts(section, `m${index}`, true));
+    return `if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${head} ${body} }`;
   }
 
-  private datagramEntry(section: Section, to: string): string {
-    return `${to}.varUInt(${Entry.record + section.datagramIndex}).varUInt(slot).varUInt(out.generationAt(slot));
-      write${section.index}(t, r, out, ${to}, -1, false, tally);`;
+  /** The body of a shared record in `w`. An unreliable section is always whole. */
+  private journalled({ index, mask, unreliable }: Section, op: number, body: string): string {
+    return `const body = w.at; ${body}
+      if (journal !== null) journal.note(slot, ${op}, ${index}, ${unreliable ? mask : `m${index}`}, w, body);`;
+  }
+
+  private datagramHead(section: Section, to: string): string {
+    return `${to}.varUInt(${Entry.record + section.datagramIndex}).varUInt(slot).varUInt(out.generationAt(slot));`;
+  }
+
+  private whole(section: Section, to: string): string {
+    return `write${section.index}(t, r, out, ${to}, -1, false, tally);`;
   }
 
   /** The owner is left out of the shared record, and gets absolute values of what it did not write itself. */
@@ -203,7 +224,7 @@ export class EncoderSource {
     const { index, unreliable } = section;
     const writable = this.fieldsOf(section).filter(({ layout }) => layout.writable);
     if (unreliable && writable.length === 0) {
-      return `if (m${index} !== 0) { ${this.datagramEntry(section, 'unreliable.to(owner)')} unreliable.seal(); }
+      return `if (m${index} !== 0) { ${this.datagramHead(section, 'unreliable.to(owner)')} ${this.whole(section, 'unreliable')} unreliable.seal(); }
         if (settles${index}) { ${this.set(section, 'records.to(owner)', `${section.mask}`, true)} }`;
     }
     const others = writable.reduce((mask, { layout }) => mask & ~layout.mask, section.mask);

@@ -4,6 +4,7 @@ import { Holder, Op } from '../../protocol/records.ts';
 import type { RoomModel } from '../../room/model.ts';
 import type { Session } from '../../room/session.ts';
 import { writeNetId } from '../../wire/net-id.ts';
+import { pastTick } from '../../wire/ticks.ts';
 import type { Rows } from '../../world/rows.ts';
 import { compile } from '../../world/source.ts';
 import type { EntityStore } from '../../world/store.ts';
@@ -16,6 +17,12 @@ export interface CompiledEncoder {
   readonly layout: ArchetypeLayout;
   readonly source: EncoderSource;
   readonly code: EncoderCode;
+}
+
+/** From a tick, up to but without another. */
+export interface TickRange {
+  from: number;
+  to: number;
 }
 
 /** One room's use of an archetype's compiled encoder. */
@@ -119,7 +126,20 @@ export class Encoders implements Encoding {
   /** The last tick on which something of it that everyone sees was sent. */
   changedAt(slot: number): number {
     const { rows, compiled } = this.at(slot);
-    return rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.changedAt];
+    const stamp = rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.changedAt];
+    return pastTick(stamp, this.parts.time.tick);
+  }
+
+  /** Narrows the range to the ticks from which a client that does not own it needs the same refresh as from `since`. */
+  narrowToSameRefresh(slot: number, since: number, range: TickRange): void {
+    const { rows, compiled } = this.at(slot);
+    const { stampsAt } = compiled.source;
+    const start = this.store.rowAt(slot) * rows.plan.ints;
+    for (let i = 0; i < stampsAt.length; i++) {
+      const stamp = pastTick(rows.ints[start + stampsAt[i]], this.parts.time.tick);
+      if (stamp > since) range.to = Math.min(range.to, stamp);
+      else range.from = Math.max(range.from, stamp);
+    }
   }
 
   routeOf(slot: number): number {

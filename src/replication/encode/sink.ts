@@ -20,10 +20,19 @@ export interface Encoding {
   generationAt(slot: number): number;
 }
 
+/** Hears of each shared record, once its body has been written from `start` on. */
+export interface ChangeLog {
+  note(slot: number, op: number, section: number, mask: number, buffer: TickBuffer, start: number): void;
+  /** All that the entity's owner is sent of it has been written, from these positions on in the two buffers. */
+  noteOwners(slot: number, start: number, unreliableStart: number): void;
+}
+
 /** Where a tick's changes go. Most go straight to their row's route; the rest are held, for one of these to address. */
 export interface ChangeSink {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
+  /** Null while no client is behind. */
+  readonly journal: ChangeLog | null;
   arrive(slot: number): void;
   /** For a row that may have changed bucket or owner. Returns its owner's address, or `HELD` if the owner gets nothing. */
   reroute(slot: number, transferred: boolean): number;

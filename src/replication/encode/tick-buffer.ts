@@ -51,7 +51,9 @@ const MERGE_ABOVE = 2;
 export class TickBuffer extends RecordWriter {
   readonly texts = new Reusable<InternedText>();
   /** Where the open piece's texts start. */
-  textsFrom = 0;
+  private textsFrom = 0;
+  /** A text is listed once from here on. */
+  private textRunFrom = 0;
   private address = HELD;
   private start = 0;
   private readonly longestMerge: number;
@@ -69,6 +71,11 @@ export class TickBuffer extends RecordWriter {
   constructor(longestMerge: number) {
     super();
     this.longestMerge = longestMerge;
+  }
+
+  /** What has been written to the open piece. */
+  get openBytes(): number {
+    return this.at - this.start;
   }
 
   /** Makes room for a viewer, whose numbers start at 1. */
@@ -100,9 +107,24 @@ export class TickBuffer extends RecordWriter {
   /** Lists a text that the open piece names, once. */
   noteText(text: InternedText): void {
     const { texts } = this;
-    if (text.listedAt >= this.textsFrom && text.listedAt < texts.count && texts.items[text.listedAt] === text) return;
+    if (text.listedAt >= this.textRunFrom && text.listedAt < texts.count && texts.items[text.listedAt] === text) return;
     text.listedAt = texts.count;
     texts.push(text);
+  }
+
+  /** Has the records from here on list their texts afresh. Returns where those since the last such point start. */
+  startTextRun(): number {
+    const from = this.textRunFrom;
+    this.textRunFrom = this.texts.count;
+    return from;
+  }
+
+  /** Gives what a piece has between two positions in the buffer, with all of its texts. */
+  givePart(piece: number, from: number, to: number, viewer: number): void {
+    const { nodes } = this;
+    const start = Math.max(from, nodes[piece + START]);
+    const end = Math.min(to, nodes[piece + END]);
+    if (end > start) this.give(this.piece(start, end, nodes[piece + TEXTS_FROM], nodes[piece + TEXTS_TO]), viewer);
   }
 
   give(piece: number, viewer: number): void {
@@ -197,15 +219,10 @@ export class TickBuffer extends RecordWriter {
     viewers[at + FIRST] = viewers[at + SIZE] = viewers[at + TEXTS] = 0;
   }
 
-  /** Takes back the last bytes, which one viewer alone was given and has been sent. */
-  rewind(at: number): void {
-    this.at = this.start = at;
-  }
-
   /** Ends the tick. Every viewer's chain must have been forgotten. */
   reset(): void {
     if (this.bytes.length > KEPT_BYTES && this.at < KEPT_BYTES / 4) this.bytes = new Uint8Array(KEPT_BYTES / 4);
-    this.at = this.start = this.textsFrom = this.texts.count = 0;
+    this.at = this.start = this.textsFrom = this.textRunFrom = this.texts.count = 0;
     this.used = 1;
   }
 
@@ -240,7 +257,7 @@ export class TickBuffer extends RecordWriter {
     if (this.at === this.start) return NONE;
     const piece = this.piece(this.start, this.at, this.textsFrom, this.texts.count);
     this.start = this.at;
-    this.textsFrom = this.texts.count;
+    this.textsFrom = this.textRunFrom = this.texts.count;
     this.detach();
     return piece;
   }

@@ -16,8 +16,12 @@ export class Bucket {
   readonly a: number;
   readonly b: number;
   readonly c: number;
-  /** Slots, kept by `Published`. */
+  /** Slots, kept by `Published`. A member keeps its place, so there are gaps, which hold 0. The last is never one. */
   readonly members: number[] = [];
+  /** How many members it has. */
+  size = 0;
+  /** Places that were gaps once. */
+  private readonly gaps: number[] = [];
   // The numbers of viewers, kept by `Views`.
   /** Those that have its members. */
   readonly watchers: number[] = [];
@@ -31,6 +35,25 @@ export class Bucket {
     this.a = key % side;
     this.b = Math.floor(key / side) % side;
     this.c = Math.floor(key / side / side);
+  }
+
+  /** Returns its place. */
+  add(slot: number): number {
+    const { members, gaps } = this;
+    let place = gaps.pop() ?? members.length;
+    while (place > members.length || (place === members.length && gaps.length > 0))
+      place = gaps.pop() ?? members.length;
+    members[place] = slot;
+    this.size++;
+    return place;
+  }
+
+  remove(place: number): void {
+    const { members } = this;
+    members[place] = 0;
+    this.size--;
+    if (place < members.length - 1) this.gaps.push(place);
+    while (members.length > this.size && members[members.length - 1] === 0) members.pop();
   }
 }
 
@@ -55,7 +78,8 @@ export class Buckets {
   readonly watchersById: number[][] = [];
   /** Nobody watches it. */
   readonly hidden: Bucket;
-  private readonly world: Layer;
+  /** What everyone sees of the whole room. A view watches each of its tiles in reach, however empty. */
+  readonly world: Layer;
   private readonly side: number;
   /** By scope, then by team. */
   private readonly layers = new Map<number, Map<number, Layer>>();

@@ -115,6 +115,7 @@ export class Focus {
 
   private chooseBuckets(view: View, afresh: boolean): void {
     const { grid, views, now } = this;
+    const { buckets } = this.parts;
     const layers = this.layers[view.number];
     if (grid) this.moveAnchor(view, grid);
     const reach = grid ? view.radius / grid.tileSize + TILE_SLACK + DRIFT : 0;
@@ -126,8 +127,10 @@ export class Focus {
       if (!inRange || (afresh && !layers.includes(bucket.layer))) views.drop(view, bucket);
     }
     for (const layer of layers) {
-      if (afresh) views.enter(view, this.parts.buckets.inLayer(layer, EVERYWHERE));
-      if (grid && view.hasCentre) this.enterTiles(view, layer, grid, reach, afresh);
+      if (afresh) views.enter(view, buckets.inLayer(layer, EVERYWHERE));
+      // Most layers, such as those of empty cells, have no tile to enter.
+      const hasTiles = layer === buckets.world || layer.buckets.size > 1;
+      if (grid && view.hasCentre && hasTiles) this.enterTiles(view, layer, grid, reach, afresh);
     }
   }
 
@@ -142,7 +145,9 @@ export class Focus {
           // A tile that was in reach last time is watched already, which saves looking it up.
           if (squaredGap(now, a, b, c) > reach * reach || (!afresh && squaredGap(before, a, b, c) < reach * reach))
             continue;
-          views.enter(view, buckets.inLayer(layer, grid.keyOf(a, b, c)));
+          const key = grid.keyOf(a, b, c);
+          const bucket = layer === buckets.world ? buckets.inLayer(layer, key) : layer.buckets.get(key);
+          if (bucket) views.enter(view, bucket);
         }
       }
     }

@@ -6,6 +6,7 @@ import type { Grid } from '../../world/grid.ts';
 import type { EntityStore } from '../../world/store.ts';
 import type { TextTable } from '../encode/texts.ts';
 import { type Bucket, type Buckets, EVERYWHERE } from './buckets.ts';
+import type { Views } from './views.ts';
 
 /** Says which bucket an entity belongs in, from its scope, its audience and its position. */
 export class Placement {
@@ -14,12 +15,14 @@ export class Placement {
   private readonly joins: Joins;
   private readonly grid: Grid | undefined;
   private readonly buckets: Buckets;
+  private readonly views: Views;
   private readonly ruleBucketOf: (slot: number) => Bucket | undefined;
   private readonly point = new Float64Array(3);
 
   constructor(
     { store, scopes, joins, viewGrid }: Pick<RoomModel, 'store' | 'scopes' | 'joins' | 'viewGrid'>,
     buckets: Buckets,
+    views: Views,
     ruleBucketOf: Placement['ruleBucketOf'],
   ) {
     this.store = store;
@@ -27,6 +30,7 @@ export class Placement {
     this.joins = joins;
     this.grid = viewGrid;
     this.buckets = buckets;
+    this.views = views;
     this.ruleBucketOf = ruleBucketOf;
   }
 
@@ -35,7 +39,7 @@ export class Placement {
     const audience = this.audienceOf(slot);
     if (audience === OWNER_ALONE) return buckets.hidden;
     if (audience === BY_RULE) return this.ruleBucketOf(slot) ?? buckets.hidden;
-    return buckets.inLayer(buckets.layer(this.scopeOf(slot), audience), this.tileOf(slot, current));
+    return this.views.bucketIn(buckets.layer(this.scopeOf(slot), audience), this.tileOf(slot, current));
   }
 
   /** The table for an entity's public texts. Null where its audience is not a whole layer's. */

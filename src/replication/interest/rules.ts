@@ -53,7 +53,7 @@ export class Rules {
     if (!store.tableAt(slot).plan.model.description || joins.hides(slot)) return;
     let ruled = this.bySlot.get(slot);
     if (!ruled) this.bySlot.set(slot, (ruled = { bucket: buckets.createAlone(), home: null }));
-    const home = buckets.existingLayer(placement.scopeOf(slot), 0)?.buckets.get(placement.tileOf(slot, ruled.home));
+    const home = views.watchedIn(buckets.existingLayer(placement.scopeOf(slot), 0), placement.tileOf(slot, ruled.home));
     const entity = store.handleAt(slot);
     this.round++;
     allowed.count = 0;

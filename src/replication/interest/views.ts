@@ -2,8 +2,10 @@ import type { Session } from '../../room/session.ts';
 import type { Grid } from '../../world/grid.ts';
 import { invariant } from '../../world/invariant.ts';
 import { Reusable } from '../reusable.ts';
-import type { Bucket, Buckets } from './buckets.ts';
+import { type Bucket, type Buckets, EVERYWHERE, type Layer } from './buckets.ts';
 import { View } from './view.ts';
+
+const NO_VIEWS: readonly View[] = [];
 
 /** Order is not kept. */
 function remove(numbers: number[], number: number): void {
@@ -49,6 +51,19 @@ export class Views {
     this.all.splice(this.all.indexOf(view), 1);
     this.byNumber[view.number] = null;
     this.freeNumbers.push(view.number);
+  }
+
+  /** Any other layer than the world's has a tile's bucket only once it is needed. Those who see it then watch it. */
+  bucketIn(layer: Layer, key: number): Bucket {
+    return layer.buckets.get(key) ?? this.create(layer, key, this.inReachOf(layer, key));
+  }
+
+  /** The same, but undefined if nobody would watch it. */
+  watchedIn(layer: Layer | undefined, key: number): Bucket | undefined {
+    const bucket = layer?.buckets.get(key);
+    if (!layer || bucket) return bucket;
+    const views = this.inReachOf(layer, key);
+    return views.length > 0 ? this.create(layer, key, views) : undefined;
   }
 
   enter(view: View, bucket: Bucket): void {
@@ -106,6 +121,30 @@ export class Views {
       watches === this.all.reduce((sum, view) => sum + view.watched.size, 0),
       'a view is listed where it watches',
     );
+  }
+
+  private inReachOf(layer: Layer, key: number): readonly View[] {
+    const tile = this.buckets.world.buckets.get(key);
+    const whole = layer.buckets.get(EVERYWHERE);
+    if (!tile || !whole) return NO_VIEWS;
+    const [fewer, other] = tile.watchers.length < whole.watchers.length ? [tile, whole] : [whole, tile];
+    return [...fewer.watchers, ...fewer.entering]
+      .map((number) => this.at(number))
+      .filter(({ watched }) => watched.has(other));
+  }
+
+  private create(layer: Layer, key: number, views: readonly View[]): Bucket {
+    const bucket = this.buckets.inLayer(layer, key);
+    for (const view of views) {
+      // One that has not changed has all of the new bucket already, which is nothing.
+      if (view.changed) {
+        this.enter(view, bucket);
+      } else {
+        view.watched.add(bucket);
+        bucket.watchers.push(view.number);
+      }
+    }
+    return bucket;
   }
 
   private unwatch(view: View, bucket: Bucket): void {

@@ -184,7 +184,7 @@ export default function compiled(
         p = 0,
         pack = 0,
         packed = 0;
-      const { records, unreliable } = sink;
+      const { records, unreliable, journal } = sink;
       let bytes = 0;
       const { dirty } = t;
       let kept = 0;
@@ -344,6 +344,7 @@ export default function compiled(
             if (m0 !== 0) {
               const room = 21;
               w.change(slot, m0, room);
+              const body = w.at;
               b = w.bytes;
               p = w.at;
               if ((m0 & 4) !== 0) {
@@ -379,20 +380,27 @@ export default function compiled(
                 p = w.at;
               }
               w.at = p;
+              if (journal !== null) journal.note(slot, 3, 0, m0, w, body);
             }
             if (settles1) {
               w.section(slot, 4, 1, 1);
+              const body = w.at;
               write1(t, r, out, w, 1, true, tally);
+              if (journal !== null) journal.note(slot, 4, 1, 1, w, body);
             }
             if (settles2) {
               w.section(slot, 4, 2, 1);
+              const body = w.at;
               write2(t, r, out, w, 1, true, tally);
+              if (journal !== null) journal.note(slot, 4, 2, 1, w, body);
             }
             bytes += w.at - start;
           }
           if (route === -1) {
             const owner = reroutes ? sink.reroute(slot, (d0 & 8) !== 0) : sink.shareOwned(slot);
             if (owner !== -1) {
+              const start = records.at,
+                unreliableStart = unreliable.at;
               {
                 const mask =
                   (m0 & 0) |
@@ -407,7 +415,7 @@ export default function compiled(
               }
               if (m1 !== 0) {
                 unreliable.to(owner).varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
-                write1(t, r, out, unreliable.to(owner), -1, false, tally);
+                write1(t, r, out, unreliable, -1, false, tally);
                 unreliable.seal();
               }
               if (settles1) {
@@ -421,6 +429,7 @@ export default function compiled(
                   write2(t, r, out, records.to(owner), mask, true, tally);
                 }
               }
+              if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
             }
           }
           if (m1 !== 0) {
@@ -428,7 +437,9 @@ export default function compiled(
             const w = unreliable.to(-1),
               start = w.at;
             w.varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
+            const body = w.at;
             write1(t, r, out, w, -1, false, tally);
+            if (journal !== null) journal.note(slot, 4, 1, 1, w, body);
             sink.shareUnreliable(slot);
             bytes += w.at - start;
           }
@@ -437,7 +448,9 @@ export default function compiled(
             const w = unreliable.to(-1),
               start = w.at;
             w.varUInt(3).varUInt(slot).varUInt(out.generationAt(slot));
+            const body = w.at;
             write2(t, r, out, w, -1, false, tally);
+            if (journal !== null) journal.note(slot, 4, 2, 1, w, body);
             sink.shareUnreliable(slot);
             bytes += w.at - start;
           }

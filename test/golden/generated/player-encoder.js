@@ -189,7 +189,7 @@ export default function compiled(
         p = 0,
         pack = 0,
         packed = 0;
-      const { records, unreliable } = sink;
+      const { records, unreliable, journal } = sink;
       let bytes = 0;
       const { dirty } = t;
       let kept = 0;
@@ -270,6 +270,7 @@ export default function compiled(
             if (m0 !== 0) {
               const room = 31;
               w.change(slot, m0, room);
+              const body = w.at;
               b = w.bytes;
               p = w.at;
               if ((m0 & 1) !== 0) {
@@ -319,12 +320,15 @@ export default function compiled(
                 p = w.at;
               }
               w.at = p;
+              if (journal !== null) journal.note(slot, 3, 0, m0, w, body);
             }
             bytes += w.at - start;
           }
           if (route === -1) {
             const owner = reroutes ? sink.reroute(slot, (d0 & 8) !== 0) : sink.shareOwned(slot);
             if (owner !== -1) {
+              const start = records.at,
+                unreliableStart = unreliable.at;
               {
                 const mask = m0 & 31;
                 if (mask !== 0) {
@@ -339,6 +343,7 @@ export default function compiled(
                   write2(t, r, out, records.to(owner), mask, true, tally);
                 }
               }
+              if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
             }
           }
           if ((d0 & 64) !== 0) /** @type {Collection} */ (objects[o + 0]).$sent();

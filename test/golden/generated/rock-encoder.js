@@ -105,7 +105,7 @@ export default function compiled(packRotation$0) {
         p = 0,
         pack = 0,
         packed = 0;
-      const { records, unreliable } = sink;
+      const { records, unreliable, journal } = sink;
       let bytes = 0;
       const { dirty } = t;
       let kept = 0;
@@ -189,6 +189,7 @@ export default function compiled(packRotation$0) {
             if (m0 !== 0) {
               const room = 21;
               w.change(slot, m0, room);
+              const body = w.at;
               b = w.bytes;
               p = w.at;
               if ((m0 & 1) !== 0) {
@@ -219,12 +220,15 @@ export default function compiled(packRotation$0) {
                 tally[2] += p - from;
               }
               w.at = p;
+              if (journal !== null) journal.note(slot, 3, 0, m0, w, body);
             }
             bytes += w.at - start;
           }
           if (route === -1) {
             const owner = reroutes ? sink.reroute(slot, (d0 & 8) !== 0) : sink.shareOwned(slot);
             if (owner !== -1) {
+              const start = records.at,
+                unreliableStart = unreliable.at;
               {
                 const mask = m0 & 15;
                 if (mask !== 0) {
@@ -232,6 +236,7 @@ export default function compiled(packRotation$0) {
                   write0(t, r, out, records.to(owner), mask, true, tally);
                 }
               }
+              if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
             }
           }
         } else if ((d0 & 4) === 0) {

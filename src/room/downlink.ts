@@ -1,0 +1,209 @@
+import { writePart } from '../protocol/flow.ts';
+import type { Limits } from './limits.ts';
+import { SendWindow } from './send-window.ts';
+import type { Socket } from './socket.ts';
+import type { RoomStats } from './stats.ts';
+import type { RoomTime } from './time.ts';
+
+export interface DownlinkSetting {
+  readonly limits: Limits;
+  readonly time: RoomTime;
+  readonly stats: RoomStats;
+}
+
+/** A frame that asked to be acknowledged. */
+interface Ask {
+  /** The count of bytes at its end. */
+  readonly through: number;
+  readonly inFlight: number;
+  readonly at: number;
+  readonly isProbe: boolean;
+}
+
+/** Pings acknowledge a trickle. A client that is sent more is asked, at most this often unless its window is tight. */
+const ASK_BYTES = 2048;
+const ASK_GAP_MS = 250;
+/** Once an acknowledgement is this much later than a full window's, the link is taken to be down. */
+const OVERDUE_MS = 350;
+const PART_BYTES = 8 * 1024;
+/** A socket with more than this waiting is backed up. */
+const BACKED_UP_BYTES = 64 * 1024;
+
+/**
+ * The way to one client. The socket shows neither the kernel's buffer nor a proxy's, so what may be sent follows from
+ * what the client has acknowledged.
+ */
+export class Downlink {
+  private readonly socket: Socket;
+  private readonly time: RoomTime;
+  private sent = 0;
+  // `sent` may reach the first before a frame has to ask, and the second before one asks once `askAt` has come.
+  private halfFull = 0;
+  private worthAsking = 0;
+  private askAt = 0;
+  private overdueAt = Infinity;
+  /** What is left of a frame that goes in parts. */
+  private rest: Uint8Array | null = null;
+
+  private acknowledged = 0;
+  private readonly asks: Ask[] = [];
+  private acksOwed = 0;
+  private stuckSince = Infinity;
+  private withheld = 0;
+  private readonly window: SendWindow;
+  private readonly setting: DownlinkSetting;
+
+  constructor(socket: Socket, setting: DownlinkSetting) {
+    this.socket = socket;
+    this.time = setting.time;
+    this.setting = setting;
+    this.window = new SendWindow(socket.firstWindow);
+    this.setThresholds();
+  }
+
+  /** The bytes that may be sent now. */
+  get available(): number {
+    if (this.rest !== null || this.isBackedUp()) return 0;
+    return this.roomInWindow;
+  }
+
+  /** What is sure to be available once the client has answered all that it was asked. */
+  get capacity(): number {
+    return this.window.bytes / 2;
+  }
+
+  /** Bytes are waiting somewhere on the way. A link that is only long is not slow. */
+  get isSlow(): boolean {
+    const { asks, window, time } = this;
+    return this.isBackedUp() || window.isCongested(asks.length > 0 ? time.running - asks[0].at : 0);
+  }
+
+  /** The bytes a second that it carries, as far as that is known. */
+  get rate(): number {
+    return this.isSlow ? this.window.rate : Infinity;
+  }
+
+  isBackedUp(): boolean {
+    return this.socket.buffered() > this.backedUpBytes;
+  }
+
+  /** Whether it takes so many bytes with room to spare. */
+  isClearFor(bytes: number): boolean {
+    const { sent, halfFull, rest, overdueAt, time, socket } = this;
+    return sent + bytes < halfFull && rest === null && time.running <= overdueAt && socket.buffered() === 0;
+  }
+
+  /** Whether a frame of this size should ask to be acknowledged. */
+  wantsAck(bytes: number): boolean {
+    const through = this.sent + bytes;
+    return through >= this.halfFull || (through >= this.worthAsking && this.time.running >= this.askAt);
+  }
+
+  /** A frame of this size goes in parts, so that the client is seen to make progress and the socket holds little. */
+  mustCut(bytes: number): boolean {
+    return (
+      bytes > this.partBytes && bytes > Math.min(this.available, this.setting.limits.queuedBytes / 2) + this.partBytes
+    );
+  }
+
+  send(packet: Uint8Array, asks: boolean): void {
+    this.sent += packet.length;
+    this.setting.stats.bytesSent.websocket += packet.length;
+    if (asks) this.noteAsk();
+    this.socket.send(packet);
+  }
+
+  sendInParts(frame: Uint8Array): void {
+    this.rest = frame;
+    this.sendParts(false);
+  }
+
+  /** Goes on with a frame that is in parts. `regardless` is for when nothing can be sent later. */
+  sendParts(regardless: boolean): void {
+    while (this.rest !== null && (regardless || (this.roomInWindow > 0 && !this.isBackedUp()))) {
+      const { rest } = this;
+      const size = Math.min(this.partBytes, this.capacity);
+      this.rest = rest.length > size ? rest.subarray(size) : null;
+      this.send(writePart(rest.subarray(0, size), this.rest === null), true);
+    }
+  }
+
+  /** The handshake took so long, with nothing ahead of it. */
+  measureRoundTrip(ms: number): void {
+    this.window.measureRoundTrip(ms);
+  }
+
+  /** Returns true, once for each time that the client was asked. */
+  expectsAck(): boolean {
+    return this.acksOwed > 0 && this.acksOwed-- > 0;
+  }
+
+  /** `received` is the low 32 bits of the client's count. One that claims too much only lets itself fall behind. */
+  acknowledge(received: number): void {
+    const { asks, window, time } = this;
+    const progress = Math.min((received - this.acknowledged) | 0, this.sent - this.acknowledged);
+    if (progress <= 0) return;
+    this.acknowledged += progress;
+    this.noteReading();
+    let answered: Ask | undefined;
+    while (asks.length > 0 && asks[0].through <= this.acknowledged) answered = asks.shift();
+    if (answered) window.sample(answered, time.running - answered.at, time.running);
+    else if (this.acknowledged === this.sent) window.noteEmpty();
+    this.setThresholds();
+    this.socket.progressed?.();
+    this.sendParts(false);
+  }
+
+  /** The transport has heard that the socket is being read, though the client's script may be paused. */
+  noteReading(): void {
+    this.stuckSince = Infinity;
+    this.withheld = 0;
+  }
+
+  /**
+   * For how many milliseconds the client has taken nothing, with as much waiting for it as backs up a socket. It is
+   * asked on each tick that is not clear, with the bytes of that tick's state.
+   */
+  timeStuck(demand: number): number {
+    const { running } = this.time;
+    if (this.available > 0) this.noteReading();
+    else this.withheld += demand;
+    const waiting = this.sent - this.acknowledged + (this.rest?.length ?? 0) + this.withheld;
+    if (!this.isBackedUp() && (this.available > 0 || waiting <= this.backedUpBytes)) return 0;
+    this.stuckSince = Math.min(this.stuckSince, running);
+    return running - this.stuckSince;
+  }
+
+  private get backedUpBytes(): number {
+    return Math.min(BACKED_UP_BYTES, this.setting.limits.queuedBytes / 4);
+  }
+
+  private get partBytes(): number {
+    return Math.min(PART_BYTES, Math.ceil(this.setting.limits.queuedBytes / 4));
+  }
+
+  private get roomInWindow(): number {
+    if (this.time.running > this.overdueAt || (this.window.wantsProbe && this.asks.length > 0)) return 0;
+    const room = this.window.bytes - (this.sent - this.acknowledged);
+    // With no answer to wait for, holding back would wait for ever.
+    return this.asks.length === 0 ? Math.max(room, this.capacity) : room;
+  }
+
+  private noteAsk(): void {
+    const { sent, time, window } = this;
+    if (window.bytes === Infinity) return;
+    const isProbe = window.wantsProbe && this.asks.length === 0;
+    if (isProbe) window.noteProbeSent();
+    this.asks.push({ through: sent, inFlight: sent - this.acknowledged, at: time.running, isProbe });
+    this.acksOwed++;
+    this.askAt = time.running + ASK_GAP_MS;
+    this.setThresholds();
+  }
+
+  private setThresholds(): void {
+    const { asks, window, acknowledged } = this;
+    this.halfFull = acknowledged + (window.wantsProbe ? 0 : this.capacity);
+    this.worthAsking = window.bytes === Infinity ? Infinity : (asks.at(-1)?.through ?? acknowledged) + ASK_BYTES;
+    this.overdueAt = asks.length > 0 ? asks[0].at + window.targetMs + OVERDUE_MS : Infinity;
+  }
+}
