@@ -20,8 +20,9 @@ export class Cascade {
   private depth = 0;
   /** The length of the chain that led to the step at the bottom of the stack. */
   private before = 0;
+  private isCutOff = false;
 
-  /** A chain that is longer than `longest` is taken for a circle. */
+  /** A chain that is longer than `longest`, or has more branches waiting than that, is taken for a circle. */
   constructor(longest: number, report: ErrorReporter) {
     this.longest = longest + DEEPEST;
     this.report = report;
@@ -29,7 +30,7 @@ export class Cascade {
 
   /** `finish` runs after the listeners, also where those are cut off. */
   run(listeners: () => void, finish?: () => void): void {
-    if (this.depth === DEEPEST) {
+    if (this.depth === DEEPEST && !this.isCutOff) {
       this.waiting.push({ length: this.before + this.depth, listeners, finish });
       return;
     }
@@ -40,16 +41,27 @@ export class Cascade {
       this.runStep(this.waiting[i].listeners, this.waiting[i].finish);
     }
     this.waiting.length = this.before = 0;
+    this.isCutOff = false;
   }
 
   private runStep(listeners: () => void, finish: (() => void) | undefined): void {
     this.depth++;
     try {
-      if (this.before < this.longest) listeners();
-      else this.report(new RangeError('World listeners set one another off without end, and were cut off'));
+      if (!this.isCutOff && this.isCircle) this.cutOff();
+      if (!this.isCutOff) listeners();
     } finally {
       this.depth--;
       finish?.();
     }
+  }
+
+  /** One that forks would use up the memory long before any of its branches grew too long. */
+  private get isCircle(): boolean {
+    return this.before >= this.longest || this.waiting.length >= this.longest;
+  }
+
+  private cutOff(): void {
+    this.isCutOff = true;
+    this.report(new RangeError('World listeners set one another off without end, and were cut off'));
   }
 }

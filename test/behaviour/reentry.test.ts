@@ -47,6 +47,23 @@ describe('a chain of listeners', () => {
     expect(left).toEqual([false]);
   });
 
+  it('is cut off, and logged once, if it forks as it goes round', async () => {
+    const { sim, world } = await simulatedGame(game, { limits: { entities: 1000 } }, { quiet: true });
+    const player = sim.playerOf(await sim.join());
+    const segment = world.create(Segment);
+    const passOn = () => world.transfer(segment, segment.owner ? null : player);
+    let heard = 0;
+    const stop = world.onTransfer(Segment, () => ++heard < 100_000 && [passOn(), passOn()]);
+    passOn();
+    expect(heard).toBeLessThan(100_000);
+    expect(sim.logs.map(({ err }) => err.message)).toEqual([expect.stringContaining('without end')]);
+    stop();
+    world.onDelete(Segment, () => (heard = 0));
+    world.delete(segment);
+    expect(heard).toBe(0);
+    await sim.settle();
+  });
+
   it('is cut off, and logged, if it goes round for ever', async () => {
     const { sim, world } = await simulatedGame(game, { limits: { entities: 1000 } }, { quiet: true });
     const player = sim.playerOf(await sim.join());
