@@ -46,6 +46,7 @@ export class Binding {
     this.room = room;
     this.engine = engine;
     this.faults = new Faults(room, parts.reporter.report);
+    this.faults.guardClock();
     const seats = new Seats({ ...parts, openDatagrams: (...args) => this.arrivals.openDatagrams(...args) });
     const mismatches = new Mismatches(parts);
     const activity = new Activity(room);
@@ -71,7 +72,7 @@ export class Binding {
     showDroppedClients(room, () => this.seats.dropped.map(({ client }) => client));
     joinOneAtATimePerAccount(room);
     runEveryOnAuth(room);
-    this.faults.guardRoom();
+    this.faults.guardHooks();
     this.wrapLifeCycle();
     this.clientHooks.install();
   }
@@ -105,6 +106,7 @@ export class Binding {
   private wrapLifeCycle(): void {
     const { room, loop } = this;
     const { onCreate, onDispose } = room;
+    const { reporter } = this.engine.model;
     room.onCreate = async (options: unknown) => {
       // In a server of the game's own, this is the first that is heard of the room's definition.
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
@@ -120,6 +122,8 @@ export class Binding {
       try {
         await this.clientHooks.finishClosing();
         await onDispose?.call(room);
+      } catch (error) {
+        reporter.report(error);
       } finally {
         this.faultLog.flush();
       }

@@ -3,6 +3,7 @@ import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Environment } from './environment.ts';
 import type { GameRoom } from './game-room.ts';
+import { endedHold } from './holds.ts';
 import type { Mismatches } from './mismatches.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
@@ -99,17 +100,25 @@ export class ClientHooks {
     throw new TypeError('rolesOf() must return a list of strings');
   }
 
-  private async drop(client: Client, code: number | undefined): Promise<unknown> {
-    const { room, seats } = this.parts;
+  private async drop(client: Client, code: number | undefined): Promise<void> {
+    const { seats } = this.parts;
     const seat = seats.get(client.sessionId);
-    if (!seat) return undefined;
+    if (!seat) return;
     if (seat.lastFrame) await seat.lastFrame;
     seat.disconnect();
-    if (seat.kicked || seat.session.state === 'joining') return undefined;
+    if (seat.kicked || seat.session.state === 'joining') return;
+    const hook = this.runOnDrop(client, code);
+    seat.grantGrace(client, code);
+    await hook;
+  }
+
+  /** Colyseus would log nothing of what it throws. */
+  private async runOnDrop(client: Client, code: number | undefined): Promise<void> {
+    const { room, reporter } = this.parts;
     try {
-      return this.hooks.onDrop?.call(room, client, code);
-    } finally {
-      seat.grantGrace(client, code);
+      await this.hooks.onDrop?.call(room, client, code);
+    } catch (error) {
+      if (!endedHold(error)) reporter.reportWith(error, { sessionId: client.sessionId });
     }
   }
 

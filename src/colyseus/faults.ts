@@ -32,13 +32,19 @@ export class Faults {
     }) as Run;
   }
 
-  guardRoom(): void {
-    const { room, report } = this;
-    const { clock, onBeforePatch } = room;
+  /** Before the room's fields are made, since one may hold a timer. */
+  guardClock(): void {
+    const { clock } = this.room;
     for (const method of ['setTimeout', 'setInterval'] as const) {
       const set = clock[method].bind(clock);
       clock[method] = (run, ms, ...args) => set(this.guardTimed(run as Callback, method), ms, ...args);
     }
+  }
+
+  /** After the room's fields are made, since a hook may be one. */
+  guardHooks(): void {
+    const { room, report } = this;
+    const { onBeforePatch } = room;
     if (onBeforePatch) room.onBeforePatch = (state) => void guarded(report, () => onBeforePatch.call(room, state));
     // In a room with `onUncaughtException`, Colyseus has wrapped each handler to call it.
     const messages = internalsOf(room).onMessageEvents;

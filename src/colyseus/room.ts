@@ -16,9 +16,9 @@ import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
 import { checkCompatibility } from './compatibility.ts';
+import { refusedHold } from './holds.ts';
 import { internalsOf, type RoomInternals } from './internals.ts';
 import { bindHooksLate } from './plugins.ts';
-import { refusedHold } from './seat.ts';
 import type { Seats } from './seats.ts';
 import { isTaken } from './session-ids.ts';
 
@@ -105,7 +105,10 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return this.#binding.loop.onTicked.add(listener);
   }
 
-  /** A joining client's roles. Base a privilege on `client.auth`, never on the options, which the client chose. A `spectator` has no character, and may send nothing by default. */
+  /**
+   * A joining client's roles. Base a privilege on `client.auth`, never on the options, which the client chose. A
+   * `spectator` has no character, and may send nothing by default.
+   */
   rolesOf(_client: Client, _options: Record<string, unknown>): readonly string[] {
     return ['player'];
   }

@@ -9,6 +9,7 @@ import type { Session } from '../room/session.ts';
 import { fitCode, fitReason } from './close-frames.ts';
 import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
+import { noteEndOf, refusedHold } from './holds.ts';
 import { dropJoinQueue, internalsOf, socketOf } from './internals.ts';
 
 export interface SeatParts {
@@ -122,8 +123,7 @@ export class Seat {
     const { room, environment } = this.parts;
     if (this.knownToken === undefined || !this.connection.hasEnded || this.kicked) return refusedHold();
     dropJoinQueue(client);
-    const held = Room.prototype.allowReconnection.call(room, client, 'manual');
-    held.catch(() => {});
+    const held = noteEndOf(Room.prototype.allowReconnection.call(room, client, 'manual'));
     // In a room that is closing, Colyseus gives a rejected promise.
     if (!held.reject) return held;
     this.stopGrace();
@@ -196,10 +196,4 @@ export class Seat {
       else close();
     };
   }
-}
-
-export function refusedHold(): Deferred<Client> {
-  const refused = Deferred.reject(new Error('the session is over'));
-  refused.catch(() => {});
-  return refused as Deferred<Client>;
 }
