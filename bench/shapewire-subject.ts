@@ -28,7 +28,7 @@ export function shapewireSubject(workload: Workload): Subject {
     tickRate: TICK_RATE,
     // The peer's 16 bits, unless the world is too large for them to be within the error.
     grid: { min: 0, max: size, bits: size / 2 ** 16 <= error ? 16 : 24, axes: 'xz', cellSize: radius / 2 || undefined },
-    viewRadius: radius || undefined,
+    ...(radius > 0 && { viewRadius: radius }),
     // A first view is measured from one flush, so it must not be spread over ticks.
     limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 },
   });

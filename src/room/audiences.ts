@@ -1,6 +1,7 @@
-import type { AnyHandle } from '../world/handle.ts';
+import { type AnyHandle, Handle } from '../world/handle.ts';
 import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
+import { demandNarrowing } from './narrowing.ts';
 import { demandTeam, type Team, type Teams } from './teams.ts';
 
 // The audience of a slot is one of these, or a team's id, which is above zero.
@@ -11,11 +12,16 @@ export const BY_RULE = -2;
 export type Rule = (player: AnyHandle, entity: AnyHandle) => boolean;
 export type AnyAudience = 'everyone' | 'owner' | { readonly team: Team } | Rule;
 
+const TEAM_OPTIONS = ['team'];
+
 /** Throws for anything unknown: a misspelt audience must not fall back to everyone. */
 export function demandAudience(audience: unknown): asserts audience is AnyAudience {
-  if (typeof audience === 'object' && audience !== null) demandTeam((audience as { team?: unknown }).team);
-  else if (typeof audience !== 'function' && audience !== 'everyone' && audience !== 'owner')
+  if (typeof audience === 'function' || audience === 'everyone' || audience === 'owner') return;
+  // A player with a field named `team` would otherwise stand for all of that team.
+  if (typeof audience !== 'object' || audience === null || audience instanceof Handle)
     throw new TypeError(`An audience is 'everyone', 'owner', { team } or a function`);
+  demandNarrowing('An audience', audience, TEAM_OPTIONS);
+  demandTeam((audience as { team?: unknown }).team);
 }
 
 /** Who, among those in an entity's scope and range, may see it. Its owner always does. */

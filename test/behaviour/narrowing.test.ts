@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { archetype, catalog, codec, event, field } from 'shapewire';
+import { archetype, catalog, codec, event, field, mixin, Player } from 'shapewire';
 import { headless } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
 import { simulatedGame } from '../support/simulation.ts';
@@ -11,7 +11,8 @@ const Loot = archetype('Loot', {
   fields: { position: field(codec.pos2).position() },
 });
 const Told = event('Told');
-const game = catalog({ Loot, Told });
+const Member = mixin('Member', { extends: [Player], fields: { team: codec.u8 } });
+const game = catalog({ Loot, Told, Member });
 const here = { x: 0, y: 0 };
 
 describe('what would widen who sees or owns something throws, and changes nothing', () => {
@@ -22,6 +23,8 @@ describe('what would widen who sees or owns something throws, and changes nothin
     'a null audience': ({ world }) => world.create(Loot, {}, { visibleTo: null }),
     'a misspelt option': ({ world }) => world.create(Loot, {}, { visibleto: 'owner' }),
     'an undefined team': ({ world }) => world.create(Loot, {}, { visibleTo: { team: undefined } }),
+    'a team with an exception': ({ world }, except) => world.create(Loot, {}, { visibleTo: { team: 1, except } }),
+    'a player who has a team, for an audience': ({ world }, player) => world.create(Loot, {}, { visibleTo: player }),
     'a team of NaN': ({ world }, player) => world.setTeam(player, Number(undefined)),
     'no team': ({ world }, player) => world.setTeam(player, undefined),
     'showTo nobody in particular': ({ world }, player) => world.showTo(player, undefined),

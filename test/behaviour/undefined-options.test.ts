@@ -1,5 +1,6 @@
 import { schema, t } from '@colyseus/schema';
 import { archetype, catalog, codec, command, computed, fromSchema, rpc } from 'shapewire';
+import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
 import { simulatedGame } from '../support/simulation.ts';
 
@@ -30,6 +31,11 @@ describe.each([undefined, null])('a declaration whose narrowing option is %s', (
   ])('throws, and names %s', (option, declare) => {
     expect(declare).toThrow(`"${option}" is ${nothing}; give it a value, or leave it out [badOption]`);
   });
+});
+
+it('a room whose view radius is undefined throws, and does not show everyone everything', () => {
+  const options = { grid: { min: 0, max: 64 }, viewRadius: undefined };
+  expect(() => replicatedRoom(catalog({ Purse }), options)).toThrow('"viewRadius" is undefined');
 });
 
 describe('a client that names a scope which is missing', () => {
