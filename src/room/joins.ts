@@ -1,13 +1,20 @@
 import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { Scope } from './scope.ts';
 import type { Scopes } from './scopes.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
-interface Join {
+/** What a joining player was handed that was not made for them: it is older than the join, or another player's. */
+export interface Loans {
+  /** For each entity that was transferred to the player, its owner before. */
+  readonly owners: Map<AnyHandle, Session | null>;
+  /** For each that was moved to the player's scope, its scope before. */
+  readonly scopes: Map<AnyHandle, Scope>;
+}
+
+interface Join extends Loans {
   readonly number: number;
-  /** Entities that are older than the join and were handed to its player, each with its owner before. */
-  readonly lenders: Map<AnyHandle, Session | null>;
 }
 
 interface Parts {
@@ -40,22 +47,41 @@ export class Joins {
   }
 
   begin(session: Session): void {
-    this.underWay.set(session, { number: ++this.begun, lenders: new Map() });
+    this.underWay.set(session, { number: ++this.begun, owners: new Map(), scopes: new Map() });
   }
 
   noteCreated(slot: number): void {
     this.madeDuring.set(this.parts.store.handleAt(slot), this.begun);
   }
 
-  noteTransfer(entity: AnyHandle, from: Session | null, to: Session): void {
+  /** Before the entity changes hands. */
+  noteTransfer(slot: number, to: Session): void {
+    const { store, sessions } = this.parts;
     const join = this.underWay.get(to);
-    if (join && (this.madeDuring.get(entity) ?? 0) < join.number) join.lenders.set(entity, from);
+    const from = sessions.ownerAt(slot) ?? null;
+    // What comes back from another join that has failed is this player's as it was before.
+    if (join && from?.state !== 'failed' && this.isLent(slot, to, join)) join.owners.set(store.handleAt(slot), from);
   }
 
-  /** Returns who had each of the older entities that its player was handed. */
-  end(session: Session): ReadonlyMap<AnyHandle, Session | null> {
-    const { lenders } = this.underWay.get(session) as Join;
+  /** Before the entity changes scope. */
+  noteMove(slot: number, to: Scope): void {
+    const { store, scopes } = this.parts;
+    const holder = to.$holder;
+    const join = holder && this.underWay.get(holder);
+    if (join && scopes.at(slot) !== to && this.isLent(slot, holder, join))
+      join.scopes.set(store.handleAt(slot), scopes.at(slot));
+  }
+
+  end(session: Session): Loans {
+    const join = this.underWay.get(session) as Join;
     this.underWay.delete(session);
-    return lenders;
+    return join;
+  }
+
+  private isLent(slot: number, to: Session, join: Join): boolean {
+    const { store, sessions } = this.parts;
+    const entity = store.handleAt(slot);
+    const isOlder = (this.madeDuring.get(entity) ?? 0) < join.number;
+    return isOlder || (sessions.ownerAt(slot) ?? to) !== to || join.owners.has(entity);
   }
 }

@@ -87,7 +87,7 @@ export function buildModel(
   const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
   const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities });
-  const moves = new Moves({ store, sessions, scopes, entities, tags });
+  const moves = new Moves({ store, sessions, scopes, entities, joins, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, attendance, joins, pastOwners, ownership, entities, moves };
   return { ...options, ...parts, players: new Players(parts) };

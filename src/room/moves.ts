@@ -1,5 +1,6 @@
 import type { EntityStore } from '../world/store.ts';
 import type { Entities } from './entities.ts';
+import type { Joins } from './joins.ts';
 import type { OwnershipTags } from './ownership-tags.ts';
 import type { Scope } from './scope.ts';
 import type { Scopes } from './scopes.ts';
@@ -11,6 +12,7 @@ interface Parts {
   readonly sessions: Sessions;
   readonly scopes: Scopes;
   readonly entities: Entities;
+  readonly joins: Joins;
   readonly tags: OwnershipTags;
 }
 
@@ -20,6 +22,12 @@ export class Moves {
 
   constructor(parts: Parts) {
     this.parts = parts;
+  }
+
+  /** For an entity that is not a `Player`. */
+  toScope(slot: number, scope: Scope): void {
+    this.parts.joins.noteMove(slot, scope);
+    this.parts.scopes.place(slot, scope);
   }
 
   toArea(session: Session, area: Scope | null): void {

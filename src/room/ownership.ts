@@ -41,7 +41,7 @@ export class Ownership {
     const { store, sessions, joins, listeners } = this.parts;
     const from = sessions.ownerAt(slot) ?? null;
     if (from === to) return;
-    if (to) joins.noteTransfer(store.handleAt(slot), from, to);
+    if (to) joins.noteTransfer(slot, to);
     this.assign(slot, to);
     listeners.tellTransferred(store.handleAt(slot), from?.player ?? null);
   }

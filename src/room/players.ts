@@ -94,12 +94,16 @@ export class Players {
 
   /** What was made for the player goes, whatever its tags. What they were handed goes back. */
   private failJoin(session: Session): void {
-    const { store, sessions, entities, ownership, joins } = this.parts;
+    const { store, sessions, entities, ownership, scopes, joins } = this.parts;
     session.transition('failJoin');
-    const lenders = joins.end(session);
+    const loans = joins.end(session);
+    for (const slot of scopes.personalScopeOf(session)?.$slots ?? []) {
+      const before = loans.scopes.get(store.handleAt(slot));
+      if (before?.exists) scopes.place(slot, before);
+    }
     for (const slot of [...ownership.ownedBy(session)]) {
       if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
-      const lender = lenders.get(store.handleAt(slot));
+      const lender = loans.owners.get(store.handleAt(slot));
       if (lender === undefined) entities.delete(slot);
       else ownership.transfer(slot, lender?.isOver ? null : lender);
     }

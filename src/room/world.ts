@@ -186,7 +186,7 @@ export class World<G extends Game = Game> {
     const session = sessions.at(slot);
     if (to === undefined) throw new TypeError('move() takes an area, a cell, a player, or null for the world');
     if (session) moves.toArea(session, to === null ? null : scopes.resolve(to, 'area'));
-    else scopes.place(slot, scopes.resolve(to));
+    else moves.toScope(slot, scopes.resolve(to));
   }
 
   /** Lets a player see a cell of the area that they are in. */

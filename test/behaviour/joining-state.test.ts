@@ -137,6 +137,43 @@ describe('a join that fails', () => {
     sim.assertConverged();
   });
 
+  it("puts back what was moved to the player's scope, and another player's gift", async () => {
+    const { sim, world, joinSlowly } = await start();
+    const giver = sim.playerOf(await sim.join());
+    const [harbour, wreck] = ['harbour', 'wreck'].map((name) => world.createArea(name));
+    const [boat, sunk] = [harbour, wreck].map((scope) => world.create(Boat, {}, { scope }));
+    const { player, reject, outcome } = await joinSlowly();
+    const [gift, own] = [world.create(Pet, {}, { owner: giver, scope: giver }), world.create(Pet)];
+    for (const each of [boat, sunk, gift, own]) {
+      world.transfer(each, player);
+      world.move(each, player);
+    }
+    world.deleteScope(wreck);
+    reject(new Error('banned'));
+    await outcome;
+    expect([boat, sunk, gift, own].map(({ exists }) => exists)).toEqual([true, false, true, false]);
+    expect([boat.owner, boat.scope.name, gift.owner, gift.scope.name]).toEqual([
+      null,
+      'harbour',
+      giver,
+      giver.sessionId,
+    ]);
+    await sim.settle();
+  });
+
+  it('hands back what came to it by way of another that failed', async () => {
+    const { sim, world, joinSlowly } = await start();
+    const owner = sim.playerOf(await sim.join());
+    const boat = world.create(Boat, {}, { owner });
+    const joins = [await joinSlowly(), await joinSlowly()];
+    for (const { player } of joins) world.transfer(boat, player);
+    for (const { reject, outcome } of joins.toReversed()) {
+      reject(new Error('banned'));
+      await outcome;
+    }
+    expect(boat.owner).toBe(owner);
+  });
+
   it('as its character is made leaves no player', async () => {
     const { sim, world } = await start();
     poolIsEmpty = true;
