@@ -33,7 +33,7 @@ class DotSample {
   }
 }
 
-/** Null for a player whose view has no centre: one who is away, or in a room where distance hides nothing. */
+/** Null for a player whose view has no centre: one who is not connected, or in a room where distance hides nothing. */
 function viewOf(engine: Engine, session: Session): View | null {
   const view = engine.replication.viewerOf(session)?.view;
   if (!view?.hasCentre) return null;
@@ -49,7 +49,7 @@ function describePlayer(engine: Engine, session: Session): PlayerSight {
     ...nameOf(session),
     roles: session.roles,
     area: scopeName(scopes.areaOf(session) ?? scopes.world),
-    link: !connection ? 'away' : isBehind ? `${channel}, behind` : channel,
+    link: session.state !== 'playing' ? session.state : isBehind ? `${channel}, behind` : channel,
     sees: store.tables.map(() => 0),
   };
 }

@@ -37,7 +37,7 @@ export interface Scope<G extends Game = Game> {
   readonly exists: boolean;
   /** For a cell, the area that it is part of. */
   readonly area: Scope<G> | null;
-  /** The player who has been in it longest. */
+  /** As a rule, the player who has been in it longest: see docs/scopes.md. */
   readonly master: PlayerOf<G> | null;
   /** In order of arrival. */
   readonly players: PlayerOf<G>[];

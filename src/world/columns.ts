@@ -1,4 +1,5 @@
-import { type Codec, someCodec } from '../codec/codec.ts';
+import type { Codec } from '../codec/codec.ts';
+import { holdsEntities } from '../codec/references.ts';
 import { isWritable } from '../shape/description.ts';
 import type { Member } from '../shape/members.ts';
 import type { ArchetypeModel } from '../shape/model.ts';
@@ -128,7 +129,7 @@ export class RowPlan {
     this.dirtyWords[word] ??= this.reserve('ints');
     const bit = 1 << (FIRST_FIELD_BIT + (index % FIELDS_PER_WORD));
     const wordAt = this.dirtyWords[word];
-    const refers = codecs.some((codec) => someCodec(codec, (part) => part.kind === 'entityRef'));
+    const refers = codecs.some(holdsEntities);
     const collection = member?.definition.collection;
     const rules = collection && { where, codecs, key: collection.key, max: collection.max };
     const column = { index, name, where, member, kind, codecs, at, word, wordAt, bit, claimAt, refers, rules };

@@ -1,4 +1,4 @@
-export interface Handle {
+export interface Deletable {
   readonly exists: boolean;
 }
 
@@ -6,7 +6,7 @@ export interface Handle {
  * The live handles of one archetype, oldest first. A removal leaves a gap, and gaps are closed between ticks
  * into a new array, so a loop that is under way is never disturbed.
  */
-export class Roster<Entity extends Handle = Handle> {
+export class Roster<Entity extends Deletable = Deletable> {
   entries: (Entity | null)[] = [];
   size = 0;
   /** Only gaps come before this place, so taking the oldest again and again never walks them twice. */
@@ -36,7 +36,7 @@ export class Roster<Entity extends Handle = Handle> {
   }
 }
 
-class QueryIterator<Entity extends Handle> implements Iterator<Entity> {
+class QueryIterator<Entity extends Deletable> implements Iterator<Entity> {
   private readonly rosters: readonly Roster<Entity>[];
   private readonly lists: (Entity | null)[][];
   private readonly ends: number[];
@@ -74,7 +74,7 @@ export interface Query<Entity> extends Iterable<Entity> {
   first(): Entity | undefined;
 }
 
-export class RosterQuery<Entity extends Handle> implements Query<Entity> {
+export class RosterQuery<Entity extends Deletable> implements Query<Entity> {
   private readonly rosters: readonly Roster<Entity>[];
 
   constructor(rosters: readonly Roster<Entity>[]) {

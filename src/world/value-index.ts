@@ -1,7 +1,7 @@
-import { type Handle, Roster, RosterQuery } from './query.ts';
+import { type Deletable, Roster, RosterQuery } from './query.ts';
 
 /** Finds entities by the value of one field. */
-export class ValueIndex<Entity extends Handle> {
+export class ValueIndex<Entity extends Deletable> {
   /** Not sets: finding the first of a `Set` walks past all that were deleted from its front. */
   private readonly holders = new Map<unknown, Roster<Entity>>();
   private readonly places = new Map<Entity, number>();
