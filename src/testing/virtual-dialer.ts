@@ -6,6 +6,7 @@ import {
   type Socket,
   type SocketEvents,
 } from '../../client-sdk/connection/dialer.ts';
+import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
@@ -59,22 +60,22 @@ async function dial(join: VirtualJoin, events: SocketEvents, reconnectionToken?:
     link.attach(socket);
     join.connected(socket);
     const { sdkRoom } = socket;
-    const opened = new Promise<Socket | undefined>((resolve) => {
+    const opened = new Promise<Socket>((resolve, reject) => {
       const signals = sdkRoom as unknown as { onJoin: { once(run: () => void): void } };
       signals.onJoin.once(() => {
         const joined = socketOf(sdkRoom, events);
         // The SDK sets the token just after this signal.
         queueMicrotask(() => resolve({ ...joined, reconnectionToken: sdkRoom.reconnectionToken }));
       });
-      sdkRoom.onLeave(() => resolve(undefined));
+      sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
+      const asked = { reconnectionToken: resumeToken ?? PROTOCOL_NAME };
+      // A closed socket carries no error, and its client does not wait for the room's hook to end.
+      join.waitFor(connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
     });
-    await join.waitFor(
-      connectClientToRoom(room, socket.client, context, { reconnectionToken: resumeToken ?? PROTOCOL_NAME }),
-    );
-    return opened.then((joined) => joined ?? Promise.reject(new Error('the socket closed')));
+    return await opened;
   } catch (error) {
     const { code = 526, message } = error as JoinError;
-    throw new JoinError(code, message);
+    throw resumeToken === undefined || isRefusal(code, true) ? new JoinError(code, message) : new Error(message);
   }
 }
 

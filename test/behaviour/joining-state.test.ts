@@ -220,6 +220,14 @@ describe('a player who goes while onJoin is under way', () => {
     expect([hooks, entered, countsIn(world)]).toEqual([['joined', 'leave Red'], 1, [1, 1, 0]]);
   });
 
+  it("hears a kick's code and reason without waiting for onJoin", async () => {
+    const { sim, joinSlowly } = await start();
+    const { client, resolve, outcome } = await joinSlowly();
+    sim.room.kickClient(client.sessionId, 4100, 'banned');
+    expect(await sim.until(outcome, 100)).toMatchObject({ name: 'JoinError', code: 4100, message: 'banned' });
+    resolve();
+  });
+
   it('gets no onLeave if onJoin then throws', async () => {
     const { sim, world, hooks, joinSlowly } = await start();
     const { client, reject, outcome } = await joinSlowly();
@@ -265,4 +273,28 @@ it('goes through its states, and has an onLeave before onDispose even if it had 
   await sim.until(sim.room.disconnect());
   expect(states).toEqual(['playing', 'dropped', 'playing', 'left']);
   expect(hooks).toEqual(['drop', 'drop', 'leave ', 'dispose']);
+});
+
+it.each([100, 3000])('comes back after a second drop of %i ms in the middle of a slow onReconnect', async (ms) => {
+  const hooks = [];
+  class Slow extends replicatedRoom(game) {
+    onDrop() {
+      hooks.push('drop');
+    }
+    async onReconnect() {
+      hooks.push('back');
+      await new Promise((resolve) => this.clock.setTimeout(resolve, 1000));
+    }
+    onLeave() {
+      hooks.push('leave');
+    }
+  }
+  const sim = await simulated(Slow, { patience: 0 });
+  const client = await sim.join();
+  sim.link(client).drop();
+  await sim.until(() => hooks.includes('back'));
+  sim.link(client).drop(ms);
+  await sim.advance(15_000);
+  expect([client.status, hooks]).toEqual(['connected', ['drop', 'back', 'drop', 'back']]);
+  await sim.settle();
 });
