@@ -17,6 +17,8 @@ interface Life {
   readonly since: number;
   /** What a player who is not yet shown holds: each entity with who had it before, or `MADE_FOR_IT`. */
   readonly holdings: Map<object, unknown>;
+  /** The same for all that it has ever held. */
+  readonly everHeld: Map<object, unknown>;
   finished: boolean;
   leaves: number;
 }
@@ -39,7 +41,7 @@ export class Lives {
     });
     world.onDelete(Record, (entity) => {
       const { owner, scope } = entity;
-      // What is in a player's scope goes with the player, whoever lent it.
+      // What is in a player's scope may go with the player, whoever lent it.
       if (scope?.kind === 'player' || (owner && world.stateOf(owner) === 'joining'))
         for (const { holdings } of this.lives.values()) holdings.delete(entity);
     });
@@ -53,7 +55,7 @@ export class Lives {
     const { sim, oracle, count } = this.stage;
     const { room } = sim;
     const player = room.playerOf(client);
-    const life = { since: this.made, holdings: new Map(), finished: false, leaves: 0 };
+    const life = { since: this.made, holdings: new Map(), everHeld: new Map(), finished: false, leaves: 0 };
     const wait = (share: number) => new Promise((done) => room.clock.setTimeout(done, ticks * 50 * share));
     this.lives.set(player, life);
     oracle.joining.add(client.sessionId);
@@ -104,7 +106,12 @@ export class Lives {
   private noteHeld(entity, from) {
     const life = this.lives.get(entity.owner);
     if (!life || !this.stage.oracle.joining.has(entity.owner.sessionId)) return;
-    life.holdings.set(entity, this.births.get(entity) > life.since ? MADE_FOR_IT : from);
+    const before = life.everHeld.has(entity) ? life.everHeld.get(entity) : MADE_FOR_IT;
+    const isNew = this.births.get(entity) > life.since && !from && before === MADE_FOR_IT;
+    const isHandedBack = from?.exists && this.stage.sim.room.world.stateOf(from) === 'failed';
+    const lender = isHandedBack ? before : isNew ? MADE_FOR_IT : from;
+    life.holdings.set(entity, lender);
+    life.everHeld.set(entity, lender);
   }
 
   private checkEnd(player) {

@@ -52,8 +52,8 @@ export const PLANTS: Record<string, Plant> = {
     return join(onJoin);
   }),
   'failed-join-keeps-entities': faultIn(Joins, 'end', /left an entity behind/, (_, end, session) => {
-    const lenders = end(session);
-    return { get: (entity) => lenders.get(entity) ?? null };
+    const { owners, scopes } = end(session);
+    return { scopes, owners: { get: (entity) => owners.get(entity) ?? null } };
   }),
   'failed-join-keeps-loans': faultIn(Joins, 'noteTransfer', /did not hand back/, nothing),
 
