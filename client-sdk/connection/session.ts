@@ -74,7 +74,8 @@ export class Session implements DatagramPathHost {
   /** The events of the socket in use. Those of any other are ignored. */
   private events: SocketEvents | undefined;
   private network: Network | undefined;
-  private readonly intake = new Intake((received) => this.sendPacket({ kind: 'ack', received }, false));
+  /** The server asks for these, and so charges nothing for them. */
+  private readonly intake = new Intake((received) => this.transmit(this.encode({ kind: 'ack', received }), 0));
   /** Seconds for which the room keeps a dropped player. */
   private grace = 0;
   private leaving = false;

@@ -17,6 +17,7 @@ export interface MessagesHost {
   readonly messageBytes: number;
   /** Hears of each promise that waits for the server. */
   awaiting(promise: Promise<unknown>): void;
+  later(run: () => void): void;
   lost(outgoing: Outgoing): void;
 }
 
@@ -94,14 +95,14 @@ export class Messages {
     const outgoing = stream.prepare(packet, subject);
     if (outgoing.bytes.length - CLIENT_PREFIX.length > host.messageBytes)
       throw new Refusal('messageTooLarge', `limits.messageBytes is ${host.messageBytes}`);
-    if (!stream.isFull) this.schedule.sendAheadOf(outgoing);
+    if (stream.takesMessages) this.schedule.sendAheadOf(outgoing);
     return outgoing;
   }
 
   private ask(call: number, outgoing: Outgoing, answer: Answer): void {
     if (this.stream.push(outgoing)) this.calls.add(call, outgoing, answer);
-    // A turn later, by when an entity that is being created is listed.
-    else queueMicrotask(() => answer.reject(lossOf(outgoing)));
+    // Not at once, as an entity that is being created has yet to be listed.
+    else this.host.later(() => answer.reject(lossOf(outgoing)));
   }
 
   private packetFor(kind: 'command' | 'call', message: MessageLayout, given: unknown, call: number): Numbered {

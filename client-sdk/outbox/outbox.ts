@@ -10,7 +10,7 @@ import { Calls } from './calls.ts';
 import { Creations } from './creations.ts';
 import { Mappings } from './mappings.ts';
 import { Messages } from './messages.ts';
-import { lossOf, type Outgoing, type RowRecord } from './outgoing.ts';
+import type { Loss, RowRecord } from './outgoing.ts';
 import { Pacer } from './pacer.ts';
 import { Refusals } from './refusals.ts';
 import { ReliableStream } from './stream.ts';
@@ -43,8 +43,6 @@ export class Outbox {
   private readonly session: Session;
   private readonly clock: RoomClock;
   private flushedAt = -Infinity;
-  /** The player has left, and the room will be told once it has been sent all that they did. */
-  private isLeaving = false;
   /** One that counts refusals which are still on their way. Until they are here, what it covers may have failed. */
   private receipt: Receipt | undefined;
 
@@ -58,14 +56,14 @@ export class Outbox {
       now: () => dialer.now(),
       warn: session.log.warn,
       awaiting: (promise: Promise<unknown>) => dialer.awaiting?.(promise),
+      // A game that tries again as soon as it is refused must let the reconnection's timers run.
+      later: (run: () => void) => (session.status === 'closed' ? queueMicrotask(run) : void dialer.after(1, run)),
       nextCall: () => calls.nextNumber(),
       encode: (packet: ClientPacket) => session.encode(packet),
       transmit: (bytes: Uint8Array, charge: number) => session.transmit(bytes, charge),
       send: (packet: WritesPacket, unreliably: boolean) => this.sendWrites(packet, unreliably),
       refused: (subject: string, refusal: Refusal) => refusals.tell(subject, refusal, true),
-      lost(outgoing: Pick<Outgoing, 'subject' | 'state'>) {
-        if (outgoing.subject !== undefined) refusals.tell(outgoing.subject, lossOf(outgoing));
-      },
+      lost: (outgoing: Loss) => refusals.lost(outgoing),
       get hasMostCalls(): boolean {
         return calls.inFlight >= limits.callsInFlight;
       },
@@ -105,7 +103,7 @@ export class Outbox {
     // The server keeps only the last write in a tick, so more often than that would be waste.
     const isDue = !writes.isIdle && now - this.flushedAt >= this.clock.tickMs / 2;
     // What is sent into a silent link would arrive all at once.
-    if (isDue && stream.isSending && !this.isLeaving && !this.session.isSilent) {
+    if (isDue && stream.isSending && !stream.isSealed && !this.session.isSilent) {
       this.flushedAt = now;
       this.schedule.sendWhatFits();
     }
@@ -113,15 +111,11 @@ export class Outbox {
     this.leaveIfSent();
   }
 
+  /** The room is told once it has been sent all that the player did until now. */
   leave(): void {
-    this.settleWrites();
-    this.isLeaving = true;
-    this.leaveIfSent();
-  }
-
-  /** Puts every write into the stream, since what is left behind may change hands, or be lost. */
-  settleWrites(): void {
     this.schedule.sendAll();
+    this.stream.seal();
+    this.leaveIfSent();
   }
 
   acknowledge(receipt: Receipt): void {
@@ -151,7 +145,7 @@ export class Outbox {
     this.conclude(receipt);
     // A listener may have dropped the connection.
     if (!this.session.isOpen) return;
-    this.settleWrites();
+    this.schedule.sendAll();
     this.writes.beginHolding(
       stream.tail.flatMap(({ packet }) => ('records' in packet ? (packet.records as RowRecord[]) : [])),
     );
@@ -162,25 +156,28 @@ export class Outbox {
   beforeFrame(): void {
     if (this.stream.state !== 'resuming') return;
     this.mappings.run();
-    this.settleWrites();
+    this.schedule.sendNewlyHeld();
   }
 
   synced(): void {
     if (this.stream.state === 'resuming') this.calls.abandonTaken();
+    // A listener may have dropped the connection.
     if (this.stream.state !== 'resuming') return;
-    this.settleWrites();
+    this.schedule.sendAll();
     this.writes.endHolding();
     this.stream.replay();
   }
 
   close(): void {
-    this.settleWrites();
     this.stream.close();
+    // Each is turned away, and so told.
+    this.schedule.sendAll();
     this.calls.abandonAll();
   }
 
   private leaveIfSent(): void {
-    if (this.isLeaving && (this.stream.state !== 'live' || this.stream.backlog === 0)) this.session.leave();
+    const { stream } = this;
+    if (stream.isSealed && (!stream.isSending || stream.backlog === 0)) this.session.leave();
   }
 
   private sendWrites(packet: WritesPacket, unreliably: boolean): void {
@@ -191,6 +188,7 @@ export class Outbox {
     }
     // An unreliable field promises only its latest value, and only while the session lasts.
     const reliable = packet.records.find(({ values }) => values.some(([{ section }]) => !section.unreliable));
-    stream.push(stream.prepare(packet, reliable?.archetype.name));
+    const outgoing = stream.prepare(packet, reliable?.archetype.name);
+    if (!stream.push(outgoing)) this.refusals.lost(outgoing);
   }
 }

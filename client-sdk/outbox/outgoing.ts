@@ -20,6 +20,8 @@ export interface Outgoing {
   at: number;
 }
 
+export type Loss = Pick<Outgoing, 'subject' | 'state'>;
+
 /** What can be said of a packet that will get no answer. */
 export const lossOf = ({ state }: Pick<Outgoing, 'state'>): Refusal =>
   state === 'unsent'

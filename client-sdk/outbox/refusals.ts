@@ -2,7 +2,10 @@ import { Refusal } from '../../src/protocol/refusal.ts';
 import type { FinalReceipt } from '../../src/protocol/stream.ts';
 import { Listeners } from '../../src/world/listeners.ts';
 import type { ClientLog } from '../connection/dialer.ts';
-import { lossOf } from './outgoing.ts';
+import { type Loss, lossOf } from './outgoing.ts';
+
+/** A listener that sends again what is refused at once would call itself without end. */
+const DEEPEST = 4;
 
 /** Tells the game of the commands, writes and creations that came to nothing. */
 export class Refusals {
@@ -10,6 +13,7 @@ export class Refusals {
   /** How many of the server's `refused` notes have been told. */
   heard = 0;
   private readonly log: ClientLog;
+  private depth = 0;
 
   constructor(log: ClientLog) {
     this.log = log;
@@ -18,8 +22,17 @@ export class Refusals {
   /** With no listener it is logged, unless a promise has it too. */
   tell(subject: string, refusal: Refusal, isAwaited = false): void {
     const { listeners, log } = this;
-    if (!listeners.isEmpty) listeners.call((error) => log.error(error), refusal, subject);
-    else if (!isAwaited) log.warn(`${subject || 'A packet'} was refused: ${refusal.message} [${refusal.code}]`);
+    if (!listeners.isEmpty && this.depth < DEEPEST) {
+      this.depth++;
+      listeners.call(log.error, refusal, subject);
+      this.depth--;
+    } else if (!isAwaited) {
+      log.warn(`${subject || 'A packet'} was refused: ${refusal.message} [${refusal.code}]`);
+    }
+  }
+
+  lost(loss: Loss): void {
+    if (loss.subject !== undefined) this.tell(loss.subject, lossOf(loss));
   }
 
   hear(subject: string, refusal: Refusal): void {
@@ -32,7 +45,7 @@ export class Refusals {
     const missed = refused - this.heard;
     this.heard = refused;
     if (missed <= 0) return;
-    if (missed > refusals.length) this.tell('', lossOf({ state: 'sent' }));
+    if (missed > refusals.length) this.lost({ subject: '', state: 'sent' });
     for (const [subject, code, message] of refusals.slice(-missed)) this.tell(subject, new Refusal(code, message));
   }
 }

@@ -1,6 +1,6 @@
 import { type ClientPacket, chargeOf } from '../../src/protocol/client-packets.ts';
 import type { ReplayMark } from '../../src/protocol/stream.ts';
-import type { Outgoing } from './outgoing.ts';
+import type { Loss, Outgoing } from './outgoing.ts';
 import { PACE, type Pacer } from './pacer.ts';
 
 export interface StreamHost {
@@ -10,7 +10,7 @@ export interface StreamHost {
   /** The server would refuse another call, until it has answered one. */
   readonly hasMostCalls: boolean;
   /** A command or a write will never be acknowledged. */
-  lost(outgoing: Pick<Outgoing, 'subject' | 'state'>): void;
+  lost(outgoing: Loss): void;
 }
 
 /**
@@ -43,6 +43,7 @@ export class ReliableStream {
   /** Packets that will be made only when the stream has come to their place, and the one that they go before. */
   private reserved: { readonly before: Outgoing; readonly make: () => void } | undefined;
   private isFilling = false;
+  private sealed = false;
 
   constructor(host: StreamHost, pacer: Pacer) {
     this.host = host;
@@ -53,9 +54,14 @@ export class ReliableStream {
     return this.state === 'live' || this.state === 'replaying';
   }
 
-  /** It has turned a message away, and takes no other before the replay. */
-  get isFull(): boolean {
-    return this.queued > MOST_QUEUED;
+  /** It sends what it has, and takes no more. */
+  get isSealed(): boolean {
+    return this.sealed;
+  }
+
+  /** Once it has turned a message away, it takes no other before the replay. */
+  get takesMessages(): boolean {
+    return !this.sealed && this.queued <= MOST_QUEUED;
   }
 
   /** The charge of what waits to be sent. */
@@ -72,12 +78,13 @@ export class ReliableStream {
   /** Returns false if it will never be sent. */
   push(outgoing: Outgoing): boolean {
     const waits = !this.isSending && 'call' in outgoing.packet;
-    if (this.state === 'closed' || (waits && this.isFull)) return false;
+    if (waits ? !this.takesMessages : this.sealed) return false;
+    this.tail.push(outgoing);
     if (waits && ++this.queued > MOST_QUEUED) {
-      this.tail.push(this.mark('gap'));
+      this.fillReserved();
+      this.tail.splice(-1, 1, this.mark('gap'));
       return false;
     }
-    this.tail.push(outgoing);
     if (this.state === 'live' && !this.isFilling) this.send();
     return true;
   }
@@ -173,7 +180,12 @@ export class ReliableStream {
     this.pacesUntil = 0;
   }
 
+  seal(): void {
+    this.sealed = true;
+  }
+
   close(): void {
+    this.seal();
     this.state = 'closed';
     if (this.taken < this.before) this.host.lost({ subject: '', state: 'sent' });
     for (const each of this.tail.splice(0)) this.host.lost(each);

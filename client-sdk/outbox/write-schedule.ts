@@ -51,9 +51,18 @@ export class WriteSchedule {
     this.flush(false, this.writes.countByTable(), () => false);
   }
 
+  /** Puts every write into the stream, whatever the rate. */
   sendAll(): void {
     this.stream.fillReserved();
     this.writes.flush(this.now(), true);
+  }
+
+  /** One record of a held field is enough to judge its later ones by, so a long resume does not copy it each frame. */
+  sendNewlyHeld(): void {
+    const rows = this.writes.takeNewlyHeld();
+    if (rows.size === 0) return;
+    this.stream.fillReserved();
+    this.writes.flush(this.now(), true, { shareOf: (row) => rows.has(row) });
   }
 
   /** For a message that is about to be pushed. */
@@ -62,7 +71,7 @@ export class WriteSchedule {
     if (writes.isIdle) return;
     const subject = subjectOf(message.packet);
     const counts = writes.countByTable();
-    const behind = stream.isSending ? stream.backlog / pacer.limits.bytesPerSecond : 0;
+    const behind = stream.backlog / pacer.limits.bytesPerSecond;
     for (const [table, count] of counts) if (behind > (count > FEW ? CROWD_BACKLOG : MOST_BACKLOG)) putOff.add(table);
     this.flush(!stream.isSending || subject !== false, counts, (row) => {
       const isSubject = subject === row.handle.netId;

@@ -44,7 +44,7 @@ export type Share = boolean | ((field: FieldLayout) => boolean);
 
 export interface Quota {
   shareOf(row: Row): Share;
-  spend(row: Row, charge: number): void;
+  spend?(row: Row, charge: number): void;
 }
 
 /** In `Writes.pending`: the write has not gone out on either channel. */
@@ -62,6 +62,8 @@ export class Writes implements HandleWriter, OwnWrites {
   private readonly pending = new Map<Row, Map<FieldLayout, number>>();
   /** While a resumed view arrives: the writes that the server has yet to take, each with its entity's epoch. */
   private held: Map<Row, Map<FieldLayout, number>> | null = null;
+  /** Those with a field that has come to be held since the last frame. */
+  private newlyHeld = new Set<Row>();
   private editable: readonly Collection[] = [];
 
   constructor(replica: Replica, packer: WritePacker, host: WritesHost) {
@@ -129,6 +131,7 @@ export class Writes implements HandleWriter, OwnWrites {
     if (field.kind === 'collection' && (row.slot === PROVISIONAL_SLOT || this.held))
       (row.objects[field.at] as Collection).$edits = null;
     this.pending.set(row, (this.pending.get(row) ?? new Map()).set(field, UNSENT));
+    if (this.held && !this.holds(row, field)) this.newlyHeld.add(row);
     this.hold(row, field, row.epoch);
     this.host.wake();
   }
@@ -144,6 +147,13 @@ export class Writes implements HandleWriter, OwnWrites {
 
   endHolding(): void {
     this.held = null;
+    this.newlyHeld.clear();
+  }
+
+  takeNewlyHeld(): ReadonlySet<Row> {
+    const rows = this.newlyHeld;
+    this.newlyHeld = new Set();
+    return rows;
   }
 
   /** The request that creates this entity has gone out with its values. */
@@ -152,7 +162,7 @@ export class Writes implements HandleWriter, OwnWrites {
   }
 
   outlasts(row: Row, field: FieldLayout, edits: readonly Edit[] | undefined): boolean {
-    if (row.mine && this.held?.get(row)?.get(field) === row.epoch) return true;
+    if (row.mine && this.holds(row, field)) return true;
     const collection = edits && (row.objects[field.at] as Collection);
     const verdict = this.unconfirmed.judge(row, field, edits);
     this.pending.get(row)?.delete(field);
@@ -194,7 +204,7 @@ export class Writes implements HandleWriter, OwnWrites {
       const records = share ? this.collect(row, fields, now, settle || isNew, isNew || share) : [];
       for (const [record, byDatagram] of records) {
         (byDatagram ? unreliable : reliable).push(record);
-        quota?.spend(row, this.packer.chargeOf(record));
+        quota?.spend?.(row, this.packer.chargeOf(record));
       }
       if (!row.alive || !row.mine || fields.size === 0 || records.length > 0) this.pending.delete(row);
       if (records.length > 0 && fields.size > 0) served.push(entry);
@@ -203,6 +213,10 @@ export class Writes implements HandleWriter, OwnWrites {
     this.packer.send(unreliable, true);
     this.packer.send(reliable, false);
     for (const { values } of reliable) for (const [, value] of values) if (value instanceof Collection) value.$sent();
+  }
+
+  private holds(row: Row, field: FieldLayout): boolean {
+    return this.held?.get(row)?.get(field) === row.epoch;
   }
 
   private hold(row: Row, field: FieldLayout, epoch: number): void {

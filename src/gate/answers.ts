@@ -79,12 +79,12 @@ export class Answers {
     this.count(connection.session, subject, refusal);
     // A call that gets no answer times out, but a command's sender would take silence for a yes.
     const stream = call === 0 ? this.parts.streams.of(connection) : undefined;
-    stream?.noteRefusal(subject, code, refusal.message);
     if (call === 0) writeRefused(this.begin(), subject, code, refusal.message);
     else writeRefusedCall(this.begin(), call, code, refusal.message);
     const handled = error instanceof Denial ? null : this.spanOf(origin);
     const message = { bytes: this.writer.take(), about: NO_ENTITIES, handled, isCounted: call === 0 };
     (stream?.connection ?? connection).send(message);
+    stream?.noteRefusal(subject, code, refusal.message);
   }
 
   holdAgainst(connection: Connection): void {

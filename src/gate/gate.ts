@@ -21,7 +21,7 @@ import { OwnerWrites } from './owner-writes.ts';
 import { Rates } from './rates.ts';
 import { type RequestHooks, Requests } from './requests.ts';
 import { Rewind } from './rewind.ts';
-import { denySkipped, type InboundStream, Streams } from './streams.ts';
+import { type InboundStream, SKIPPED, Streams } from './streams.ts';
 import { type WriteCheck, WriteChecks } from './write-checks.ts';
 
 /** Packets about the connection itself, which the gate passes on once it has checked them. */
@@ -107,7 +107,7 @@ export class Gate {
       this.corrections.connect(session);
     }
     this.inputs.connect(connection);
-    return stream.finalReceipt;
+    return stream.resumingReceipt;
   }
 
   /** Undefined before its hello. */
@@ -216,6 +216,13 @@ export class Gate {
     return bytes;
   }
 
+  /** Its client writes to it at once. Being skipped is not held against a client, so those have a rate of their own. */
+  private noteCreating({ connection: { session }, call }: Origin, stream: InboundStream | undefined): void {
+    const { limits, time, pastOwners } = this.model;
+    const skipped = stream?.skipsMessages && this.rates.of(session, 'skipped', limits.messageRate, limits.messageBurst);
+    if (!skipped || skipped.take(time.now)) pastOwners.noteCreating(session, call);
+  }
+
   /** `stream` is the one that the packet came in, if any. */
   private dispatch(
     origin: Origin,
@@ -231,14 +238,14 @@ export class Gate {
     if ((packet.kind === 'call' || packet.kind === 'request') && packet.call === 0)
       deny('malformed', 'calls count from 1');
     if (packet.kind === 'replay') return undefined;
+    if (packet.kind === 'request' && packet.request.type === 'create') this.noteCreating(origin, stream);
     if (packet.kind === 'writes') {
       this.writes.receive(origin, packet, stream);
     } else if (stream?.skipsMessages) {
-      denySkipped();
+      throw SKIPPED;
     } else if (packet.kind === 'inputs') {
       this.inputs.receive(connection, packet);
     } else if (packet.kind === 'request') {
-      if (packet.request.type === 'create') this.model.pastOwners.noteCreating(connection.session, packet.call);
       this.requests.receive(origin, packet.request);
       this.answers.reply(origin);
     } else {

@@ -17,7 +17,7 @@ import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
 import type { Rates } from './rates.ts';
 import { SpeedLimit } from './speed-limit.ts';
-import { denySkipped, type InboundStream, type Streams } from './streams.ts';
+import { type InboundStream, SKIPPED, type Streams } from './streams.ts';
 import { columnOf, type WriteChecks } from './write-checks.ts';
 
 const TOO_FAST = new Denial('tooFast', 'it moved faster than its teleport speed');
@@ -88,7 +88,8 @@ export class OwnerWrites {
         }
         if (!pastOwners.held(session, record.entity, record.epoch)) refusals.forged(subject, held);
         // It crossed a transfer or a deletion, which is news only if the rest of a replay is skipped for it.
-        else if (stream?.isReplaying && record.values.some(mustArrive)) refusals.blameless(subject, held);
+        else if (stream?.isReplaying && record.values.some(mustArrive))
+          refusals.blameless(subject, stream.skipsWrites ? SKIPPED : held);
         else answers.count(session, subject, held);
       } catch (error) {
         if (error instanceof Denial && error.code === 'overwritten') stream?.stall();
@@ -175,7 +176,8 @@ export class OwnerWrites {
       corrections.correct(session, entity, column(write));
       stream.noteCorrection(time.tick);
     }
-    return skipsWrites ? denySkipped() : dropped.find(mustArrive)?.[0];
+    if (skipsWrites) throw SKIPPED;
+    return dropped.find(mustArrive)?.[0];
   }
 
   /** A stored value as its sender will hold it, once the entities that it created are confirmed. */

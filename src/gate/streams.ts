@@ -4,7 +4,7 @@ import { type FinalReceipt, type PastRefusal, REPLAY_MARKS, type Receipt } from 
 import type { Connection } from '../room/connection.ts';
 import type { Session } from '../room/session.ts';
 import { ticksAfter } from '../wire/ticks.ts';
-import { deny } from './denial.ts';
+import { Denial } from './denial.ts';
 
 const IN_STREAM: readonly number[] = [
   PacketKind.command,
@@ -33,6 +33,8 @@ export class InboundStream {
   private refused = 0;
   /** How many refusals the last welcome counted. */
   private welcomed = 0;
+  /** How many were made after its connection had ended, and so were never queued. */
+  private unqueued = 0;
   private readonly refusals: PastRefusal[] = [];
 
   constructor(connection: Connection) {
@@ -55,13 +57,21 @@ export class InboundStream {
     return { taken: this.taken, refused: this.refused };
   }
 
-  get finalReceipt(): FinalReceipt {
+  /** For a welcome: nothing says which refusals the last connection delivered. */
+  get resumingReceipt(): FinalReceipt {
     return { ...this.receipt, refusals: this.refusals };
+  }
+
+  /** For a goodbye, which its client reads after all the refusals that have been sent. */
+  get finalReceipt(): FinalReceipt {
+    const unsent = this.connection.messages.all.filter(({ isCounted }) => isCounted).length + this.unqueued;
+    return { ...this.receipt, refusals: unsent > 0 ? this.refusals.slice(-unsent) : [] };
   }
 
   resume(connection: Connection): void {
     this.connection = connection;
     this.welcomed = this.refused;
+    this.unqueued = 0;
   }
 
   /**
@@ -97,8 +107,10 @@ export class InboundStream {
     if (this.state === 'live') this.state = 'stalled';
   }
 
+  /** After it has been given to the connection. */
   noteRefusal(subject: string, code: string, message: string): void {
     this.refused++;
+    if (this.connection.hasEnded) this.unqueued++;
     const kept = this.refusals.push([subject, code.slice(0, LONGEST_REASON), message.slice(0, LONGEST_REASON)]);
     if (kept > KEPT_REFUSALS) this.refusals.shift();
   }
@@ -110,7 +122,7 @@ export class InboundStream {
   }
 }
 
-export const denySkipped = (): never => deny('skipped', 'something that was sent before it could not be delivered');
+export const SKIPPED = new Denial('skipped', 'something that was sent before it could not be delivered');
 
 /** A stream lasts for as long as its client keeps its replica. */
 export class Streams {

@@ -40,14 +40,13 @@ const EXPECTED = [
   'badEntry',
 ];
 
-/** A connection's last packet repeats up to 256 refusals, however much is queued. */
-const GOODBYE_BYTES = 256 * 100;
+/** A connection's last frame and its goodbye go however much is queued. */
+const GOODBYE_BYTES = 3200;
+/** The goodbye of a client that is cut off has up to 256 refusals that no frame has carried. */
+const UNSENT_REFUSAL_BYTES = 256 * 100;
 
 /** No socket shows this buffer, so only acknowledgements bound it. */
 const MOST_IN_A_PROXY = 64 * 1024;
-
-/** So many, with the replay's refused calls, fill the smallest `queuedBytes` of these rooms. */
-const FLOOD_OF_REFUSALS = 200;
 
 export class Guest {
   pendingCalls = 0;
@@ -69,7 +68,6 @@ export class Guest {
   private formerHoldings = [];
   private lastNews = 0;
   /** When it heard each refusal. */
-  private refusedAt: number[] = [];
   private sparks = new Set();
 
   constructor(
@@ -87,7 +85,6 @@ export class Guest {
     parts.farewells.watch(client);
     client.onClose(({ reason }) => this.checkClosedFairly(reason));
     client.onRefusal((refusal) => {
-      this.refusedAt.push(sim.now);
       this.expect(refusal);
     });
     client.onTick((tick) => this.checkView(tick));
@@ -150,8 +147,9 @@ export class Guest {
   check(mostQueued: number) {
     const { client, link, oracle } = this;
     const isOpen = this.sim.room.world.get(client.player.netId)?.connected;
+    const lastBytes = this.stoppedReading ? UNSENT_REFUSAL_BYTES : GOODBYE_BYTES;
     assert.ok(
-      link.bufferedBytes <= (link.proxied ? MOST_IN_A_PROXY : mostQueued) + (isOpen ? 0 : GOODBYE_BYTES),
+      link.bufferedBytes <= (link.proxied ? MOST_IN_A_PROXY : mostQueued) + (isOpen ? 0 : lastBytes),
       `${link.bufferedBytes} bytes are queued`,
     );
     link.sent.length = 0;
@@ -197,11 +195,10 @@ export class Guest {
     if (!this.forges && !this.reloaded) this.account.audit();
   }
 
-  /** A guest may run into a limit only if it stops reading, or a long replay is refused all at once. */
+  /** A guest may run into a limit only if it stops reading. */
   private checkClosedFairly(reason: string) {
     const fair = ['left', 'connectionLost'];
-    const refusedAtOnce = this.refusedAt.filter((time) => time === this.sim.now).length;
-    if (this.stoppedReading || refusedAtOnce >= FLOOD_OF_REFUSALS) fair.push('queuedBytes');
+    if (this.stoppedReading) fair.push('queuedBytes');
     if (this.parts.farewells.ended.has(this.client.sessionId)) fair.push('kicked', 'closed');
     assert.ok(fair.includes(reason), `a client was closed for ${reason}`);
   }
