@@ -1,6 +1,6 @@
 // Fields keep net ids. What one reads as changes when its entity comes or goes, though nothing wrote to it, and an
-// entity's id changes once when the room confirms it. Both are rare next to writes, so the holders are searched for
-// then, and nothing is kept about them in between.
+// entity's id changes once when the room confirms it. The holders are searched for then, so that decoding a write
+// has nothing to keep up to date.
 import { loadValue } from '../../src/codec/codec.ts';
 import { renamed } from '../../src/codec/references.ts';
 import { Collection } from '../../src/world/collections.ts';

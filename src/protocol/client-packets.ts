@@ -106,7 +106,7 @@ const LONGEST_OFFER = 8192;
 const REQUESTS = ['own', 'release', 'delete', 'area', 'activate', 'deactivate', 'create'] as const;
 const BOOLEANS = [false, true];
 
-/** Applying a write costs much the same however few bytes it took, so each counts as at least so many. */
+/** Applying a write or an input costs much the same however few bytes it took, so each counts as at least so many. */
 const RECORD_CHARGE = 12;
 const VALUE_CHARGE = 4;
 
@@ -123,7 +123,7 @@ export function leastChargeOf({ values }: WriteRecord): number {
 /** What a packet of this length takes of `limits.bytesPerSecond`. */
 export function chargeOf(packet: ClientPacket, length: number): number {
   const writes = packet.kind === 'writes' ? packet.records.reduce((sum, each) => sum + leastChargeOf(each), 0) : 0;
-  return Math.max(length, LEAST_CHARGE, writes);
+  return Math.max(length, LEAST_CHARGE, packet.kind === 'inputs' ? packet.inputs.length * VALUE_CHARGE : writes);
 }
 
 function writeValues(writer: ByteWriter, values: readonly FieldValue[], context: CodecContext): void {

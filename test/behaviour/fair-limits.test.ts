@@ -1,4 +1,4 @@
-import { archetype, catalog, codec, command, field, MainCharacter, mixin, rpc } from 'shapewire';
+import { archetype, catalog, codec, command, field, input, MainCharacter, mixin, rpc } from 'shapewire';
 import { describe, expect, it } from 'vitest';
 import { onSocket, varUInt } from '../support/packets.ts';
 import { simulatedGame } from '../support/simulation.ts';
@@ -173,6 +173,23 @@ describe('a client that packs tiny records by hand', () => {
     const { refusals } = await flood(() => {}, 5);
     // 10 kB a second on the wire, and 32 kB as it is charged.
     expect(refusals.byteRate).toBeGreaterThanOrEqual(4);
+  });
+
+  it('is charged for each one-byte input too', async () => {
+    const Walk = mixin('Walk', {
+      extends: [MainCharacter],
+      replicated: 'reliable',
+      propagates: 'serverAuthoritative',
+      fields: { x: codec.u8 },
+    });
+    const Step = input('Step', { fields: { by: codec.u8 }, predicts: [Walk.field.x], step() {} });
+    const limits = { bytesPerSecond: 4096, messageBytes: 1024 };
+    const { sim, room } = await simulatedGame(catalog({ Walk, Step }), { limits });
+    const client = await sim.join({ log: { warn() {}, error() {} } });
+    // 2 kB on the wire, and 7.5 kB as it is charged.
+    for (let i = 0; i < 30; i++) sim.link(client).inject(onSocket(5, 0, 1, 64, ...new Array(64).fill(1)));
+    await sim.tick();
+    expect(room.stats.refusals.byteRate).toBeGreaterThanOrEqual(14);
   });
 
   it('is closed for writing on to what it lost long ago, in however few packets', async () => {
