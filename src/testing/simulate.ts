@@ -204,9 +204,8 @@ export class Simulation<R extends Room> {
     for (const client of this.#clients.keys()) client.session.stopResuming();
     try {
       // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
-      for (const { session } of [...this.#binding.seats])
-        if (session.state === 'dropped') this.#colyseus.kickClient(session.sessionId);
-      await this.advance(0);
+      do await this.advance(0);
+      while (this.#kickThoseDropped());
       await this.until(this.#scheduler.waitFor(this.#colyseus.disconnect()));
       for (const [client, { link }] of this.#clients) {
         link.socket?.cut(4000);
@@ -238,6 +237,13 @@ export class Simulation<R extends Room> {
     const client = await this.until(openRoom(game, dialer, reconnectionToken));
     this.#clients.set(client, { link, join });
     return client;
+  }
+
+  /** Returns whether there were any. */
+  #kickThoseDropped(): boolean {
+    const dropped = [...this.#binding.seats].filter(({ session, kicked }) => session.state === 'dropped' && !kicked);
+    for (const { session } of dropped) this.#colyseus.kickClient(session.sessionId);
+    return dropped.length > 0;
   }
 
   #handlerIsRunning(): boolean {

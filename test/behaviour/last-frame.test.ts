@@ -2,7 +2,7 @@ import { archetype, catalog, codec, command, event, mixin, Player, rpc } from 's
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
 import { eventually, liveServer } from '../support/live.ts';
-import { simulatedGame } from '../support/simulation.ts';
+import { simulated, simulatedGame } from '../support/simulation.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Score = mixin('Score', { ...server, extends: [Player], fields: { points: codec.u8, seconds: codec.f64 } });
@@ -137,4 +137,17 @@ describe('over a real socket', () => {
     room.finish();
     await eventually(() => expect(room.world.query(Player).count).toBe(0));
   });
+});
+
+it('a simulation closes in the instant of a drop', async () => {
+  const hooks = [];
+  class Brief extends replicatedRoom(game) {
+    onLeave = () => hooks.push('leave');
+    onDispose = () => hooks.push('dispose');
+  }
+  const sim = await simulated(Brief, { patience: 0 });
+  const [dropped] = [await sim.join(), await sim.join()];
+  sim.link(dropped).drop(5000);
+  await sim.close();
+  expect(hooks).toEqual(['leave', 'leave', 'dispose']);
 });
