@@ -14,8 +14,11 @@ const REVIEW_MS = 100;
 
 interface Sheet {
   presence: Presence;
-  /** Since the last packet or the drop. */
-  silentMs: number;
+  /** The last packet, or the drop. */
+  heardAt: number;
+  /** That was since the last review. */
+  isFresh: boolean;
+  /** Up to the last review. */
   presentMs: number;
 }
 
@@ -24,7 +27,10 @@ const NOBODY: readonly Session[] = [];
 /** Which players are there to play. It counts in ticks' lengths, so a stall of the server makes nobody look silent. */
 export class Attendance {
   private readonly sheets = new Map<Session, Sheet>();
-  private unreviewedMs = 0;
+  private now = 0;
+  private reviewedAt = 0;
+  /** Nobody's presence changes before this. */
+  private dueAt = 0;
 
   /** One who is still joining is doubtful. */
   of(session: Session): Presence {
@@ -34,11 +40,19 @@ export class Attendance {
 
   /** For how long a player has been present, in all. */
   presentMs(session: Session): number {
-    return this.sheets.get(session)?.presentMs ?? 0;
+    const sheet = this.sheets.get(session);
+    return sheet ? sheet.presentMs + (sheet.presence === 'present' ? this.now - this.reviewedAt : 0) : 0;
   }
 
   add(session: Session): void {
-    this.sheets.set(session, { presence: 'present', silentMs: 0, presentMs: 0 });
+    // The next review adds all the time since the last, of which this player had none.
+    this.sheets.set(session, {
+      presence: 'present',
+      heardAt: this.now,
+      isFresh: true,
+      presentMs: this.reviewedAt - this.now,
+    });
+    this.dueAt = 0;
   }
 
   remove(session: Session): void {
@@ -48,29 +62,37 @@ export class Attendance {
   /** A packet has come, or a connection that was open has closed. */
   heard(session: Session): void {
     const sheet = this.sheets.get(session);
-    if (sheet) sheet.silentMs = 0;
+    if (!sheet) return;
+    sheet.heardAt = this.now;
+    sheet.isFresh = true;
+    if (sheet.presence !== 'present' || session.state === 'dropped') this.dueAt = 0;
   }
 
   /** Returns those who have gone away, or are present again. */
   pass(ms: number): readonly Session[] {
-    this.unreviewedMs += ms;
-    if (this.unreviewedMs < REVIEW_MS) return NOBODY;
-    let changed: Session[] | undefined;
+    this.now += ms;
+    return this.now < this.dueAt || this.now - this.reviewedAt < REVIEW_MS ? NOBODY : this.review(this.now - ms);
+  }
+
+  private review(tickStart: number): readonly Session[] {
+    const changed: Session[] = [];
+    this.dueAt = Infinity;
     for (const [session, sheet] of this.sheets) {
-      const presence = judge(session, sheet);
-      if (presence !== sheet.presence && presence !== 'doubtful') (changed ??= []).push(session);
+      const presence = judge(session, sheet, tickStart - sheet.heardAt);
+      if (presence !== sheet.presence && presence !== 'doubtful') changed.push(session);
+      if (sheet.presence === 'present') sheet.presentMs += this.now - this.reviewedAt;
       sheet.presence = presence;
-      sheet.silentMs += this.unreviewedMs;
-      if (presence === 'present') sheet.presentMs += this.unreviewedMs;
+      sheet.isFresh = false;
+      if (presence !== 'away') this.dueAt = Math.min(this.dueAt, sheet.heardAt + DOUBTFUL_AFTER_MS);
     }
-    this.unreviewedMs = 0;
-    return changed ?? NOBODY;
+    this.reviewedAt = this.now;
+    return changed;
   }
 }
 
-function judge({ state }: Session, { presence, silentMs }: Sheet): Presence {
+function judge({ state }: Session, { presence, isFresh }: Sheet, silentMs: number): Presence {
   if (state === 'dropped') return presence === 'away' || silentMs >= AWAY_AFTER_DROP_MS ? 'away' : 'doubtful';
-  if (silentMs === 0) return 'present';
+  if (isFresh && silentMs < DOUBTFUL_AFTER_MS) return 'present';
   if (presence === 'away' || silentMs >= AWAY_AFTER_MS) return 'away';
   return silentMs >= DOUBTFUL_AFTER_MS ? 'doubtful' : presence;
 }

@@ -36,6 +36,7 @@ const BACKED_UP_BYTES = 64 * 1024;
 export class Downlink {
   private readonly socket: Socket;
   private readonly time: RoomTime;
+  private readonly bytesSent: RoomStats['bytesSent'];
   private sent = 0;
   // `sent` may reach the first before a frame has to ask, and the second before one asks once `askAt` has come.
   private halfFull = 0;
@@ -56,6 +57,7 @@ export class Downlink {
   constructor(socket: Socket, setting: DownlinkSetting) {
     this.socket = socket;
     this.time = setting.time;
+    this.bytesSent = setting.stats.bytesSent;
     this.setting = setting;
     this.window = new SendWindow(socket.firstWindow);
     this.setThresholds();
@@ -108,7 +110,7 @@ export class Downlink {
 
   send(packet: Uint8Array, asks: boolean): void {
     this.sent += packet.length;
-    this.setting.stats.bytesSent.websocket += packet.length;
+    this.bytesSent.websocket += packet.length;
     if (asks) this.noteAsk();
     this.socket.send(packet);
   }

@@ -26,7 +26,8 @@ const CLOSED_ABOVE = 16;
 
 /** The reliable messages that wait for one client. A burst may pass the limit, as long as the client works it off. */
 export class MessageQueue {
-  private total = 0;
+  /** Only the queue changes this. */
+  bytes = 0;
   private answerBytes = 0;
   private readonly messages: QueuedMessage[] = [];
   /** When it was last checked for progress while over the limit, and its size then. */
@@ -37,22 +38,18 @@ export class MessageQueue {
     this.limits = limits;
   }
 
-  get bytes(): number {
-    return this.total;
-  }
-
   /** Oldest first. */
   get all(): readonly QueuedMessage[] {
     return this.messages;
   }
 
   get takesCalls(): boolean {
-    return this.total <= this.limits.queuedBytes * CALLS_REFUSED_ABOVE;
+    return this.bytes <= this.limits.queuedBytes * CALLS_REFUSED_ABOVE;
   }
 
   /** Returns false if far too much was waiting already. Answers are bounded by refusing calls instead. */
   push(message: QueuedMessage): boolean {
-    if (this.total - this.answerBytes > this.limits.queuedBytes * CLOSED_ABOVE) return false;
+    if (this.bytes - this.answerBytes > this.limits.queuedBytes * CLOSED_ABOVE) return false;
     this.messages.push(message);
     this.count(message, 1);
     return true;
@@ -60,18 +57,18 @@ export class MessageQueue {
 
   /** Whether it has been over the limit for `stallTime` without getting shorter. */
   isHopeless(now: number): boolean {
-    const { total, limits, over } = this;
-    if (total <= limits.queuedBytes) this.over = null;
+    const { bytes, limits, over } = this;
+    if (bytes <= limits.queuedBytes) this.over = null;
     else if (over && now - over.since <= limits.stallTime * 1000) return false;
-    else if (over && total >= over.bytes) return true;
-    else this.over = { since: now, bytes: total };
+    else if (over && bytes >= over.bytes) return true;
+    else this.over = { since: now, bytes };
     return false;
   }
 
   /** How many of the oldest fit into so many bytes, which is never none of them. */
   countWithin(allowance: number): number {
     const { messages } = this;
-    if (this.total <= allowance) return messages.length;
+    if (this.bytes <= allowance) return messages.length;
     let count = 1;
     for (let left = allowance - messages[0].bytes.length; count < messages.length; count++) {
       left -= messages[count].bytes.length;
@@ -97,15 +94,15 @@ export class MessageQueue {
     }
     messages.copyWithin(kept, count);
     messages.length -= count - kept;
-    if (this.total <= this.limits.queuedBytes) this.over = null;
+    if (this.bytes <= this.limits.queuedBytes) this.over = null;
   }
 
   clear(): void {
-    this.messages.length = this.total = this.answerBytes = 0;
+    this.messages.length = this.bytes = this.answerBytes = 0;
   }
 
   private count({ bytes, handled }: QueuedMessage, sign: number): void {
-    this.total += sign * bytes.length;
+    this.bytes += sign * bytes.length;
     if (handled) this.answerBytes += sign * bytes.length;
   }
 }

@@ -23,6 +23,7 @@ export interface Headless<G extends Game> {
   flush(): void;
 }
 
+const PING_MS = 1000;
 const NO = (): boolean => false;
 
 export function headless<G extends Game>(game: G, options?: RoomOptions): Headless<G> {
@@ -35,6 +36,7 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
   const hello = new ByteWriter().u8(PacketKind.hello).text(game.hash).u8(0).take();
   const buffered = (): number => 0;
   let now = 0;
+  let pingAt = 0;
   let joined = 0;
   return {
     world: engine.world,
@@ -51,7 +53,10 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
     flush() {
       now += time.seconds * 1000;
       // These players do not ping.
-      for (const session of sessions) attendance.heard(session);
+      if (now >= pingAt) {
+        pingAt = now + PING_MS;
+        for (const session of sessions) attendance.heard(session);
+      }
       engine.beginTick(now);
       engine.endTick();
     },
