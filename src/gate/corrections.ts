@@ -113,6 +113,7 @@ export class Corrections {
   }
 
   sendWaiting(): void {
+    if (this.waiting.size === 0) return;
     for (const [collection, [session, entity, column]] of this.waiting) {
       if (entity.exists && entity.owner === session.player) this.correct(session, entity, column);
       else this.waiting.delete(collection);

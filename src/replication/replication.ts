@@ -110,7 +110,7 @@ export class Replication {
 
   /** Before the game's step, when all that has been written is the work of handlers. */
   noteHandlersWrites(): void {
-    if (!this.pages.areFollowed) return;
+    if (!this.pages.areOpen) return;
     const { store, time } = this.model;
     let written: Written | undefined;
     for (const { backlog, connection } of this.viewers.all)
@@ -128,8 +128,8 @@ export class Replication {
   collect(settlesAll: boolean): void {
     const { records, unreliable, router, views, buckets } = this;
     this.encoders.beginTick(settlesAll);
-    this.pages.beginTick();
-    router.journal = this.pages.areFollowed ? this.journal : null;
+    if (this.pages.areOpen) this.pages.beginTick();
+    router.journal = this.pages.areOpen ? this.journal : null;
     for (let i = 0; i < views.changed.count; i++) router.writeLeaves(views.changed.items[i]);
     this.model.store.publish(router);
     records.distribute(buckets.watchersById);
@@ -143,9 +143,11 @@ export class Replication {
     this.frames.sendAll(this.viewers.all);
     this.rules.endTick();
     this.views.endTick();
-    this.pageRecords.endTick();
-    this.journal.endTick();
-    this.published.endTick();
+    if (this.pages.areOpen) {
+      this.pageRecords.endTick();
+      this.journal.endTick();
+    }
+    this.published.moves.clear();
     this.records.reset();
     if (this.unreliable.at > 0) this.unreliable.reset();
     this.buckets.sweep();

@@ -89,10 +89,12 @@ export class Downlink {
     return this.socket.buffered() > this.backedUpBytes;
   }
 
-  /** Whether it takes so many bytes with room to spare. */
+  /** Whether it takes so many bytes with room to spare, and with no need to ask. */
   isClearFor(bytes: number): boolean {
-    const { sent, halfFull, rest, overdueAt, time, socket } = this;
-    return sent + bytes < halfFull && rest === null && time.running <= overdueAt && socket.buffered() === 0;
+    const through = this.sent + bytes;
+    const { running } = this.time;
+    const isQuiet = through < this.halfFull && (through < this.worthAsking || running < this.askAt);
+    return isQuiet && this.rest === null && running <= this.overdueAt && this.socket.buffered() === 0;
   }
 
   /** Whether a frame of this size should ask to be acknowledged. */

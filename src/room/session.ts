@@ -25,7 +25,8 @@ export class Session {
   readonly slot: number;
   private readonly firstCharacter: AnyHandle | null;
   private current: PlayerState = 'joining';
-  private viewChanges = 0;
+  /** Counts changes to its scopes, their masters, its team and its view. Only `invalidateView` writes it. */
+  viewVersion = 0;
 
   constructor(sessionId: string, roles: readonly string[], player: AnyHandle, character: AnyHandle | null) {
     this.sessionId = sessionId;
@@ -48,16 +49,11 @@ export class Session {
     return this.current === 'left' || this.current === 'failed';
   }
 
-  /** Counts changes to its scopes, their masters, its team and its view. */
-  get viewVersion(): number {
-    return this.viewChanges;
-  }
-
   transition(name: keyof typeof TRANSITIONS): void {
     this.current = nextState<PlayerState, typeof name>(TRANSITIONS, this.current, name);
   }
 
   invalidateView(): void {
-    this.viewChanges++;
+    this.viewVersion++;
   }
 }

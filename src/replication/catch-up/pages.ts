@@ -58,6 +58,8 @@ export class Book {
 
 /** The pages of the buckets that someone is catching up with. While nobody is, they last only for their tick. */
 export class Pages {
+  /** There are some. While there are none, a tick need do nothing for catching up. */
+  areOpen = false;
   private readonly store: EntityStore;
   private readonly time: RoomTime;
   private readonly published: Published;
@@ -75,7 +77,7 @@ export class Pages {
   }
 
   /** Whether this tick's changes must be noted. */
-  get areFollowed(): boolean {
+  private get areFollowed(): boolean {
     return (
       (this.time.tick - this.neededAt) * this.time.seconds <= LINGER_SECONDS || this.neededAt === this.time.tick - 1
     );
@@ -132,10 +134,10 @@ export class Pages {
 
   /** Forgets them all, unless the next tick's changes will be noted. */
   beginTick(): void {
-    if (this.opened.length === 0) return;
     if (this.formerMembers.size > 0) this.formerMembers.clear();
     if (this.areFollowed) return;
     while (this.opened.length > 0) this.books[this.opened.pop() as number] = undefined;
+    this.areOpen = false;
   }
 
   private bookOf(bucket: Bucket): Book {
@@ -143,6 +145,7 @@ export class Pages {
     while (books.length <= bucket.id) books.push(undefined);
     let book = books[bucket.id];
     if (book === undefined) this.opened.push(bucket.id);
+    this.areOpen = true;
     if (book?.bucket !== bucket) book = books[bucket.id] = new Book(bucket, this.time.tick);
     if (book.tick !== this.time.tick) {
       book.tick = this.time.tick;

@@ -25,14 +25,13 @@ export class FrameWriter {
   }
 
   /** For a viewer whose link is clear, and whose frame is its records alone. */
-  sendRoutine(viewer: Viewer, size: number): void {
+  sendRoutine(viewer: Viewer): void {
     if (this.records.namesTexts(viewer.number)) {
       this.send(viewer);
       return;
     }
-    const asks = viewer.downlink.wantsAck(size);
-    viewer.noteFrame(this.tick);
-    viewer.downlink.send(this.plainFrame(viewer.number, asks), asks);
+    viewer.lastTick = this.tick;
+    viewer.downlink.send(this.plainFrame(viewer.number, false), false);
   }
 
   /** Returns the frame's size, and leaves the head and the tail empty. */
@@ -45,7 +44,8 @@ export class FrameWriter {
     const asks = !inParts && downlink.wantsAck(size);
     const frame = head.at + tail.at === 0 ? this.plainFrame(number, asks) : this.build(number, asks);
     head.at = tail.at = 0;
-    viewer.noteFrame(this.tick);
+    viewer.lastTick = this.tick;
+    viewer.stopAwaitingTick();
     if (inParts) downlink.sendInParts(frame);
     else downlink.send(frame, asks);
     return frame.length;

@@ -67,7 +67,7 @@ export class Frames {
         this.compose(viewer);
         if (next === 0 && pageRecords.isSpent) next = i + 1;
       } else if (size > 0 || this.beats) {
-        this.writer.sendRoutine(viewer, size);
+        this.writer.sendRoutine(viewer);
       }
       records.forget(number);
     }

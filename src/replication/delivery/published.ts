@@ -103,8 +103,4 @@ export class Published {
   noteOwnerNews(slot: number, tick: number): void {
     this.slots[slot * SLOT_INTS + OWNER_NEWS_AT] = tick;
   }
-
-  endTick(): void {
-    this.moves.clear();
-  }
 }

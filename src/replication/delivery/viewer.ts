@@ -32,7 +32,8 @@ export class Viewer implements Shown {
   private current: ViewerState = 'joining';
   private limit: RateLimit | null = null;
   private tickAwaited = false;
-  private sentAt = 0;
+  /** The low 32 bits of the tick of its last frame. Kept by `FrameWriter`. */
+  lastTick = 0;
 
   /** The slot of its player. */
   readonly slot: number;
@@ -66,11 +67,6 @@ export class Viewer implements Shown {
 
   get budget(): RateLimit | null {
     return this.limit;
-  }
-
-  /** The low 32 bits of the tick of its last frame. */
-  get lastTick(): number {
-    return this.sentAt;
   }
 
   /** What it has dropped on this tick is too much for a frame, and was not written. */
@@ -130,8 +126,7 @@ export class Viewer implements Shown {
     return this.average;
   }
 
-  noteFrame(tick: number): void {
-    this.sentAt = tick;
+  stopAwaitingTick(): void {
     this.tickAwaited = false;
   }
 
