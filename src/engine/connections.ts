@@ -103,7 +103,7 @@ export class Connections implements Iterable<Connection> {
   /** The client is leaving. It is owed no state, but may be owed answers. */
   release(connection: Connection): Promise<void> | undefined {
     if (connection.isOpen) this.parts.gate.runWaiting(connection);
-    if (connection.messages.bytes > 0) return this.closeAfterLastFrame(connection);
+    if (connection.messages.bytes > 0 || connection.downlink.isInParts) return this.closeAfterLastFrame(connection);
     if (connection.state !== 'closing') this.close(connection);
     return undefined;
   }

@@ -89,7 +89,7 @@ export class Metrics {
     ),
     this.gauge(
       'slow_clients',
-      'Clients whose state is skipped because their socket is backed up.',
+      'Clients that their slow link holds back.',
       (room) => bindingOf(room)?.engine.stats.slowClients ?? 0,
     ),
   ];

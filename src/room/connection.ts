@@ -32,7 +32,6 @@ export class Connection {
   nextOfferAt = -Infinity;
   /** Its calls whose handlers have not finished. */
   callsRunning = 0;
-  private answeredAt = -1;
   private unreliable: Uint8Array[] = [];
   private shown: Shown | null = null;
   private channel: 'none' | 'offered' | 'working' = 'none';
@@ -75,7 +74,7 @@ export class Connection {
 
   /** Whether one of its handlers may have written something on this tick that an answer must follow. */
   isBeingAnswered(tick: number): boolean {
-    return this.callsRunning > 0 || this.answeredAt === tick;
+    return this.callsRunning > 0 || this.messages.wasAnsweredOn(tick);
   }
 
   shows(netId: number): boolean {
@@ -111,9 +110,11 @@ export class Connection {
   }
 
   send(message: QueuedMessage): void {
-    if (this.hasEnded) return;
-    if (message.handled) this.answeredAt = message.handled.to;
-    if (!this.messages.push(message)) this.expel('queuedBytes');
+    if (this.makeSureOfRoom()) this.messages.push(message);
+  }
+
+  sendEvent(event: QueuedMessage, tick: number): void {
+    if (this.makeSureOfRoom()) this.messages.pushEvent(event, tick);
   }
 
   /** An entry of a datagram. It goes with this tick or not at all. */
@@ -123,6 +124,12 @@ export class Connection {
 
   takeUnreliable(): readonly Uint8Array[] {
     return this.unreliable.length === 0 ? this.unreliable : this.unreliable.splice(0);
+  }
+
+  /** Returns whether a message may be queued, and expels a client for which far too many are. */
+  private makeSureOfRoom(): boolean {
+    if (this.messages.isFull) this.expel('queuedBytes');
+    return !this.hasEnded;
   }
 
   private transition(name: keyof typeof TRANSITIONS): void {

@@ -1,6 +1,6 @@
 import { writePart } from '../protocol/flow.ts';
 import type { Limits } from './limits.ts';
-import { SendWindow } from './send-window.ts';
+import { type Flight, SendWindow } from './send-window.ts';
 import type { Socket } from './socket.ts';
 import type { RoomStats } from './stats.ts';
 import type { RoomTime } from './time.ts';
@@ -12,12 +12,10 @@ export interface DownlinkSetting {
 }
 
 /** A frame that asked to be acknowledged. */
-interface Ask {
+interface Ask extends Flight {
   /** The count of bytes at its end. */
   readonly through: number;
-  readonly inFlight: number;
   readonly at: number;
-  readonly isProbe: boolean;
 }
 
 /** Pings acknowledge a trickle. A client that is sent more is asked, at most this often unless its window is tight. */
@@ -47,6 +45,7 @@ export class Downlink {
   private rest: Uint8Array | null = null;
 
   private acknowledged = 0;
+  private acknowledgedAt = 0;
   private readonly asks: Ask[] = [];
   private acksOwed = 0;
   private stuckSince = Infinity;
@@ -83,6 +82,11 @@ export class Downlink {
   /** The bytes a second that it carries, as far as that is known. */
   get rate(): number {
     return this.isSlow ? this.window.rate : Infinity;
+  }
+
+  /** Some of a frame has yet to be sent. */
+  get isInParts(): boolean {
+    return this.rest !== null;
   }
 
   isBackedUp(): boolean {
@@ -148,6 +152,7 @@ export class Downlink {
     const progress = Math.min((received - this.acknowledged) | 0, this.sent - this.acknowledged);
     if (progress <= 0) return;
     this.acknowledged += progress;
+    this.acknowledgedAt = time.running;
     this.noteReading();
     let answered: Ask | undefined;
     while (asks.length > 0 && asks[0].through <= this.acknowledged) answered = asks.shift();
@@ -194,11 +199,12 @@ export class Downlink {
   }
 
   private noteAsk(): void {
-    const { sent, time, window } = this;
+    const { sent, asks, time, window } = this;
     if (window.bytes === Infinity) return;
-    const isProbe = window.wantsProbe && this.asks.length === 0;
+    const isProbe = window.wantsProbe && asks.length === 0;
+    const headStartMs = asks.length > 0 ? time.running - Math.max(this.acknowledgedAt, asks[0].at) : 0;
     if (isProbe) window.noteProbeSent();
-    this.asks.push({ through: sent, inFlight: sent - this.acknowledged, at: time.running, isProbe });
+    asks.push({ through: sent, inFlight: sent - this.acknowledged, headStartMs, at: time.running, isProbe });
     this.acksOwed++;
     this.askAt = time.running + ASK_GAP_MS;
     this.setThresholds();

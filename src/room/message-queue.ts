@@ -30,12 +30,22 @@ export class MessageQueue {
   bytes = 0;
   private answerBytes = 0;
   private readonly messages: QueuedMessage[] = [];
+  /** How many of the oldest were passed over by the last `write`. */
+  private held = 0;
+  /** The last tick on which a handler answered, and the place of that tick's first answer until the tick is sent. */
+  private answeredAt = -1;
+  private firstAnswer = 0;
   /** When it was last checked for progress while over the limit, and its size then. */
   private over: { readonly since: number; readonly bytes: number } | null = null;
   private readonly limits: Limits;
 
   constructor(limits: Limits) {
     this.limits = limits;
+  }
+
+  /** Those that no call of the client's asked for. */
+  get unaskedBytes(): number {
+    return this.bytes - this.answerBytes;
   }
 
   /** Oldest first. */
@@ -47,12 +57,29 @@ export class MessageQueue {
     return this.bytes <= this.limits.queuedBytes * CALLS_REFUSED_ABOVE;
   }
 
-  /** Returns false if far too much was waiting already. Answers are bounded by refusing calls instead. */
-  push(message: QueuedMessage): boolean {
-    if (this.bytes - this.answerBytes > this.limits.queuedBytes * CLOSED_ABOVE) return false;
+  /** Far too much is waiting. Answers are bounded by refusing calls instead. */
+  get isFull(): boolean {
+    return this.unaskedBytes > this.limits.queuedBytes * CLOSED_ABOVE;
+  }
+
+  wasAnsweredOn(tick: number): boolean {
+    return this.answeredAt === tick;
+  }
+
+  push(message: QueuedMessage): void {
+    if (message.handled && !this.wasAnsweredOn(message.handled.to)) {
+      this.answeredAt = message.handled.to;
+      this.firstAnswer = this.messages.length;
+    }
     this.messages.push(message);
     this.count(message, 1);
-    return true;
+  }
+
+  /** An event is queued as its tick ends, and goes ahead of that tick's answers, whose handlers may have emitted it. */
+  pushEvent(event: QueuedMessage, tick: number): void {
+    if (this.wasAnsweredOn(tick)) this.messages.splice(this.firstAnswer++, 0, event);
+    else this.messages.push(event);
+    this.count(event, 1);
   }
 
   /** Whether it has been over the limit for `stallTime` without getting shorter. */
@@ -65,14 +92,14 @@ export class MessageQueue {
     return false;
   }
 
-  /** How many of the oldest fit into so many bytes, which is never none of them. */
+  /** How many of the oldest fit into so many bytes, which the first that is not held may overrun. */
   countWithin(allowance: number): number {
-    const { messages } = this;
+    const { messages, held } = this;
     if (this.bytes <= allowance) return messages.length;
-    let count = 1;
-    for (let left = allowance - messages[0].bytes.length; count < messages.length; count++) {
+    let count = 0;
+    for (let left = allowance; count < messages.length && left > 0; count++) {
       left -= messages[count].bytes.length;
-      if (left < 0) break;
+      if (left < 0 && count > held) break;
     }
     return count;
   }
@@ -92,13 +119,13 @@ export class MessageQueue {
         this.count(message, -1);
       }
     }
-    messages.copyWithin(kept, count);
-    messages.length -= count - kept;
+    messages.splice(kept, count - kept);
+    this.held = kept;
     if (this.bytes <= this.limits.queuedBytes) this.over = null;
   }
 
   clear(): void {
-    this.messages.length = this.bytes = this.answerBytes = 0;
+    this.messages.length = this.bytes = this.answerBytes = this.held = 0;
   }
 
   private count({ bytes, handled }: QueuedMessage, sign: number): void {

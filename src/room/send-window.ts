@@ -12,6 +12,14 @@ const MOST_SLACK_MS = 150;
 /** After so long with every acknowledgement late, the route may have got longer. */
 const PROBE_AFTER_MS = 4000;
 
+/** What was on its way as a frame was sent, that frame included. */
+export interface Flight {
+  readonly inFlight: number;
+  /** For how long the link had been carrying those bytes already. */
+  readonly headStartMs: number;
+  readonly isProbe: boolean;
+}
+
 /** How many bytes may be in flight to one client: what its link delivers in a round trip and a short queue. */
 export class SendWindow {
   private size: number;
@@ -65,19 +73,20 @@ export class SendWindow {
     this.lateSince = Infinity;
   }
 
-  /** So many bytes were in flight, and the last of them was acknowledged after so long. */
-  sample({ inFlight, isProbe }: { inFlight: number; isProbe: boolean }, ms: number, now: number): void {
+  /** The last of its bytes was acknowledged after so long. */
+  sample({ inFlight, headStartMs, isProbe }: Flight, ms: number, now: number): void {
     const base = isProbe ? ms : Math.min(this.baseMs ?? ms, ms);
     const isClear = ms <= base + CLEAR_MS;
     this.baseMs = base;
     this.lateSince = isClear ? Infinity : Math.min(this.lateSince, now);
     this.probing = now - this.lateSince > PROBE_AFTER_MS;
     if (isProbe) return;
-    this.lastMs = ms;
+    // A small frame at the end of a queue that has nearly drained is answered at once, however slow the link.
+    this.lastMs = Math.max(ms, Math.min(this.lastMs, headStartMs + ms));
     const ratio = this.targetMs / ms;
-    const fitted = inFlight * Math.min(ratio, MOST_GROWTH);
+    const proven = inFlight * Math.min(this.targetMs / this.lastMs, MOST_GROWTH);
     // A client that is sent little never shows what its link can carry, so one late packet must not be held against it.
-    const recovered = isClear ? Math.min(this.size * RECOVERY, FIRST_WINDOW) : 0;
-    this.size = ratio < 1 ? Math.max(fitted, LEAST_WINDOW) : Math.max(this.size, fitted, recovered);
+    const recovered = this.lastMs <= base + CLEAR_MS ? Math.min(this.size * RECOVERY, FIRST_WINDOW) : 0;
+    this.size = ratio < 1 ? Math.max(inFlight * ratio, LEAST_WINDOW) : Math.max(this.size, proven, recovered);
   }
 }

@@ -24,7 +24,7 @@ export class RoomStats {
   readonly bytesReceived = { websocket: 0, datagram: 0 };
   /** Bytes encoded for each archetype. A change is encoded once, however many clients are sent it. */
   readonly bytesEncoded: Record<string, number> = Object.create(null);
-  /** Clients whose state was skipped on the last tick because their socket is backed up. */
+  /** Clients that their slow link held back on the last tick. */
   slowClients = 0;
   private codes = 0;
 

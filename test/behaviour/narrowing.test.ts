@@ -1,8 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { archetype, catalog, codec, event, field, mixin, Player } from 'shapewire';
 import { headless } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
+import { liveHeapBytes } from '../support/heap.ts';
 import { simulatedGame } from '../support/simulation.ts';
 
 const Loot = archetype('Loot', {
@@ -80,8 +79,6 @@ describe("a team's name", () => {
   });
 
   it('takes no memory once nothing has it', () => {
-    setFlagsFromString('--expose-gc');
-    const collect = runInNewContext('gc');
     const { world, connect, flush } = headless(game, { grid: { min: -64, max: 64 } });
     const player = connect(() => {});
     const heapAfterParties = (first) => {
@@ -91,8 +88,7 @@ describe("a team's name", () => {
         world.delete(world.create(Loot, {}, { visibleTo: { team: `${team}!`.toUpperCase() } }));
         flush();
       }
-      collect();
-      return process.memoryUsage().heapUsed;
+      return liveHeapBytes();
     };
     const before = heapAfterParties(0);
     // The names alone are 8 MB.

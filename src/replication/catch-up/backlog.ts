@@ -141,6 +141,11 @@ export class Backlog {
     return store.isLive(slotOf(netId)) && this.held.has(store.netIdAt(slotOf(netId)));
   }
 
+  /** Sending a page ends its lag, so without this one that has emptied is kept for as long as nothing is sent. */
+  forgetEmptyPages(): void {
+    for (const page of this.lags.keys()) if (page.start >= page.bucket.members.length) this.lags.delete(page);
+  }
+
   /** Ends a tick on which the client was sent nothing. */
   skipTick(): void {
     for (const page of this.changed) this.lag(page);

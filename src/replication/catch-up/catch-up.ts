@@ -44,7 +44,10 @@ export class CatchUp {
   /** For a tick on which the viewer's link takes nothing. */
   skip(viewer: Viewer, backlog: Backlog): void {
     this.track(viewer, backlog);
-    if (this.parts.time.tick % this.ticksInASecond === 0) backlog.review();
+    if (this.parts.time.tick % this.ticksInASecond === 0) {
+      backlog.review();
+      backlog.forgetEmptyPages();
+    }
     backlog.skipTick();
   }
 
@@ -97,13 +100,18 @@ export class CatchUp {
   /** No budget holds back its own entities, or news of a transfer. Returns the slots of those that found no room. */
   private sendOwned(transferred: readonly number[]): number[] {
     const { ownership, published } = this.parts;
-    const { allowance } = this;
+    const { allowance, backlog } = this;
     const { session } = this.viewer.view;
     const owned = [...ownership.ownedBy(session)].filter((slot) => published.bucketOf(slot));
     for (const first of [session.player, session.character]) if (first) this.sendIfInView(first.netId);
     if (allowance.fitsStream) for (const slot of owned) if (this.canReplayOwn(slot)) this.send(slot);
-    const limit = Math.max(this.used + LEAST_URGENT, allowance.fitsStream ? allowance.frame : allowance.frame / 2);
-    const unsent = this.sendInTurn([...transferred, ...owned], limit, 0);
+    const { used } = this;
+    const share = allowance.fitsStream ? allowance.frame : allowance.frame / 2;
+    const gained = owned.filter((slot) => published.transferredAt(slot) > backlog.asOf(slot));
+    const untold = this.sendInTurn([...transferred, ...gained], Math.max(used + LEAST_URGENT, share), 0);
+    // Values never stop coming, so they must leave a narrow link some room for the rest of the view.
+    const least = Math.min(LEAST_URGENT, this.viewer.downlink.capacity / 4);
+    const unsent = [...new Set([...untold, ...this.sendInTurn(owned, Math.max(used + least, share), 1)])];
     for (const slot of unsent) this.renewClaims(slot);
     return unsent;
   }

@@ -21,6 +21,8 @@ export interface Allowance {
   readonly overdraft: number;
   /** For reliable messages. */
   readonly messages: number;
+  /** For unreliable messages that have no datagram channel. */
+  readonly unreliable: number;
   /** It could keep up with the shared stream, once it had caught up. */
   readonly fitsStream: boolean;
 }
@@ -28,6 +30,8 @@ export interface Allowance {
 /** A link that takes anything takes this much, which spares a trickle from falling behind. */
 const LEAST_FOR_A_LINK = 1024;
 const OVERDRAFT_SECONDS = 1;
+/** The share of a link for events that are piling up. State can skip values, and they cannot. */
+const SHARE_OF_LATE_EVENTS = 7 / 8;
 
 /** Works out a viewer's allowance from its link, its budget and the room's limits. */
 export class Allowances {
@@ -44,6 +48,7 @@ export class Allowances {
     capacity: 0,
     overdraft: 0,
     messages: 0,
+    unreliable: 0,
     fitsStream: false,
   };
 
@@ -71,15 +76,19 @@ export class Allowances {
     const burst = budget?.burst ?? Infinity;
     const perSecond = Math.min(downlink.rate, budget ? budget.perMs * 1000 : Infinity);
     const overdraft = perSecond * OVERDRAFT_SECONDS;
-    // Each of the two may have half of the link, and what the other leaves.
-    const forMessages = Math.max(link / 2, viewer.state === 'inStep' ? link - demand : 0);
+    // Messages and state may each have their share of the link, and what the other leaves.
+    const share = connection.messages.unaskedBytes > downlink.capacity / 2 ? SHARE_OF_LATE_EVENTS : 1 / 2;
+    const forMessages = Math.max(link * share, viewer.state === 'inStep' ? link - demand : 0);
     allowance.isBlocked = available <= 0;
     allowance.messages = Math.min(forMessages, limits.queuedBytes / 2);
+    allowance.unreliable = viewer.state === 'behind' ? link / 2 : link;
     allowance.frame = Math.min(frameBytes, link - Math.min(connection.messages.bytes, allowance.messages));
     allowance.state = Math.min(allowance.frame, saved);
     allowance.steady = Math.min(allowance.frame, saved + overdraft);
-    allowance.capacity = Math.min(frameBytes, burst, downlink.capacity);
-    allowance.overdraft = overdraft;
+    // Nothing can be saved up or paid back while messages take what is left.
+    const isContested = connection.messages.bytes > allowance.messages;
+    allowance.capacity = Math.min(frameBytes, burst, downlink.capacity, isContested ? allowance.frame : Infinity);
+    allowance.overdraft = isContested ? 0 : overdraft;
     allowance.fitsStream = viewer.averageDemand(demand) <= perSecond * time.seconds && demand <= frameBytes;
     return allowance;
   }
@@ -89,7 +98,7 @@ export class Allowances {
     const { allowance } = this;
     const room = Math.max(0, this.parts.limits.queuedBytes - connection.socket.buffered()) / 2;
     allowance.frame = allowance.state = allowance.steady = allowance.capacity = allowance.overdraft = room;
-    allowance.messages = Infinity;
+    allowance.messages = allowance.unreliable = Infinity;
     allowance.isBlocked = false;
     allowance.fitsStream = true;
     return allowance;

@@ -12,7 +12,7 @@ import { ByteWriter } from '../../wire/writer.ts';
 import type { FindRecipients, Recipients, Route } from './recipients.ts';
 import type { Viewers } from './viewers.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'layout' | 'store'> & {
+type Parts = Pick<RoomModel, 'game' | 'layout' | 'store' | 'time'> & {
   readonly recipients: Recipients;
   readonly viewers: Viewers;
   connectionOf(session: Session): Connection | undefined;
@@ -61,7 +61,7 @@ export class Events {
       for (const session of recipients()) {
         const connection = this.parts.connectionOf(session);
         if (connection && unreliable) this.queueUnreliable(connection, message);
-        else connection?.send(message);
+        else connection?.sendEvent(message, this.parts.time.tick);
       }
     }
   }
@@ -74,9 +74,10 @@ export class Events {
       connection.sendUnreliably(message.bytes);
       // The client holds the event back until it has this tick's frame.
       viewer.awaitTick();
-    } else {
-      // It may lack the entity, which only a reliable message can wait for.
-      connection.send({ ...message, bytes: message.bytes.with(0, noteByte(Note.event)) });
+    } else if (connection.messages.unaskedBytes < connection.downlink.capacity) {
+      // It may lack the entity, which only a reliable message can wait for. One that would wait long is lost instead.
+      const bytes = message.bytes.with(0, noteByte(Note.event));
+      connection.sendEvent({ ...message, bytes }, this.parts.time.tick);
     }
   }
 }

@@ -26,6 +26,14 @@ const LONGEST_DEBT_SECONDS = 2;
 
 const totalBytes = (entries: readonly Uint8Array[]): number => entries.reduce((sum, { length }) => sum + length, 0);
 
+/** The last entries that fit, and never none. An input's acknowledgement is among the last. */
+function lastWithin(entries: readonly Uint8Array[], bytes: number): readonly Uint8Array[] {
+  let first = entries.length - 1;
+  for (let left = bytes - (entries[first]?.length ?? 0); first > 0 && left >= entries[first - 1].length; first--)
+    left -= entries[first - 1].length;
+  return first > 0 ? entries.slice(first) : entries;
+}
+
 /** Decides what goes into each viewer's frame: notes, records, then its messages. */
 export class Frames {
   private readonly parts: Parts;
@@ -88,7 +96,7 @@ export class Frames {
       const messages = this.fitState(viewer, allowance);
       let sent = 0;
       if (connection.datagramsWork && !isLast) sent = this.sendDatagrams(viewer, entries);
-      else if (!isBlocked) this.writeUnreliable(viewer, entries);
+      else if (!isBlocked) this.writeUnreliable(viewer, lastWithin(entries, allowance.unreliable));
       if (!isBlocked) sent += this.sendReliable(viewer, messages, isLast);
       if (isLast) viewer.downlink.sendParts(true);
       viewer.budget?.spend(sent, LONGEST_DEBT_SECONDS);
