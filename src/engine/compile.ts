@@ -66,7 +66,7 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
     return {
       plan,
       handles: compile(generateHandles(plan)),
-      encoder: source && { layout: sent, source, code: compile(source.generate(false)) },
+      encoder: source && { layout: sent, source, code: compile(source.generate('plain')) },
     };
   });
   return { game, settings, layout, grid, viewGrid, settleTicks, archetypes };

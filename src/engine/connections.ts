@@ -142,7 +142,7 @@ export class Connections implements Iterable<Connection> {
   closeFinished(): void {
     this.settlesAll = false;
     if (this.closing.size > 0) for (const connection of this.closing.keys()) this.close(connection);
-    this.closeExpelled();
+    if (this.expelled.length > 0) this.closeExpelled();
   }
 
   /** Closing a socket runs the game's hooks, so this waits for the engine to finish what it was doing. */

@@ -110,7 +110,7 @@ export class Replication {
 
   /** Before the game's step, when all that has been written is the work of handlers. */
   noteHandlersWrites(): void {
-    if (!this.pages.areOpen) return;
+    if (!this.pages.wereNeeded) return;
     const { store, time } = this.model;
     let written: Written | undefined;
     for (const { backlog, connection } of this.viewers.all)

@@ -5,10 +5,12 @@ import type { Session } from './session.ts';
 import type { Socket } from './socket.ts';
 import { nextState, type Transitions } from './states.ts';
 
-/** What a client has been sent. */
-export interface Shown {
+/** What makes a connection's frames. */
+export interface Feed {
   /** Whether it has been shown this entity and still has it. */
   shows(netId: number): boolean;
+  /** Its next frame needs more than state. */
+  wake(): void;
 }
 
 /** While `closing` it takes nothing from its client, and waits for its last frame. `expelled` gets none. */
@@ -33,7 +35,7 @@ export class Connection {
   /** Its calls whose handlers have not finished. */
   callsRunning = 0;
   private unreliable: Uint8Array[] = [];
-  private shown: Shown | null = null;
+  private feed: Feed | null = null;
   private channel: 'none' | 'offered' | 'working' = 'none';
   private readonly onExpelled: (connection: Connection, reason: CloseReason) => void;
 
@@ -78,12 +80,12 @@ export class Connection {
   }
 
   shows(netId: number): boolean {
-    return this.shown?.shows(netId) === true;
+    return this.feed?.shows(netId) === true;
   }
 
-  welcome(shown: Shown): void {
+  welcome(feed: Feed): void {
     this.transition('welcome');
-    this.shown = shown;
+    this.feed = feed;
   }
 
   finish(): void {
@@ -99,7 +101,7 @@ export class Connection {
 
   close(): void {
     this.transition('close');
-    this.shown = null;
+    this.feed = null;
     this.messages.clear();
     this.unreliable = [];
   }
@@ -119,7 +121,9 @@ export class Connection {
 
   /** An entry of a datagram. It goes with this tick or not at all. */
   sendUnreliably(entry: Uint8Array): void {
-    if (this.shown && !this.hasEnded) this.unreliable.push(entry);
+    if (!this.feed || this.hasEnded) return;
+    this.unreliable.push(entry);
+    this.feed.wake();
   }
 
   takeUnreliable(): readonly Uint8Array[] {
@@ -129,10 +133,12 @@ export class Connection {
   /** Returns whether a message may be queued, and expels a client for which far too many are. */
   private makeSureOfRoom(): boolean {
     if (this.messages.isFull) this.expel('queuedBytes');
+    this.feed?.wake();
     return !this.hasEnded;
   }
 
   private transition(name: keyof typeof TRANSITIONS): void {
     this.current = nextState<ConnectionState, typeof name>(TRANSITIONS, this.current, name);
+    this.feed?.wake();
   }
 }

@@ -23,6 +23,7 @@ const ASK_BYTES = 2048;
 const ASK_GAP_MS = 250;
 /** Once an acknowledgement is this much later than a full window's, the link is taken to be down. */
 const OVERDUE_MS = 350;
+const MOST_CLEAR_BYTES = 2 ** 30;
 const PART_BYTES = 8 * 1024;
 /** A socket with more than this waiting is backed up. */
 const BACKED_UP_BYTES = 64 * 1024;
@@ -36,6 +37,10 @@ export class Downlink {
   private readonly time: RoomTime;
   private readonly bytesSent: RoomStats['bytesSent'];
   private sent = 0;
+  // A routine frame reads only these two: the bytes that may go with no ask, and until when that holds.
+  private clearBytes = 0;
+  private clearUntil = 0;
+
   // `sent` may reach the first before a frame has to ask, and the second before one asks once `askAt` has come.
   private halfFull = 0;
   private worthAsking = 0;
@@ -50,6 +55,7 @@ export class Downlink {
   private acksOwed = 0;
   private stuckSince = Infinity;
   private withheld = 0;
+  private readonly partBytes: number;
   private readonly window: SendWindow;
   private readonly setting: DownlinkSetting;
 
@@ -58,6 +64,7 @@ export class Downlink {
     this.time = setting.time;
     this.bytesSent = setting.stats.bytesSent;
     this.setting = setting;
+    this.partBytes = Math.min(PART_BYTES, Math.ceil(setting.limits.queuedBytes / 4));
     this.window = new SendWindow(socket.firstWindow);
     this.setThresholds();
   }
@@ -95,10 +102,17 @@ export class Downlink {
 
   /** Whether it takes so many bytes with room to spare, and with no need to ask. */
   isClearFor(bytes: number): boolean {
-    const through = this.sent + bytes;
-    const { running } = this.time;
-    const isQuiet = through < this.halfFull && (through < this.worthAsking || running < this.askAt);
-    return isQuiet && this.rest === null && running <= this.overdueAt && this.socket.buffered() === 0;
+    return bytes < this.clearBytes && this.time.running < this.clearUntil && this.socket.buffered() === 0;
+  }
+
+  /** Works out again for how much and how long it is clear. */
+  review(): void {
+    const { sent, halfFull, askAt } = this;
+    const mayAsk = this.time.running >= askAt;
+    const clearTo = this.rest === null ? Math.min(halfFull, mayAsk ? this.worthAsking : Infinity) : sent;
+    // Small whole numbers are kept in the object itself.
+    this.clearBytes = Math.min(clearTo - sent, MOST_CLEAR_BYTES) | 0;
+    this.clearUntil = Math.min(this.overdueAt, mayAsk ? Infinity : askAt);
   }
 
   /** Whether a frame of this size should ask to be acknowledged. */
@@ -116,6 +130,7 @@ export class Downlink {
 
   send(packet: Uint8Array, asks: boolean): void {
     this.sent += packet.length;
+    this.clearBytes -= packet.length;
     this.bytesSent.websocket += packet.length;
     if (asks) this.noteAsk();
     this.socket.send(packet);
@@ -187,10 +202,6 @@ export class Downlink {
     return Math.min(BACKED_UP_BYTES, this.setting.limits.queuedBytes / 4);
   }
 
-  private get partBytes(): number {
-    return Math.min(PART_BYTES, Math.ceil(this.setting.limits.queuedBytes / 4));
-  }
-
   private get roomInWindow(): number {
     if (this.time.running > this.overdueAt || (this.window.wantsProbe && this.asks.length > 0)) return 0;
     const room = this.window.bytes - (this.sent - this.acknowledged);
@@ -215,5 +226,6 @@ export class Downlink {
     this.halfFull = acknowledged + (window.wantsProbe ? 0 : this.capacity);
     this.worthAsking = window.bytes === Infinity ? Infinity : (asks.at(-1)?.through ?? acknowledged) + ASK_BYTES;
     this.overdueAt = asks.length > 0 ? asks[0].at + window.targetMs + OVERDUE_MS : Infinity;
+    this.review();
   }
 }

@@ -5,6 +5,7 @@ import type { Published } from '../delivery/published.ts';
 import type { Encoders } from '../encode/encoders.ts';
 import type { View } from '../interest/view.ts';
 import { HandlersWrites } from './handlers-writes.ts';
+import { Lags } from './lags.ts';
 import { NetIdQueue } from './net-id-queue.ts';
 import { type Book, NEVER, type Page, type Pages } from './pages.ts';
 
@@ -14,20 +15,12 @@ export type BacklogParts = Pick<RoomModel, 'store' | 'time' | 'ownership'> & {
   readonly pages: Pages;
 };
 
-/** A page with news that a client has not been sent. */
-export interface Lag {
-  readonly page: Page;
-  /** The client has the members that were there on this tick, as they were then. */
-  asOf: number;
-  waitingFrom: number;
-}
-
 /**
  * What a client that is behind has. It is kept by page, and only for pages with news, so its size follows what has
  * changed. An entity has an entry of its own only while its page does not speak for it.
  */
 export class Backlog {
-  readonly lags = new Map<Page, Lag>();
+  readonly lags = new Lags();
   /** Pages that were current until this tick. `track` lists them, and each is then sent or made to `lag`. */
   readonly changed: Page[] = [];
   /** Entities that the client may have, and must lose. */
@@ -95,13 +88,13 @@ export class Backlog {
   }
 
   lag(page: Page): void {
-    this.lags.set(page, { page, asOf: this.currentAt, waitingFrom: this.currentAt + 1 });
+    this.lags.add(page, this.currentAt, this.currentAt + 1);
   }
 
   /** Takes in this tick's changes. It must run on every tick, whether or not the client is sent anything. */
   track(): void {
     const { view, lags, changed } = this;
-    const { pages } = this.parts;
+    const { time, pages } = this.parts;
     const entering = view.entering.length > 0 ? new Set(view.entering) : undefined;
     pages.follow();
     changed.length = 0;
@@ -109,11 +102,11 @@ export class Backlog {
     for (const bucket of view.watched) {
       const book = pages.of(bucket);
       if (entering?.has(bucket)) {
-        this.enter(book);
+        lags.enter(book, time.tick);
         continue;
       }
       this.trackMoves(book);
-      for (const page of book.changed) if (!lags.has(page)) changed.push(page);
+      for (const page of book.changed) if (!lags.of(page)) changed.push(page);
     }
   }
 
@@ -141,11 +134,6 @@ export class Backlog {
     return store.isLive(slotOf(netId)) && this.held.has(store.netIdAt(slotOf(netId)));
   }
 
-  /** Sending a page ends its lag, so without this one that has emptied is kept for as long as nothing is sent. */
-  forgetEmptyPages(): void {
-    for (const page of this.lags.keys()) if (page.start >= page.bucket.members.length) this.lags.delete(page);
-  }
-
   /** Ends a tick on which the client was sent nothing. */
   skipTick(): void {
     for (const page of this.changed) this.lag(page);
@@ -158,7 +146,7 @@ export class Backlog {
     const { time, published } = this.parts;
     let oldest = this.removals.isEmpty ? Infinity : this.startedAt;
     this.currentAt = time.tick;
-    for (const { waitingFrom } of this.lags.values()) oldest = Math.min(oldest, waitingFrom);
+    for (const { waitingFrom } of this.lags.all()) oldest = Math.min(oldest, waitingFrom);
     for (const slot of unsent)
       oldest = Math.min(oldest, Math.max(this.startedAt, published.transferredAt(slot), this.asOf(slot) + 1));
     for (const [netId, asOf] of held) {
@@ -178,28 +166,22 @@ export class Backlog {
     const { published, pages } = this.parts;
     if (published.ownerOf(slot) === this.player) return NEVER;
     const page = pages.holding(slot);
-    const asOf = (page && this.lags.get(page)?.asOf) ?? this.currentAt;
+    const asOf = (page && this.lags.of(page)?.asOf) ?? this.currentAt;
     return published.movedAt(slot) <= asOf ? asOf : NEVER;
-  }
-
-  private enter({ bucket, pages }: Book): void {
-    const { tick } = this.parts.time;
-    for (const page of pages)
-      if (page.start < bucket.members.length) this.lags.set(page, { page, asOf: NEVER, waitingFrom: tick });
   }
 
   private drop(book: Book): void {
     this.trackMoves(book);
     for (const page of book.pages) {
-      const asOf = this.lags.get(page)?.asOf ?? this.currentAt;
-      this.lags.delete(page);
+      const asOf = this.lags.of(page)?.asOf ?? this.currentAt;
       if (asOf !== NEVER) this.removals.pushAll(this.parts.pages.membersAsOf(page, asOf));
     }
+    this.lags.drop(book);
   }
 
   private trackMoves(book: Book): void {
     for (const move of book.moves) this.trackMove(book, move);
-    if (this.lags.size === 0) this.removals.pushAll(book.deleted);
+    if (this.lags.isEmpty) this.removals.pushAll(book.deleted);
     else for (const move of book.deletions) this.trackMove(book, move);
   }
 
@@ -211,7 +193,7 @@ export class Backlog {
     if (moves.ownerAt(move) === this.player) return;
     const netId = store.netIdAt(moves.slotAt(move));
     const page = book.pageAt(moves.placeAt(move));
-    const lag = page && this.lags.get(page);
+    const lag = page && this.lags.of(page);
     const asOf = lag?.asOf ?? this.currentAt;
     if (pastTick(moves.lastMovedAt(move), time.tick) > asOf) {
       if (!owed.has(netId)) owed.set(netId, lag?.waitingFrom ?? time.tick);

@@ -5,8 +5,9 @@ import { slotOf } from '../../wire/net-id.ts';
 import type { Allowance } from '../delivery/allowance.ts';
 import type { Viewer } from '../delivery/viewer.ts';
 import type { TickBuffer } from '../encode/tick-buffer.ts';
-import { Backlog, type BacklogParts, type Lag } from './backlog.ts';
+import { Backlog, type BacklogParts } from './backlog.ts';
 import type { Journal } from './journal.ts';
+import type { Lag } from './lags.ts';
 import type { PageRecords } from './page-records.ts';
 import { NEVER, type Page } from './pages.ts';
 import { Priorities } from './priorities.ts';
@@ -46,7 +47,7 @@ export class CatchUp {
     this.track(viewer, backlog);
     if (this.parts.time.tick % this.ticksInASecond === 0) {
       backlog.review();
-      backlog.forgetEmptyPages();
+      backlog.lags.forgetEmpty();
     }
     backlog.skipTick();
   }
@@ -179,7 +180,7 @@ export class CatchUp {
     const { backlog, viewer, allowance, used } = this;
     // One entity a second gets through even when the viewer's own take its whole budget.
     const isStarved = time.tick - backlog.servedAt >= this.ticksInASecond;
-    if (backlog.lags.size === 0 || (used >= allowance.state && !allowance.fitsStream && !isStarved)) return;
+    if (backlog.lags.isEmpty || (used >= allowance.state && !allowance.fitsStream && !isStarved)) return;
     for (const lag of this.priorities.order(viewer, backlog)) {
       const isFirst = this.used === used;
       if (!this.sendLag(lag, isFirst, isFirst && isStarved ? 1 : 0)) break;
@@ -195,7 +196,8 @@ export class CatchUp {
     if (typeof shared === 'string') return (shared === 'singly' || least > 0) && this.sendMembers(lag, least);
     if (shared.size <= Math.max(0, isFirst && fitsStream ? this.roomToRejoin(lag) : state - this.used)) {
       pageRecords.give(shared, this.viewer);
-      return this.backlog.lags.delete(lag.page);
+      this.backlog.lags.end(lag);
+      return true;
     }
     // Saving up for the shared records is cheaper than making others.
     const canSaveUp = least === 0 && !isLast && shared.size <= (fitsStream ? capacity : capacity / 2);
@@ -215,7 +217,10 @@ export class CatchUp {
   /** Sends a page an entity at a time. Returns true if that was all of it. */
   private sendMembers(lag: Lag, least: number): boolean {
     const [next] = this.sendInTurn(this.othersIn(lag.page), this.allowance.state, least);
-    if (next === undefined) return this.backlog.lags.delete(lag.page);
+    if (next === undefined) {
+      this.backlog.lags.end(lag);
+      return true;
+    }
     lag.asOf = Math.max(lag.asOf, this.lastKnown(next));
     lag.waitingFrom = Math.max(lag.waitingFrom, lag.asOf + 1);
     return false;

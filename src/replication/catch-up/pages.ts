@@ -76,11 +76,14 @@ export class Pages {
     this.published = published;
   }
 
+  /** Whether anyone was behind on the last tick. */
+  get wereNeeded(): boolean {
+    return this.neededAt === this.time.tick - 1;
+  }
+
   /** Whether this tick's changes must be noted. */
   private get areFollowed(): boolean {
-    return (
-      (this.time.tick - this.neededAt) * this.time.seconds <= LINGER_SECONDS || this.neededAt === this.time.tick - 1
-    );
+    return (this.time.tick - this.neededAt) * this.time.seconds <= LINGER_SECONDS || this.wereNeeded;
   }
 
   /** Someone is behind on this tick. */

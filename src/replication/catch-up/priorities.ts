@@ -3,7 +3,8 @@ import { SLOT_COUNT } from '../../wire/net-id.ts';
 import { squaredDistance } from '../../world/grid.ts';
 import type { Viewer } from '../delivery/viewer.ts';
 import { type Bucket, EVERYWHERE } from '../interest/buckets.ts';
-import type { Backlog, Lag } from './backlog.ts';
+import type { Backlog } from './backlog.ts';
+import type { Lag } from './lags.ts';
 
 type Parts = Pick<RoomModel, 'store' | 'time' | 'viewGrid'>;
 
@@ -28,19 +29,20 @@ export class Priorities {
     const centre = view.hasCentre ? view.centre : null;
     const answer = connection.messages.all.find(({ handled }) => handled && handlersWrites.needsWholeView(handled));
     const awaited = answer?.handled?.to ?? -Infinity;
-    const all = [...lags.values()];
+    const all = lags.all();
     if (this.ranks.length < all.length) this.ranks = new Float64Array(all.length * 2);
     const { ranks } = this;
-    let isSorted = true;
     for (let i = 0; i < all.length; i++) {
-      const { page, waitingFrom } = all[i];
+      const { bucket, waitingFrom } = all[i];
       const urgency = (tick - waitingFrom + 1) * (waitingFrom <= awaited ? REPLY_BOOST : 1);
-      const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centre, page.bucket)) * RANK_SCALE) / urgency));
+      const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centre, bucket)) * RANK_SCALE) / urgency));
       ranks[i] = rank * SLOT_COUNT + i;
-      isSorted &&= i === 0 || ranks[i] > ranks[i - 1];
     }
-    if (!isSorted) ranks.subarray(0, all.length).sort();
-    for (let i = 0; i < all.length; i++) yield all[ranks[i] % SLOT_COUNT];
+    for (const rank of ranks.subarray(0, all.length).sort()) {
+      const delay = all[rank % SLOT_COUNT];
+      if ('page' in delay) yield delay;
+      else while (delay.next < delay.end) yield lags.takeNext(delay);
+    }
   }
 
   private tilesAway(centre: Float64Array | null, { layer, key, a, b, c, members }: Bucket): number {

@@ -69,8 +69,9 @@ export class FrameWriter {
     frame[0] = STATE_PACKET;
     frame[1] = this.tick;
     if (asks) frame[FRAME_HEADER_BYTES] = ASK;
-    const end = records.copyFor(viewer, frame, copyBytes(head.bytes, 0, head.at, frame, start));
-    copyBytes(tail.bytes, 0, tail.at, frame, end);
+    if (head.at > 0) copyBytes(head.bytes, 0, head.at, frame, start);
+    const end = records.copyFor(viewer, frame, start + head.at);
+    if (tail.at > 0) copyBytes(tail.bytes, 0, tail.at, frame, end);
     return frame;
   }
 }

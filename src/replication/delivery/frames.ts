@@ -61,6 +61,7 @@ export class Frames {
     const { length } = viewers;
     const tick = (this.tick = time.tick | 0);
     const samePace = this.dilation === time.dilation;
+    const noneUnreliable = unreliable.at === 0;
     const first = this.first < length ? this.first : 0;
     let next = 0;
     this.dilation = time.dilation;
@@ -70,7 +71,8 @@ export class Frames {
       const viewer = viewers[i < length ? i : i - length];
       const { number } = viewer;
       const size = records.sizeFor(number);
-      const fits = size <= frameBytes && unreliable.sizeFor(number) === 0 && viewer.downlink.isClearFor(size);
+      const fits =
+        size <= frameBytes && (noneUnreliable || unreliable.sizeFor(number) === 0) && viewer.downlink.isClearFor(size);
       if (!(fits && samePace && viewer.isRoutine) || ticksAfter(tick, viewer.lastTick) > LONGEST_SILENCE) {
         this.compose(viewer);
         if (next === 0 && pageRecords.isSpent) next = i + 1;
@@ -100,6 +102,7 @@ export class Frames {
       if (!isBlocked) sent += this.sendReliable(viewer, messages, isLast);
       if (isLast) viewer.downlink.sendParts(true);
       viewer.budget?.spend(sent, LONGEST_DEBT_SECONDS);
+      viewer.review();
     }
     unreliable.forget(number);
   }
@@ -108,7 +111,11 @@ export class Frames {
   private checkLink({ connection, downlink, state }: Viewer, demand: number): void {
     const { limits, time, stats } = this.parts;
     downlink.sendParts(false);
-    if (downlink.isSlow && (state === 'behind' || !downlink.isClearFor(0))) stats.slowClients++;
+    if (
+      downlink.isSlow &&
+      (state === 'behind' || downlink.available < demand + connection.messages.bytes || downlink.isInParts)
+    )
+      stats.slowClients++;
     if (connection.socket.buffered() > limits.queuedBytes) connection.expel('queuedBytes');
     else if (downlink.timeStuck(demand) > limits.stallTime * 1000) connection.expel('stalled');
     else if (connection.messages.isHopeless(time.running)) connection.expel('queuedBytes');

@@ -64,9 +64,10 @@ export class Router implements LastReader, ChangeSink {
     this.unreliable.admit(number);
   }
 
-  /** Takes from a viewer what is in the buckets that it has dropped. It must come before the tick's changes. */
+  /** For a view that has changed: takes from its viewer what it has dropped. It must come before the tick's changes. */
   writeLeaves(view: View): void {
-    const viewer = view.dropped.length > 0 ? this.viewers.at(view.session.slot) : undefined;
+    const viewer = this.viewers.at(view.session.slot);
+    viewer?.wake();
     if (viewer?.state !== 'inStep') return;
     let count = 0;
     for (const { size } of view.dropped) count += size;

@@ -1,5 +1,5 @@
 import { RateLimit } from '../../protocol/rate-limit.ts';
-import type { Connection, Shown } from '../../room/connection.ts';
+import type { Connection, Feed } from '../../room/connection.ts';
 import type { Downlink } from '../../room/downlink.ts';
 import { nextState, type Transitions } from '../../room/states.ts';
 import type { Backlog } from '../catch-up/backlog.ts';
@@ -24,21 +24,23 @@ const BUDGET_BURST_SECONDS = 0.25;
 const DEMAND_WEIGHT = 1 / 4;
 
 /** How far one connection has got with its view. The fields that every tick reads come first, to share a cache line. */
-export class Viewer implements Shown {
+export class Viewer implements Feed {
   readonly number: number;
   readonly downlink: Downlink;
-  readonly view: View;
-  readonly connection: Connection;
-  private current: ViewerState = 'joining';
-  private limit: RateLimit | null = null;
-  private tickAwaited = false;
+  /** Its next frame is its share of the records, and nothing else. Only `wake` and `review` write this. */
+  isRoutine = false;
   /** The low 32 bits of the tick of its last frame. Kept by `FrameWriter`. */
   lastTick = 0;
 
+  readonly view: View;
+  readonly connection: Connection;
   /** The slot of its player. */
   readonly slot: number;
   readonly address: number;
   readonly notes: Notes;
+  private current: ViewerState = 'joining';
+  private limit: RateLimit | null = null;
+  private tickAwaited = false;
   private held: Backlog | null = null;
   private bytesPerSecond = Infinity;
   private overflowed = false;
@@ -79,10 +81,14 @@ export class Viewer implements Shown {
     return this.tickAwaited;
   }
 
-  /** Its next frame is its share of the records, and nothing else. */
-  get isRoutine(): boolean {
-    const { current, limit, tickAwaited, view, connection } = this;
-    return current === 'inStep' && limit === null && !tickAwaited && !view.changed && connection.isQuiet;
+  wake(): void {
+    this.isRoutine = false;
+  }
+
+  /** After a frame that was not routine. */
+  review(): void {
+    this.isRoutine = this.current === 'inStep' && this.limit === null && !this.tickAwaited && this.connection.isQuiet;
+    this.downlink.review();
   }
 
   shows(netId: number): boolean {
@@ -111,6 +117,7 @@ export class Viewer implements Shown {
 
   awaitTick(): void {
     this.tickAwaited = true;
+    this.wake();
   }
 
   setBudget(bytesPerSecond: number, tickSeconds: number, now: number): void {

@@ -30,6 +30,9 @@ function fieldSourceFor(setting: FieldSetting): FieldSource {
     : new ExactLanes(setting);
 }
 
+/** `journalled` also tells the sink's journal, if it has one. `metered` does that, and counts each field's bytes. */
+export type Variant = 'plain' | 'journalled' | 'metered';
+
 /** Reserves a replicated archetype's baselines in its rows, and writes the loops that encode it. */
 export class EncoderSource {
   // Offsets among the row's int32s.
@@ -50,7 +53,7 @@ export class EncoderSource {
   private readonly fields: readonly FieldSource[];
   /** For each unreliable section, the row's int32 that holds the tick of its last datagram. */
   private readonly datagramSentAt = new Map<Section, string>();
-  private metered = false;
+  private variant: Variant = 'plain';
 
   constructor(plan: RowPlan, layout: ArchetypeLayout, grid: Grid | undefined, settleTicks: number) {
     this.plan = plan;
@@ -71,8 +74,8 @@ export class EncoderSource {
   }
 
   /** It compiles to an `EncoderCode`. */
-  generate(metered: boolean): GeneratedCode {
-    this.metered = metered;
+  generate(variant: Variant): GeneratedCode {
+    this.variant = variant;
     const { sections } = this.layout;
     const arrays = `const { numbers, ints, objects } = t, { tick, seconds } = out; ${LANE_LOCALS}`;
     const row = rowSource(this.plan);
@@ -125,7 +128,8 @@ export class EncoderSource {
     const one = (part: Part, index: number): string => {
       const code = this.fields[part.field.index].write(part, asChange);
       const size = packs(part) ? (part.lane?.bits as number) / 8 : 'p - from';
-      const counted = this.metered ? `const from = p; ${code} tally[${part.field.index}] += ${size};` : code;
+      const counted =
+        this.variant === 'metered' ? `const from = p; ${code} tally[${part.field.index}] += ${size};` : code;
       const lastPacked = packs(part) && !(section.parts[index + 1] && packs(section.parts[index + 1]));
       return `if ((${mask} & ${part.bit}) !== 0) { ${counted} } ${lastPacked ? END_PACK_SOURCE : ''}`;
     };
@@ -138,7 +142,7 @@ export class EncoderSource {
 
   private drain(): string {
     const created = 'keep = prime(t, r, out); sink.arrive(slot);';
-    return `const { records, unreliable, journal } = sink; let bytes = 0;
+    return `const { records, unreliable${this.variant === 'plain' ? '' : ', journal'} } = sink; let bytes = 0;
       ${drainSource(this.plan, { changed: this.changedRow(), created })}
       return bytes;`;
   }
@@ -164,11 +168,7 @@ export class EncoderSource {
       }
       if (route === ${HELD}) {
         const owner = reroutes ? sink.reroute(slot, (d0 & ${TRANSFERRED}) !== 0) : sink.shareOwned(slot);
-        if (owner !== ${HELD}) {
-          const start = records.at, unreliableStart = unreliable.at;
-          ${lines(this.changing, (section) => this.forOwner(section))}
-          if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
-        }
+        if (owner !== ${HELD}) { ${this.allForOwner()} }
       }
       ${lines(
         shared.filter(({ unreliable }) => unreliable),
@@ -207,6 +207,7 @@ export class EncoderSource {
 
   /** The body of a shared record in `w`. An unreliable section is always whole. */
   private journalled({ index, mask, unreliable }: Section, op: number, body: string): string {
+    if (this.variant === 'plain') return body;
     return `const body = w.at; ${body}
       if (journal !== null) journal.note(slot, ${op}, ${index}, ${unreliable ? mask : `m${index}`}, w, body);`;
   }
@@ -217,6 +218,13 @@ export class EncoderSource {
 
   private whole(section: Section, to: string): string {
     return `write${section.index}(t, r, out, ${to}, -1, false, tally);`;
+  }
+
+  private allForOwner(): string {
+    const records = lines(this.changing, (section) => this.forOwner(section));
+    if (this.variant === 'plain') return records;
+    return `const start = records.at, unreliableStart = unreliable.at; ${records}
+      if (journal !== null) journal.noteOwners(slot, start, unreliableStart);`;
   }
 
   /** The owner is left out of the shared record, and gets absolute values of what it did not write itself. */

@@ -17,6 +17,8 @@ export interface CompiledEncoder {
   readonly layout: ArchetypeLayout;
   readonly source: EncoderSource;
   readonly code: EncoderCode;
+  /** Compiled when a client first falls behind, so that the steady loop pays nothing for it. */
+  journalled?: EncoderCode;
 }
 
 /** From a tick, up to but without another. */
@@ -97,7 +99,12 @@ export class Encoders implements Encoding {
   drain(rows: Rows, sink: ChangeSink): boolean {
     const encoder = this.byTable[rows.index];
     if (!encoder) return false;
-    const bytes = encoder.code.drain(rows, this, sink, encoder.tally);
+    const { compiled } = encoder;
+    const code =
+      sink.journal === null || this.metered
+        ? encoder.code
+        : (compiled.journalled ??= compile<EncoderCode>(compiled.source.generate('journalled')));
+    const bytes = code.drain(rows, this, sink, encoder.tally);
     encoder.bytes += bytes;
     return true;
   }
@@ -165,7 +172,7 @@ export class Encoders implements Encoding {
 
   /** Bytes by archetype and field. Counting them costs a little, so it starts with the first call. */
   bytesByField(): Record<string, Record<string, number>> {
-    if (!this.metered) for (const each of this.all) each.code = compile(each.compiled.source.generate(true));
+    if (!this.metered) for (const each of this.all) each.code = compile(each.compiled.source.generate('metered'));
     this.metered = true;
     return Object.fromEntries(
       this.all.map(({ compiled: { layout }, tally }) => [

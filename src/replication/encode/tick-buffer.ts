@@ -199,8 +199,11 @@ export class TickBuffer extends RecordWriter {
 
   /** Copies all of a viewer's pieces, and returns the position after them. */
   copyFor(viewer: number, to: Uint8Array, at: number): number {
-    for (let item = this.firstItem(viewer); item !== NONE; item = this.nodes[item + ITEM_NEXT])
-      at = this.copyAt(item, to, at);
+    const { nodes, bytes } = this;
+    for (let item = this.viewers[viewer * VIEWER_INTS + FIRST]; item !== NONE; item = nodes[item + ITEM_NEXT]) {
+      const piece = nodes[item + ITEM_PIECE];
+      at = copyBytes(bytes, nodes[piece + START], nodes[piece + END], to, at);
+    }
     return at;
   }
 

@@ -27,35 +27,27 @@ export default function compiled(packRotation$0) {
     b = w.bytes;
     p = w.at;
     if ((mask & 1) !== 0) {
-      const from = p;
       z = ints[i + 20];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
       b[p++] = z >> 16;
-      tally[0] += p - from;
     }
     if ((mask & 2) !== 0) {
-      const from = p;
       z = ints[i + 21];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
       b[p++] = z >> 16;
-      tally[0] += p - from;
     }
     if ((mask & 4) !== 0) {
-      const from = p;
       for (z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
       b[p++] = z;
-      tally[1] += p - from;
     }
     if ((mask & 8) !== 0) {
-      const from = p;
       z = ints[i + 23];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
       b[p++] = z >> 16;
       b[p++] = z >> 24;
-      tally[2] += p - from;
     }
     w.at = p;
   }
@@ -193,31 +185,23 @@ export default function compiled(packRotation$0) {
               b = w.bytes;
               p = w.at;
               if ((m0 & 1) !== 0) {
-                const from = p;
                 for (z = (e0_0 << 1) ^ (e0_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
                 b[p++] = z;
-                tally[0] += p - from;
               }
               if ((m0 & 2) !== 0) {
-                const from = p;
                 for (z = (e0_1 << 1) ^ (e0_1 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
                 b[p++] = z;
-                tally[0] += p - from;
               }
               if ((m0 & 4) !== 0) {
-                const from = p;
                 for (z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
                 b[p++] = z;
-                tally[1] += p - from;
               }
               if ((m0 & 8) !== 0) {
-                const from = p;
                 z = ints[i + 23];
                 b[p++] = z >> 0;
                 b[p++] = z >> 8;
                 b[p++] = z >> 16;
                 b[p++] = z >> 24;
-                tally[2] += p - from;
               }
               w.at = p;
               if (journal !== null) journal.note(slot, 3, 0, m0, w, body);
