@@ -1,19 +1,26 @@
 // Measures one subject on one workload, in a process of its own, and prints the figures as JSON.
+import type { RoomOptions } from 'shapewire/server';
 import { allocatedPerTick, bytesPerEntity } from './footprint.ts';
-import { measure, WORKLOADS } from './workloads.mjs';
+import { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
+import { measure, type Subject, WORKLOADS, type Workload } from './workloads.mjs';
 
 const [subject, workload, units] = process.argv.slice(2);
-const makeSubject =
+const makeSubject: (workload: Workload, options?: RoomOptions) => Subject =
   subject === 'schema'
     ? (await import('./schema-subject.mjs')).schemaSubject
     : (await import('./shapewire-subject.ts')).shapewireSubject;
+const onDefaultLimits = (bytesPerSecond?: number) => (each: Workload) => makeSubject(each, { bytesPerSecond });
 if (subject === 'used') (await import('./twenty-archetypes.ts')).playTwentyArchetypes();
 
-function figures(): unknown {
+async function figures(): Promise<unknown> {
+  if (workload === 'join') return massJoin(onDefaultLimits());
+  if (workload === 'rejoin') return rejoin(onDefaultLimits());
+  if (workload === 'budget') return tightBudget(onDefaultLimits);
+  if (workload === 'link') return (await import('./strain/slow-link.ts')).slowLink(subject);
   if (workload === 'memory') return bytesPerEntity(makeSubject);
   return workload === 'allocation'
     ? allocatedPerTick(makeSubject, Number(units))
     : measure(makeSubject, WORKLOADS[workload]);
 }
 
-console.log(JSON.stringify(await figures()));
+process.stdout.write(`${JSON.stringify(await figures())}\n`, () => process.exit());

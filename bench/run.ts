@@ -1,14 +1,15 @@
-// npm run bench -- [workload… | footprint] [--runs 3] [--chart file.svg]
+// npm run bench -- [workload… | join | rejoin | budget | link | footprint] [--runs 3] [--chart file.svg]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { type ChartRow, chartOf } from './chart.ts';
-import { MEMORY_RATIO, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
+import type { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
+import { MEMORY_RATIO, STRAIN, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
 import { type Figures, WORKLOADS } from './workloads.mjs';
 
-const KNOWN = [...Object.keys(WORKLOADS), 'footprint'];
+const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'footprint'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: 'string', default: '3' }, chart: { type: 'string' } },
@@ -30,16 +31,19 @@ function runChild<Result>(subject: string, ...job: string[]): Result {
 }
 
 /** Each figure's median over the runs, for each subject. The subjects take turns, so that drift hits them alike. */
-function measureAll(workload: string, subjects: readonly string[]): Figures[] {
+function measureAll<Result extends Record<keyof Result, number> = Figures>(
+  workload: string,
+  subjects: readonly string[],
+): Result[] {
   const results = Array.from({ length: runs }, (_, run) => {
     console.error(`${workload}: run ${run + 1} of ${runs}`);
-    return subjects.map((subject) => runChild<Figures>(subject, workload));
+    return subjects.map((subject) => runChild<Result>(subject, workload));
   });
   return subjects.map((_, subject) => {
-    const median = (key: keyof Figures): number =>
+    const median = (key: keyof Result): Result[keyof Result] =>
       results.map((run) => run[subject][key]).sort((a, b) => a - b)[runs >> 1];
     const figures = { ...results[0][subject] };
-    for (const key of Object.keys(figures) as (keyof Figures)[]) figures[key] = median(key);
+    for (const key of Object.keys(figures) as (keyof Result)[]) figures[key] = median(key);
     return figures;
   });
 }
@@ -70,6 +74,10 @@ function limit(workload: string, figure: string, ours: number, base: number, mos
   ]);
 }
 
+function bound(workload: string, figure: string, peer: number, ours: number, most: number): void {
+  table.push([workload, figure, shown(peer), shown(ours), '', `at most ${most}${ours <= most ? '' : ', **missed**'}`]);
+}
+
 const chart: ChartRow[] = [];
 let world: Figures | undefined;
 for (const workload of chosen.filter((name) => name in TARGETS)) {
@@ -96,6 +104,26 @@ if (chosen.includes('world10')) {
     world.serverMs,
     WORLD10_MULTIPLE,
   );
+}
+const BOTH = ['schema', 'shapewire'];
+if (chosen.includes('join')) {
+  const [peer, ours] = measureAll<ReturnType<typeof massJoin>>('join', BOTH);
+  compare('join', 'server CPU ms in all', peer.cpuMs, ours.cpuMs, STRAIN.joinCpuRatio);
+  bound('', 'longest tick, ms', peer.longestTickMs, ours.longestTickMs, STRAIN.longestTickMs);
+}
+if (chosen.includes('rejoin')) {
+  const [peer, ours] = measureAll<ReturnType<typeof rejoin>>('rejoin', BOTH);
+  bound('rejoin', 'seconds until in step, after joining', peer.joinSeconds, ours.joinSeconds, STRAIN.rejoinSeconds);
+  bound('', 'seconds until in step, after the jump', peer.jumpSeconds, ours.jumpSeconds, STRAIN.rejoinSeconds);
+  compare('', 'server ms a tick afterwards', peer.serverMs, ours.serverMs);
+}
+if (chosen.includes('budget')) {
+  const [{ tightMs, freeMs }] = measureAll<ReturnType<typeof tightBudget>>('budget', ['shapewire']);
+  limit('budget', 'server ms a tick, against no budget', tightMs, freeMs, STRAIN.budgetMultiple);
+}
+if (chosen.includes('link')) {
+  const [peer, ours] = measureAll<{ behindSeconds: number }>('link', BOTH);
+  bound('link', 'most seconds behind', peer.behindSeconds, ours.behindSeconds, STRAIN.behindSeconds);
 }
 if (chosen.includes('footprint')) {
   console.error('footprint');

@@ -1,5 +1,5 @@
 import { archetype, catalog, codec, field } from 'shapewire';
-import type { Entity } from 'shapewire/server';
+import type { Entity, RoomOptions } from 'shapewire/server';
 import { headless, listener } from 'shapewire/testing';
 import { type Subject, TICK_RATE, type Workload } from './workloads.mjs';
 
@@ -20,8 +20,11 @@ function declareGame({ turn, error }: Workload) {
   return { Unit, game: catalog({ Unit }) };
 }
 
+/** A first view is measured from one flush, so it must not be spread over ticks. */
+const ONE_FRAME = { limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 } };
+
 /** Shapewire's real handles, engine and client, with only the sockets left out. */
-export function shapewireSubject(workload: Workload): Subject {
+export function shapewireSubject(workload: Workload, options: RoomOptions = ONE_FRAME): Subject {
   const { units, size, radius, error } = workload;
   const { Unit, game } = declareGame(workload);
   const server = headless(game, {
@@ -29,8 +32,7 @@ export function shapewireSubject(workload: Workload): Subject {
     // The peer's 16 bits, unless the world is too large for them to be within the error.
     grid: { min: 0, max: size, bits: size / 2 ** 16 <= error ? 16 : 24, axes: 'xz', cellSize: radius / 2 || undefined },
     ...(radius > 0 && { viewRadius: radius }),
-    // A first view is measured from one flush, so it must not be spread over ticks.
-    limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 },
+    ...options,
   });
   const { world } = server;
   const client = listener(game);

@@ -20,3 +20,6 @@ export const WORLD10_MULTIPLE = 15;
 /** The most that a process may be slowed by having run twenty other archetypes. */
 export const USED_PROCESS_MULTIPLE = 1.5;
 export const MEMORY_RATIO = 3;
+
+/** For clients that are behind. */
+export const STRAIN = { joinCpuRatio: 1, longestTickMs: 50, rejoinSeconds: 2, budgetMultiple: 10, behindSeconds: 1.5 };

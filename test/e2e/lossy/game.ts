@@ -5,13 +5,20 @@ export const Runner = archetype('Runner', {
   propagates: 'serverAuthoritative',
   fields: { x: codec.quant(-100, 100, 16), y: codec.quant(-100, 100, 16), writtenAt: codec.u32 },
 });
-export const game = catalog({ Runner });
+/** `CRATES` of these change on every tick, at 80 bytes a second each. */
+export const Crate = archetype('Crate', {
+  replicated: 'reliable',
+  propagates: 'serverAuthoritative',
+  fields: { noise: codec.u32 },
+});
+export const game = catalog({ Runner, Crate });
 
 export const SERVER = '10.77.0.1';
 /** On the same interface. The server's packets come from the first, unless a socket is bound to this. */
 export const SECOND_ADDRESS = '10.77.0.3';
 export const CLIENT = '10.77.0.2';
 export const PORT = 2567;
+export const PROXY_PORT = 8080;
 
 /** Milliseconds on a clock that all processes of one machine share. */
 export const machineTime = (): number => Number(process.hrtime.bigint() / 1_000_000n) >>> 0;

@@ -1,23 +1,26 @@
 import { type ChildProcess, execFileSync, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { CLIENT, SECOND_ADDRESS, SERVER } from './game.ts';
+import { CLIENT, PORT, PROXY_PORT, SECOND_ADDRESS, SERVER } from './game.ts';
 
 export const ROUND_TRIP_MS = 100;
 
-const NEEDS = 'This needs root, and: apt-get install iproute2 nftables vde-switch vde-wirefilter';
+const NEEDS = 'This needs root, and: apt-get install iproute2 nftables vde-switch vde-wirefilter nginx-light';
 
 function replyOf(child: ChildProcess): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const ended = () => reject(new Error(`${child.spawnargs.at(-1)} has ended`));
-    child.once('exit', ended).once('message', (reply) => {
-      child.off('exit', ended);
+    const heard = (reply) => {
+      // Colyseus loads PM2's agent, which reports to any parent.
+      if (reply.type?.startsWith('axm:')) return;
+      child.off('exit', ended).off('message', heard);
       resolve(reply);
-    });
+    };
+    child.once('exit', ended).on('message', heard);
   });
 }
 
@@ -27,6 +30,7 @@ export class LossyNetwork {
   private readonly hosts = ['server', 'client'].map((host) => `${basename(this.folder)}-${host}`);
   private readonly made: string[] = [];
   private readonly children: ChildProcess[] = [];
+  private server: ChildProcess | undefined;
   private clients: ChildProcess | undefined;
 
   async connect(): Promise<void> {
@@ -45,7 +49,7 @@ export class LossyNetwork {
         ];
         execFileSync('ip', ['-n', host, '-batch', '-'], { input: `${steps.join('\n')}\n` });
       }
-      for (const tool of ['nft', 'vde_switch', 'wirefilter']) execFileSync('which', [tool]);
+      for (const tool of ['nft', 'vde_switch', 'wirefilter', 'nginx']) execFileSync('which', [tool]);
     } catch (cause) {
       throw new Error(NEEDS, { cause });
     }
@@ -75,9 +79,32 @@ export class LossyNetwork {
     execFileSync('ip', ['netns', 'exec', this.hosts[1], 'nft', '-f', '-'], { input });
   }
 
+  /** Narrows the way to the clients, with a queue of up to a minute in front of it. */
+  shape(kbitPerSecond: number): void {
+    const tbf = `qdisc replace dev wire root tbf rate ${kbitPerSecond}kbit burst 4kb latency 60s`;
+    execFileSync('ip', ['netns', 'exec', this.hosts[0], 'tc', ...tbf.split(' ')]);
+  }
+
+  /** Puts nginx beside the server, on `PROXY_PORT`. */
+  startProxy(): void {
+    const { folder } = this;
+    const kept = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+      (name) => `${name}_temp_path ${folder}/${name};`,
+    );
+    const settings = `daemon off; master_process off; pid ${folder}/nginx.pid; events {}
+      http { access_log off; ${kept.join(' ')}
+        server { listen ${PROXY_PORT}; location / {
+          proxy_pass http://127.0.0.1:${PORT}; proxy_http_version 1.1; proxy_set_header Host $http_host;
+          proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
+      } } }`;
+    writeFileSync(join(folder, 'nginx.conf'), settings);
+    this.start(this.hosts[0], ['nginx', '-e', 'stderr', '-c', join(folder, 'nginx.conf')], 'inherit');
+  }
+
   /** Both programs get these environment variables. */
   async play(env = {}): Promise<void> {
-    await replyOf(this.startNode(this.hosts[0], 'server.ts', env));
+    this.server = this.startNode(this.hosts[0], 'server.ts', env);
+    await replyOf(this.server);
     this.clients = this.startNode(this.hosts[1], 'clients.ts', env);
     await replyOf(this.clients);
   }
@@ -86,6 +113,12 @@ export class LossyNetwork {
   sample(seconds: number) {
     this.clients.send(seconds);
     return replyOf(this.clients);
+  }
+
+  /** The most clients that the room has counted as slow at once, and how many it has seen drop. */
+  serverCounts() {
+    this.server.send('counts');
+    return replyOf(this.server);
   }
 
   /** Returns once the client that may use datagrams is on this channel. */
