@@ -117,7 +117,7 @@ export class Connections implements Iterable<Connection> {
   close(connection: Connection, isReachable = true): void {
     if (connection.state === 'closed') return;
     const { gate, replication, players, attendance } = this.parts;
-    if (connection.isOpen) attendance.heard(connection.session);
+    const wasOpen = connection.isOpen;
     gate.disconnect(connection);
     const receipt = isReachable && gate.streamOf(connection)?.finalReceipt;
     if (receipt) this.sendControl(connection.socket, { type: 'goodbye', ...receipt });
@@ -128,6 +128,8 @@ export class Connections implements Iterable<Connection> {
     this.closing.get(connection)?.();
     this.closing.delete(connection);
     players.drop(connection.session);
+    // After the drop, so that it brings the next review forward.
+    if (wasOpen) attendance.heard(connection.session);
   }
 
   expireHellos(): void {

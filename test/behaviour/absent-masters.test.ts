@@ -88,6 +88,19 @@ describe('a master who is away', () => {
     expect(await heldAfter(2000)).toBe('c ccaa');
   });
 
+  it('hands on to a player whose own blink made the room pass them over', async () => {
+    const { sim, world, players, links } = await scene();
+    const master = () => players.indexOf(world.area('cave').master);
+    links[1].drop(1e6);
+    await sim.advance(3000);
+    links[2].drop(100);
+    await sim.advance(50);
+    world.move(players[0], null);
+    expect(master()).toBe(1);
+    await sim.advance(1000);
+    expect(master()).toBe(2);
+  });
+
   it('hands on to a new arrival', async () => {
     const { links, arrive, heldAfter } = await scene();
     for (const link of links) link.drop(1e6);
