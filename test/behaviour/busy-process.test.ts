@@ -1,4 +1,4 @@
-import { catalog } from 'shapewire';
+import { archetype, catalog, codec } from 'shapewire';
 import { describe, expect, it } from 'vitest';
 import { simulatedGame } from '../support/simulation.ts';
 
@@ -66,4 +66,21 @@ describe('a room in a busy process', () => {
     await sim.advance(90_000);
     expect(sim.logs.map(({ msg }) => /game time may run slow/.test(msg))).toEqual([true, true]);
   });
+});
+
+it('tells a client of a longer tick that began while its link took nothing', async () => {
+  const fields = { text: codec.str(4000) };
+  const Sign = archetype('Sign', { replicated: 'reliable', propagates: 'serverAuthoritative', fields });
+  const { sim, world } = await simulatedGame(catalog({ Sign }), { maxTickDilation: 2 });
+  const sign = world.create(Sign);
+  const client = await sim.join({ latency: 40, datagrams: false, bandwidth: 50_000 });
+  await sim.advance(1000);
+  sim.link(client).reading = false;
+  sign.text = 'x'.repeat(3000);
+  await sim.advance(1000);
+  sim.tickCost = 60;
+  await sim.advance(1500);
+  sim.link(client).reading = true;
+  await sim.advance(1000);
+  expect(client.clock.tickMs).toBe(100);
 });

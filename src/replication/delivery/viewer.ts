@@ -87,7 +87,8 @@ export class Viewer implements Feed {
 
   /** After a frame that was not routine. */
   review(): void {
-    this.isRoutine = this.current === 'inStep' && this.limit === null && !this.tickAwaited && this.connection.isQuiet;
+    const { current, limit, tickAwaited, notes, connection } = this;
+    this.isRoutine = current === 'inStep' && limit === null && !tickAwaited && !notes.areDue && connection.isQuiet;
     this.downlink.review();
   }
 
