@@ -36,7 +36,11 @@ export class Lives {
       this.noteHeld(entity, null);
     });
     world.onTransfer(Record, (entity, from) => {
-      if (from?.exists && world.stateOf(from) === 'joining') this.lives.get(from)?.holdings.delete(entity);
+      const state = from?.exists && world.stateOf(from);
+      const holdings = this.lives.get(from)?.holdings;
+      // Once it is back with a lender who is away, its tags may pass it on at once.
+      const isBack = state === 'failed' && entity.owner !== null && holdings?.get(entity) === entity.owner;
+      if (state === 'joining' || isBack) holdings?.delete(entity);
       this.noteHeld(entity, from);
     });
     world.onDelete(Record, (entity) => {

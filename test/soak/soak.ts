@@ -158,8 +158,13 @@ class Match {
     };
     const ticks = this.options.bytesPerSecond ? TICKS_TO_CATCH_UP_ON_A_BUDGET : TICKS_TO_CATCH_UP;
     if (this.guests.some(isBehind)) this.stage.count('catchUps');
-    for (let tick = 0; tick < ticks && this.guests.some(isBehind); tick++) await sim.tick();
-    assert.ok(!this.guests.some(isBehind), 'a client whose load fits is not back in step');
+    // A rule that follows the load shows several entities at once, which may put a client behind for another tick.
+    let waiting = this.guests.filter(isBehind);
+    for (let tick = 0; tick < ticks && waiting.length > 0; tick++) {
+      await sim.tick();
+      waiting = waiting.filter(isBehind);
+    }
+    assert.equal(waiting.length, 0, 'a client whose load fits is not back in step');
   }
 
   private throwFailure() {
