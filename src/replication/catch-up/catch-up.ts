@@ -7,7 +7,7 @@ import type { Viewer } from '../delivery/viewer.ts';
 import type { TickBuffer } from '../encode/tick-buffer.ts';
 import { Backlog, type BacklogParts } from './backlog.ts';
 import type { Journal } from './journal.ts';
-import type { Lag } from './lags.ts';
+import type { Lag, Unsent } from './lags.ts';
 import type { PageRecords } from './page-records.ts';
 import { NEVER, type Page } from './pages.ts';
 import { Priorities } from './priorities.ts';
@@ -181,15 +181,24 @@ export class CatchUp {
     // One entity a second gets through even when the viewer's own take its whole budget.
     const isStarved = time.tick - backlog.servedAt >= this.ticksInASecond;
     if (backlog.lags.isEmpty || (used >= allowance.state && !allowance.fitsStream && !isStarved)) return;
-    for (const lag of this.priorities.order(viewer, backlog)) {
-      const isFirst = this.used === used;
-      if (!this.sendLag(lag, isFirst, isFirst && isStarved ? 1 : 0)) break;
-    }
+    const least = isStarved ? 1 : 0;
+    for (const delay of this.priorities.order(viewer, backlog))
+      if (!('page' in delay ? this.sendLag(delay, used, least) : this.sendUnsent(delay, used, least))) break;
     if (this.used > used) backlog.servedAt = time.tick;
   }
 
-  /** Sends a page, or at least so many of its entities. Returns true if that was all of it. */
-  private sendLag(lag: Lag, isFirst: boolean, least: number): boolean {
+  private sendUnsent(unsent: Unsent, start: number, least: number): boolean {
+    while (unsent.next < unsent.end) if (!this.sendLag(this.backlog.lags.takeNext(unsent), start, least)) return false;
+    return true;
+  }
+
+  /**
+   * Returns true if it has sent all of the page. If the frame is still at `start`, so that this is the first page with
+   * news, at least `leastOfFirst` of its entities go.
+   */
+  private sendLag(lag: Lag, start: number, leastOfFirst: number): boolean {
+    const isFirst = this.used === start;
+    const least = isFirst ? leastOfFirst : 0;
     const { pageRecords } = this.parts;
     const { state, capacity, fitsStream, isLast } = this.allowance;
     const shared = this.touched.has(lag.page) ? 'singly' : pageRecords.ofPage(lag.page, lag.asOf, isLast);

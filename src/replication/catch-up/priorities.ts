@@ -4,7 +4,7 @@ import { squaredDistance } from '../../world/grid.ts';
 import type { Viewer } from '../delivery/viewer.ts';
 import { type Bucket, EVERYWHERE } from '../interest/buckets.ts';
 import type { Backlog } from './backlog.ts';
-import type { Lag } from './lags.ts';
+import type { Lag, Unsent } from './lags.ts';
 
 type Parts = Pick<RoomModel, 'store' | 'time' | 'viewGrid'>;
 
@@ -24,7 +24,7 @@ export class Priorities {
     this.parts = parts;
   }
 
-  *order({ view, connection }: Viewer, { lags, handlersWrites }: Backlog): Iterable<Lag> {
+  order({ view, connection }: Viewer, { lags, handlersWrites }: Backlog): (Lag | Unsent)[] {
     const { tick } = this.parts.time;
     const centre = view.hasCentre ? view.centre : null;
     const answer = connection.messages.all.find(({ handled }) => handled && handlersWrites.needsWholeView(handled));
@@ -38,11 +38,7 @@ export class Priorities {
       const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centre, bucket)) * RANK_SCALE) / urgency));
       ranks[i] = rank * SLOT_COUNT + i;
     }
-    for (const rank of ranks.subarray(0, all.length).sort()) {
-      const delay = all[rank % SLOT_COUNT];
-      if ('page' in delay) yield delay;
-      else while (delay.next < delay.end) yield lags.takeNext(delay);
-    }
+    return Array.from(ranks.subarray(0, all.length).sort(), (rank) => all[rank % SLOT_COUNT]);
   }
 
   private tilesAway(centre: Float64Array | null, { layer, key, a, b, c, members }: Bucket): number {
