@@ -28,9 +28,9 @@ export interface CodecContext {
   /** The net id of a live handle of this room, or undefined for anything else. */
   netIdOf(entity: unknown): number | undefined;
   /** Writes the number that stands for a text and returns true, or returns false to have the text go inline. */
-  writeInterned?(writer: ByteWriter, text: string): boolean;
+  readonly writeInterned?: ((writer: ByteWriter, text: string) => boolean) | undefined;
   readInterned?(reader: ByteReader, head: number): string;
-  onClamp?(): void;
+  readonly onClamp?: (() => void) | undefined;
 }
 
 export const NO_ROOM: CodecContext = { tick: 0, position: undefined, strict: false, netIdOf: () => undefined };
