@@ -47,12 +47,32 @@ export class PacketSpoiler {
     const original = random.pick(random.pick(this.#byKind));
     if (random.chance(0.1)) return noise(random, original, random.below(3));
     if (random.chance(0.25)) return this.#remade(original, (value) => this.#twisted(value));
+    if (random.chance(0.05)) return this.#halfValid();
     const fresh = this.#remade(original, (value) => value);
     let bytes = mutateBytes(random, fresh, this.#corpus);
     // Few mutations decode, and only those reach the checks behind the parser.
     for (let tries = random.pick([0, 30]); tries > 0 && !this.decode(bytes); tries--)
       bytes = mutateBytes(random, fresh, this.#corpus);
     return bytes;
+  }
+
+  /** A record whose position is new and allowed, and whose weight passes the game's bounds. */
+  #halfValid(): Uint8Array {
+    const random = this.#random;
+    const { tick, context } = this.#replica;
+    const { entity, archetype } = random.pick(this.#records.filter(({ archetype }) => archetype.name === 'Crate'));
+    const sent = this.#records.filter((other) => other.archetype === archetype);
+    const values = [...new Map(sent.flatMap((other) => other.values))]
+      .filter(([{ kind }]) => kind !== 'collection')
+      .map(([field, value]) => [field, field.name === 'weight' ? 255 : this.#nudged(value)]);
+    const records = [{ entity, archetype, epoch: this.#replica.entityOf(entity)?.$row.epoch ?? 1, values }];
+    const packet = { kind: 'writes', seenTick: tick, sequence: random.below(2 ** 32), records };
+    return writePacket(new ByteWriter(), packet, context).take();
+  }
+
+  #nudged(value) {
+    const step = this.#random.pick([-1, 1]);
+    return value?.x === undefined ? value : { ...value, x: value.x + step };
   }
 
   /** A plain replay would be ignored as stale, so its numbers, ticks and epochs are brought up to date. */
