@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { DeclarationError } from '../codec/errors.ts';
 import { limitsSchema } from '../room/limits.ts';
-import { demandDefined } from '../shape/check-shape.ts';
 
 const gridSchema = z
   .strictObject({
@@ -39,10 +38,7 @@ export type Settings = z.output<typeof optionsSchema>;
 
 export function settingsFrom(options: RoomOptions = {}): Settings {
   const parsed = optionsSchema.safeParse(options);
-  if (!parsed.success) {
-    const [{ path, message }] = parsed.error.issues;
-    throw new DeclarationError('badOption', ['room options', ...path].join('.'), message);
-  }
-  demandDefined(options, 'room options');
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues;
+  throw new DeclarationError('badOption', ['room options', ...path].join('.'), message);
 }

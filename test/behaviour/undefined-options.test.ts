@@ -33,9 +33,11 @@ describe.each([undefined, null])('a declaration whose narrowing option is %s', (
   });
 });
 
-it('a room whose view radius is undefined throws, and does not show everyone everything', () => {
-  const options = { grid: { min: 0, max: 64 }, viewRadius: undefined };
-  expect(() => replicatedRoom(catalog({ Purse }), options)).toThrow('"viewRadius" is undefined');
+it('a room whose view radius is undefined has none, and one whose radius is not a number throws', () => {
+  const withRadius = (viewRadius) => () =>
+    replicatedRoom(catalog({ Purse }), { grid: { min: 0, max: 64 }, viewRadius });
+  expect(withRadius(undefined)).not.toThrow();
+  for (const radius of [Number.NaN, null, 0]) expect(withRadius(radius)).toThrow('room options.viewRadius');
 });
 
 describe('a client that names a scope which is missing', () => {
