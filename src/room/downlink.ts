@@ -56,6 +56,7 @@ export class Downlink {
   private stuckSince = Infinity;
   private withheld = 0;
   private readonly partBytes: number;
+  private readonly backedUpBytes: number;
   private readonly window: SendWindow;
   private readonly setting: DownlinkSetting;
 
@@ -65,6 +66,7 @@ export class Downlink {
     this.bytesSent = setting.stats.bytesSent;
     this.setting = setting;
     this.partBytes = Math.min(PART_BYTES, Math.ceil(setting.limits.queuedBytes / 4));
+    this.backedUpBytes = Math.min(BACKED_UP_BYTES, setting.limits.queuedBytes / 4);
     this.window = new SendWindow(socket.firstWindow);
     this.setThresholds();
   }
@@ -196,10 +198,6 @@ export class Downlink {
     if (!this.isBackedUp() && (this.available > 0 || waiting <= this.backedUpBytes)) return 0;
     this.stuckSince = Math.min(this.stuckSince, running);
     return running - this.stuckSince;
-  }
-
-  private get backedUpBytes(): number {
-    return Math.min(BACKED_UP_BYTES, this.setting.limits.queuedBytes / 4);
   }
 
   private get roomInWindow(): number {

@@ -89,10 +89,6 @@ export class CatchUp {
     return records.sizeFor(this.viewer.number) + records.openBytes;
   }
 
-  private get urgentLimit(): number {
-    return Math.max(LEAST_URGENT, this.allowance.frame);
-  }
-
   private track({ view }: Viewer, backlog: Backlog): void {
     backlog.track();
     backlog.handlersWrites.noteView(view.version, this.parts.time.tick);
@@ -131,7 +127,7 @@ export class CatchUp {
 
   private sendSubjects(most: number): number {
     const { all } = this.viewer.connection.messages;
-    const limit = this.used + this.urgentLimit / 2;
+    const limit = this.used + Math.max(LEAST_URGENT, this.allowance.frame) / 2;
     let ready = 0;
     for (; ready < most && this.used < limit; ready++) for (const netId of all[ready].about) this.sendIfInView(netId);
     return ready;
@@ -140,8 +136,8 @@ export class CatchUp {
   private sendRemovals(): void {
     const { store, records, pageRecords } = this.parts;
     const { backlog, used } = this;
-    const limit = Math.max(this.allowance.frame, used + LEAST_URGENT);
     const least = used + LEAST_URGENT;
+    const limit = Math.max(this.allowance.frame, least);
     while (!backlog.removals.isEmpty && this.used < (pageRecords.isSpent ? least : limit)) {
       const netId = backlog.removals.shift();
       // One that is back in view stays, if there is room to bring it up to date.

@@ -95,8 +95,12 @@ export class Pages {
     for (let move = 0; move < moves.count; move++) {
       const book = this.bookOf(this.published.bucketBefore(move));
       const slot = moves.slotAt(move);
-      (this.store.isLive(slot) ? book.moves : book.deletions).push(move);
-      if (!this.store.isLive(slot)) book.deleted.push(this.store.netIdAt(slot));
+      if (this.store.isLive(slot)) {
+        book.moves.push(move);
+      } else {
+        book.deletions.push(move);
+        book.deleted.push(this.store.netIdAt(slot));
+      }
     }
   }
 
@@ -135,7 +139,7 @@ export class Pages {
     this.bookOf(page.bucket).changed.push(page);
   }
 
-  /** Forgets them all, unless the next tick's changes will be noted. */
+  /** Forgets them all, unless this tick's changes will be noted. */
   beginTick(): void {
     if (this.formerMembers.size > 0) this.formerMembers.clear();
     if (this.areFollowed) return;
