@@ -6,7 +6,7 @@ import { definitionOf, type FieldDefinition } from './field.ts';
 import { isSchema } from './schema.ts';
 import type { Archetype, Shape } from './shape-types.ts';
 
-const SHARED_OPTIONS = ['replicated', 'propagates', 'fields'];
+const SHARED_OPTIONS = ['replicated', 'propagates', 'fields', 'saved', 'renamedFrom'];
 const OPTIONS = { mixin: ['extends'], archetype: ['base', 'includes', 'static', 'ownership', 'clientCreates'] };
 export const PROPAGATIONS = ['toEcsOnly', 'toGameOnly', 'both', 'ownershipBased', 'serverAuthoritative'];
 const TAGS = ['transferOnEnter', 'transferOnLeave', 'keepOwner'];
@@ -40,6 +40,8 @@ export function demandKnownOptions(options: object, known: readonly string[], wh
   }
 }
 
+export const formerNamesOf = ({ options }: Shape): string[] => [options.renamedFrom ?? []].flat();
+
 /** The checks that need only the shape itself. The catalog makes those that need its neighbours. */
 export function checkShape(shape: Shape): void {
   const { name, kind, delivery, options } = shape;
@@ -51,6 +53,8 @@ export function checkShape(shape: Shape): void {
   demandKnownOptions(options, [...SHARED_OPTIONS, ...OPTIONS[kind]], name);
   const knownDelivery = [undefined, 'reliable', 'unreliable'].includes(delivery);
   demand(knownDelivery, 'badOption', name, `replicated is 'reliable', 'unreliable' or false`);
+  demand(!('saved' in options) || typeof options.saved === 'boolean', 'badOption', name, 'saved is true or false');
+  for (const former of formerNamesOf(shape)) demandName(former, `${name}.renamedFrom`);
 
   const fields = Object.entries(options.fields ?? {});
   const empty = kind === 'mixin' && delivery && fields.length === 0;
@@ -112,6 +116,9 @@ function checkField(definition: FieldDefinition | undefined, where: string, repl
   const thresholded = !notSent && (projections?.some(({ kind }) => kind === 'plain' || kind === 'computed') ?? true);
   demand(threshold === undefined || thresholded, 'badOption', where, 'threshold() needs the value itself to be sent');
   demand(!definition.schema || isSchema(definition.schema), 'badOption', where, 'check() takes a zod schema');
+  for (const former of definition.formerNames ?? []) demandName(former, `${where}.renamedFrom`);
+  const migrates = !('migrate' in definition) || typeof definition.migrate === 'function';
+  demand(migrates, 'badOption', where, 'migrate() takes a function');
   if (replicated) return;
 
   const replicate = 'or replicate the shape';

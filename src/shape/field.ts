@@ -38,6 +38,9 @@ export interface FieldDefinition {
   /** Undefined until one is chosen, which means plain. */
   readonly projections?: readonly Projection[];
   readonly notSent?: boolean;
+  readonly notSaved?: boolean;
+  readonly formerNames?: readonly string[];
+  migrate?(stored: unknown, entity: Readonly<Record<string, unknown>>): unknown;
   readonly initial?: unknown;
   readonly threshold?: number;
   readonly indexed?: boolean;
@@ -151,6 +154,23 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
   /** Stays on the server. */
   notSent(): Field<Value, Exclude<Seen, undefined>, Facts | 'entityOption'> {
     return this.with({ notSent: true });
+  }
+
+  /** Is left out of what is stored, and comes back as its default. */
+  notSaved(): Field<Value, Seen, Facts | 'entityOption'> {
+    return this.with({ notSaved: true });
+  }
+
+  /** Takes over what was stored under these names. */
+  renamedFrom(...formerNames: [string, ...string[]]): Field<Value, Seen, Facts | 'entityOption'> {
+    return this.with({ formerNames: [...(this.definition.formerNames ?? []), ...formerNames] });
+  }
+
+  /** Converts a stored value that no longer fits the codec. `entity` has all the stored fields, by their stored names. */
+  migrate<Stored = unknown>(
+    migrate: (stored: Stored, entity: Readonly<Record<string, unknown>>) => Assignable<Value>,
+  ): Field<Value, Seen, Facts | 'entityOption'> {
+    return this.with({ migrate });
   }
 
   /** Sent as this field divided by the field named `max`, from 0 to 1. */

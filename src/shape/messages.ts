@@ -34,6 +34,8 @@ export interface CommandOptions<Declared = MessageFields> extends FromClientOpti
 }
 export interface RpcOptions<Declared = MessageFields, Reply = MessageFields> extends FromClientOptions<Declared> {
   readonly reply?: Sendable<Reply>;
+  /** Its answer waits until what its handler wrote has been saved. */
+  readonly durable?: boolean;
 }
 export interface EventOptions<Declared = MessageFields> {
   readonly fields?: Sendable<Declared>;
@@ -84,7 +86,7 @@ export interface Message<
   readonly kind: Kind;
   readonly name: string;
   /** @internal */
-  readonly options: CommandOptions & EventOptions & Partial<Pick<InputOptions, 'predicts' | 'step'>>;
+  readonly options: CommandOptions & RpcOptions & EventOptions & Partial<Pick<InputOptions, 'predicts' | 'step'>>;
   /** @internal */
   readonly payload: Payload;
   /** @internal */
@@ -123,7 +125,7 @@ function payloadOf(name: string, fields: MessageFields = {}): Payload {
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
 
 function declare<Declared>(kind: Message['kind'], name: string, given: object, known: readonly string[]): Declared {
-  const options = Object.freeze({ ...given }) as Message['options'] & RpcOptions;
+  const options = Object.freeze({ ...given }) as Message['options'];
   demandName(name, String(name));
   demandKnownOptions(options, known, name);
   const {
@@ -141,6 +143,12 @@ function declare<Declared>(kind: Message['kind'], name: string, given: object, k
     'badOption',
     name,
     'roles is a list of at least one role',
+  );
+  demand(
+    !('durable' in options) || typeof options.durable === 'boolean',
+    'badOption',
+    name,
+    'durable is true or false',
   );
   demand(coalesce === 'latest', 'badOption', name, `coalesce can only be 'latest'`);
   demand(['reliable', 'unreliable'].includes(delivery), 'badOption', name, `delivery is 'reliable' or 'unreliable'`);
@@ -179,7 +187,7 @@ export function rpc<const Declared extends MessageFields = None, const Reply ext
   name: string,
   options: RpcOptions<Declared, Reply> = {},
 ): Message<'rpc', Declared, Reply> {
-  return declare('rpc', name, options, [...FROM_CLIENT, 'reply']);
+  return declare('rpc', name, options, [...FROM_CLIENT, 'reply', 'durable']);
 }
 
 /** From the server to some or all clients. */

@@ -14,6 +14,10 @@ export interface ShapeOptions {
   /** Who may write its fields. A replicated shape with fields must say. */
   readonly propagates?: Propagation;
   readonly fields?: Fields;
+  /** Whether it outlives the process. A mixin is saved with a saved archetype, and with a player only if it says so. */
+  readonly saved?: boolean;
+  /** The names that it has had. */
+  readonly renamedFrom?: string | readonly string[];
 }
 
 export interface MixinOptions extends ShapeOptions {

@@ -5,7 +5,7 @@ import { ROOT } from '../support/typecheck.ts';
 
 const TARGET_BYTES = 25_000;
 /** Not a target: it keeps the client from growing unnoticed while it is over. */
-const CEILING_BYTES = 50_300;
+const CEILING_BYTES = 50_600;
 
 let bytes: number;
 let inputs: string[];
@@ -40,7 +40,7 @@ describe('the client and declarations', () => {
   it('bring in no other library, and nothing of the server', () => {
     expect(
       inputs.filter((path) =>
-        /^(node_modules|src\/(room|gate|replication|engine|colyseus|inspector|host|testing))/.test(path),
+        /^(node_modules|src\/(room|gate|replication|storage|engine|colyseus|inspector|host|testing))/.test(path),
       ),
     ).toEqual([]);
   });
