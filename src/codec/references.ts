@@ -41,7 +41,7 @@ export const holdsEntities = (codec: Codec): boolean => someCodec(codec, ({ kind
 const BY_NET_ID = { ...NO_ROOM, tick: Infinity, netIdOf: (netId: unknown) => netId as number };
 
 /** A stored value with each net id in it replaced. */
-export const renamed = (codec: Codec, stored: unknown, rename: (netId: number) => number): unknown =>
+export const renamed = (codec: Codec, stored: unknown, rename: (netId: number) => number | null): unknown =>
   codec.is.store(loadValue(codec, stored, rename), '', BY_NET_ID);
 
 /** The age that every older tick reads as. Short of 2^16, so that bytes which wait in a queue cannot wrap. */

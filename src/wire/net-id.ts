@@ -15,7 +15,7 @@ export const generationOf = (netId: number): number => Math.floor(netId / SLOT_C
 
 export function writeNetId(writer: ByteWriter, netId: number): void {
   writer.varUInt(slotOf(netId));
-  if (netId !== 0) writer.varUInt(generationOf(netId));
+  if (slotOf(netId) !== 0) writer.varUInt(generationOf(netId));
 }
 
 export function readNetId(reader: ByteReader): number {

@@ -1,5 +1,6 @@
 import { type Codec, type CodecContext, loadValue, sameValue } from '../codec/codec.ts';
 import { ValueError } from '../codec/errors.ts';
+import { renamed } from '../codec/references.ts';
 
 /** One change to a collection. `key` is an index in a list. */
 export type Edit<Key = unknown, Value = unknown> =
@@ -118,6 +119,14 @@ export abstract class Collection {
   $asEdits(): Edit[] {
     const op = this.rules.key ? 'set' : 'insert';
     return [CLEAR, ...Array.from(this.$entries(), ([key, value]): Edit => ({ op, key, value }))];
+  }
+
+  /** Replaces each net id in its entries. */
+  $redirect(to: (netId: number) => number | null): void {
+    for (const [key, stored] of [...this.$entries()]) {
+      const value = renamed(this.rules.codecs[0], stored, to);
+      if (!sameValue(value, stored)) this.$edit({ op: 'set', key, value });
+    }
   }
 
   $sent(): void {

@@ -1,6 +1,17 @@
 import { loadValue } from '../codec/codec.ts';
-import { SLOT_COUNT, slotOf } from '../wire/net-id.ts';
+import { netIdOf, SLOT_COUNT, slotOf } from '../wire/net-id.ts';
 import type { Column } from './columns.ts';
+
+/** Stands for a saved entity that is not in the room. A field keeps it, and reads null, until the entity is back. */
+export class Absent {
+  /** It has slot 0, and so travels as no entity. */
+  readonly netId: number;
+
+  /** `number` is above 0. */
+  constructor(number: number) {
+    this.netId = netIdOf(0, number);
+  }
+}
 
 /** Which fields refer to each entity, so that its deletion can reach them. Fields that hold no reference never come here. */
 export class References {
@@ -20,6 +31,15 @@ export class References {
     return this.holders.size === 0;
   }
 
+  /** Whether a field may keep this id, which is not 0: it is a live entity's, or an `Absent`'s. */
+  lasts(netId: number): boolean {
+    return slotOf(netId) === 0 || this.exists(netId) !== null;
+  }
+
+  isHeld(netId: number): boolean {
+    return this.holders.has(netId);
+  }
+
   /** Counts the references in a stored value or entry. Returns false if one of them is dead already. */
   add(slot: number, column: Column, stored: unknown): boolean {
     return this.count(slot, column, stored, 1);
@@ -35,6 +55,13 @@ export class References {
     if (!holders) return;
     this.holders.delete(netId);
     for (const holder of holders.keys()) visit(slotOf(holder), Math.floor(holder / SLOT_COUNT));
+  }
+
+  /** Visits each field that refers to any of these, once. */
+  visitHolders(netIds: Iterable<number>, visit: (slot: number, column: number) => void): void {
+    const found = new Set<number>();
+    for (const netId of netIds) for (const holder of this.holders.get(netId)?.keys() ?? []) found.add(holder);
+    for (const holder of found) visit(slotOf(holder), Math.floor(holder / SLOT_COUNT));
   }
 
   /** How many references there are in all. */
@@ -53,7 +80,7 @@ export class References {
   }
 
   private readonly countOne = (netId: number): void => {
-    if (!this.exists(netId)) {
+    if (!this.lasts(netId)) {
       this.allExist = false;
       return;
     }

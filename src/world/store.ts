@@ -9,7 +9,7 @@ import { type Column, type RowPlan, SLOT } from './columns.ts';
 import { RoomContext } from './context.ts';
 import { type AnyHandle, Handle, throwDeleted } from './handle.ts';
 import { invariant } from './invariant.ts';
-import { References } from './references.ts';
+import { Absent, References } from './references.ts';
 import { CREATED, DELETED, PLACED, TRANSFERRED } from './rows.ts';
 import { type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
 import { ValueIndex } from './value-index.ts';
@@ -66,7 +66,8 @@ export class EntityStore implements TableHost {
       onClamp,
     });
     this.fieldContext = this.context.with({
-      netIdOf: (entity) => (this.isOurs(entity) ? (entity.exists ? entity.netId : 0) : undefined),
+      netIdOf: (entity) =>
+        this.isOurs(entity) ? (entity.exists ? entity.netId : 0) : entity instanceof Absent ? entity.netId : undefined,
     });
     this.references = new References(this.entityOf);
     this.tables = archetypes.map(({ plan, handles }, index) => new Table(this, index, plan, handles));
@@ -261,6 +262,16 @@ export class EntityStore implements TableHost {
     for (let i = 0; i < tables.length; i++) tables[i].clearDeadEntries();
   }
 
+  /** Points references from some net ids at others, in the fields that `applies` to. */
+  redirect(to: ReadonlyMap<number, number>, applies: (table: Table, column: Column) => boolean): void {
+    const rename = (netId: number): number => to.get(netId) ?? netId;
+    this.references.visitHolders(to.keys(), (slot, index) => {
+      const table = this.tableAt(slot);
+      const column = table.plan.columns[index];
+      if (applies(table, column)) table.redirect(this.rowAt(slot), column, rename);
+    });
+  }
+
   /** Brings computed values up to date, ahead of `publish`. */
   derive(): void {
     this.clearDeadEntries();
@@ -276,6 +287,12 @@ export class EntityStore implements TableHost {
 
   addReader(reader: ChangeReader): void {
     this.readers.push(reader);
+  }
+
+  /** Shows one reader the tick's changes so far. It is shown them again as the tick ends. */
+  preview(reader: ChangeReader): void {
+    if (this.deleted.length > 0) reader.readDeleted?.(this.deleted);
+    for (const table of this.tables) if (table.dirtyCount > 0) reader.readDirty(table);
   }
 
   /** Shows the tick's changes to every reader, and clears them. */
@@ -327,7 +344,7 @@ export class EntityStore implements TableHost {
           !column.member?.definition.indexed || this.indexOf(column).has(table.storedAt(row, column), handle);
         invariant(indexed, 'an index has each entity under its value');
         for (const stored of column.refers ? table.valuesAt(row, column) : [])
-          loadValue(column.codecs[0], stored, (netId) => this.entityOf(netId) && references++);
+          loadValue(column.codecs[0], stored, (netId) => this.references.lasts(netId) && references++);
       }
     }
     invariant(references === this.references.total(), 'each live reference is counted once');

@@ -1,5 +1,6 @@
-import { type CodecContext, loadValue, sameValue } from '../codec/codec.ts';
+import type { CodecContext } from '../codec/codec.ts';
 import { misfit, ValueError } from '../codec/errors.ts';
+import { renamed } from '../codec/references.ts';
 import { defaultOf } from '../shape/defaults.ts';
 import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from './collections.ts';
@@ -214,19 +215,22 @@ export class Table extends Rows implements HandleTable, CollectionTable {
 
   /** Writes null over a field's references to deleted entities, also on a static archetype. */
   clearDead(row: number, column: Column): void {
-    const stored = this.storedAt(row, column);
-    if (column.rules) this.withDeadEntries.add(stored as Collection);
-    else this.relink(row, column, this.checked(column, loadValue(column.codecs[0], stored, this.entityOf)));
+    if (column.rules) this.withDeadEntries.add(this.storedAt(row, column) as Collection);
+    else this.redirect(row, column, this.unlessDead);
   }
 
   clearDeadEntries(): void {
     for (const collection of this.withDeadEntries) {
       this.withDeadEntries.delete(collection);
-      for (const [key, stored] of [...collection.$entries()]) {
-        const value = collection.$store(collection.$load(stored));
-        if (!sameValue(value, stored)) collection.$edit({ op: 'set', key, value });
-      }
+      collection.$redirect(this.unlessDead);
     }
+  }
+
+  /** Replaces each net id in a field, also on a static archetype. */
+  redirect(row: number, column: Column, to: (netId: number) => number | null): void {
+    const stored = this.storedAt(row, column);
+    if (column.rules) (stored as Collection).$redirect(to);
+    else this.relink(row, column, renamed(column.codecs[0], stored, to));
   }
 
   newCollection(row: number, column: Column, entries: unknown): Collection {
@@ -246,6 +250,8 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   refuseUnknown(key: string): never {
     throw new ValueError(`${this.plan.model.name} has no field ${JSON.stringify(key)}`);
   }
+
+  private readonly unlessDead = (netId: number): number | null => (this.host.references.lasts(netId) ? netId : null);
 
   private notify(row: number, column: Column | null): void {
     for (const observer of this.observers) observer(row, column);
