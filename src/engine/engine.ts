@@ -112,8 +112,8 @@ export class Engine<G extends Game = Game> {
 
   /** Throws unless the engine's parts agree. It takes time for each entity, and only the simulator calls it. */
   verify(): void {
-    const { store, entities, ownership, scopes, audiences } = this.model;
-    for (const part of [store, entities, ownership, scopes, audiences, this.replication]) part.verify();
+    const { store, entities, ownership, scopes, audiences, containment } = this.model;
+    for (const part of [store, entities, ownership, scopes, audiences, containment, this.replication]) part.verify();
   }
 
   /** Time comes at least with each tick, so a longer gap is one in which the process read nothing. */

@@ -59,7 +59,7 @@ export class CreateRequests {
       corrections.trustCreator(session, entity);
       demandYes(this.approve(session.player, entity));
     } catch (error) {
-      if (entity.exists) entities.discard(slot);
+      if (entity.exists) entities.withdraw(slot);
       throw error;
     }
     if (!entity.exists) return;

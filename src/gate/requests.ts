@@ -52,16 +52,28 @@ export class Requests {
     const entity = entityChecks.shown(connection, request.entity);
     const slot = request.type === 'own' ? store.slotOf(entity) : entityChecks.owned(session, entity, request.epoch);
     if (sessions.isPlayerOrCharacter(slot)) deny('denied', `a ${entity.archetype.name} stays with its client`);
+    if (request.type !== 'own' || entity.owner !== session.player) this.demandRoot(slot);
     if (request.type === 'release') {
       ownership.transfer(slot, null);
     } else if (request.type === 'delete') {
       if (entity.$table.plan.model.clientCreates === 0)
         deny('denied', `clients may not delete a ${entity.archetype.name}`);
+      if (store.tree.subtree(slot).some((each) => store.tableAt(each).plan.model.clientCreates === 0))
+        deny('denied', `that ${entity.archetype.name} contains something that clients may not delete`);
       entities.delete(slot);
     } else if (entity.owner !== session.player) {
       demandYes(this.hooks.onOwnershipRequest(session.player, entity));
-      if (entity.exists) ownership.transfer(slot, session);
+      // The hook may have deleted it, or handed it over by putting it into something of the player's.
+      if (!entity.exists || entity.owner === session.player) return;
+      this.demandRoot(slot);
+      ownership.transfer(slot, session);
     }
+  }
+
+  private demandRoot(slot: number): void {
+    const { store } = this.parts;
+    if (store.tree.parentOf(slot) !== 0)
+      deny('denied', `that ${store.tableAt(slot).plan.model.name} is inside another entity, and goes with it`);
   }
 
   private move(session: Session, { type, name }: Extract<Request, { name: string }>): void {

@@ -25,12 +25,22 @@ interface Parts {
   readonly joins: Joins;
 }
 
+/** Of one entity, and of all that it contains. */
+interface Deletion {
+  readonly root: number;
+  isTelling: boolean;
+  /** Those inside it that the game has deleted by themselves meanwhile. They go even if the root is only condemned. */
+  readonly struck: AnyHandle[];
+}
+
+const MOST_ROUNDS = 64;
+
 /** Creates and deletes entities, with all that the room keeps about them. */
 export class Entities {
   private readonly parts: Parts;
   private readonly tables: ReadonlyMap<Archetype, Table>;
-  /** Slots whose delete listeners are running or waiting. */
-  private readonly dying = new Set<number>();
+  /** By slot, for those whose delete listeners have run, are running or are waiting. */
+  private readonly dying = new Map<number, Deletion>();
 
   constructor(parts: Parts) {
     this.parts = parts;
@@ -61,16 +71,61 @@ export class Entities {
     return entity;
   }
 
+  /** With all that it contains. */
   delete(slot: number): void {
     const { store, listeners } = this.parts;
-    if (this.dying.size > 0 && this.dying.has(slot)) return;
-    if (listeners.hearsDeletions(store.tableAt(slot))) this.deleteAfterListeners(slot);
-    else this.discard(slot);
+    const deletion = this.dying.size > 0 ? this.dying.get(slot) : undefined;
+    if (deletion?.root === slot) return;
+    if (deletion?.isTelling) deletion.struck.push(store.handleAt(slot));
+    else if (store.tree.hasChildren(slot) || listeners.hearsDeletions(store.tableAt(slot))) this.tell(slot, true);
+    else this.discardOne(slot);
   }
 
-  /** Deletes, and tells no listener. */
+  /**
+   * The first half of a deletion, which `discard` ends: tells the delete listeners of the entity and of all that it
+   * contains, parents first. A second call tells of what has been put in since.
+   */
+  condemn(slot: number): void {
+    this.tell(slot, false);
+  }
+
+  /** Whether its deletion has begun. That of a child begins as its own listeners are told. */
+  isCondemned(slot: number): boolean {
+    return this.dying.has(slot);
+  }
+
+  /** Deletes it with all that it contains, children first, and tells no listener. */
   discard(slot: number): void {
+    const { store } = this.parts;
+    const slots = [slot];
+    for (let i = 0; i < slots.length; i++) {
+      if (!store.tree.hasChildren(slots[i])) continue;
+      for (const child of store.tree.childrenOf(slots[i])) {
+        const deletion = this.dying.get(child);
+        // The listeners of its own deletion have yet to finish, and must be able to read it.
+        if (deletion?.root === child && deletion.isTelling) store.setParent(child, 0);
+        else slots.push(child);
+      }
+    }
+    for (let i = slots.length - 1; i >= 0; i--) this.discardOne(slots[i]);
+  }
+
+  /** Takes back an entity that was never announced. Listeners know of what has been put in it, and so hear of that. */
+  withdraw(slot: number): void {
+    const { store } = this.parts;
+    const entity = store.handleAt(slot);
+    for (const child of store.childrenOf(slot))
+      if (child.exists && store.parentOf(store.slotOf(child)) === entity) this.delete(store.slotOf(child));
+    if (entity.exists) this.discard(slot);
+  }
+
+  verify(): void {
+    invariant(this.dying.size === 0, 'every deletion finishes');
+  }
+
+  private discardOne(slot: number): void {
     const { store, ownership, scopes, audiences, creations } = this.parts;
+    if (this.dying.size > 0) this.dying.delete(slot);
     ownership.remove(slot);
     scopes.remove(slot);
     audiences.remove(slot);
@@ -78,16 +133,33 @@ export class Entities {
     store.delete(slot);
   }
 
-  verify(): void {
-    invariant(this.dying.size === 0, 'every deletion finishes');
+  private tell(root: number, discards: boolean): void {
+    const { store, listeners } = this.parts;
+    const entity = store.handleAt(root);
+    const wasTold = this.dying.has(root);
+    const deletion: Deletion = { root, isTelling: true, struck: [] };
+    this.dying.set(root, deletion);
+    listeners.tellDeleted(this.doomed(entity, wasTold, deletion), () => {
+      deletion.isTelling = false;
+      for (const each of discards ? [entity] : deletion.struck) if (each.exists) this.discard(store.slotOf(each));
+    });
   }
 
-  private deleteAfterListeners(slot: number): void {
-    const { store, listeners } = this.parts;
-    this.dying.add(slot);
-    listeners.tellDeleted(store.handleAt(slot), () => {
-      this.dying.delete(slot);
-      this.discard(slot);
-    });
+  /** Listeners take children out and put others in, so each is looked at as its turn comes, until none is new. */
+  private *doomed(entity: AnyHandle, wasTold: boolean, deletion: Deletion): Generator<AnyHandle> {
+    const { store } = this.parts;
+    const { dying } = this;
+    if (!wasTold && entity.exists) yield entity;
+    for (let round = 0, isGrowing = true; isGrowing && store.tree.hasChildren(deletion.root); round++) {
+      if (round === MOST_ROUNDS) throw new RangeError('Delete listeners add children without end, and were cut off');
+      isGrowing = false;
+      for (const slot of store.tree.subtree(deletion.root)) {
+        const earlier = dying.get(slot);
+        if (earlier?.isTelling || dying.get(store.tree.parentOf(slot)) !== deletion) continue;
+        dying.set(slot, deletion);
+        isGrowing = true;
+        if (!earlier) yield store.handleAt(slot);
+      }
+    }
   }
 }

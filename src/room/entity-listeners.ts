@@ -1,6 +1,6 @@
 import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import { type ErrorReporter, Listeners, type Unsubscribe } from '../world/listeners.ts';
+import { type ErrorReporter, guarded, Listeners, type Unsubscribe } from '../world/listeners.ts';
 import type { Table } from '../world/table.ts';
 import { Cascade } from './cascade.ts';
 
@@ -67,9 +67,12 @@ export class EntityListeners {
     if (!transfer.isEmpty) this.cascade.run(() => transfer.call(this.report, entity, from));
   }
 
-  /** `discard` runs once the listeners have, so that they can read the entity. */
-  tellDeleted(entity: AnyHandle, discard: () => void): void {
-    this.cascade.run(() => this.byTable[entity.$table.index].delete.call(this.report, entity), discard);
+  /** Tells of each entity as `doomed` yields it. `finish` runs once the listeners have, so that they can read them. */
+  tellDeleted(doomed: Iterable<AnyHandle>, finish: () => void): void {
+    const tellAll = (): void => {
+      for (const entity of doomed) this.byTable[entity.$table.index].delete.call(this.report, entity);
+    };
+    this.cascade.run(() => guarded(this.report, tellAll), finish);
   }
 
   /** What a listener writes is sent in this tick, and told in the next. */

@@ -5,14 +5,19 @@ import type { CollectionMarker, DictionaryMarker, ListMarker, LocalMarker } from
 import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
 import type {
   AllShapeNames,
+  Archetypes,
   ArchetypesWith,
   Branded,
   DeclaredMembers,
+  Family,
+  FamilyMember,
   ShapeNames,
   StaticNames,
   WithHandles,
 } from '../shape/types.ts';
 import type { Dictionary, List } from '../world/collections.ts';
+
+type FieldNames<Entries, Of = Archetypes<Entries>> = Of extends unknown ? keyof DeclaredMembers<Entries, Of> : never;
 
 /** What every entity on the server has. Narrow it with `is`. */
 export interface AnyEntity<G extends Game> {
@@ -25,6 +30,10 @@ export interface AnyEntity<G extends Game> {
   readonly owner: PlayerOf<G> | null;
   /** Null in the world's scope. */
   readonly scope: Scope<G> | null;
+  /** The entity that contains it, or null. */
+  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G['~entries']>>;
+  /** A new array of what it contains directly, in the order of attachment. */
+  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G['~entries']>>;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
@@ -89,6 +98,7 @@ type HandleOf<G extends Game, Of> = Of extends unknown
   ? AnyEntity<G> &
       Flat<
         Fields<G, DeclaredMembers<G['~entries'], Of>, FixedKeys<G, DeclaredMembers<G['~entries'], Of>, Of>> &
+          Omit<Family<AnyEntity<G>>, keyof DeclaredMembers<G['~entries'], Of>> &
           Branded<ShapeNames<G['~entries'], Of>> &
           (Of extends { name: 'Player' } ? PlayerMembers<G> : unknown)
       >

@@ -5,12 +5,23 @@ import type { Scopes } from './scopes.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
+/** Where an entity was. */
+export interface Home {
+  readonly parent: AnyHandle | null;
+  readonly owner: Session | null;
+  readonly scope: Scope;
+  /** Where it was before that, if the parent is new and so may have been made for a joining player. */
+  readonly before?: Home;
+}
+
 /** What a joining player was handed that was not made for them: it is older than the join, or another player's. */
 export interface Loans {
   /** For each entity that was transferred to the player, its owner before. */
   readonly owners: Map<AnyHandle, Session | null>;
   /** For each that was moved to the player's scope, its scope before. */
   readonly scopes: Map<AnyHandle, Scope>;
+  /** For each of those, where it was as it came to the player. */
+  readonly homes: Map<AnyHandle, Home>;
 }
 
 interface Join extends Loans {
@@ -29,6 +40,8 @@ export class Joins {
   private readonly underWay = new Map<Session, Join>();
   /** For an entity that was made while joins were under way: the number of the latest. */
   private readonly madeDuring = new WeakMap<AnyHandle, number>();
+  /** For an entity that was put into one of those: where it came from. */
+  private readonly formerHomes = new WeakMap<AnyHandle, Home>();
   private begun = 0;
 
   constructor(parts: Parts) {
@@ -46,36 +59,67 @@ export class Joins {
     return sessions.ownerAt(slot)?.state === 'joining' || scopes.at(slot).$holder?.state === 'joining';
   }
 
+  /** Whether the player owns the entity, or has it in their scope. */
+  holds(session: Session, slot: number): boolean {
+    const { sessions, scopes } = this.parts;
+    return sessions.ownerAt(slot) === session || scopes.at(slot).$holder === session;
+  }
+
   begin(session: Session): void {
-    this.underWay.set(session, { number: ++this.begun, owners: new Map(), scopes: new Map() });
+    this.underWay.set(session, { number: ++this.begun, owners: new Map(), scopes: new Map(), homes: new Map() });
   }
 
   noteCreated(slot: number): void {
     this.madeDuring.set(this.parts.store.handleAt(slot), this.begun);
   }
 
-  /** Before the entity changes hands. */
+  /** Before the entity changes hands, with all that it contains. */
   noteTransfer(slot: number, to: Session): void {
-    const { store, sessions } = this.parts;
+    const { sessions } = this.parts;
     const join = this.underWay.get(to);
     const from = sessions.ownerAt(slot) ?? null;
     // What comes back from another join that has failed is this player's as it was before.
-    if (join && from?.state !== 'failed' && this.isLent(slot, to, join)) join.owners.set(store.handleAt(slot), from);
+    if (!join || from === to || from?.state === 'failed') return;
+    for (const entity of this.lend(slot, to, join)) join.owners.set(entity, from);
   }
 
-  /** Before the entity changes scope. */
+  /** Before the entity changes scope, with all that it contains. */
   noteMove(slot: number, to: Scope): void {
-    const { store, scopes } = this.parts;
+    const from = this.parts.scopes.at(slot);
     const holder = to.$holder;
     const join = holder && this.underWay.get(holder);
-    if (join && scopes.at(slot) !== to && this.isLent(slot, holder, join))
-      join.scopes.set(store.handleAt(slot), scopes.at(slot));
+    if (join && from !== to) for (const entity of this.lend(slot, holder, join)) join.scopes.set(entity, from);
+  }
+
+  /** Before the entity changes parent, and with that perhaps owner and scope. */
+  noteAttachment(slot: number, parent: number, owner: Session | null, scope: Scope): void {
+    const { store } = this.parts;
+    if (owner) this.noteTransfer(slot, owner);
+    this.noteMove(slot, scope);
+    if (this.madeDuring.has(store.handleAt(parent))) this.formerHomes.set(store.handleAt(slot), this.homeOf(slot));
+    else this.formerHomes.delete(store.handleAt(slot));
   }
 
   end(session: Session): Loans {
     const join = this.underWay.get(session) as Join;
     this.underWay.delete(session);
     return join;
+  }
+
+  /** Returns those in a subtree that were not made for the player, having noted where they are. */
+  private lend(root: number, to: Session, join: Join): AnyHandle[] {
+    const { store } = this.parts;
+    const lent = store.tree.subtree(root).filter((slot) => this.isLent(slot, to, join));
+    return lent.map((slot) => {
+      const entity = store.handleAt(slot);
+      if (!this.holds(to, slot)) join.homes.set(entity, { ...this.homeOf(slot), before: this.formerHomes.get(entity) });
+      return entity;
+    });
+  }
+
+  private homeOf(slot: number): Home {
+    const { store, sessions, scopes } = this.parts;
+    return { parent: store.parentOf(slot), owner: sessions.ownerAt(slot) ?? null, scope: scopes.at(slot) };
   }
 
   private isLent(slot: number, to: Session, join: Join): boolean {

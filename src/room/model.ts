@@ -4,6 +4,7 @@ import type { Grid } from '../world/grid.ts';
 import { EntityStore, type StoreOptions } from '../world/store.ts';
 import { Attendance } from './attendance.ts';
 import { Audiences } from './audiences.ts';
+import { Containment } from './containment.ts';
 import { Creations } from './creations.ts';
 import { Entities } from './entities.ts';
 import { EntityListeners } from './entity-listeners.ts';
@@ -51,6 +52,7 @@ export interface RoomModel extends ModelOptions {
   readonly pastOwners: PastOwners;
   readonly ownership: Ownership;
   readonly entities: Entities;
+  readonly containment: Containment;
   readonly moves: Moves;
   readonly players: Players;
 }
@@ -86,9 +88,10 @@ export function buildModel(
   const pastOwners = new PastOwners(store, attendance);
   const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
+  const containment = new Containment({ store, sessions, scopes, joins, ownership, entities });
   const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities });
   const moves = new Moves({ store, sessions, scopes, entities, joins, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
-  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, moves };
+  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, moves };
   return { ...options, ...parts, players: new Players(parts) };
 }

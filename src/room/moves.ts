@@ -24,7 +24,7 @@ export class Moves {
     this.parts = parts;
   }
 
-  /** For an entity that is not a `Player`. */
+  /** For a root that is not a `Player`, with all that it contains. */
   toScope(slot: number, scope: Scope): void {
     this.parts.joins.noteMove(slot, scope);
     this.parts.scopes.place(slot, scope);
@@ -75,16 +75,20 @@ export class Moves {
   }
 
   deleteScope(scope: Scope): void {
-    const { scopes, sessions, entities } = this.parts;
+    const { store, scopes, sessions, entities } = this.parts;
     const parent = scope.area ?? scopes.world;
     if (!scope.exists) return;
     // First out of reach, so that a listener which respawns what is deleted cannot keep it alive.
     scopes.close(scope);
     for (const cell of scope.$children.values()) this.deleteScope(cell);
     for (const slot of scope.$slots) {
-      if (!sessions.isPlayerOrCharacter(slot)) entities.delete(slot);
-      // A character, or an entity whose delete listeners have yet to finish.
-      if (scope.$slots.has(slot)) scopes.place(slot, parent.exists ? parent : scopes.world);
+      // What a listener moves from one parent here to another goes with that one.
+      while (scope.$slots.has(slot)) {
+        const root = store.tree.rootOf(slot);
+        if (!sessions.isPlayerOrCharacter(root)) entities.delete(root);
+        // A character, or an entity whose delete listeners have yet to finish.
+        if (scope.$slots.has(root)) scopes.place(root, parent.exists ? parent : scopes.world);
+      }
     }
     for (const session of scope.$sessions) {
       if (scope.kind === 'cell') this.deactivate(session, scope);

@@ -18,7 +18,7 @@ interface Parts {
   readonly entities: Entities;
 }
 
-/** What an archetype's tags make of players coming and going. */
+/** What an archetype's tags make of players coming and going. A child goes with its root, whatever its own tags. */
 export class OwnershipTags {
   private readonly parts: Parts;
   private readonly passesOn: boolean;
@@ -38,16 +38,16 @@ export class OwnershipTags {
       if (!entity.exists || !master || master.isOver) continue;
       const slot = store.slotOf(entity);
       const follows = store.ownerSlotOf(slot) === 0 || (masterChanged && !this.has(slot, 'keepOwner'));
-      if (follows && scopes.homeOf(slot) === scope) ownership.transfer(slot, master);
+      if (follows && this.isLoose(slot) && scopes.homeOf(slot) === scope) ownership.transfer(slot, master);
     }
   }
 
   /** Leaving the world's scope is leaving the room, which decides everything that the player still owns. */
   afterDeparture(session: Session, scope: Scope): void {
-    const { sessions, scopes, ownership, entities } = this.parts;
+    const { scopes, ownership, entities } = this.parts;
     const forGood = scope === scopes.world;
     for (const slot of [...ownership.ownedBy(session)]) {
-      if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
+      if (!ownership.ownedBy(session).has(slot) || !this.isLoose(slot)) continue;
       const home = scopes.homeOf(slot);
       const leftBehind = (home === scope || home.area === scope) && !scope.$sessions.has(session);
       if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
@@ -63,12 +63,17 @@ export class OwnershipTags {
     for (const session of sessions) {
       if (attendance.of(session) !== 'away') continue;
       for (const slot of [...ownership.ownedBy(session)]) {
-        if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
+        if (!ownership.ownedBy(session).has(slot) || !this.isLoose(slot)) continue;
         const master = scopes.homeOf(slot).$master;
         const passes = this.has(slot, 'transferOnLeave') && !this.has(slot, 'keepOwner');
         if (passes && master && attendance.of(master) === 'present') ownership.transfer(slot, master);
       }
     }
+  }
+
+  private isLoose(slot: number): boolean {
+    const { store, sessions } = this.parts;
+    return store.tree.parentOf(slot) === 0 && !sessions.isPlayerOrCharacter(slot);
   }
 
   private has(slot: number, tag: OwnershipTag): boolean {

@@ -37,13 +37,21 @@ export class Ownership {
     this.parts.store.setOwner(slot, to?.slot ?? 0);
   }
 
+  /** For a root, with all that it contains. */
   transfer(slot: number, to: Session | null): void {
-    const { store, sessions, joins, listeners } = this.parts;
+    if (to) this.parts.joins.noteTransfer(slot, to);
+    this.handOver(slot, to);
+  }
+
+  /** The same, for a caller that has told `Joins`. The listeners run once all of it has changed hands. */
+  handOver(slot: number, to: Session | null): void {
+    const { store, sessions, listeners } = this.parts;
     const from = sessions.ownerAt(slot) ?? null;
     if (from === to) return;
-    if (to) joins.noteTransfer(slot, to);
-    this.assign(slot, to);
-    listeners.tellTransferred(store.handleAt(slot), from?.player ?? null);
+    const slots = store.tree.subtree(slot);
+    const handed = slots.map((each) => store.handleAt(each));
+    for (const each of slots) this.assign(each, to);
+    for (const entity of handed) listeners.tellTransferred(entity, from?.player ?? null);
   }
 
   /** For an entity that is being deleted. */

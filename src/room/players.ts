@@ -1,8 +1,10 @@
 import { MainCharacter, Player } from '../shape/shapes.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { Attendance } from './attendance.ts';
+import type { Containment } from './containment.ts';
 import type { Creations } from './creations.ts';
 import type { Entities } from './entities.ts';
+import { undoJoin } from './failed-join.ts';
 import type { Joins } from './joins.ts';
 import type { Moves } from './moves.ts';
 import type { Ownership } from './ownership.ts';
@@ -18,6 +20,7 @@ interface Parts {
   readonly entities: Entities;
   readonly ownership: Ownership;
   readonly scopes: Scopes;
+  readonly containment: Containment;
   readonly moves: Moves;
   readonly joins: Joins;
   readonly teams: Teams;
@@ -92,21 +95,9 @@ export class Players {
     sessions.remove(session);
   }
 
-  /** What was made for the player goes, whatever its tags. What they were handed goes back. */
   private failJoin(session: Session): void {
-    const { store, sessions, entities, ownership, scopes, joins } = this.parts;
     session.transition('failJoin');
-    const loans = joins.end(session);
-    for (const slot of scopes.personalScopeOf(session)?.$slots ?? []) {
-      const before = loans.scopes.get(store.handleAt(slot));
-      if (before?.exists) scopes.place(slot, before);
-    }
-    for (const slot of [...ownership.ownedBy(session)]) {
-      if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
-      const lender = loans.owners.get(store.handleAt(slot));
-      if (lender === undefined) entities.delete(slot);
-      else ownership.transfer(slot, lender?.isOver ? null : lender);
-    }
+    undoJoin(this.parts, session);
   }
 
   private deletePersonalScope(session: Session): void {

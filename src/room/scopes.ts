@@ -92,11 +92,12 @@ export class Scopes {
     this.personal.delete(session);
   }
 
+  /** With all that it contains. */
   place(slot: number, scope: Scope): void {
+    const { tree } = this.store;
     if (this.at(slot) === scope) return;
-    this.remove(slot);
-    if (scope !== this.world) scope.$slots.add(slot);
-    this.store.setScopeId(slot, scope.$id);
+    if (!tree.hasChildren(slot)) this.placeOne(slot, scope);
+    else for (const each of tree.subtree(slot)) this.placeOne(each, scope);
   }
 
   /** For an entity that is being deleted. */
@@ -152,6 +153,12 @@ export class Scopes {
     }
     for (const session of [...this.entered.keys(), ...this.personal.keys()])
       invariant(!session.isOver, 'a player who has gone has no scope');
+  }
+
+  private placeOne(slot: number, scope: Scope): void {
+    this.remove(slot);
+    if (scope !== this.world) scope.$slots.add(slot);
+    this.store.setScopeId(slot, scope.$id);
   }
 
   private ensurePersonalScope(session: Session): Scope {

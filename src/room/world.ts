@@ -5,7 +5,7 @@ import { type Archetype, type FieldToken, MainCharacter, Player, type Shape } fr
 import { type Unsubscribe, unsubscribeAll } from '../world/listeners.ts';
 import { type Query, RosterQuery } from '../world/query.ts';
 import type { Table } from '../world/table.ts';
-import { demandAudience } from './audiences.ts';
+import { type AnyAudience, demandAudience } from './audiences.ts';
 import type { AnyEntity, Entity, EntityWithAll, PlayerOf, Scope, ServerValue, Values } from './handles.ts';
 import type { RoomModel } from './model.ts';
 import { demandNarrowing } from './narrowing.ts';
@@ -23,6 +23,8 @@ export interface CreateOptions<G extends Game, Of = AnyEntity<G>> {
   /** An area, a cell, or a player for that player's scope. The world by default. */
   scope?: Scope<G> | PlayerOf<G> | null;
   visibleTo?: Audience<G, Of>;
+  /** The entity that contains it, whose owner and scope it has. */
+  parent?: AnyEntity<G> | null;
 }
 
 export interface ViewOptions<G extends Game> {
@@ -32,7 +34,7 @@ export interface ViewOptions<G extends Game> {
   bytesPerSecond?: number;
 }
 
-const CREATE_OPTIONS = ['owner', 'scope', 'visibleTo'];
+const CREATE_OPTIONS = ['owner', 'scope', 'visibleTo', 'parent'];
 const NEAR_OPTIONS = ['scope'];
 const VIEW_OPTIONS = ['centre', 'radius', 'bytesPerSecond'];
 
@@ -67,6 +69,7 @@ export class World<G extends Game = Game> {
     return typed(entities.announce(slot));
   }
 
+  /** Deletes it with all that it contains. */
   delete(entity: AnyEntity<G>): void {
     this.#model.entities.delete(this.#movableSlot(entity, 'deleted'));
   }
@@ -74,7 +77,16 @@ export class World<G extends Game = Game> {
   /** Gives an entity to a player, or with null to the server. */
   transfer(entity: AnyEntity<G>, to: PlayerOf<G> | null): void {
     const { ownership, sessions } = this.#model;
-    ownership.transfer(this.#movableSlot(entity, 'transferred'), to === null ? null : sessions.of(to));
+    const slot = this.#movableSlot(entity, 'transferred');
+    this.#demandRoot(slot, 'owner');
+    ownership.transfer(slot, to === null ? null : sessions.of(to));
+  }
+
+  /** Puts an entity inside another, whose owner and scope it takes. Null takes it out, and it keeps those. */
+  attach(entity: AnyEntity<G>, parent: AnyEntity<G> | null): void {
+    const { store, containment } = this.#model;
+    if (parent === undefined) throw new TypeError('attach() takes a parent, or null for none');
+    containment.attach(store.slotOf(entity), parent === null ? 0 : store.slotOf(parent));
   }
 
   /** The entity with this net id, if it still exists. */
@@ -185,6 +197,7 @@ export class World<G extends Game = Game> {
     const slot = store.slotOf(entity);
     const session = sessions.at(slot);
     if (to === undefined) throw new TypeError('move() takes an area, a cell, a player, or null for the world');
+    this.#demandRoot(slot, 'scope');
     if (session) moves.toArea(session, to === null ? null : scopes.resolve(to, 'area'));
     else moves.toScope(slot, scopes.resolve(to));
   }
@@ -223,12 +236,17 @@ export class World<G extends Game = Game> {
   #createWith(
     table: Table,
     values: object,
-    options: { owner?: unknown; scope?: unknown; visibleTo?: unknown },
+    options: { owner?: unknown; scope?: unknown; visibleTo?: unknown; parent?: unknown },
   ): number {
     const { entities, sessions, scopes, ownership, audiences } = this.#model;
     demandNarrowing('create()', options, CREATE_OPTIONS);
-    const { owner = null, scope = null, visibleTo = 'everyone' } = options;
+    const { owner = null, scope = null, visibleTo = 'everyone', parent = null } = options;
     demandAudience(visibleTo);
+    if (parent !== null) {
+      if ('owner' in options || 'scope' in options)
+        throw new TypeError('create(): a child has the owner and the scope of its parent; give "parent" without them');
+      return this.#createChild(table, values, parent, visibleTo);
+    }
     const session = owner === null ? null : sessions.of(owner);
     const home = scopes.resolve(scope);
     const slot = entities.create(table, values);
@@ -240,6 +258,29 @@ export class World<G extends Game = Game> {
     scopes.place(slot, home);
     audiences.set(slot, visibleTo);
     return slot;
+  }
+
+  #createChild(table: Table, values: object, parent: unknown, visibleTo: AnyAudience): number {
+    const { store, entities, containment, audiences } = this.#model;
+    store.slotOf(parent);
+    const slot = entities.create(table, values);
+    try {
+      // A field's default is the game's code, and may have deleted the parent.
+      containment.adopt(slot, store.slotOf(parent));
+    } catch (error) {
+      entities.discard(slot);
+      throw error;
+    }
+    audiences.set(slot, visibleTo);
+    return slot;
+  }
+
+  #demandRoot(slot: number, shared: 'owner' | 'scope'): void {
+    const { store } = this.#model;
+    const parent = store.parentOf(slot);
+    if (!parent) return;
+    const child = `This ${store.tableAt(slot).plan.model.name} has the ${shared} of the ${parent.archetype.name} that contains it`;
+    throw new TypeError(`${child}; attach it to another parent, or to null first`);
   }
 
   #movableSlot(entity: AnyEntity<G>, done: string): number {

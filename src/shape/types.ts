@@ -151,6 +151,17 @@ export type ArchetypesWith<Entries, Of extends Shape> = [Of] extends [{ kind: 'a
   ? Of
   : Named<Entries, Of['name']>;
 
+/** What containment gives a handle. A field that has one of these names hides the member. */
+export interface Family<Handle> {
+  readonly parent: Handle | null;
+  readonly children: readonly Handle[];
+}
+
+/** A member of `Family` on a handle of any archetype, where `Taken` is the names of all fields. */
+export type FamilyMember<Handle, Name extends keyof Family<Handle>, Taken> = Name extends Taken
+  ? unknown
+  : Family<Handle>[Name];
+
 /** The name of every shape in a catalog. */
 export type AllShapeNames<Entries> = NameOf<Archetypes<Entries> | Mixins<Entries>> & string;
 

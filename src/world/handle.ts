@@ -13,6 +13,8 @@ export function throwDeleted(name: string): never {
 export interface HandleTable extends Rows {
   ownerAt(row: number): AnyHandle | null;
   scopeAt(row: number): unknown;
+  parentAt(row: number): AnyHandle | null;
+  childrenAt(row: number): AnyHandle[];
   /** A copy of a field that is fit for JSON: net ids stand for entities. */
   plainValue(row: number, column: Column): unknown;
 }
@@ -37,6 +39,16 @@ export abstract class Handle {
 
   get scope(): unknown {
     return this.$table.scopeAt(liveRow(this));
+  }
+
+  // A field may have either of these names, and then hides it. So the engine itself asks the store.
+
+  get parent(): unknown {
+    return this.$table.parentAt(liveRow(this));
+  }
+
+  get children(): unknown {
+    return this.$table.childrenAt(liveRow(this));
   }
 
   is(shape: Shape | string): boolean {

@@ -12,6 +12,7 @@ import { invariant } from './invariant.ts';
 import { Absent, References } from './references.ts';
 import { CREATED, DELETED, PLACED, TRANSFERRED } from './rows.ts';
 import { type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
+import { Tree } from './tree.ts';
 import { ValueIndex } from './value-index.ts';
 
 // The int32s that the store keeps for each slot.
@@ -44,6 +45,8 @@ export class EntityStore implements TableHost {
   readonly context: RoomContext;
   readonly fieldContext: RoomContext;
   readonly references: References;
+  /** Only `setParent` and `delete` change it. */
+  readonly tree = new Tree();
   private slots = new Int32Array(16 * SLOT_INTS);
   private readonly handles: (AnyHandle | null)[] = [null];
   private readonly freeSlots: number[] = [];
@@ -138,6 +141,14 @@ export class EntityStore implements TableHost {
     return this.handles[this.ownerSlotOf(slot)];
   }
 
+  parentOf(slot: number): AnyHandle | null {
+    return this.handles[this.tree.parentOf(slot)];
+  }
+
+  childrenOf(slot: number): AnyHandle[] {
+    return Array.from(this.tree.childrenOf(slot), (child) => this.handleAt(child));
+  }
+
   /** How many times it has changed hands. */
   epochAt(slot: number): number {
     return this.slots[slot * SLOT_INTS + EPOCH];
@@ -160,7 +171,13 @@ export class EntityStore implements TableHost {
 
   setAudience(slot: number, code: number): void {
     this.slots[slot * SLOT_INTS + AUDIENCE] = code;
-    this.flagPlaced(slot);
+    this.flagSubtreePlaced(slot);
+  }
+
+  /** With 0, makes it a root. It leaves owners and scopes as they are. */
+  setParent(slot: number, parent: number): void {
+    this.tree.link(slot, parent);
+    this.flagSubtreePlaced(slot);
   }
 
   /** Tells readers that who sees the entity may have changed. */
@@ -215,10 +232,12 @@ export class EntityStore implements TableHost {
     }
   }
 
+  /** For an entity that has no children. */
   delete(slot: number): void {
     const table = this.tableAt(slot);
     const row = this.rowAt(slot);
     const handle = this.handleAt(slot);
+    if (!this.tree.isEmpty) this.tree.link(slot, 0);
     table.detach(row, handle);
     table.roster.remove(this.slots[slot * SLOT_INTS + ROSTER_PLACE]);
     table.code.retire(handle);
@@ -348,6 +367,11 @@ export class EntityStore implements TableHost {
       }
     }
     invariant(references === this.references.total(), 'each live reference is counted once');
+  }
+
+  private flagSubtreePlaced(slot: number): void {
+    if (!this.tree.hasChildren(slot)) this.flagPlaced(slot);
+    else for (const each of this.tree.subtree(slot)) this.flagPlaced(each);
   }
 
   private isOurs(entity: unknown): entity is Handle {

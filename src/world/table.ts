@@ -47,6 +47,8 @@ export interface TableHost {
   entityOf(netId: number): AnyHandle | null;
   handleAt(slot: number): AnyHandle;
   ownerOf(slot: number): AnyHandle | null;
+  parentOf(slot: number): AnyHandle | null;
+  childrenOf(slot: number): AnyHandle[];
   indexOf(column: Column): ValueIndex<AnyHandle>;
 }
 
@@ -86,6 +88,14 @@ export class Table extends Rows implements HandleTable, CollectionTable {
 
   scopeAt(row: number): unknown {
     return this.surroundings.scopeOf(this.slotAt(row));
+  }
+
+  parentAt(row: number): AnyHandle | null {
+    return this.host.parentOf(this.slotAt(row));
+  }
+
+  childrenAt(row: number): AnyHandle[] {
+    return this.host.childrenOf(this.slotAt(row));
   }
 
   plainValue(row: number, column: Column): unknown {

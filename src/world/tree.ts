@@ -1,0 +1,74 @@
+const NONE: ReadonlySet<number> = new Set();
+
+/** Which entity contains which, by slot. It keeps nothing for an entity that has neither a parent nor children. */
+export class Tree {
+  /** Counts changes, so that what is worked out from the tree can be kept until the next. */
+  version = 0;
+  private readonly up = new Map<number, number>();
+  private readonly down = new Map<number, Set<number>>();
+
+  get isEmpty(): boolean {
+    return this.up.size === 0;
+  }
+
+  /** The entities that have children, with those. */
+  get families(): ReadonlyMap<number, ReadonlySet<number>> {
+    return this.down;
+  }
+
+  /** 0 for none. */
+  parentOf(slot: number): number {
+    return this.up.size === 0 ? 0 : (this.up.get(slot) ?? 0);
+  }
+
+  hasChildren(slot: number): boolean {
+    return this.down.size > 0 && this.down.has(slot);
+  }
+
+  /** In the order of their attachment. */
+  childrenOf(slot: number): ReadonlySet<number> {
+    return this.down.get(slot) ?? NONE;
+  }
+
+  rootOf(slot: number): number {
+    let root = slot;
+    for (let above = this.parentOf(root); above !== 0; above = this.parentOf(root)) root = above;
+    return root;
+  }
+
+  /** How many entities it is inside. */
+  depthOf(slot: number): number {
+    let depth = 0;
+    for (let above = this.parentOf(slot); above !== 0; above = this.parentOf(above)) depth++;
+    return depth;
+  }
+
+  /** Whether it is `outer`, or inside that. */
+  isWithin(slot: number, outer: number): boolean {
+    for (let at = slot; at !== 0; at = this.parentOf(at)) if (at === outer) return true;
+    return false;
+  }
+
+  /** Itself and all that is inside it, level by level. */
+  subtree(slot: number): number[] {
+    const slots = [slot];
+    if (!this.hasChildren(slot)) return slots;
+    for (let i = 0; i < slots.length; i++) for (const child of this.childrenOf(slots[i])) slots.push(child);
+    return slots;
+  }
+
+  /** With 0, makes it a root. */
+  link(slot: number, parent: number): void {
+    const former = this.parentOf(slot);
+    if (former === parent) return;
+    this.version++;
+    const siblings = this.down.get(former);
+    if (siblings?.delete(slot) && siblings.size === 0) this.down.delete(former);
+    if (parent === 0) {
+      this.up.delete(slot);
+      return;
+    }
+    this.up.set(slot, parent);
+    this.down.set(parent, (this.down.get(parent) ?? new Set<number>()).add(slot));
+  }
+}
