@@ -1,7 +1,9 @@
+import { randomInt } from 'node:crypto';
 import { performance as nodePerformance } from 'node:perf_hooks';
 import type { Client } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Log } from '../room/reporter.ts';
+import type { Database } from '../storage/database.ts';
 import type { RepeatsClock } from '../world/repeats.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
@@ -11,7 +13,7 @@ import { logClock, logger } from './logger.ts';
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
 globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
 
-/** A room's clock, timers, logger and datagrams. The simulator puts its own in their place. */
+/** A room's clock, timers, logger, datagrams and database. The simulator puts its own in their place. */
 export interface Environment {
   readonly firstTick?: number;
   readonly firstGeneration?: number;
@@ -25,6 +27,9 @@ export interface Environment {
   logFor(bindings: object): Log;
   readonly logClock: RepeatsClock;
   openDatagrams(client: Client, receive: (bytes: Uint8Array) => void, log: Log): DatagramEndpoint | undefined;
+  database(): Promise<Database>;
+  /** In [0, 1). */
+  random(): number;
 }
 
 const liveEnvironment: Environment = {
@@ -42,6 +47,8 @@ const liveEnvironment: Environment = {
   logFor: (bindings) => logger.child(bindings),
   logClock,
   openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
+  database: () => Promise.reject(new Error('No database has been opened')),
+  random: () => randomInt(2 ** 47) / 2 ** 47,
 };
 
 let current = liveEnvironment;

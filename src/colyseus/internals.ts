@@ -20,6 +20,8 @@ export interface RoomInternals {
   _listing: object;
   _internalState: number;
   _reservedSeats: Record<string, [options: unknown, auth: unknown, isUsed: boolean, isHeld: boolean] | undefined>;
+  _reservedSeatTimeouts: Record<string, NodeJS.Timeout>;
+  _autoDisposeTimeout?: NodeJS.Timeout;
   _reserveSeat(sessionId: string, options: unknown, auth: unknown, seconds?: number, holds?: boolean): Promise<boolean>;
   _events: EventEmitter;
   /** `@colyseus/testing` sets these two while a test waits. */

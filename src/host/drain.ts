@@ -1,6 +1,6 @@
-import { CloseCode, matchMaker, Room } from '@colyseus/core';
+import { CloseCode, matchMaker } from '@colyseus/core';
 import { logger } from '../colyseus/logger.ts';
-import { bindingOf } from '../colyseus/room.ts';
+import { beginShutdown } from '../colyseus/shutdown.ts';
 import type { LocalRooms } from './rooms.ts';
 
 /** After the deadline, for each room's `onLeave` and `onDispose`. */
@@ -18,23 +18,13 @@ export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   });
 }
 
-async function warn(room: Room, seconds: number): Promise<void> {
-  bindingOf(room)?.announceDrain(seconds);
-  // Colyseus would call this hook only once Redis has answered, and its default closes the room at once.
-  const { onBeforeShutdown } = room;
-  room.onBeforeShutdown = () => {};
-  room.autoDispose = true;
-  try {
-    if (onBeforeShutdown !== Room.prototype.onBeforeShutdown) await onBeforeShutdown.call(room);
-  } catch (err) {
-    logger.error({ err, room: room.roomName, roomId: room.roomId }, 'onBeforeShutdown failed');
-  }
-}
-
 /** Locks every room and tells its clients, lets them play until they leave, time is up or `hurry` resolves, and closes it. */
 export async function drain(rooms: LocalRooms, seconds: number, hurry: Promise<void>): Promise<void> {
   const emptied = matchMaker.gracefullyShutdown();
-  for (const room of rooms.open) void warn(room, seconds);
+  for (const room of rooms.open) {
+    room.autoDispose = true;
+    void beginShutdown(room, seconds);
+  }
   await within(seconds * 1000, Promise.race([emptied, hurry]));
   const closed = Promise.allSettled([emptied, ...matchMaker.disconnectAll(CloseCode.SERVER_SHUTDOWN)]);
   if (!(await within(DISPOSAL_MS, closed))) logger.warn('stopping before every room has finished closing');

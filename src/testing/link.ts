@@ -1,6 +1,7 @@
 import { type Conditions, Network } from '../../client-sdk/connection/conditions.ts';
 import type { Channel, ChannelEvents } from '../../client-sdk/connection/dialer.ts';
 import type { DatagramEndpoint } from '../colyseus/datagrams.ts';
+import type { VirtualProcess } from './virtual-process.ts';
 import type { VirtualSocket } from './virtual-socket.ts';
 import type { VirtualTime } from './virtual-time.ts';
 
@@ -43,17 +44,15 @@ export class Link implements SimulatedLink {
   readonly sent: Packet[] = [];
   readonly time: VirtualTime;
   readonly network: Network;
-  readonly onServer: (task: () => void) => void;
   socket: VirtualSocket | undefined;
   offlineUntil = 0;
   /** Null while the client reads. */
   private unread: { size: number; deliver: () => void }[] | null = null;
   private unreadBytes = 0;
-  private serverReceive: ((bytes: Uint8Array) => void) | undefined;
+  private serverEnd: { readonly process: VirtualProcess; receive(bytes: Uint8Array): void } | undefined;
   private clientEvents: ChannelEvents | undefined;
 
-  constructor(time: VirtualTime, random: () => number, onServer: Link['onServer']) {
-    this.onServer = onServer;
+  constructor(time: VirtualTime, random: () => number) {
     this.time = time;
     this.network = new Network(time, random);
   }
@@ -109,11 +108,13 @@ export class Link implements SimulatedLink {
     this.unreadBytes = 0;
   }
 
-  openServerEnd(receive: (bytes: Uint8Array) => void): DatagramEndpoint {
-    this.serverReceive = receive;
+  openServerEnd(process: VirtualProcess, receive: (bytes: Uint8Array) => void): DatagramEndpoint {
+    const end = { process, receive };
+    this.serverEnd = end;
     return {
       answer: async () => 'answer',
       send: (bytes) => {
+        if (process.isDead || this.serverEnd !== end) return;
         const events = this.clientEvents;
         this.network.datagramsDown.carry(bytes.length, () => {
           if (this.udpBlocked || this.clientEvents !== events) return;
@@ -122,7 +123,7 @@ export class Link implements SimulatedLink {
         });
       },
       close: () => {
-        if (this.serverReceive === receive) this.serverReceive = undefined;
+        if (this.serverEnd === end) this.serverEnd = undefined;
       },
     };
   }
@@ -140,11 +141,11 @@ export class Link implements SimulatedLink {
   }
 
   private datagramUp(bytes: Uint8Array): void {
-    const receive = this.serverReceive;
+    const end = this.serverEnd;
     this.record('sent', 'datagram', bytes);
     this.network.datagramsUp.carry(
       bytes.length,
-      () => !this.udpBlocked && this.onServer(() => this.serverReceive === receive && receive?.(bytes)),
+      () => !this.udpBlocked && end?.process.run(() => this.serverEnd === end && end.receive(bytes)),
     );
   }
 }

@@ -17,10 +17,15 @@ export class Scheduler {
   readonly errors: unknown[] = [];
   private readonly hooks = new Set<Promise<unknown>>();
   private readonly patienceMs: number;
+  private readonly timeIsAwaited: () => boolean;
   private running = 0;
 
-  /** For so many real milliseconds virtual time stands still for a game's hook, which may be doing real I/O. */
-  constructor(patienceMs: number) {
+  /**
+   * For so many real milliseconds virtual time stands still for a game's hook, which may be doing real I/O,
+   * unless it is known that something waits for virtual time.
+   */
+  constructor(patienceMs: number, timeIsAwaited: () => boolean) {
+    this.timeIsAwaited = timeIsAwaited;
     this.patienceMs = patienceMs;
   }
 
@@ -50,7 +55,19 @@ export class Scheduler {
     }
   }
 
-  async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs: number): Promise<Value> {
+  async advance(ms: number): Promise<void> {
+    const end = this.time.now() + ms;
+    await this.run(() => false, end);
+    this.time.runUntil(end);
+  }
+
+  /** Lets time pass for a promise, and waits on if what it needs turns out to be slow real I/O. */
+  async finish<Value>(promise: Promise<Value>): Promise<Value> {
+    await this.run(watch(promise), this.time.now() + LONGEST_WAIT_MS);
+    return promise;
+  }
+
+  async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
     const holds = typeof awaited === 'function' ? awaited : watch(awaited);
     if (!(await this.run(holds, this.time.now() + withinMs)))
       throw new Error(`Still waiting after ${withinMs} ms of virtual time`);
@@ -65,7 +82,8 @@ export class Scheduler {
     let patient = true;
     for (await nextTurn(); !settled() && time.next <= end; await nextTurn()) {
       if (this.running > 0) continue;
-      if (patient && handlerIsRunning()) patient = await this.hold(() => this.running === 0 && handlerIsRunning());
+      if (patient && handlerIsRunning() && !this.timeIsAwaited())
+        patient = await this.hold(() => this.running === 0 && handlerIsRunning());
       else time.runUntil(time.next);
     }
   }
@@ -73,7 +91,10 @@ export class Scheduler {
   /** Returns false if patience ran out. */
   private async hold(busy: () => boolean): Promise<boolean> {
     const deadline = performance.now() + this.patienceMs;
-    while (busy() && performance.now() < deadline) await sleep(1);
+    while (busy() && performance.now() < deadline) {
+      if (this.timeIsAwaited()) return true;
+      await sleep(1);
+    }
     this.hooks.clear();
     return performance.now() < deadline;
   }

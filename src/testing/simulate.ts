@@ -1,178 +1,199 @@
 import { AssertionError } from 'node:assert';
-import { type Client, LocalDriver, LocalPresence, matchMaker, RoomInternalState } from '@colyseus/core';
-import { pino } from 'pino';
-import type { Conditions } from '../../client-sdk/connection/conditions.ts';
-import type { ClientLog } from '../../client-sdk/connection/dialer.ts';
+import { LocalDriver, LocalPresence, matchMaker } from '@colyseus/core';
 import { type ClientRoom, openRoom } from '../../client-sdk/room.ts';
 import { typed } from '../codec/typed.ts';
-import type { Binding } from '../colyseus/binding.ts';
-import { type Environment, withEnvironment } from '../colyseus/environment.ts';
-import { internalsOf } from '../colyseus/internals.ts';
-import { Load } from '../colyseus/load.ts';
-import { bindingOf, type ReplicatedRoom } from '../colyseus/room.ts';
+import type { ReplicatedRoom } from '../colyseus/room.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { PlayerOf } from '../room/handles.ts';
 import type { Game } from '../shape/catalog.ts';
 import { differencesOf } from './convergence.ts';
+import type { HostedRoom, RoomClass } from './hosted-room.ts';
 import { Link, type SimulatedLink } from './link.ts';
+import type { CrashOptions, LogLine, SimulatedJoin, SimulateOptions } from './options.ts';
 import { seededRandom } from './random.ts';
 import { LONGEST_WAIT_MS, Scheduler } from './scheduler.ts';
-import { virtualDialer } from './virtual-dialer.ts';
-import { VirtualProcess } from './virtual-process.ts';
-import type { VirtualTime } from './virtual-time.ts';
-
-export interface SimulateOptions {
-  /** Decides every loss, delay and duplicate, and `sim.random`. */
-  seed?: number;
-  /** For the room's `onCreate`. */
-  options?: Record<string, unknown>;
-  /** The number of the first tick, for trying counters near their wrap. */
-  firstTick?: number;
-  /** The generation that each id starts in, from 0 to 2³¹ − 1, for trying ids near their end. */
-  firstGeneration?: number;
-  /** Real milliseconds for which virtual time waits for a hook that may be doing real I/O. 1,000 by default. */
-  patience?: number;
-  /** Keeps the room's errors off the console. They are in `logs` either way. */
-  quiet?: boolean;
-}
-
-export interface SimulatedJoin extends Conditions {
-  /** For the room's `onAuth` and `onJoin`. */
-  options?: Record<string, unknown>;
-  /** Reaches the room's `onAuth` as `context.token`. */
-  token?: string;
-  /** Another catalog than the room's, or null for a client with no shapes compiled in. */
-  catalog?: Game | null;
-  /** False keeps this client on the WebSocket. */
-  datagrams?: boolean;
-  udpBlocked?: boolean;
-  /** Starts behind a proxy with a deep buffer. */
-  proxied?: boolean;
-  /** Records the link's packets from the first. */
-  recording?: boolean;
-  /** Without one, warnings go to `sim.logs`, and an error that a listener throws is thrown by `sim.tick`. */
-  log?: ClientLog;
-}
-
-/** A line of the room's pino log, or a client's warning. */
-export interface LogLine {
-  readonly level: string;
-  readonly msg: string;
-  readonly [detail: string]: unknown;
-}
+import { type SimulatedStore, Store } from './store.ts';
+import { asClientSees, type VirtualJoin, virtualDialer } from './virtual-dialer.ts';
+import { VirtualMatchmaker } from './virtual-matchmaker.ts';
 
 type Room = Pick<ReplicatedRoom, 'game'>;
+type Rooms = Readonly<Record<string, Room>>;
+type Classes<Named extends Rooms> = { readonly [Name in keyof Named]: new () => Named[Name] };
 type ClientOf<R extends Room> = ClientRoom<R['game']>;
+type AnyClient = Pick<ClientRoom, 'roomId' | 'sessionId'>;
+type SimulationOf<Named extends Rooms> = Simulation<Named[keyof Named], Named>;
+type Options = Record<string, unknown>;
+
+interface Guest extends VirtualJoin {
+  readonly game: Game | null;
+}
 
 const MOST_DIFFERENCES = 20;
-const SLOTS_VERIFIED_A_TICK = 200;
+const LONGEST_TICK_MS = 16_000;
+/** What `tick` lets pass while no room runs. */
+const IDLE_TICK_MS = 50;
 
-/** A game's real room and real clients, on virtual time and a seeded network. */
-export class Simulation<R extends Room> {
-  readonly room: R;
+/** A game's real rooms and real clients, on virtual time and a seeded network. Each room has a process of its own. */
+export class Simulation<R extends Room, Named extends Rooms = Record<string, R>> {
+  /** By name. Where a name has several worlds, it is the room of the first. */
+  readonly rooms: Named;
+  readonly store: SimulatedStore;
   /** Seeded, and apart from the network's own numbers. */
   readonly random: () => number;
   readonly logs: LogLine[] = [];
-  /** How many milliseconds the room takes each tick to have cost, for trying an overloaded room. */
+  /** How many milliseconds a room takes each tick to have cost, for trying an overloaded room. */
   tickCost = 0;
-  readonly #colyseus: ReplicatedRoom;
-  readonly #binding: Binding;
   readonly #scheduler: Scheduler;
-  readonly #time: VirtualTime;
-  readonly #process: VirtualProcess;
+  readonly #matchmaker: VirtualMatchmaker;
+  readonly #firstName: string;
   readonly #seed: number;
-  readonly #clients = new Map<ClientOf<R>, { link: Link; join: SimulatedJoin }>();
-  readonly #links = new WeakMap<Client, Link>();
+  readonly #guests = new Map<ClientRoom, Guest>();
   #joins = 0;
-  #ticks = 0;
   #closed = false;
 
   /** @internal */
-  constructor(
-    RoomClass: new () => R,
-    { seed = 1, firstTick, firstGeneration, patience = 1000, quiet }: SimulateOptions,
-  ) {
-    this.random = seededRandom(seed);
-    this.#scheduler = new Scheduler(patience);
-    this.#time = this.#scheduler.time;
-    this.#process = new VirtualProcess(this.#time);
+  constructor(classes: Readonly<Record<string, RoomClass>>, settings: SimulateOptions) {
+    const { seed = 1, patience = 1000, options = {}, store = new Store() } = settings;
+    if (!(store instanceof Store)) throw new TypeError('`store` must be the store of another simulation');
+    const scheduler = new Scheduler(patience, () => store.isAwaited);
+    store.serve(scheduler.time, seed);
+    const shared = { seed, scheduler, store, presence: new LocalPresence(), logs: this.logs };
+    this.#matchmaker = new VirtualMatchmaker(
+      { ...settings, ...shared, tickCost: () => this.tickCost },
+      classes,
+      options,
+    );
+    this.#scheduler = scheduler;
     this.#seed = seed;
-    const write = (line: string): void => {
-      const logged: LogLine = JSON.parse(line);
-      this.logs.push(logged);
-      if (logged.level === 'error' && !quiet) console.error(logged.msg, (logged.err as Error | undefined)?.stack ?? '');
-    };
-    const environment: Environment = {
-      firstTick,
-      firstGeneration,
-      now: this.#time.now,
-      after: this.#process.after,
-      load: new Load(() => this.#process.busyMs),
-      measure: (tick) => {
-        tick();
-        this.#process.charge(this.tickCost);
-        return this.tickCost;
-      },
-      logFor: (bindings) =>
-        pino({ base: bindings, timestamp: false, formatters: { level: (level) => ({ level }) } }, { write }),
-      logClock: this.#time,
-      openDatagrams: (client, receive) => this.#links.get(client)?.openServerEnd(receive),
-    };
-    this.room = withEnvironment(environment, () => new RoomClass());
-    const binding = bindingOf(this.room);
-    if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
-    this.#colyseus = typed(this.room);
-    this.#binding = binding;
-    binding.loop.onTicked.add(() => this.#ticked());
-    Object.assign(this.#colyseus.clock, { now: this.#time.now });
+    this.#firstName = Object.keys(classes)[0];
+    this.store = store;
+    this.random = seededRandom(seed);
+    const getters = Object.keys(classes).map((name) => [name, { enumerable: true, get: () => this.#named(name) }]);
+    this.rooms = Object.defineProperties({} as Named, Object.fromEntries(getters));
+  }
+
+  /** The only room, or that of the first name. After a restart it is the new one. */
+  get room(): R {
+    return typed(this.#named(this.#firstName));
   }
 
   /** Virtual milliseconds since the start. */
   get now(): number {
-    return this.#time.now();
+    return this.#scheduler.time.now();
   }
 
   /** Connects a client, and lets time pass until it has joined. It is what `join()` returns. */
-  join(join: SimulatedJoin = {}): Promise<ClientOf<R>> {
-    const { options: _, token, catalog, datagrams, log, ...network } = join;
+  join(join?: SimulatedJoin): Promise<ClientOf<R>>;
+  join<Name extends keyof Named & string>(name: Name, join?: SimulatedJoin): Promise<ClientOf<Named[Name]>>;
+  async join(...args: [(string | SimulatedJoin)?, SimulatedJoin?]): Promise<unknown> {
+    const [name, join = {}] = typeof args[0] === 'string' ? [args[0], args[1]] : [this.#firstName, args[0]];
+    const { options, token, catalog, datagrams = true, log, ...network } = join;
     const { proxied = false, udpBlocked = false, recording = false, ...conditions } = network;
-    const link = new Link(this.#time, seededRandom(this.#seed + 0x10001 * ++this.#joins), this.#process.run);
+    const [scheduler, matchmaker, number] = [this.#scheduler, this.#matchmaker, ++this.#joins];
+    const link = new Link(scheduler.time, seededRandom(this.#seed + 0x10001 * number));
     link.set(conditions);
-    return this.#open(Object.assign(link, { proxied, udpBlocked, recording }), join);
+    matchmaker.classOf(name);
+    const found = matchmaker.findOrCreate(name, { ...options }).catch((error) => Promise.reject(asClientSees(error)));
+    const entered = found.then((hosted) => {
+      const game = catalog === undefined ? hosted.room.game : catalog;
+      return this.#enter({
+        ...{ scheduler, matchmaker, hosted, game, token, datagrams },
+        link: Object.assign(link, { proxied, udpBlocked, recording }),
+        sessionId: `session${number}`,
+        options: game ? { ...options, [PROTOCOL_NAME]: game.hash } : { ...options },
+        log: log ?? {
+          warn: (msg) => this.logs.push({ level: 'warn', msg }),
+          error: (error) => scheduler.errors.push(error),
+        },
+      });
+    });
+    return this.until(entered);
+  }
+
+  /** The room that a join with these options would find. It is made if there is none. */
+  async open<Name extends keyof Named & string>(name: Name, options: Options = {}): Promise<Named[Name]> {
+    return typed((await this.#scheduler.finish(this.#matchmaker.findOrCreate(name, options))).room);
+  }
+
+  /** Makes another room, as a matchmaker would that knew of none. Later joins for its world find this one. */
+  async create<Name extends keyof Named & string>(name: Name, options: Options = {}): Promise<Named[Name]> {
+    return typed((await this.#scheduler.finish(this.#matchmaker.create(name, options))).room);
   }
 
   /** Reloads a client's page: its old `room` is gone, and a new one resumes the session. */
-  reload(client: ClientOf<R>): Promise<ClientOf<R>> {
-    const { link, join } = this.#entryOf(client);
-    client.session.stopResuming();
-    link.socket?.cut(1001);
-    return this.#open(link, join, client.reconnectionToken);
+  reload<Client extends AnyClient>(client: Client): Promise<Client> {
+    const guest = this.#guestOf(client);
+    const { session, reconnectionToken } = typed<ClientRoom>(client);
+    session.stopResuming();
+    guest.link.socket?.cut(1001);
+    return typed(this.until(this.#enter(guest, reconnectionToken)));
   }
 
-  link(client: ClientOf<R>): SimulatedLink {
-    return this.#entryOf(client).link;
+  link(client: AnyClient): SimulatedLink {
+    return this.#guestOf(client).link;
   }
 
-  playerOf(client: ClientOf<R>): PlayerOf<R['game']> {
-    return typed(this.#colyseus.playerOf(client));
+  /** The room that this client is in, or was in last. */
+  roomOf(client: AnyClient): R {
+    this.#guestOf(client);
+    return typed(this.#matchmaker.byId(client.roomId)?.room);
   }
 
-  /** Blocks the server's process for this long, from now. Its ticks and what clients send wait, and clients go on. */
-  stall(ms: number): void {
-    this.#process.block(ms);
+  playerOf<G extends Game>(client: ClientRoom<G>): PlayerOf<G> {
+    return typed(typed<ReplicatedRoom>(this.roomOf(client)).playerOf(client));
   }
 
-  /** Runs this many of the room's ticks, and all that happens between them. */
+  /** Blocks a room's process, or every one, for this long. Its ticks and what clients send wait, and clients go on. */
+  stall(ms: number, room?: Room): void {
+    for (const { process } of this.#hosting(room)) process.block(ms);
+  }
+
+  /** Stops a room's process, or every one, as SIGSTOP does. Returns the function that lets it go on. */
+  pause(room?: Room): () => void {
+    const resumes = this.#hosting(room).map(({ process }) => process.pause());
+    return () => {
+      for (const resume of resumes) resume();
+    };
+  }
+
+  /** Kills a room's process, or every one, at this instant. */
+  crash(room?: Room, { keepsLease = false, downFor = 0 }: CrashOptions = {}): void {
+    this.#matchmaker.downUntil = Math.max(this.#matchmaker.downUntil, this.now + downFor);
+    for (const hosted of this.#hosting(room)) hosted.crash(keepsLease);
+  }
+
+  /** Stops a room's process, or every one, as SIGTERM does, and opens its world again. Also for one that has ended. */
+  restart(room?: Room): Promise<void> {
+    return this.#replace(room ? this.#hosting(room) : [...this.#matchmaker.rooms]);
+  }
+
+  /** Restarts the rooms of these names on other classes. Returns this simulation, with their types. */
+  deploy<Next extends Room>(RoomClass: new () => Next): Promise<Simulation<Next>>;
+  deploy<Next extends Rooms>(classes: Classes<Next>): Promise<SimulationOf<Omit<Named, keyof Next> & Next>>;
+  async deploy(given: RoomClass | Record<string, RoomClass>): Promise<unknown> {
+    const matchmaker = this.#matchmaker;
+    const classes = typeof given === 'function' ? { [this.#firstName]: given } : given;
+    for (const name of Object.keys(classes)) matchmaker.classOf(name);
+    for (const [name, RoomClass] of Object.entries(classes)) matchmaker.classes.set(name, RoomClass);
+    await this.#replace(matchmaker.rooms.filter(({ room }) => Object.hasOwn(classes, room.roomName)));
+    return this;
+  }
+
+  /** Runs this many ticks of each room that is not paused, and all that happens between them. */
   async tick(count = 1): Promise<void> {
-    const last = this.#ticks + count;
-    await this.#scheduler.run(() => this.#ticks >= last, this.now + count * 16_000);
+    const ticking = this.#matchmaker.running.filter(({ process }) => !process.isPaused);
+    if (ticking.length === 0) return this.advance(count * IDLE_TICK_MS);
+    const lasts = ticking.map(({ ticks }) => ticks + count);
+    const start = this.now;
+    const isDone = ({ ticks, hasEnded, binding }: HostedRoom, index: number): boolean =>
+      ticks >= lasts[index] ||
+      (hasEnded && this.now >= start + (count * 1000) / binding.engine.compiled.settings.tickRate);
+    await this.#scheduler.run(() => ticking.every(isDone), start + count * LONGEST_TICK_MS);
   }
 
   /** Lets this much time pass. */
-  async advance(ms: number): Promise<void> {
-    const end = this.now + ms;
-    await this.#scheduler.run(() => false, end);
-    this.#time.runUntil(end);
+  advance(ms: number): Promise<void> {
+    return this.#scheduler.advance(ms);
   }
 
   /** Lets time pass until a promise settles or a condition holds. Throws if that takes longer than `withinMs`. */
@@ -183,13 +204,14 @@ export class Simulation<R extends Room> {
   /** Holds the game's `onTick` and clock still until every replica is exact, and throws if one never is. */
   async settle(withinMs = 30_000): Promise<void> {
     const end = this.now + withinMs;
-    const { settleTicks } = this.#binding.engine.compiled;
-    this.#binding.loop.paused = true;
+    const { rooms } = this.#matchmaker;
     try {
-      do await this.tick(settleTicks + 1);
-      while (this.now < end && this.#differences(true).length > 0);
+      do {
+        for (const { binding } of rooms) binding.loop.paused = true;
+        await this.tick(Math.max(0, ...rooms.map(({ binding }) => binding.engine.compiled.settleTicks)) + 1);
+      } while (this.now < end && this.#differences(true).length > 0);
     } finally {
-      this.#binding.loop.paused = false;
+      for (const { binding } of rooms) binding.loop.paused = false;
     }
     this.#assertNone(this.#differences(true));
   }
@@ -201,77 +223,56 @@ export class Simulation<R extends Room> {
 
   async close(): Promise<void> {
     if (this.#closed) return;
-    for (const client of this.#clients.keys()) client.session.stopResuming();
+    for (const client of this.#guests.keys()) client.session.stopResuming();
+    this.#matchmaker.downUntil = Infinity;
     try {
-      // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
-      do await this.advance(0);
-      while (this.#kickThoseDropped());
-      await this.until(this.#scheduler.waitFor(this.#colyseus.disconnect()));
-      for (const [client, { link }] of this.#clients) {
+      await this.advance(0);
+      for (const hosted of this.#matchmaker.running) await hosted.close();
+      for (const [client, { link }] of this.#guests) {
         link.socket?.cut(4000);
         client.session.leave();
       }
     } finally {
       this.#closed = true;
-      this.#time.clear();
+      this.#scheduler.time.clear();
     }
   }
 
-  async #open(link: Link, join: SimulatedJoin, reconnectionToken?: string): Promise<ClientOf<R>> {
-    const game = join.catalog === undefined ? this.room.game : join.catalog;
-    const dialer = virtualDialer({
-      room: this.#colyseus,
-      link,
-      sessionId: `session${this.#joins}`,
-      options: game ? { ...join.options, [PROTOCOL_NAME]: game.hash } : { ...join.options },
-      token: join.token,
-      datagrams: join.datagrams ?? true,
-      log: join.log ?? {
-        warn: (msg) => this.logs.push({ level: 'warn', msg }),
-        error: (error) => this.#scheduler.errors.push(error),
-      },
-      connected: (socket) => this.#links.set(socket.client, link),
-      waitFor: (hook) => this.#scheduler.waitFor(hook),
-      awaiting: (promise) => void this.#scheduler.serve(promise, () => this.#handlerIsRunning()),
-    });
-    const client = await this.until(openRoom(game, dialer, reconnectionToken));
-    this.#clients.set(client, { link, join });
+  async #enter(guest: Guest, reconnectionToken?: string): Promise<ClientRoom> {
+    const client = await openRoom(guest.game, virtualDialer(guest), reconnectionToken);
+    this.#guests.set(client, guest);
     return client;
   }
 
-  /** Returns whether there were any. */
-  #kickThoseDropped(): boolean {
-    const dropped = [...this.#binding.seats].filter(({ session, kicked }) => session.state === 'dropped' && !kicked);
-    for (const { session } of dropped) this.#colyseus.kickClient(session.sessionId);
-    return dropped.length > 0;
+  async #replace(rooms: readonly HostedRoom[]): Promise<void> {
+    const matchmaker = this.#matchmaker;
+    for (const hosted of rooms) if (!hosted.hasEnded) await hosted.shutDown(0);
+    matchmaker.downUntil = 0;
+    await this.#scheduler.finish(matchmaker.reopen(rooms));
   }
 
-  #handlerIsRunning(): boolean {
-    const { gate } = this.#binding.engine;
-    return gate.hasCallsInFlight;
+  #named(name: string): ReplicatedRoom {
+    const hosted = this.#matchmaker.firstNamed(name);
+    if (hosted) return hosted.room;
+    throw new ReferenceError(`No room named "${name}" has been made yet: join it, or await sim.open("${name}")`);
   }
 
-  /** Checks the engine's invariants: on every tick in a small world, and in a large one as often as stays cheap. */
-  #ticked(): void {
-    const { engine } = this.#binding;
-    const { store } = engine.model;
-    if (++this.#ticks % Math.ceil((store.slotCount / SLOTS_VERIFIED_A_TICK) ** 1.5) !== 0) return;
-    try {
-      engine.verify();
-    } catch (error) {
-      this.#scheduler.errors.push(error);
-    }
+  /** With no room, all that are running. */
+  #hosting(room: Room | undefined): HostedRoom[] {
+    if (!room) return this.#matchmaker.running;
+    const hosted = this.#matchmaker.rooms.find((each) => each.room === room);
+    if (hosted) return [hosted];
+    throw new TypeError('That room is not part of this simulation');
   }
 
   #differences(exactly: boolean): string[] {
-    const { engine, seats } = this.#binding;
-    return [...this.#clients.keys()].flatMap((client) => {
-      const session = seats.get(client.sessionId)?.session;
-      const { replica } = client.parts;
+    return [...this.#guests.keys()].flatMap((client) => {
       if (client.status === 'closed') return [];
+      const { engine, seats } = (this.#matchmaker.byId(client.roomId) as HostedRoom).binding;
+      const session = seats.get(client.sessionId)?.session;
       const found =
         session && client.status === 'connected'
-          ? differencesOf(engine, session, replica, exactly)
+          ? differencesOf(engine, session, client.parts.replica, exactly)
           : ['is not connected'];
       return found.map((difference) => `${client.sessionId} ${difference}`);
     });
@@ -280,37 +281,35 @@ export class Simulation<R extends Room> {
   #assertNone(differences: readonly string[]): void {
     if (differences.length === 0) return;
     const shown = differences.slice(0, MOST_DIFFERENCES).join('\n  ');
+    const tick = this.#matchmaker.rooms.at(-1)?.room.world.tick;
     throw new AssertionError({
-      message: `${differences.length} differences on tick ${this.#binding.engine.world.tick} (seed ${this.#seed}):\n  ${shown}`,
+      message: `${differences.length} differences on tick ${tick} (seed ${this.#seed}):\n  ${shown}`,
     });
   }
 
-  #entryOf(client: ClientOf<R>): { link: Link; join: SimulatedJoin } {
-    const entry = this.#clients.get(client);
-    if (entry) return entry;
+  #guestOf(client: AnyClient): Guest {
+    const guest = this.#guests.get(typed(client));
+    if (guest) return guest;
     throw new TypeError('That client is not part of this simulation');
   }
 }
 
 /** Starts a room as Colyseus's matchmaker would, with no server around it. */
-export async function simulate<R extends Room>(
-  RoomClass: new () => R,
+export function simulate<R extends Room>(RoomClass: new () => R, options?: SimulateOptions): Promise<Simulation<R>>;
+/** Rooms by name, on one store. Each is made when a client joins it, or with `open`. */
+export function simulate<Named extends Rooms>(
+  classes: Classes<Named>,
+  options?: SimulateOptions,
+): Promise<SimulationOf<Named>>;
+export async function simulate(
+  given: RoomClass | Record<string, RoomClass>,
   options: SimulateOptions = {},
-): Promise<Simulation<R>> {
+): Promise<unknown> {
   // A room updates its listing through the process's driver.
   if (!matchMaker.driver) await matchMaker.setup(new LocalPresence(), new LocalDriver());
-  const simulation = new Simulation(RoomClass, options);
-  const room = simulation.room as unknown as ReplicatedRoom;
-  const internals = internalsOf(room);
-  room.roomId = 'simulated';
-  internals.__init();
-  room.roomName = RoomClass.name || 'room';
-  room.presence = new LocalPresence();
-  internals._listing = { roomId: room.roomId, name: room.roomName, clients: 0 };
-  // The room lasts until `close`, whoever comes and goes.
-  room.autoDispose = false;
-  await room.onCreate?.(options.options ?? {});
-  room.autoDispose = false;
-  internals._internalState = RoomInternalState.CREATED;
+  if (typeof given !== 'function') return new Simulation(given, options);
+  const name = given.name || 'room';
+  const simulation = new Simulation({ [name]: given }, options);
+  await simulation.open(name);
   return simulation;
 }

@@ -1,4 +1,4 @@
-import { type AuthContext, connectClientToRoom, createAuthContext, type Room } from '@colyseus/core';
+import { type AuthContext, connectClientToRoom, createAuthContext, ErrorCode, type Room } from '@colyseus/core';
 import {
   type ClientLog,
   type Dialer,
@@ -10,84 +10,92 @@ import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
+import type { HostedRoom } from './hosted-room.ts';
 import type { Link } from './link.ts';
-import { VirtualSocket } from './virtual-socket.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { VirtualMatchmaker } from './virtual-matchmaker.ts';
+import { Unreachable } from './virtual-process.ts';
 
 export interface VirtualJoin {
-  readonly room: Room;
+  readonly matchmaker: VirtualMatchmaker;
+  readonly scheduler: Scheduler;
+  readonly hosted: HostedRoom;
   readonly link: Link;
   readonly sessionId: string;
   readonly options: object;
   readonly token: string | undefined;
   readonly datagrams: boolean;
   readonly log: ClientLog;
-  connected(socket: VirtualSocket): void;
-  waitFor<Value>(hook: Promise<Value>): Promise<Value>;
-  awaiting(promise: Promise<unknown>): void;
 }
 
 /** What Colyseus's matchmaker does before a socket opens. Returns the id of the session. */
-async function reserve(
-  { room, sessionId, options, token }: VirtualJoin,
-  context: AuthContext,
-  resumeToken?: string,
-): Promise<string> {
-  if (resumeToken)
-    return (
-      room.checkReconnectionToken(resumeToken) ??
-      Promise.reject(new JoinError(524, 'reconnection token invalid or expired'))
-    );
+async function reserve(room: Room, { sessionId, options, token }: VirtualJoin, context: AuthContext): Promise<string> {
   const auth = await (room.constructor as typeof Room).onAuth(token as string, options, context);
-  if (!auth) throw new JoinError(525, 'onAuth failed');
+  if (!auth) throw new JoinError(ErrorCode.AUTH_FAILED, 'onAuth failed');
   const seated =
     !room.locked && (await internalsOf(room)._reserveSeat(sessionId, options, auth === true ? undefined : auth));
-  if (!seated) throw new JoinError(522, 'the room is locked or full');
+  if (!seated) throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, 'the room is locked or full');
   return sessionId;
 }
 
-async function dial(join: VirtualJoin, events: SocketEvents, reconnectionToken?: string): Promise<Socket> {
-  const { room, link } = join;
-  if (link.time.now() < link.offlineUntil) throw new Error('the network is down');
-  const resumeToken = reconnectionToken?.split(':')[1];
-  const context = createAuthContext({ headers: {}, token: join.token, remoteAddress: '127.0.0.1' });
-  try {
-    const socket = new VirtualSocket(
-      link,
-      await join.waitFor(reserve(join, context, resumeToken)),
-      room.roomName,
-      room.roomId,
-    );
-    link.attach(socket);
-    join.connected(socket);
-    const { sdkRoom } = socket;
-    const opened = new Promise<Socket>((resolve, reject) => {
-      const signals = sdkRoom as unknown as { onJoin: { once(run: () => void): void } };
-      signals.onJoin.once(() => {
-        const joined = socketOf(sdkRoom, events);
-        // The SDK sets the token just after this signal.
-        queueMicrotask(() => resolve({ ...joined, reconnectionToken: sdkRoom.reconnectionToken }));
-      });
-      sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
-      const asked = { reconnectionToken: resumeToken ?? PROTOCOL_NAME };
-      // A closed socket carries no error, and its client does not wait for the room's hook to end.
-      join.waitFor(connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
-    });
-    return await opened;
-  } catch (error) {
-    const { code = 526, message } = error as JoinError;
-    throw resumeToken === undefined || isRefusal(code, true) ? new JoinError(code, message) : new Error(message);
+async function findHeld(room: Room, token: string): Promise<string> {
+  const sessionId = room.checkReconnectionToken(token);
+  if (sessionId) return sessionId;
+  throw new JoinError(ErrorCode.MATCHMAKE_EXPIRED, 'reconnection token invalid or expired');
+}
+
+async function connect(join: VirtualJoin, events: SocketEvents, reconnectionToken?: string): Promise<Socket> {
+  const { link, matchmaker, scheduler } = join;
+  const [roomId, resumeToken] = reconnectionToken?.split(':') ?? [];
+  const hosted = reconnectionToken ? matchmaker.byId(roomId) : join.hosted;
+  if (!hosted || (reconnectionToken && hosted.hasEnded)) {
+    if (link.time.now() < matchmaker.downUntil) throw new Unreachable('the server is down');
+    throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, `room "${roomId}" has been disposed.`);
   }
+  const { room, process } = hosted;
+  const ask = <Value>(work: () => Promise<Value>): Promise<Value> =>
+    process.ask(() => scheduler.waitFor(process.ask(work)));
+  const context = createAuthContext({ headers: {}, token: join.token, remoteAddress: '127.0.0.1' });
+  const sessionId = await ask(() => (resumeToken ? findHeld(room, resumeToken) : reserve(room, join, context)));
+  const socket = hosted.openSocket(link, sessionId);
+  const { sdkRoom } = socket;
+  return new Promise<Socket>((resolve, reject) => {
+    const signals = sdkRoom as unknown as { onJoin: { once(run: () => void): void } };
+    signals.onJoin.once(() => {
+      const joined = socketOf(sdkRoom, events);
+      // The SDK sets the token just after this signal.
+      queueMicrotask(() => resolve({ ...joined, reconnectionToken: sdkRoom.reconnectionToken }));
+    });
+    sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
+    const asked = { reconnectionToken: resumeToken ?? PROTOCOL_NAME };
+    // A closed socket carries no error, and its client does not wait for the room's hook to end.
+    ask(() => connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
+  });
+}
+
+/** What a client makes of an error on its way in. */
+export function asClientSees(error: unknown, resuming = false): Error {
+  const { code = ErrorCode.APPLICATION_ERROR, message } = error as JoinError;
+  const isAnswer = !(error instanceof Unreachable) && (!resuming || isRefusal(code, true));
+  return isAnswer ? new JoinError(code, message) : new Error(message);
 }
 
 export function virtualDialer(join: VirtualJoin): Dialer {
-  const { link, log, awaiting } = join;
+  const { link, log, scheduler, matchmaker } = join;
+  const handlerIsRunning = (): boolean =>
+    matchmaker.running.some(({ binding }) => binding.engine.gate.hasCallsInFlight);
   registerRelay();
   return {
     log,
-    awaiting,
+    awaiting: (promise) => void scheduler.serve(promise, handlerIsRunning),
     now: link.time.now,
     after: link.time.after,
-    dial: (events, reconnectionToken) => dial(join, events, reconnectionToken),
+    async dial(events, reconnectionToken) {
+      if (link.time.now() < link.offlineUntil) throw new Error('the network is down');
+      return connect(join, events, reconnectionToken).catch((error) =>
+        Promise.reject(asClientSees(error, reconnectionToken !== undefined)),
+      );
+    },
     openChannel: join.datagrams ? (events) => link.openClientEnd(events) : undefined,
   };
 }

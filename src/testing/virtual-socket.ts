@@ -3,6 +3,7 @@ import { Room as SdkRoom } from '@colyseus/sdk';
 import { WebSocketClient } from '@colyseus/ws-transport';
 import type { WebSocket } from 'ws';
 import type { Network } from '../../client-sdk/connection/conditions.ts';
+import type { VirtualProcess } from './virtual-process.ts';
 import type { VirtualTime } from './virtual-time.ts';
 
 /** What a socket needs of the simulated link that it runs over. */
@@ -11,8 +12,6 @@ export interface Carrier {
   readonly network: Network;
   readonly bufferedBytes: number;
   readonly proxied: boolean;
-  /** Runs it once the server's process is free. */
-  onServer(task: () => void): void;
   carryDown(size: number, deliver: () => void): void;
   record(direction: 'sent' | 'received', channel: 'websocket', bytes: Uint8Array): void;
 }
@@ -60,10 +59,12 @@ export class VirtualSocket {
   readonly client: WebSocketClient;
   readonly sdkRoom: SdkRoom;
   private readonly serverEnd = new ServerEnd(this);
+  private readonly process: VirtualProcess;
   private clientOpen = true;
 
-  constructor(link: Carrier, sessionId: string, roomName: string, roomId: string) {
+  constructor(link: Carrier, process: VirtualProcess, sessionId: string, roomName: string, roomId: string) {
     this.link = link;
+    this.process = process;
     this.client = new WebSocketClient(sessionId, this.serverEnd as unknown as WebSocket);
     const isOpen = (): boolean => this.clientOpen;
     const connection = {
@@ -84,7 +85,7 @@ export class VirtualSocket {
     const copy = Buffer.from(bytes);
     this.link.record('sent', 'websocket', copy);
     this.link.network.up.carry(copy.length, () =>
-      this.link.onServer(() => this.serverEnd.readyState === OPEN && this.serverEnd.emit('message', copy)),
+      this.process.run(() => this.serverEnd.readyState === OPEN && this.serverEnd.emit('message', copy)),
     );
   }
 
@@ -117,6 +118,6 @@ export class VirtualSocket {
     if (this.serverEnd.readyState === CLOSED) return;
     this.serverEnd.readyState = CLOSED;
     // A real socket reports its close from the event loop, never from inside the call that closed it.
-    this.link.time.after(0, () => this.serverEnd.emit('close', code));
+    this.process.after(0, () => this.serverEnd.emit('close', code));
   }
 }
