@@ -2,8 +2,8 @@ import { type Codec, isCodec } from '../codec/codec.ts';
 import { typed } from '../codec/typed.ts';
 import { ProjectionBuilder } from './builder.ts';
 import type { CheckedEntries } from './catalog-mistakes.ts';
-import { demand } from './check-shape.ts';
-import { type CatalogDescription, hashOf, PROTOCOL_VERSION } from './description.ts';
+import { demand, demandKnownOptions, formerNamesOf } from './check-shape.ts';
+import { type CatalogDescription, HIGHEST_VERSION, hashOf, PROTOCOL_VERSION } from './description.ts';
 import { demandMessageCodec, type Message, type Payload } from './messages.ts';
 import { type Declaration, type GameModel, modelGame, type Overrides } from './model.ts';
 import type { Archetype } from './shapes.ts';
@@ -17,11 +17,18 @@ export interface Game {
   /** The description as the JSON that is hashed and sent. */
   readonly text: string;
   readonly hash: string;
+  /** The number that the game gave it, or 0. */
+  readonly version: number;
   /** @internal */
   readonly model: GameModel;
   /** Never set: these carry types. */
   readonly '~entries': unknown;
   readonly '~projections': unknown;
+}
+
+export interface CatalogOptions {
+  /** A whole number that the game raises with its releases, for a room's `lowestVersion`. 0 by default. */
+  readonly version?: number;
 }
 
 type Recoding<Declared> = { readonly [Key in keyof Declared]?: Codec };
@@ -55,26 +62,37 @@ function checkReferences({ archetypes, messages }: GameModel): void {
   }
 }
 
+function formerShapeNames({ declarations }: GameModel): CatalogDescription['formerNames'] {
+  const renamed = [...declarations].flatMap((each) =>
+    'delivery' in each && each.delivery && formerNamesOf(each).length > 0 ? [[each.name, formerNamesOf(each)]] : [],
+  );
+  return renamed.length > 0 ? Object.fromEntries(renamed) : undefined;
+}
+
 export class Catalog<Entries = unknown, Projections = never> implements Game {
   declare readonly '~entries': Entries;
   declare readonly '~projections': Projections;
   readonly description: CatalogDescription;
   readonly text: string;
   readonly hash: string;
+  readonly version: number;
   /** @internal */
   readonly model: GameModel;
   readonly #entries: Readonly<Record<string, Declaration>>;
   readonly #overrides: Overrides;
 
   /** @internal */
-  constructor(entries: Readonly<Record<string, Declaration>>, overrides: Overrides) {
+  constructor(entries: Readonly<Record<string, Declaration>>, overrides: Overrides, version: number) {
+    this.version = version;
     this.#entries = entries;
     this.#overrides = overrides;
     this.model = modelGame(entries, overrides);
     this.text = JSON.stringify({
       protocol: PROTOCOL_VERSION,
+      version: version || undefined,
       archetypes: this.model.archetypes.flatMap((archetype) => archetype.description ?? []),
       messages: this.model.messages.map((message) => message.description),
+      formerNames: formerShapeNames(this.model),
     });
     this.description = JSON.parse(this.text);
     checkReferences(this.model);
@@ -91,7 +109,7 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
     const built = build(new ProjectionBuilder());
     demand(built instanceof ProjectionBuilder, 'badOption', archetype.name, 'return the builder from the function');
     const projections = new Map(this.#overrides.projections).set(archetype, built.projections);
-    return new Catalog(this.#entries, { ...this.#overrides, projections });
+    return new Catalog(this.#entries, { ...this.#overrides, projections }, this.version);
   }
 
   /** A catalog in which these fields of a message, and of its reply, travel in other codecs. */
@@ -106,10 +124,8 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
     checkRecoding(message, message.reply, reply);
     const earlier = this.#overrides.codecs.get(message);
     const merged = { fields: { ...earlier?.fields, ...fields }, reply: { ...earlier?.reply, ...reply } };
-    return new Catalog(this.#entries, {
-      ...this.#overrides,
-      codecs: new Map(this.#overrides.codecs).set(message, typed(merged)),
-    });
+    const codecs = new Map(this.#overrides.codecs).set(message, typed(merged));
+    return new Catalog(this.#entries, { ...this.#overrides, codecs }, this.version);
   }
 }
 
@@ -125,6 +141,11 @@ export function demandInCatalog(game: Game, declaration: Declaration): void {
 /** Gathers a game's shapes and messages. Both ends import the result. */
 export function catalog<const Entries extends Readonly<Record<string, Declaration>>>(
   entries: CheckedEntries<Entries>,
+  options: CatalogOptions = {},
 ): Catalog<Entries> {
-  return new Catalog({ ...(entries as Entries) }, { projections: new Map(), codecs: new Map() });
+  const { version = 0 } = options;
+  demandKnownOptions(options, ['version'], 'catalog');
+  const isWhole = Number.isInteger(version) && version >= 0 && version <= HIGHEST_VERSION;
+  demand(isWhole, 'badOption', 'catalog', `version is a whole number from 0 to ${HIGHEST_VERSION}`);
+  return new Catalog({ ...(entries as Entries) }, { projections: new Map(), codecs: new Map() }, version);
 }

@@ -25,6 +25,7 @@ export interface FieldDescription {
   readonly group?: string;
   readonly teleport?: number;
   readonly motion?: MotionDescription;
+  readonly formerNames?: readonly string[];
 }
 
 export interface ArchetypeDescription {
@@ -33,6 +34,13 @@ export interface ArchetypeDescription {
   readonly shapes: readonly string[];
   readonly static: boolean;
   readonly fields: readonly FieldDescription[];
+}
+
+/** What a field of a message says for the sake of other catalogs. */
+export interface MemberOptions {
+  readonly formerNames?: readonly string[];
+  /** See message-defaults.ts. */
+  readonly default?: string;
 }
 
 export interface MessageDescription {
@@ -46,12 +54,19 @@ export interface MessageDescription {
   readonly timed: boolean;
   /** An input's steps a second. */
   readonly stepRate?: number;
+  /** By field, for those that have any. */
+  readonly fieldOptions?: Readonly<Record<string, MemberOptions>>;
+  readonly replyOptions?: Readonly<Record<string, MemberOptions>>;
 }
 
 export interface CatalogDescription {
   readonly protocol: number;
+  /** The game's own number for this catalog, unless that is 0. */
+  readonly version?: number;
   readonly archetypes: readonly ArchetypeDescription[];
   readonly messages: readonly MessageDescription[];
+  /** By shape, for those that have any. */
+  readonly formerNames?: Readonly<Record<string, readonly string[]>>;
 }
 
 /** Whether the server accepts the owner's writes to this field. */
@@ -60,6 +75,9 @@ export const isWritable = (field: FieldDescription, isStatic: boolean): boolean 
 
 /** Changes whenever the frame format does, so that an older client is refused rather than misled. */
 export const PROTOCOL_VERSION = 2;
+
+/** Room for a date and a time, such as 203012311530. */
+export const HIGHEST_VERSION = 10 ** 15 - 1;
 
 /** 64-bit FNV-1a. It tells builds apart; it is no defence against anyone. */
 export function hashOf(text: string): string {

@@ -90,8 +90,8 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
     this.definition = Object.freeze(definition);
   }
 
-  /** The value that a new entity starts with. */
-  default(initial: Assignable<Value>): Field<Value, Seen, Facts | 'entityOption'> {
+  /** The value that a new entity starts with, or that a message has when its sender's catalog lacks the field. */
+  default(initial: Assignable<Value>): Field<Value, Seen, Facts> {
     return this.with({ initial });
   }
 
@@ -161,8 +161,8 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
     return this.with({ notSaved: true });
   }
 
-  /** Takes over what was stored under these names. */
-  renamedFrom(...formerNames: [string, ...string[]]): Field<Value, Seen, Facts | 'entityOption'> {
+  /** Takes over what was stored under these names, and is what other catalogs know by them. */
+  renamedFrom(...formerNames: [string, ...string[]]): Field<Value, Seen, Facts> {
     return this.with({ formerNames: [...(this.definition.formerNames ?? []), ...formerNames] });
   }
 

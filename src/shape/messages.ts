@@ -2,7 +2,7 @@ import { type Codec, type CodecTrait, type Frozen, isCodec, someCodec } from '..
 import { typed } from '../codec/typed.ts';
 import { isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
-import { definitionOf, type Field } from './field.ts';
+import { definitionOf, type Field, type FieldDefinition } from './field.ts';
 import type { MessageRules } from './mistakes.ts';
 import { defaultCodecOf, isSchema, type Schema } from './schema.ts';
 import type { Delivery, FieldToken } from './shapes.ts';
@@ -76,6 +76,7 @@ export interface InputOptions<Declared = MessageFields, Tokens extends readonly 
 export interface Payload {
   readonly codecs: Readonly<Record<string, Codec>>;
   readonly schemas: readonly (readonly [name: string, schema: Schema])[];
+  readonly definitions: Readonly<Record<string, Pick<FieldDefinition, 'initial' | 'formerNames'>>>;
 }
 
 export interface Message<
@@ -101,26 +102,49 @@ export function demandMessageCodec(codec: Codec, where: string): void {
   demand(!someCodec(codec, isVelocity), 'unsendable', where, advice);
 }
 
-function payloadOf(name: string, fields: MessageFields = {}): Payload {
+function payloadOf(kind: Message['kind'], name: string, fields: MessageFields = {}): Payload {
+  const definitions: Record<string, Payload['definitions'][string]> = {};
   const codecs: Record<string, Codec> = {};
   const schemas: [string, Schema][] = [];
   for (const [key, declared] of Object.entries(fields)) {
     const where = `${name}.${key}`;
     demandName(key, where);
-    const definition = isSchema(declared)
+    const definition: FieldDefinition | undefined = isSchema(declared)
       ? { kind: 'stored', codec: defaultCodecOf(declared, where), schema: declared }
       : definitionOf(declared);
-    const { kind: _, codec, schema, ...rest } = definition ?? {};
+    const { kind: _, codec, schema, initial, formerNames, ...rest } = definition ?? {};
     const advice = 'a message field is a codec or a zod schema; for several values use codec.list';
     demand(isCodec(codec) && !('collection' in rest), 'unsendable', where, advice);
-    demand(Object.keys(rest).length === 0, 'projectionOnMessage', where, 'remove every option but check()');
+    demand(
+      Object.keys(rest).length === 0,
+      'projectionOnMessage',
+      where,
+      'remove every option but check(), default() and renamedFrom()',
+    );
+    const evolves = initial !== undefined || formerNames;
+    demand(
+      !evolves || kind !== 'input',
+      'projectionOnMessage',
+      where,
+      'an input is the same on both ends; keep only check()',
+    );
+    for (const former of formerNames ?? []) demandName(former, `${where}.renamedFrom`);
+    if (evolves) definitions[key] = { initial, formerNames };
     demandMessageCodec(codec, where);
     codecs[key] = codec;
     demand(!schema || isSchema(schema), 'badOption', where, 'check() takes a zod schema');
     if (schema) schemas.push([key, schema]);
   }
-  return { codecs, schemas };
+  return { codecs, schemas, definitions };
 }
+
+const predictedPayload = (tokens: readonly FieldToken[]): Payload => ({
+  codecs: Object.fromEntries(tokens.map(({ name, definition }) => [name, definition.codec as Codec])),
+  schemas: [],
+  definitions: Object.fromEntries(
+    tokens.flatMap(({ name, definition: { formerNames } }) => (formerNames ? [[name, { formerNames }]] : [])),
+  ),
+});
 
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
 
@@ -164,11 +188,10 @@ function declare<Declared>(kind: Message['kind'], name: string, given: object, k
       `"${token.name}" is not made of numbers`,
     );
   }
-  const payload = payloadOf(name, options.fields);
+  const payload = payloadOf(kind, name, options.fields);
   const namesEntity = owns === undefined || payload.codecs[owns]?.kind === 'entityRef';
   demand(namesEntity, 'badOption', `${name}.${owns}`, 'owns must name a codec.entityRef field of this message');
-  const predicted = options.predicts?.map((token) => [token.name, token.definition.codec]);
-  const reply = predicted ? { codecs: Object.fromEntries(predicted), schemas: [] } : payloadOf(name, options.reply);
+  const reply = options.predicts ? predictedPayload(options.predicts) : payloadOf(kind, name, options.reply);
   return typed(Object.freeze({ kind, name, options, payload, reply }));
 }
 

@@ -4,6 +4,7 @@ import { DeclarationError, ValueError } from '../codec/errors.ts';
 import { demand } from './check-shape.ts';
 import type { ArchetypeDescription, MessageDescription } from './description.ts';
 import { lineageOf, type Member, membersOf, shapesOf } from './members.ts';
+import { describeOptions } from './message-defaults.ts';
 import type { Message } from './messages.ts';
 import type { Projection } from './projection.ts';
 import {
@@ -155,6 +156,8 @@ function modelMessage(message: Message, archetypes: readonly ArchetypeModel[], o
     owns: options.owns,
     timed: (options.rewinds?.length ?? 0) > 0,
     stepRate: kind === 'input' ? options.rate : undefined,
+    fieldOptions: describeOptions(name, message.payload, replaced?.fields),
+    replyOptions: describeOptions(name, message.reply, replaced?.reply),
   };
   return { name, message, description };
 }

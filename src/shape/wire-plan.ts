@@ -141,6 +141,8 @@ function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, pro
   const followsVector = velocityFrom === undefined || (velocityCodec && sameKindOfValue(velocityCodec, codec));
   demand(followsVector, 'badInput', where, `velocityFrom must name a vector field with the axes of ${codec}`);
 
+  // A wire name of its own stays as it is when its field is renamed.
+  const namesake = !source || source.name === name ? members.get(name) : undefined;
   const description: FieldDescription = {
     name,
     shape: shape.name,
@@ -154,6 +156,7 @@ function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, pro
     group: projection.group,
     teleport,
     motion: kind === 'motion' ? { tolerance, maxAge, ignoreTickDilation } : undefined,
+    formerNames: namesake?.definition.formerNames?.map((former) => withPrefix(namesake.prefix, former)),
   };
   return { name, description, projection, codec, source, inputs, velocity, threshold };
 }

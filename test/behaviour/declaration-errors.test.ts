@@ -152,6 +152,7 @@ const MISTAKES = {
   ],
   projectionOnMessage: [
     ['Order.a', () => order(field(u8).owner())],
+    ['Order.a', () => order(field(u8).default(1).indexed())],
     ['Told.a', () => event('Told', { fields: { a: field(pos2).motion() } })],
   ],
   notAPosition: [

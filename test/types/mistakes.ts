@@ -70,7 +70,7 @@ rpc('R', { reply: { a: z.bigint() } });
 // @ts-expect-error projectionOnMessage
 event('E', { fields: { a: field(codec.u8).owner() } });
 // @ts-expect-error projectionOnMessage
-event('E', { fields: { a: field(codec.u8).default(1) } });
+event('E', { fields: { a: field(codec.u8).indexed() } });
 // @ts-expect-error badOption
 command('C', { fields: { a: codec.entityRef }, owns: 'b' });
 

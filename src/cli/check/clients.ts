@@ -1,0 +1,78 @@
+import { type CodecSpec, sameValue } from '../../codec/codec.ts';
+import { codecFromSpec } from '../../codec/index.ts';
+import { conflictsOf } from '../../shape/conflicts.ts';
+import type { CatalogDescription } from '../../shape/description.ts';
+import { archetypesOf, membersOfStruct, type Named, pairUp } from '../../shape/pairing.ts';
+import type { Findings } from './findings.ts';
+import { likelyRenames } from './renames.ts';
+
+interface Coded extends Named {
+  readonly codec: CodecSpec;
+}
+
+function enumNamesIn(spec: CodecSpec): unknown[] {
+  const { kind, is } = codecFromSpec(spec, 1);
+  return kind === 'enum' ? [...(is.choices ?? [])] : (is.parts ?? []).flatMap((part) => enumNamesIn(part.spec));
+}
+
+/** `reads`: clients are sent these. `sends`: they send them. */
+function aboutFields(owner: string, before: Coded[], now: Coded[], reads: boolean, sends: boolean): string[] {
+  const warnings = likelyRenames(before, now, (a, b) => sameValue(a.codec, b.codec)).map(
+    ([gone, added]) =>
+      `${owner}.${gone.name} is gone and ${owner}.${added.name} is new. If it is the same field, add .renamedFrom('${gone.name}'), or old clients will not find it`,
+  );
+  for (const [old, field] of pairUp(before, now)) {
+    const [oldNames, names] = [enumNamesIn(old.codec), enumNamesIn(field.codec)];
+    const added = names.filter((name) => !oldNames.includes(name)).join(', ');
+    const removed = oldNames.filter((name) => !names.includes(name)).join(', ');
+    if (reads && added) warnings.push(`${owner}.${field.name} has names that old clients will read but do not know: ${added}`);
+    if (sends && removed) warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
+  }
+  return warnings;
+}
+
+function aboutArchetypes(before: CatalogDescription, now: CatalogDescription): string[] {
+  const [old, present] = [archetypesOf(before), archetypesOf(now)];
+  const namesOf = ({ fields }: (typeof old)[number]): string => fields.map(({ name }) => name).join();
+  return [
+    ...likelyRenames(old, present, (a, b) => namesOf(a) === namesOf(b)).map(
+      ([gone, added]) =>
+        `${gone.name} is gone and ${added.name} is new. If it is the same shape, add renamedFrom: '${gone.name}', or old clients will not see it`,
+    ),
+    ...[...pairUp(old, present)].flatMap(([a, b]) => {
+      const sends = b.fields.some(({ propagates }) => propagates !== 'serverAuthoritative');
+      return aboutFields(b.name, [...a.fields], [...b.fields], true, sends);
+    }),
+  ];
+}
+
+function aboutMessages(before: CatalogDescription, now: CatalogDescription): string[] {
+  const pairs = pairUp(before.messages, now.messages);
+  return before.messages.flatMap((old) => {
+    const { name, kind } = old;
+    const present = pairs.get(old);
+    if (kind === 'input') return [];
+    if (!present) return kind === 'event' ? [] : `${name} is gone, so it is refused as unhandled when an old client sends it`;
+    const [oldFields, fields] = [old, present].map((each) => membersOfStruct(each.fields, each.fieldOptions));
+    const [oldReply, reply] = [old, present].map((each) => membersOfStruct(each.reply, each.replyOptions));
+    return [
+      ...aboutFields(name, oldFields, fields, kind === 'event', kind !== 'event'),
+      ...aboutFields(`${name}.reply`, oldReply, reply, true, false),
+    ];
+  });
+}
+
+/** What becomes of clients that were built on `before`, on a server that has `now`. */
+export function checkClients(before: CatalogDescription, now: CatalogDescription): Findings {
+  const problems = conflictsOf(before, now);
+  if (before.protocol !== now.protocol) return { problems, warnings: [] };
+  const afterRollBack = problems.length > 0 ? [] : conflictsOf(now, before);
+  const warnings = [
+    ...aboutArchetypes(before, now),
+    ...aboutMessages(before, now),
+    ...afterRollBack.map((line) => `New clients cannot play on the old server, as after a roll-back: ${line}`),
+  ];
+  if ((now.version ?? 0) < (before.version ?? 0))
+    warnings.push(`The version has gone down, from ${before.version} to ${now.version ?? 0}`);
+  return { problems, warnings };
+}

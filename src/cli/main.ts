@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { run } from './run.ts';
+
+const code = await run(process.argv.slice(2), {
+  cwd: process.cwd(),
+  env: process.env,
+  print: (line) => process.stdout.write(`${line}\n`),
+  printError: (line) => process.stderr.write(`${line}\n`),
+});
+
+// A game's module may have started a timer or a server, so the process is ended once its output has drained.
+process.stderr.write('', () => process.stdout.write('', () => process.exit(code)));
