@@ -24,7 +24,8 @@ export async function loadGame(cwd: string, file: string, name?: string): Promis
   const path = resolve(cwd, file);
   if (!existsSync(path)) throw new CommandError(`There is no file ${file}. Name the module that exports the catalog.`);
   const exported = await importModule(path).catch((error) => {
-    const advice = error?.code === 'ERR_UNKNOWN_FILE_EXTENSION' ? '\nFor TypeScript, install tsx: npm install -D tsx' : '';
+    const advice =
+      error?.code === 'ERR_UNKNOWN_FILE_EXTENSION' ? '\nFor TypeScript, install tsx: npm install -D tsx' : '';
     throw new CommandError(`${file} could not be loaded: ${error?.message ?? error}${advice}`);
   });
   // Node gives a CommonJS module's exports as its default.

@@ -25,8 +25,10 @@ function aboutFields(owner: string, before: Coded[], now: Coded[], reads: boolea
     const [oldNames, names] = [enumNamesIn(old.codec), enumNamesIn(field.codec)];
     const added = names.filter((name) => !oldNames.includes(name)).join(', ');
     const removed = oldNames.filter((name) => !names.includes(name)).join(', ');
-    if (reads && added) warnings.push(`${owner}.${field.name} has names that old clients will read but do not know: ${added}`);
-    if (sends && removed) warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
+    if (reads && added)
+      warnings.push(`${owner}.${field.name} has names that old clients will read but do not know: ${added}`);
+    if (sends && removed)
+      warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
   }
   return warnings;
 }
@@ -52,7 +54,8 @@ function aboutMessages(before: CatalogDescription, now: CatalogDescription): str
     const { name, kind } = old;
     const present = pairs.get(old);
     if (kind === 'input') return [];
-    if (!present) return kind === 'event' ? [] : `${name} is gone, so it is refused as unhandled when an old client sends it`;
+    if (!present)
+      return kind === 'event' ? [] : `${name} is gone, so it is refused as unhandled when an old client sends it`;
     const [oldFields, fields] = [old, present].map((each) => membersOfStruct(each.fields, each.fieldOptions));
     const [oldReply, reply] = [old, present].map((each) => membersOfStruct(each.reply, each.replyOptions));
     return [

@@ -37,7 +37,9 @@ function format(value: unknown, indent = ''): string {
   const inner = `${indent}  `;
   if (Array.isArray(value)) {
     const holdsObjects = value.some((entry) => entry?.constructor === Object);
-    return holdsObjects ? `[\n${value.map((entry) => inner + format(entry, inner)).join(',\n')}\n${indent}]` : JSON.stringify(value);
+    return holdsObjects
+      ? `[\n${value.map((entry) => inner + format(entry, inner)).join(',\n')}\n${indent}]`
+      : JSON.stringify(value);
   }
   const members = Object.entries(value).filter(([, member]) => member !== undefined);
   return `{\n${members.map(([key, member]) => `${inner}${JSON.stringify(key)}: ${format(member, inner)}`).join(',\n')}\n${indent}}`;
