@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { inspectorToken } from '../inspector/token.ts';
+import { DATABASE_URL_FORM, DEFAULT_DATABASE_URL, parseDatabaseUrl } from '../storage/drivers/url.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -10,7 +11,7 @@ export class SettingsError extends Error {
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 /** Their values stay out of messages. */
-const SECRETS: readonly string[] = ['REDIS_URL', 'INSPECTOR_TOKEN'];
+const SECRETS: readonly string[] = ['REDIS_URL', 'DATABASE_URL', 'INSPECTOR_TOKEN'];
 
 const whole = (min: number, max: number) =>
   z.string().regex(/^\d+$/).transform(Number).pipe(z.number().min(min).max(max));
@@ -48,6 +49,8 @@ const fields = {
     .url({ protocol: /^rediss?$/, hostname: /./, normalize: true })
     .optional()
     .describe('a URL such as redis://host:6379 or rediss://user:password@host:6380'),
+  // A game that saves nothing may use the name for a database of its own, so only `checkDatabaseSetting` judges it.
+  DATABASE_URL: z.string().default(DEFAULT_DATABASE_URL).describe(DATABASE_URL_FORM),
   LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -90,6 +93,16 @@ function conflictsIn(settings: ServerSettings): string[] {
   if (settings.METRICS_PORT && settings.METRICS_PORT === settings.PORT)
     conflicts.push('METRICS_PORT must differ from PORT, which is public');
   return conflicts;
+}
+
+/** For a server that has a room which saves. */
+export function checkDatabaseSetting({ DATABASE_URL, REDIS_URL }: ServerSettings): void {
+  const place = parseDatabaseUrl(DATABASE_URL);
+  if (!place) throw new SettingsError(`DATABASE_URL must be ${DATABASE_URL_FORM}`);
+  if (REDIS_URL && place.driver !== 'postgres')
+    throw new SettingsError(
+      'DATABASE_URL must be a postgres:// URL with REDIS_URL, since processes cannot share what is saved in SQLite',
+    );
 }
 
 export function settingsFrom(variables: Variables): ServerSettings {

@@ -1,16 +1,18 @@
 import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { promisify } from 'node:util';
 import { onTestFinished, vi } from 'vitest';
 import { ROOT } from './typecheck.ts';
+
+export { freePort } from './ports.ts';
 
 /** This process's environment, less what npm and vitest added to it and any of a server's settings. */
 export const plainEnv = () =>
   Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) =>
-        !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|(NODE_ENV|PORT|HOST|REDIS_URL|LOG_LEVEL)$)/.test(name),
+        !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|(NODE_ENV|PORT|HOST|REDIS_URL|DATABASE_URL|LOG_LEVEL)$)/.test(
+          name,
+        ),
     ),
   );
 
@@ -22,14 +24,6 @@ export async function run(cwd: string, [program, ...args]: readonly string[], en
     throw new Error(`${missing}${error.message}\n${error.stdout}`);
   });
   return stdout;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0);
-  await once(server, 'listening');
-  const { port } = server.address() as { port: number };
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** Starts a program, which is killed when the test ends. */
