@@ -25,6 +25,8 @@ export class EntityListeners {
   private readonly observed = new Set<Table>();
   /** The fields written since the last `tellChanges`, on tables that have a listener for it. */
   private written = new Map<AnyHandle, string[]>();
+  /** By table: what was loaded before the game's `onCreate`, for the listeners that it adds. */
+  private readonly loaded = new Map<Table, AnyHandle[]>();
 
   constructor(tables: readonly Table[], mostEntities: number, report: ErrorReporter) {
     this.byTable = tables.map(() => new TableListeners());
@@ -33,7 +35,9 @@ export class EntityListeners {
   }
 
   onCreate(table: Table, listener: (entity: AnyHandle) => unknown): Unsubscribe {
-    return this.byTable[table.index].create.add(whileAlive(listener));
+    const unsubscribe = this.byTable[table.index].create.add(whileAlive(listener));
+    for (const entity of this.loaded.get(table) ?? []) if (entity.exists) guarded(this.report, listener, entity);
+    return unsubscribe;
   }
 
   onChange(table: Table, listener: (entity: AnyHandle, fields: readonly string[]) => unknown): Unsubscribe {
@@ -48,6 +52,17 @@ export class EntityListeners {
 
   onDelete(table: Table, listener: (entity: AnyHandle) => unknown): Unsubscribe {
     return this.byTable[table.index].delete.add(listener);
+  }
+
+  /** Until `forgetLoaded`, a new listener for creations hears of this entity too. */
+  noteLoaded(table: Table, entity: AnyHandle): void {
+    const loaded = this.loaded.get(table);
+    if (loaded) loaded.push(entity);
+    else this.loaded.set(table, [entity]);
+  }
+
+  forgetLoaded(): void {
+    this.loaded.clear();
   }
 
   hearsCreations(table: Table): boolean {

@@ -2,6 +2,7 @@ import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { Containment } from './containment.ts';
 import type { Entities } from './entities.ts';
+import type { Holds } from './holds.ts';
 import type { Home, Joins, Loans } from './joins.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scopes } from './scopes.ts';
@@ -16,23 +17,29 @@ interface Parts {
   readonly ownership: Ownership;
   readonly entities: Entities;
   readonly containment: Containment;
+  readonly holds: Holds;
 }
 
-/** What was made for the player goes, whatever its tags. What they were handed goes back. */
-export function undoJoin(parts: Parts, session: Session): void {
-  const { store, sessions, entities, ownership, scopes, joins } = parts;
+/**
+ * What was made for the player goes, whatever its tags. What they were handed goes back. But where their account is
+ * stored, what they contain stays in it, and what is saved is held for it, as at a leave.
+ */
+export function undoJoin(parts: Parts, session: Session, isStored: boolean): void {
+  const { store, sessions, entities, ownership, scopes, joins, holds } = parts;
   const loans = joins.end(session);
-  if (loans.homes.size > 0) restoreParents(parts, session, loans);
+  if (loans.homes.size > 0 && !isStored) restoreParents(parts, session, loans);
   for (const slot of scopes.personalScopeOf(session)?.$slots ?? []) {
     const before = loans.scopes.get(store.handleAt(slot));
-    if (before?.exists && store.tree.parentOf(slot) === 0) scopes.place(slot, before);
+    if (store.tree.parentOf(slot) !== 0) continue;
+    if (before?.exists) scopes.place(slot, before);
+    else if (!before && !isStored && holds.isSaved(slot)) entities.delete(slot);
   }
   for (const slot of [...ownership.ownedBy(session)]) {
     if (!ownership.ownedBy(session).has(slot) || sessions.isPlayerOrCharacter(slot)) continue;
     if (store.tree.parentOf(slot) !== 0) continue;
     const lender = loans.owners.get(store.handleAt(slot));
-    if (lender === undefined) entities.delete(slot);
-    else ownership.transfer(slot, lender?.isOver ? null : lender);
+    if (lender !== undefined) ownership.transfer(slot, lender?.isOver ? null : lender);
+    else if (!isStored || holds.spare(slot)[0] !== slot) entities.delete(slot);
   }
 }
 

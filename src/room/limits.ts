@@ -29,6 +29,8 @@ export const limitsSchema = z.strictObject({
   entities: whole.max(2_000_000).default(1_000_000),
   /** The state in one frame. More is spread over ticks, nearest first. */
   frameBytes: z.union([positive, z.literal(Infinity)]).default(128 * 1024),
+  /** How long play goes on while the database takes no commit. */
+  storageOutage: positive.default(30),
   /** How far back `asSeen` reaches. */
   rewindAge: z.number().min(0).max(5).default(0.75),
 });

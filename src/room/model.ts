@@ -8,6 +8,7 @@ import { Containment } from './containment.ts';
 import { Creations } from './creations.ts';
 import { Entities } from './entities.ts';
 import { EntityListeners } from './entity-listeners.ts';
+import { Holds } from './holds.ts';
 import { Joins } from './joins.ts';
 import type { Limits } from './limits.ts';
 import { Moves } from './moves.ts';
@@ -53,6 +54,7 @@ export interface RoomModel extends ModelOptions {
   readonly ownership: Ownership;
   readonly entities: Entities;
   readonly containment: Containment;
+  readonly holds: Holds;
   readonly moves: Moves;
   readonly players: Players;
 }
@@ -89,9 +91,10 @@ export function buildModel(
   const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
   const containment = new Containment({ store, sessions, scopes, joins, ownership, entities });
-  const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities });
+  const holds = new Holds({ store, sessions, scopes, audiences, ownership });
+  const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities, holds });
   const moves = new Moves({ store, sessions, scopes, entities, joins, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
-  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, moves };
+  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
   return { ...options, ...parts, players: new Players(parts) };
 }

@@ -3,6 +3,7 @@ import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { Attendance } from './attendance.ts';
 import type { Entities } from './entities.ts';
+import type { Holds } from './holds.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scope } from './scope.ts';
 import type { Scopes } from './scopes.ts';
@@ -16,6 +17,7 @@ interface Parts {
   readonly scopes: Scopes;
   readonly ownership: Ownership;
   readonly entities: Entities;
+  readonly holds: Holds;
 }
 
 /** What an archetype's tags make of players coming and going. A child goes with its root, whatever its own tags. */
@@ -44,7 +46,7 @@ export class OwnershipTags {
 
   /** Leaving the world's scope is leaving the room, which decides everything that the player still owns. */
   afterDeparture(session: Session, scope: Scope): void {
-    const { scopes, ownership, entities } = this.parts;
+    const { scopes, ownership } = this.parts;
     const forGood = scope === scopes.world;
     for (const slot of [...ownership.ownedBy(session)]) {
       if (!ownership.ownedBy(session).has(slot) || !this.isLoose(slot)) continue;
@@ -52,7 +54,7 @@ export class OwnershipTags {
       const leftBehind = (home === scope || home.area === scope) && !scope.$sessions.has(session);
       if (!forGood && (!leftBehind || this.has(slot, 'keepOwner'))) continue;
       if (this.has(slot, 'transferOnLeave')) ownership.transfer(slot, home.$master);
-      else entities.delete(slot);
+      else this.abandon(slot, session, forGood);
     }
   }
 
@@ -69,6 +71,17 @@ export class OwnershipTags {
         if (passes && master && attendance.of(master) === 'present') ownership.transfer(slot, master);
       }
     }
+  }
+
+  /** What is saved is never deleted for this. It stays its owner's, and is held for them once they leave the room. */
+  private abandon(root: number, session: Session, forGood: boolean): void {
+    const { store, entities, holds } = this.parts;
+    const entity = store.handleAt(root);
+    const spared = holds.spare(root).map((slot) => store.handleAt(slot));
+    for (const each of forGood ? spared : [])
+      if (each.exists && each.owner === session.player && this.isLoose(store.slotOf(each)))
+        holds.take(store.slotOf(each), session);
+    if (spared[0] !== entity && entity.exists) entities.delete(root);
   }
 
   private isLoose(slot: number): boolean {

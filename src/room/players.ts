@@ -1,10 +1,12 @@
 import { MainCharacter, Player } from '../shape/shapes.ts';
+import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { Attendance } from './attendance.ts';
 import type { Containment } from './containment.ts';
 import type { Creations } from './creations.ts';
 import type { Entities } from './entities.ts';
 import { undoJoin } from './failed-join.ts';
+import type { Holds } from './holds.ts';
 import type { Joins } from './joins.ts';
 import type { Moves } from './moves.ts';
 import type { Ownership } from './ownership.ts';
@@ -21,10 +23,26 @@ interface Parts {
   readonly ownership: Ownership;
   readonly scopes: Scopes;
   readonly containment: Containment;
+  readonly holds: Holds;
   readonly moves: Moves;
   readonly joins: Joins;
   readonly teams: Teams;
   readonly creations: Creations;
+}
+
+/** What saving does in the life of a player who has signed in. */
+export interface Account {
+  readonly name: string;
+  /** False for a new one, until its first join has run to its end. */
+  readonly isStored: boolean;
+  /** Fills the player, and returns what they contain. If it throws, it has made nothing. */
+  load(session: Session): readonly AnyHandle[];
+  /** It is stored from now on. */
+  confirm(): void;
+  /** The player is about to leave their team and their area. */
+  noteLeaving(): void;
+  /** Takes the player as they are for the last time. No more of the game's code will see them. */
+  seal(): void;
 }
 
 /** A player's life, from the start of a join to the deletion of their entities. Each step is a transition of a `Session`. */
@@ -36,8 +54,8 @@ export class Players {
   }
 
   /** Makes a player whom no client sees yet. If it throws, it has made nothing. */
-  beginJoin(sessionId: string, roles: readonly string[]): Session {
-    const { store, sessions, entities, ownership, scopes, joins } = this.parts;
+  beginJoin(sessionId: string, roles: readonly string[], account?: Account): Session {
+    const { store, sessions, entities, ownership, scopes, joins, holds } = this.parts;
     const slots = [entities.create(entities.tableOf(Player), { sessionId, connected: true })];
     try {
       if (!roles.includes(SPECTATOR)) slots.push(entities.create(entities.tableOf(MainCharacter), {}));
@@ -46,12 +64,15 @@ export class Players {
       throw error;
     }
     const [player, character = null] = slots.map((slot) => store.handleAt(slot));
-    const session = new Session(sessionId, roles, player, character);
+    const session = new Session({ sessionId, roles, account: account?.name }, player, character);
     sessions.add(session);
     joins.begin(session);
     scopes.enter(session, scopes.world);
     for (const slot of slots) ownership.assign(slot, session);
+    const contained = account ? this.load(session, account, slots) : [];
     for (const slot of slots) entities.announce(slot);
+    for (const entity of contained) if (entity.exists) entities.announce(store.slotOf(entity));
+    if (account && holds.giveBack(session)) account.confirm();
     return session;
   }
 
@@ -77,17 +98,27 @@ export class Players {
   }
 
   /** Deletes the player. For one who is still joining, that undoes the join. */
-  remove(session: Session): void {
-    const { store, sessions, entities, ownership, scopes, moves, teams, creations } = this.parts;
-    if (session.state === 'joining') this.failJoin(session);
+  remove(session: Session, account?: Account): void {
+    const { store, sessions, entities, scopes, moves, teams, creations } = this.parts;
+    const stored = account?.isStored ? account : undefined;
+    const character = session.character ? [store.slotOf(session.character)] : [];
+    // An account is stored as its delete listeners leave it, so its entities go only once they have all run.
+    const end = (slot: number): void => (stored ? entities.condemn(slot) : entities.delete(slot));
+    stored?.noteLeaving();
+    if (session.state === 'joining') this.failJoin(session, stored !== undefined);
     else session.transition('leave');
-    if (session.character) entities.delete(store.slotOf(session.character));
+    character.forEach(end);
     this.deletePersonalScope(session);
     moves.leaveRoom(session);
-    entities.delete(session.slot);
+    end(session.slot);
     // What a listener gave to the player just now has nobody to go to.
     this.deletePersonalScope(session);
-    for (const slot of ownership.ownedBy(session)) ownership.assign(slot, null);
+    if (stored) {
+      character.forEach(end);
+      stored.seal();
+      for (const slot of [...character, session.slot]) entities.discard(slot);
+    }
+    this.disown(session);
     teams.set(session, null);
     creations.forgetPlayer(session);
     scopes.forgetPlayer(session);
@@ -95,13 +126,37 @@ export class Players {
     sessions.remove(session);
   }
 
-  private failJoin(session: Session): void {
+  private load(session: Session, account: Account, slots: readonly number[]): readonly AnyHandle[] {
+    const { sessions, entities, scopes, joins } = this.parts;
+    try {
+      return account.load(session);
+    } catch (error) {
+      session.transition('failJoin');
+      joins.end(session);
+      for (const slot of slots.toReversed()) entities.discard(slot);
+      scopes.exit(session, scopes.world);
+      sessions.remove(session);
+      throw error;
+    }
+  }
+
+  private disown(session: Session): void {
+    const { ownership, holds } = this.parts;
+    for (const slot of ownership.ownedBy(session)) {
+      ownership.assign(slot, null);
+      if (session.account !== null && holds.isSaved(slot)) holds.holdFor(slot, session.account);
+    }
+  }
+
+  private failJoin(session: Session, isStored: boolean): void {
     session.transition('failJoin');
-    undoJoin(this.parts, session);
+    undoJoin(this.parts, session, isStored);
   }
 
   private deletePersonalScope(session: Session): void {
     const scope = this.parts.scopes.personalScopeOf(session);
-    if (scope) this.parts.moves.deleteScope(scope);
+    if (!scope?.exists) return;
+    this.parts.holds.vacate(scope, session);
+    this.parts.moves.deleteScope(scope);
   }
 }

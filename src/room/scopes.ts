@@ -11,6 +11,8 @@ import type { Sessions } from './sessions.ts';
 /** Areas and cells, and who and what is in them. It runs none of a game's code: `Moves` does what follows from a move. */
 export class Scopes {
   readonly world = new Scope(0, 'world', '');
+  /** Counts the areas and cells that were made and deleted. */
+  version = 0;
   private readonly store: EntityStore;
   private readonly sessions: Sessions;
   private readonly attendance: Attendance;
@@ -74,13 +76,16 @@ export class Scopes {
     if (parent.$children.has(name)) throw new Error(`The ${kind} ${JSON.stringify(name)} exists already`);
     const scope = this.register(new Scope(this.nextId++, kind, name, kind === 'cell' ? parent : null));
     parent.$children.set(name, scope);
+    this.version++;
     return scope;
   }
 
   /** Puts a scope out of a game's reach. What is in it stays until it is moved out. */
   close(scope: Scope): void {
     scope.exists = false;
-    if (scope.kind !== 'player') (scope.area ?? this.world).$children.delete(scope.name);
+    if (scope.kind === 'player') return;
+    (scope.area ?? this.world).$children.delete(scope.name);
+    this.version++;
   }
 
   /** Drops a closed scope, once it is empty. */

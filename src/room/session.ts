@@ -15,11 +15,19 @@ const TRANSITIONS = {
 
 export const SPECTATOR = 'spectator';
 
+export interface Identity {
+  readonly sessionId: string;
+  readonly roles: readonly string[];
+  readonly account?: string | null | undefined;
+}
+
 /** One player's stay in a room. It outlives a dropped connection. */
 export class Session {
   readonly sessionId: string;
   readonly roles: readonly string[];
   readonly isSpectator: boolean;
+  /** Null for a guest. */
+  readonly account: string | null;
   readonly player: AnyHandle;
   /** The slot of its `Player`. */
   readonly slot: number;
@@ -28,10 +36,11 @@ export class Session {
   /** Counts changes to its scopes, their masters, its team and its view. Only `invalidateView` writes it. */
   viewVersion = 0;
 
-  constructor(sessionId: string, roles: readonly string[], player: AnyHandle, character: AnyHandle | null) {
+  constructor({ sessionId, roles, account = null }: Identity, player: AnyHandle, character: AnyHandle | null) {
     this.sessionId = sessionId;
     this.roles = Object.freeze([...roles]);
     this.isSpectator = roles.includes(SPECTATOR);
+    this.account = account;
     this.player = player;
     this.slot = slotOf(player.netId);
     this.firstCharacter = character;

@@ -10,6 +10,18 @@ const RECENT_REFUSALS = 100;
 /** A game may build its codes from what clients send, so their number is capped. */
 const MOST_CODES = 256;
 
+/** A room's commits. All are 0 in a room that saves nothing. */
+export interface CommitStats {
+  count: number;
+  /** Tries that failed. */
+  failures: number;
+  bytes: number;
+  /** How long the last one took. */
+  milliseconds: number;
+  /** How much play a crash would lose now, at most. */
+  readonly ageMilliseconds: number;
+}
+
 /** A room's counters. All count up from its start. */
 export class RoomStats {
   readonly refusals: Record<string, number> = Object.create(null);
@@ -26,6 +38,7 @@ export class RoomStats {
   readonly bytesEncoded: Record<string, number> = Object.create(null);
   /** Clients that their slow link held back on the last tick. */
   slowClients = 0;
+  commits: Readonly<CommitStats> = { count: 0, failures: 0, bytes: 0, milliseconds: 0, ageMilliseconds: 0 };
   private codes = 0;
 
   refused(refusal: RecentRefusal, byGame = false): void {

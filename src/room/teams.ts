@@ -22,6 +22,10 @@ export class Teams {
     return this.ofPlayers.get(session) ?? NO_TEAM;
   }
 
+  teamWith(id: number): Team | undefined {
+    return this.uses.get(id)?.team;
+  }
+
   set(session: Session, team: Team | null): void {
     const former = this.idOf(session);
     if (team === null) this.ofPlayers.delete(session);

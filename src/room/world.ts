@@ -7,6 +7,9 @@ import { type Query, RosterQuery } from '../world/query.ts';
 import type { Table } from '../world/table.ts';
 import { type AnyAudience, demandAudience } from './audiences.ts';
 import type { AnyEntity, Entity, EntityWithAll, PlayerOf, Scope, ServerValue, Values } from './handles.ts';
+import { capture } from './images/capture.ts';
+import type { Image } from './images/image.ts';
+import { restore } from './images/restore.ts';
 import type { RoomModel } from './model.ts';
 import { demandNarrowing } from './narrowing.ts';
 import { Neighbourhoods } from './neighbourhoods.ts';
@@ -25,6 +28,14 @@ export interface CreateOptions<G extends Game, Of = AnyEntity<G>> {
   visibleTo?: Audience<G, Of>;
   /** The entity that contains it, whose owner and scope it has. */
   parent?: AnyEntity<G> | null;
+}
+
+/** The first three are for the image's roots, as in `create`. Without `scope`, each goes to the area that it was in. */
+export interface RestoreOptions<G extends Game> extends Omit<CreateOptions<G>, 'visibleTo'> {
+  /** Whose fields, character and belongings the image of a player becomes. */
+  player?: PlayerOf<G>;
+  /** Leaves out archetypes and fields that the catalog lacks, where they would throw. */
+  skipUnknown?: boolean;
 }
 
 export interface ViewOptions<G extends Game> {
@@ -76,9 +87,11 @@ export class World<G extends Game = Game> {
 
   /** Gives an entity to a player, or with null to the server. */
   transfer(entity: AnyEntity<G>, to: PlayerOf<G> | null): void {
-    const { ownership, sessions } = this.#model;
+    const { ownership, sessions, holds } = this.#model;
     const slot = this.#movableSlot(entity, 'transferred');
     this.#demandRoot(slot, 'owner');
+    // A new epoch ends the hold for an owner who is away.
+    if (to === null && holds.ownerOf(slot) !== undefined) ownership.assign(slot, null);
     ownership.transfer(slot, to === null ? null : sessions.of(to));
   }
 
@@ -87,6 +100,25 @@ export class World<G extends Game = Game> {
     const { store, containment } = this.#model;
     if (parent === undefined) throw new TypeError('attach() takes a parent, or null for none');
     containment.attach(store.slotOf(entity), parent === null ? 0 : store.slotOf(parent));
+  }
+
+  /** An image of these entities with all that they contain, or of everything but the players. It is fit for JSON. */
+  capture(entities?: Iterable<AnyEntity<G>>): Image {
+    if (entities !== undefined && !entities?.[Symbol.iterator])
+      throw new TypeError('capture() takes a list of entities, or nothing');
+    return capture(this.#model, entities);
+  }
+
+  /** Makes new entities from an image, all or none, and returns them in its order. */
+  restore(image: Image, options: RestoreOptions<G> = {}): AnyEntity<G>[] {
+    return typed(restore(this.#model, image, options));
+  }
+
+  /** The account of the player who owns it, also while they are away. Null for the server and for a guest. */
+  accountOf(entity: AnyEntity<G>): string | null {
+    const { store, sessions, holds } = this.#model;
+    const root = store.tree.rootOf(store.slotOf(entity));
+    return sessions.ownerAt(root)?.account ?? holds.ownerOf(root) ?? null;
   }
 
   /** The entity with this net id, if it still exists. */

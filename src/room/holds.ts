@@ -1,0 +1,145 @@
+import type { AnyHandle } from '../world/handle.ts';
+import type { EntityStore } from '../world/store.ts';
+import type { Audiences } from './audiences.ts';
+import { isSavedArchetype } from './images/stored-fields.ts';
+import type { Ownership } from './ownership.ts';
+import type { Scope } from './scope.ts';
+import type { Scopes } from './scopes.ts';
+import type { Session } from './session.ts';
+import type { Sessions } from './sessions.ts';
+
+interface Parts {
+  readonly store: EntityStore;
+  readonly sessions: Sessions;
+  readonly scopes: Scopes;
+  readonly audiences: Audiences;
+  readonly ownership: Ownership;
+}
+
+const FEWEST_TO_PRUNE = 64;
+
+/**
+ * The saved entities that the server holds for accounts which are away. A hold lapses by itself once the entity has
+ * been given to another or put somewhere else, so nothing that moves entities needs to know of it.
+ */
+export class Holds {
+  private readonly parts: Parts;
+  /** By table. */
+  private readonly saved: readonly boolean[];
+  private readonly owners = new WeakMap<AnyHandle, { readonly account: string; readonly epoch: number }>();
+  /** For what was in an account's own scope. */
+  private readonly homes = new WeakMap<AnyHandle, string>();
+  private readonly byAccount = new Map<string, Set<AnyHandle>>();
+  private added = 0;
+  private pruneAt = FEWEST_TO_PRUNE;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+    this.saved = parts.store.tables.map(({ plan }) => isSavedArchetype(plan.model));
+  }
+
+  isSaved(slot: number): boolean {
+    return this.saved[this.parts.store.tableAt(slot).index];
+  }
+
+  /** The account that a root is held for. */
+  ownerOf(slot: number): string | undefined {
+    const { store } = this.parts;
+    const hold = this.added > 0 ? this.owners.get(store.handleAt(slot)) : undefined;
+    return hold?.epoch === store.epochAt(slot) && store.tree.parentOf(slot) === 0 ? hold.account : undefined;
+  }
+
+  /** The account in whose scope a root was. */
+  homeOf(slot: number): string | undefined {
+    const { store } = this.parts;
+    const lasts = this.added > 0 && store.scopeIdAt(slot) === 0 && store.tree.parentOf(slot) === 0;
+    return lasts ? this.homes.get(store.handleAt(slot)) : undefined;
+  }
+
+  /** For one that the server owns. */
+  holdFor(slot: number, account: string): void {
+    const { store } = this.parts;
+    this.owners.set(store.handleAt(slot), { account, epoch: store.epochAt(slot) });
+    this.list(slot, account);
+  }
+
+  /** For one in the world's scope. */
+  keepHomeFor(slot: number, account: string): void {
+    this.homes.set(this.parts.store.handleAt(slot), account);
+    this.list(slot, account);
+  }
+
+  /**
+   * For a root that its player's going would delete. Returns those of it that must stay: itself if it is saved, or else
+   * the saved entities in it, which are taken out and hidden.
+   */
+  spare(root: number): number[] {
+    const { store, audiences } = this.parts;
+    const spared: number[] = [];
+    const slots = this.saved.includes(true) ? [root] : [];
+    for (let i = 0; i < slots.length; i++) {
+      if (this.isSaved(slots[i])) spared.push(slots[i]);
+      else for (const child of store.tree.childrenOf(slots[i])) slots.push(child);
+    }
+    for (const slot of spared[0] === root ? [] : spared) {
+      store.setParent(slot, 0);
+      audiences.set(slot, 'owner');
+    }
+    return spared;
+  }
+
+  /** Takes a root from a player who is leaving. */
+  take(slot: number, { account }: Session): void {
+    const { store, ownership } = this.parts;
+    const entity = store.handleAt(slot);
+    ownership.transfer(slot, null);
+    if (account !== null && entity.exists && store.ownerSlotOf(slot) === 0) this.holdFor(slot, account);
+  }
+
+  /** Moves what is saved out of the scope of a player who is leaving. */
+  vacate(scope: Scope, { account }: Session): void {
+    const { store, sessions, scopes } = this.parts;
+    const roots = [...scope.$slots].filter((slot) => store.tree.parentOf(slot) === 0);
+    for (const slot of roots.flatMap((root) => (sessions.isPlayerOrCharacter(root) ? [] : this.spare(root)))) {
+      scopes.place(slot, scopes.world);
+      if (account !== null) this.keepHomeFor(slot, account);
+    }
+  }
+
+  /** Returns whether there was anything. */
+  giveBack(session: Session): boolean {
+    const { store, scopes, ownership } = this.parts;
+    const account = session.account as string;
+    const held = [...(this.byAccount.get(account) ?? [])].filter((entity) => this.isHeld(entity, account));
+    this.byAccount.delete(account);
+    for (const entity of held) {
+      if (!entity.exists) continue;
+      const slot = store.slotOf(entity);
+      if (this.homeOf(slot) === account) scopes.place(slot, scopes.resolve(session.player));
+      if (this.homes.get(entity) === account) this.homes.delete(entity);
+      if (this.ownerOf(slot) === account) ownership.handOver(slot, session);
+    }
+    return held.length > 0;
+  }
+
+  private isHeld(entity: AnyHandle, account: string): boolean {
+    const slot = entity.exists ? this.parts.store.slotOf(entity) : 0;
+    return slot !== 0 && (this.ownerOf(slot) === account || this.homeOf(slot) === account);
+  }
+
+  private list(slot: number, account: string): void {
+    const { store } = this.parts;
+    if (++this.added > this.pruneAt) this.prune();
+    this.byAccount.set(account, (this.byAccount.get(account) ?? new Set<AnyHandle>()).add(store.handleAt(slot)));
+  }
+
+  private prune(): void {
+    let left = 0;
+    for (const [account, held] of this.byAccount) {
+      for (const entity of held) if (!this.isHeld(entity, account)) held.delete(entity);
+      if (held.size === 0) this.byAccount.delete(account);
+      left += held.size;
+    }
+    this.pruneAt = this.added + left + FEWEST_TO_PRUNE;
+  }
+}
