@@ -22,6 +22,9 @@ COPY package.json ./
 COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/build build
+# Where SQLite keeps what is saved. A new volume that is mounted here takes this folder's owner.
+RUN mkdir -m 700 data && chown node:node data
+VOLUME /app/data
 USER node
 EXPOSE 2567/tcp 2567/udp
 HEALTHCHECK --interval=10s --timeout=3s --start-period=10s \

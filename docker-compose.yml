@@ -1,5 +1,5 @@
-# One process:         docker compose up
-# Two, sharing Redis:  docker compose --profile cluster up game-1 game-2
+# One process, with SQLite:           docker compose up
+# Two, sharing Redis and PostgreSQL:  docker compose --profile cluster up game-1 game-2
 # For players on other machines, set PUBLIC_IP and PUBLIC_HOST. See docs/deploying.md.
 
 x-game: &game
@@ -19,6 +19,12 @@ x-environment: &environment
   METRICS_HOST: 0.0.0.0
   METRICS_PORT: ${METRICS_PORT:-9464}
 
+x-cluster: &cluster
+  <<: *environment
+  REDIS_URL: redis://redis:6379
+  DATABASE_URL: postgres://game@postgres:5432/game
+  PGPASSWORD: &password ${POSTGRES_PASSWORD:-shapewire}
+
 # A client is told the UDP port that the process listens on, so each is published under its own number.
 services:
   game:
@@ -29,18 +35,21 @@ services:
     ports:
       - "${PORT:-2567}:${PORT:-2567}/tcp"
       - "${PORT:-2567}:${PORT:-2567}/udp"
+    volumes:
+      - data:/app/data
 
   game-1:
     <<: *game
     profiles: [cluster]
-    depends_on: &redis-is-up
+    depends_on: &stores-are-up
       redis:
         condition: service_healthy
+      postgres:
+        condition: service_healthy
     environment:
-      <<: *environment
+      <<: *cluster
       PORT: ${PORT_1:-2568}
       PUBLIC_ADDRESS: ${PUBLIC_HOST:-localhost}:${PORT_1:-2568}
-      REDIS_URL: redis://redis:6379
     ports:
       - "${PORT_1:-2568}:${PORT_1:-2568}/tcp"
       - "${PORT_1:-2568}:${PORT_1:-2568}/udp"
@@ -48,12 +57,11 @@ services:
   game-2:
     <<: *game
     profiles: [cluster]
-    depends_on: *redis-is-up
+    depends_on: *stores-are-up
     environment:
-      <<: *environment
+      <<: *cluster
       PORT: ${PORT_2:-2569}
       PUBLIC_ADDRESS: ${PUBLIC_HOST:-localhost}:${PORT_2:-2569}
-      REDIS_URL: redis://redis:6379
     ports:
       - "${PORT_2:-2569}:${PORT_2:-2569}/tcp"
       - "${PORT_2:-2569}:${PORT_2:-2569}/udp"
@@ -69,3 +77,23 @@ services:
       interval: 2s
       timeout: 2s
       retries: 15
+
+  postgres:
+    image: postgres:17-alpine
+    profiles: [cluster]
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: game
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, since the server that sets up a new database listens only on a socket, and then stops.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, game]
+      interval: 2s
+      timeout: 2s
+      retries: 30
+
+volumes:
+  data:
+  postgres:

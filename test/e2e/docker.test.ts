@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import { Buy, game } from '../../shapes/index.ts';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { followDockerfile, type Stage } from '../support/dockerfile.ts';
+import { PASSWORD, Postgres, sql } from '../support/postgres.ts';
 import { freePort, run, startRedis, startServer } from '../support/processes.ts';
 import { copyProject, outsideFolder } from '../support/project.ts';
 
@@ -28,6 +29,9 @@ const published = ({ ports }) =>
 const startService = ({ environment }, overrides = {}) =>
   startServer(image.cwd, image.command, { ...image.env, ...environment, ...overrides });
 
+const OPEN = "await (await import('./dist/src/storage/drivers/open.js')).openDatabase(process.env.DATABASE_URL)";
+const openDatabaseAs = (env) => run(image.cwd, [process.execPath, '--input-type=module', '-e', OPEN], env);
+
 async function play({ url }) {
   const room = await join(game, url, 'arena');
   onTestFinished(() => room.leave());
@@ -46,9 +50,10 @@ describe('the compose file', () => {
     expect(service.environment.REDIS_URL).toBeUndefined();
   });
 
-  it('has a profile of two games, each with its own address, and does not publish Redis', async () => {
+  it('has a profile of two games, each with its own address, and publishes neither Redis nor PostgreSQL', async () => {
     const services = await compose({ PUBLIC_HOST: 'play.example.com' }, '--profile', 'cluster');
-    expect(services.redis.ports).toBeUndefined();
+    expect([services.redis.ports, services.postgres.ports]).toEqual([undefined, undefined]);
+    expect(services.postgres.volumes).toHaveLength(1);
     for (const [name, port] of Object.entries({ 'game-1': 2568, 'game-2': 2569 })) {
       expect(published(services[name])).toEqual([`${port}:${port}/tcp`, `${port}:${port}/udp`]);
       expect(services[name].environment.PUBLIC_ADDRESS).toBe(`play.example.com:${port}`);
@@ -63,6 +68,15 @@ describe("what the Dockerfile's steps make", () => {
     expect(['@colyseus/core', 'vitest', 'tsx', 'esbuild', 'colyseus', '@biomejs/biome'].filter(has)).toEqual([
       '@colyseus/core',
     ]);
+  });
+
+  it("saves by default in the compose file's volume, which its user owns", async () => {
+    const { game: service } = await compose({});
+    expect(service.volumes.map((volume) => volume.target ?? volume.split(':')[1])).toEqual([image.volume]);
+    const folder = joinPath(image.root, image.volume);
+    expect(image.owners).toEqual({ [folder]: 'node:node' });
+    await openDatabaseAs(service.environment);
+    expect(existsSync(joinPath(folder, 'shapewire.db'))).toBe(true);
   });
 
   it("plays with the compose file's environment, over UDP too, passes its health check, and drains", async () => {
@@ -91,14 +105,20 @@ describe("what the Dockerfile's steps make", () => {
 
   it("brings players together with the cluster profile's environment", async () => {
     const ports = { PORT_1: await freePort(), PORT_2: await freePort(), METRICS_PORT: 0 };
-    const services = await compose(ports, '--profile', 'cluster');
+    const services = await compose({ ...ports, POSTGRES_PASSWORD: PASSWORD }, '--profile', 'cluster');
+    expect(services.postgres.environment).toEqual({ POSTGRES_USER: 'game', POSTGRES_PASSWORD: PASSWORD });
+    const postgres = await Postgres.start();
+    onTestFinished(() => postgres.remove());
+    await sql(postgres.urlOf('postgres'), 'CREATE DATABASE game');
     const redisPort = await freePort();
     await startRedis(redisPort, ...services.redis.command.slice(1));
     const rooms = [];
     for (const service of [services['game-1'], services['game-2']]) {
-      // Compose's network would resolve this name.
+      // Compose's network would resolve these names.
       const REDIS_URL = service.environment.REDIS_URL.replace('//redis:6379', `//127.0.0.1:${redisPort}`);
-      rooms.push(await play(await startService(service, { REDIS_URL })));
+      const DATABASE_URL = service.environment.DATABASE_URL.replace('@postgres:5432', `@127.0.0.1:${postgres.port}`);
+      await openDatabaseAs({ ...service.environment, DATABASE_URL });
+      rooms.push(await play(await startService(service, { REDIS_URL, DATABASE_URL })));
     }
     expect(rooms[1].roomId).toBe(rooms[0].roomId);
   });

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { run } from './processes.ts';
 import { QUICK_NPM } from './project.ts';
@@ -8,7 +8,10 @@ export interface Stage {
   /** The folder that stands for the image's `/`. */
   readonly root: string;
   readonly env: Record<string, string>;
+  /** By path, as `chown` was asked to set them. This machine does not have the image's users. */
+  readonly owners: Record<string, string>;
   cwd: string;
+  volume?: string;
   user?: string;
   exposed?: string[];
   healthcheck?: string[];
@@ -27,7 +30,7 @@ export async function followDockerfile(context: string, into: string): Promise<S
     if (instruction === 'FROM') {
       const name = words[2] ?? 'last';
       const root = join(into, name);
-      stage = { image: words[0], root, cwd: root, env: {} };
+      stage = { image: words[0], root, cwd: root, env: {}, owners: {} };
       stages.set(name, stage);
     } else if (instruction === 'WORKDIR') {
       stage.cwd = join(stage.root, rest);
@@ -39,7 +42,13 @@ export async function followDockerfile(context: string, into: string): Promise<S
         const to = rest.endsWith('/') && statSync(source).isFile() ? join(target, basename(source)) : target;
         cpSync(source, to, { recursive: true, verbatimSymlinks: true });
       }
-    } else if (instruction === 'RUN') await run(stage.cwd, ['sh', '-c', rest], { ...QUICK_NPM, ...stage.env });
+    } else if (instruction === 'RUN') {
+      for (const command of rest.split(' && ')) {
+        const [program, owner, path] = command.split(' ');
+        if (program === 'chown') stage.owners[realpathSync(join(stage.cwd, path))] = owner;
+        else await run(stage.cwd, ['sh', '-c', command], { ...QUICK_NPM, ...stage.env });
+      }
+    } else if (instruction === 'VOLUME') stage.volume = rest;
     else if (instruction === 'ENV') Object.assign(stage.env, Object.fromEntries(words.map((word) => word.split('='))));
     else if (instruction === 'USER') stage.user = rest;
     else if (instruction === 'EXPOSE') stage.exposed = words;
