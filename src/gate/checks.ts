@@ -28,6 +28,5 @@ export function demandAtOnce(answer: unknown, from: string): void {
 }
 
 export function demandYes(answer: unknown): void {
-  demandAtOnce(answer, 'A request hook');
   if (answer !== true) deny('denied', 'the room said no');
 }

@@ -10,6 +10,7 @@ import type { Message } from '../shape/messages.ts';
 import type { FieldToken } from '../shape/shapes.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
+import { unwrapIfSettled } from '../world/settled.ts';
 import type { Answers, Origin } from './answers.ts';
 import { checkPayload, checkRole } from './checks.ts';
 import { Denial, deny } from './denial.ts';
@@ -25,7 +26,7 @@ export interface AnySender {
 }
 export type Handler = (sender: AnySender, payload: Record<string, unknown>) => unknown;
 
-type Parts = Pick<RoomModel, 'game' | 'store' | 'time' | 'limits'> & {
+type Parts = Pick<RoomModel, 'game' | 'store' | 'time' | 'limits' | 'undo'> & {
   readonly rates: Rates;
   readonly answers: Answers;
   readonly entityChecks: EntityChecks;
@@ -149,9 +150,15 @@ export class Handlers {
     const message = this.declarationOf(packet);
     const handler = this.handlers.get(message) ?? deny('unhandled', `the room has no handler for ${message.name}`);
     const seenAt = packet.message.description.timed ? packet.seenAt : undefined;
-    const result = handler(this.senderOf(origin.connection, seenAt), payload);
-    if (typeof (result as PromiseLike<unknown>)?.then === 'function') this.await(origin, packet, result);
-    else if (packet.kind === 'call') this.reply(origin, packet, result);
+    const sender = this.senderOf(origin.connection, seenAt);
+    // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
+    const waiting = this.parts.undo.attempt(() => {
+      const result = unwrapIfSettled(handler(sender, payload));
+      if (typeof (result as PromiseLike<unknown>)?.then === 'function') return { result };
+      if (packet.kind === 'call') this.reply(origin, packet, result);
+      return undefined;
+    });
+    if (waiting) this.await(origin, packet, waiting.result);
   }
 
   private await(origin: Origin, packet: MessagePacket, result: unknown): void {

@@ -12,10 +12,10 @@ import type { AnyHandle } from '../world/handle.ts';
 import { guarded } from '../world/listeners.ts';
 import { checkPayload, checkRole } from './checks.ts';
 import type { EntityChecks } from './entity-checks.ts';
-import type { Handlers } from './handlers.ts';
+import type { AnySender, Handler, Handlers } from './handlers.ts';
 import { InputQueue } from './input-queue.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'layout' | 'store' | 'time' | 'reporter'> & {
+type Parts = Pick<RoomModel, 'game' | 'layout' | 'store' | 'time' | 'reporter' | 'undo'> & {
   readonly entityChecks: EntityChecks;
   readonly handlers: Handlers;
 };
@@ -104,7 +104,7 @@ export class Inputs {
         for (let steps = queue.stepsDue(time.seconds, time.now, atRest); steps > 0 && connection.isOpen; steps--) {
           const input = queue.take();
           guarded(reporter.report, step, state, input, 1 / queue.rate);
-          if (handler) guarded(reporter.report, handler, handlers.senderOf(connection), input);
+          if (handler) guarded(reporter.report, this.attempt, handler, handlers.senderOf(connection), input);
         }
       }
     }
@@ -122,6 +122,9 @@ export class Inputs {
       }
     }
   }
+
+  private readonly attempt = (handler: Handler, sender: AnySender, input: Record<string, unknown>): unknown =>
+    this.parts.undo.attempt(() => handler(sender, input));
 
   private acknowledgeOne(connection: Connection, stream: InputStream): void {
     const { context } = this.parts.store;

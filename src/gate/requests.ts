@@ -5,7 +5,7 @@ import type { Scope } from '../room/scope.ts';
 import type { Session } from '../room/session.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Origin } from './answers.ts';
-import { checkRole, demandYes } from './checks.ts';
+import { checkRole, demandAtOnce, demandYes } from './checks.ts';
 import { type CreateRequestParts, CreateRequests } from './create-requests.ts';
 import { deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
@@ -18,7 +18,7 @@ export interface RequestHooks {
   onCreateRequest(player: AnyHandle, entity: AnyHandle): unknown;
 }
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'ownership' | 'entities' | 'moves'> & {
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'ownership' | 'entities' | 'moves' | 'undo'> & {
   readonly rates: Rates;
   readonly entityChecks: EntityChecks;
 };
@@ -32,7 +32,7 @@ export class Requests {
   constructor(parts: Parts & CreateRequestParts, hooks: RequestHooks) {
     this.parts = parts;
     this.hooks = hooks;
-    this.creates = new CreateRequests(parts, (player, entity) => hooks.onCreateRequest(player, entity));
+    this.creates = new CreateRequests(parts, (player, entity) => this.ask(() => hooks.onCreateRequest(player, entity)));
   }
 
   receive({ connection, call }: Origin, request: Request): void {
@@ -44,6 +44,14 @@ export class Requests {
     checkRole(connection.session);
     if (request.type === 'create') this.creates.receive(connection, request, call);
     else this.dispose(connection, request);
+  }
+
+  private ask(hook: () => unknown): unknown {
+    return this.parts.undo.attempt(() => {
+      const answer = hook();
+      demandAtOnce(answer, 'A request hook');
+      return answer;
+    });
   }
 
   private dispose(connection: Connection, request: Extract<Request, { entity: number }>): void {
@@ -62,7 +70,7 @@ export class Requests {
         deny('denied', `that ${entity.archetype.name} contains something that clients may not delete`);
       entities.delete(slot);
     } else if (entity.owner !== session.player) {
-      demandYes(this.hooks.onOwnershipRequest(session.player, entity));
+      demandYes(this.ask(() => this.hooks.onOwnershipRequest(session.player, entity)));
       // The hook may have deleted it, or handed it over by putting it into something of the player's.
       if (!entity.exists || entity.owner === session.player) return;
       this.demandRoot(slot);
@@ -82,7 +90,7 @@ export class Requests {
     const scope = leavesArea ? null : (type === 'area' ? scopes.world : scopes.areaOf(session))?.cell(name);
     const direction = type === 'deactivate' ? 'leave' : 'enter';
     // A name that does not exist gets the same answer as a refusal, so that names cannot be probed.
-    demandYes(scope !== undefined && this.hooks.onMoveRequest(session.player, scope, direction));
+    demandYes(scope !== undefined && this.ask(() => this.hooks.onMoveRequest(session.player, scope, direction)));
     demandYes(scope?.exists !== false);
     if (type === 'area') moves.toArea(session, scope as Scope | null);
     else moves[type](session, scope as Scope);

@@ -14,7 +14,7 @@ import { checkSchema, demandAtOnce } from './checks.ts';
 import { deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'store'> & { readonly entityChecks: EntityChecks };
+type Parts = Pick<RoomModel, 'game' | 'store' | 'undo'> & { readonly entityChecks: EntityChecks };
 
 interface Write {
   readonly player: AnyHandle;
@@ -68,7 +68,11 @@ export class WriteChecks {
   consult(column: Column, write: Write): unknown {
     const check = this.checks.get(column.member?.token as FieldToken);
     // An earlier check may have deleted the entity.
-    const verdict = write.entity.exists ? check?.(write) : undefined;
+    return check && write.entity.exists ? this.parts.undo.attempt(() => this.ask(check, column, write)) : write.value;
+  }
+
+  private ask(check: WriteCheck, column: Column, write: Write): unknown {
+    const verdict = check(write);
     if (verdict === undefined) return write.value;
     demandAtOnce(verdict, `The check of ${column.where}`);
     this.parts.store.tableOf(write.entity).checked(column, verdict);

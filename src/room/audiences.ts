@@ -44,15 +44,15 @@ export class Audiences {
     const code = this.hold(audience);
     const former = this.store.audienceAt(slot);
     if (former > 0) this.teams.release(former);
-    if (typeof audience === 'function') this.bySlot.set(slot, audience);
-    else this.bySlot.delete(slot);
+    if (typeof audience === 'function') this.store.undoLog.set(this.bySlot, slot, audience);
+    else if (former === BY_RULE) this.store.undoLog.unset(this.bySlot, slot);
     if (code !== former) this.store.setAudience(slot, code);
   }
 
   /** For an entity that is being deleted. */
   remove(slot: number): void {
     const code = this.store.audienceAt(slot);
-    if (code === BY_RULE) this.bySlot.delete(slot);
+    if (code === BY_RULE) this.store.undoLog.unset(this.bySlot, slot);
     else if (code > 0) this.teams.release(code);
   }
 

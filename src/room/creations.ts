@@ -1,3 +1,4 @@
+import type { UndoLog } from '../world/undo-log.ts';
 import type { Session } from './session.ts';
 
 interface Creator {
@@ -11,6 +12,11 @@ interface Creator {
 export class Creations {
   private readonly bySession = new Map<Session, Creator>();
   private readonly bySlot = new Map<number, Creator>();
+  private readonly log: UndoLog;
+
+  constructor(log: UndoLog) {
+    this.log = log;
+  }
 
   /** The slots of those that still exist. */
   madeBy(session: Session): number[] {
@@ -38,9 +44,9 @@ export class Creations {
   remove(slot: number): void {
     const creator = this.bySlot.size > 0 ? this.bySlot.get(slot) : undefined;
     if (!creator) return;
-    creator.slots.delete(creator.numbers.get(slot) as number);
-    creator.numbers.delete(slot);
-    this.bySlot.delete(slot);
+    this.log.unset(creator.slots, creator.numbers.get(slot) as number);
+    this.log.unset(creator.numbers, slot);
+    this.log.unset(this.bySlot, slot);
   }
 
   /** The client counts its requests from 1 again. */

@@ -67,7 +67,7 @@ export class Entities {
   announce(slot: number): AnyHandle {
     const { store, listeners } = this.parts;
     const entity = store.handleAt(slot);
-    if (listeners.hearsCreations(store.tableAt(slot))) listeners.tellCreated(entity);
+    listeners.tellCreated(entity);
     return entity;
   }
 
@@ -87,6 +87,11 @@ export class Entities {
    */
   condemn(slot: number): void {
     this.tell(slot, false);
+  }
+
+  /** For an entity whose creation is about to be undone: its delete listeners find it as in any deletion. */
+  markDying(slot: number): void {
+    this.parts.store.undoLog.set(this.dying, slot, { root: slot, isTelling: true, struck: [] });
   }
 
   /** Whether its deletion has begun. That of a child begins as its own listeners are told. */
@@ -125,7 +130,7 @@ export class Entities {
 
   private discardOne(slot: number): void {
     const { store, ownership, scopes, audiences, creations } = this.parts;
-    if (this.dying.size > 0) this.dying.delete(slot);
+    if (this.dying.size > 0) store.undoLog.unset(this.dying, slot);
     ownership.remove(slot);
     scopes.remove(slot);
     audiences.remove(slot);
@@ -138,7 +143,7 @@ export class Entities {
     const entity = store.handleAt(root);
     const wasTold = this.dying.has(root);
     const deletion: Deletion = { root, isTelling: true, struck: [] };
-    this.dying.set(root, deletion);
+    store.undoLog.set(this.dying, root, deletion);
     listeners.tellDeleted(this.doomed(entity, wasTold, deletion), () => {
       deletion.isTelling = false;
       for (const each of discards ? [entity] : deletion.struck) if (each.exists) this.discard(store.slotOf(each));
@@ -156,7 +161,7 @@ export class Entities {
       for (const slot of store.tree.subtree(deletion.root)) {
         const earlier = dying.get(slot);
         if (earlier?.isTelling || dying.get(store.tree.parentOf(slot)) !== deletion) continue;
-        dying.set(slot, deletion);
+        store.undoLog.set(dying, slot, deletion);
         isGrowing = true;
         if (!earlier) yield store.handleAt(slot);
       }

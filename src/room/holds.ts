@@ -59,13 +59,14 @@ export class Holds {
   /** For one that the server owns. */
   holdFor(slot: number, account: string): void {
     const { store } = this.parts;
-    this.owners.set(store.handleAt(slot), { account, epoch: store.epochAt(slot) });
+    store.undoLog.set(this.owners, store.handleAt(slot), { account, epoch: store.epochAt(slot) });
     this.list(slot, account);
   }
 
   /** For one in the world's scope. */
   keepHomeFor(slot: number, account: string): void {
-    this.homes.set(this.parts.store.handleAt(slot), account);
+    const { store } = this.parts;
+    store.undoLog.set(this.homes, store.handleAt(slot), account);
     this.list(slot, account);
   }
 
@@ -129,7 +130,8 @@ export class Holds {
 
   private list(slot: number, account: string): void {
     const { store } = this.parts;
-    if (++this.added > this.pruneAt) this.prune();
+    // A hold that has lapsed in a handler is back if that fails.
+    if (++this.added > this.pruneAt && !store.undoLog.isOpen) this.prune();
     this.byAccount.set(account, (this.byAccount.get(account) ?? new Set<AnyHandle>()).add(store.handleAt(slot)));
   }
 

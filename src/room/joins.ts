@@ -1,5 +1,6 @@
 import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { UndoLog } from '../world/undo-log.ts';
 import type { Scope } from './scope.ts';
 import type { Scopes } from './scopes.ts';
 import type { Session } from './session.ts';
@@ -37,6 +38,7 @@ interface Parts {
 /** The joins that are under way: what they hide, and what it would take to undo one. */
 export class Joins {
   private readonly parts: Parts;
+  private readonly log: UndoLog;
   private readonly underWay = new Map<Session, Join>();
   /** For an entity that was made while joins were under way: the number of the latest. */
   private readonly madeDuring = new WeakMap<AnyHandle, number>();
@@ -46,6 +48,7 @@ export class Joins {
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.log = parts.store.undoLog;
   }
 
   get areUnderWay(): boolean {
@@ -80,7 +83,7 @@ export class Joins {
     const from = sessions.ownerAt(slot) ?? null;
     // What comes back from another join that has failed is this player's as it was before.
     if (!join || from === to || from?.state === 'failed') return;
-    for (const entity of this.lend(slot, to, join)) join.owners.set(entity, from);
+    for (const entity of this.lend(slot, to, join)) this.log.set(join.owners, entity, from);
   }
 
   /** Before the entity changes scope, with all that it contains. */
@@ -88,7 +91,8 @@ export class Joins {
     const from = this.parts.scopes.at(slot);
     const holder = to.$holder;
     const join = holder && this.underWay.get(holder);
-    if (join && from !== to) for (const entity of this.lend(slot, holder, join)) join.scopes.set(entity, from);
+    if (join && from !== to)
+      for (const entity of this.lend(slot, holder, join)) this.log.set(join.scopes, entity, from);
   }
 
   /** Before the entity changes parent, and with that perhaps owner and scope. */
@@ -96,8 +100,9 @@ export class Joins {
     const { store } = this.parts;
     if (owner) this.noteTransfer(slot, owner);
     this.noteMove(slot, scope);
-    if (this.madeDuring.has(store.handleAt(parent))) this.formerHomes.set(store.handleAt(slot), this.homeOf(slot));
-    else this.formerHomes.delete(store.handleAt(slot));
+    if (this.madeDuring.has(store.handleAt(parent)))
+      this.log.set(this.formerHomes, store.handleAt(slot), this.homeOf(slot));
+    else this.log.unset(this.formerHomes, store.handleAt(slot));
   }
 
   end(session: Session): Loans {
@@ -112,7 +117,8 @@ export class Joins {
     const lent = store.tree.subtree(root).filter((slot) => this.isLent(slot, to, join));
     return lent.map((slot) => {
       const entity = store.handleAt(slot);
-      if (!this.holds(to, slot)) join.homes.set(entity, { ...this.homeOf(slot), before: this.formerHomes.get(entity) });
+      if (!this.holds(to, slot))
+        this.log.set(join.homes, entity, { ...this.homeOf(slot), before: this.formerHomes.get(entity) });
       return entity;
     });
   }

@@ -23,6 +23,7 @@ import { Sessions } from './sessions.ts';
 import { RoomStats } from './stats.ts';
 import { Teams } from './teams.ts';
 import type { RoomTime } from './time.ts';
+import { Undo } from './undo.ts';
 import { ViewSettings } from './view-settings.ts';
 
 export interface ModelOptions {
@@ -57,6 +58,7 @@ export interface RoomModel extends ModelOptions {
   readonly holds: Holds;
   readonly moves: Moves;
   readonly players: Players;
+  readonly undo: Undo;
 }
 
 /** Each part is built from those before it, and knows of none after it. */
@@ -81,11 +83,11 @@ export function buildModel(
   const sessions = new Sessions(store);
   const attendance = new Attendance();
   const scopes = new Scopes(store, sessions, attendance);
-  const teams = new Teams();
+  const teams = new Teams(store.undoLog);
   const audiences = new Audiences(store, teams);
   const viewSettings = new ViewSettings(store, viewGrid);
-  const listeners = new EntityListeners(store.tables, limits.entities, reporter.report);
-  const creations = new Creations();
+  const listeners = new EntityListeners(store.tables, store.undoLog, limits.entities, reporter.report);
+  const creations = new Creations(store.undoLog);
   const joins = new Joins({ store, sessions, scopes });
   const pastOwners = new PastOwners(store, attendance);
   const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
@@ -96,5 +98,5 @@ export function buildModel(
   const moves = new Moves({ store, sessions, scopes, entities, joins, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
-  return { ...options, ...parts, players: new Players(parts) };
+  return { ...options, ...parts, players: new Players(parts), undo: new Undo(parts) };
 }

@@ -32,9 +32,13 @@ export class Ownership {
 
   /** Starts a new epoch under `to`, and tells no listener. */
   assign(slot: number, to: Session | null): void {
+    const { store } = this.parts;
     this.remove(slot);
-    if (to) this.owned.set(to, (this.owned.get(to) ?? new Set<number>()).add(slot));
-    this.parts.store.setOwner(slot, to?.slot ?? 0);
+    if (to) {
+      if (!this.owned.has(to)) store.undoLog.set(this.owned, to, new Set<number>());
+      store.undoLog.add(this.owned.get(to) as Set<number>, slot);
+    }
+    store.setOwner(slot, to?.slot ?? 0);
   }
 
   /** For a root, with all that it contains. */
@@ -58,8 +62,9 @@ export class Ownership {
   remove(slot: number): void {
     const owner = this.parts.sessions.ownerAt(slot);
     const owned = owner && this.owned.get(owner);
-    if (!owner || !owned?.delete(slot)) return;
-    if (owned.size === 0) this.owned.delete(owner);
+    const { undoLog } = this.parts.store;
+    if (!owner || !owned || !undoLog.remove(owned, slot)) return;
+    if (owned.size === 0) undoLog.unset(this.owned, owner);
     this.parts.pastOwners.noteLoss(owner, slot);
   }
 

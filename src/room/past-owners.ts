@@ -31,7 +31,7 @@ export class PastOwners {
   noteLoss(session: Session, slot: number): void {
     const { store } = this;
     if (this.isWritable[store.tableAt(slot).index])
-      this.lossesOf(session).recent.set(store.netIdAt(slot), store.epochAt(slot));
+      store.undoLog.set(this.lossesOf(session).recent, store.netIdAt(slot), store.epochAt(slot));
   }
 
   /** A client writes to what it creates at once, though the room may refuse it, delete it or hand it on. */

@@ -89,7 +89,10 @@ export class Players {
   /** The player's connection has closed. */
   drop(session: Session): void {
     if (session.state === 'playing') session.transition('drop');
-    session.player.connected = false;
+    // A handler that kicks a player may fail afterwards, and the connection stays closed.
+    this.parts.store.undoLog.irrevocably(() => {
+      session.player.connected = false;
+    });
   }
 
   resume(session: Session): void {

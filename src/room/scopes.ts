@@ -3,10 +3,15 @@ import { LONGEST_SCOPE_NAME, type Place } from '../protocol/notes.ts';
 import { encodeUtf8 } from '../wire/utf8.ts';
 import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
+import type { UndoLog } from '../world/undo-log.ts';
 import type { Attendance } from './attendance.ts';
 import { Scope, type ScopeKind } from './scope.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
+
+function abolish(scope: Scope): void {
+  scope.exists = false;
+}
 
 /** Areas and cells, and who and what is in them. It runs none of a game's code: `Moves` does what follows from a move. */
 export class Scopes {
@@ -14,6 +19,7 @@ export class Scopes {
   /** Counts the areas and cells that were made and deleted. */
   version = 0;
   private readonly store: EntityStore;
+  private readonly log: UndoLog;
   private readonly sessions: Sessions;
   private readonly attendance: Attendance;
   private readonly byId = new Map([[0, this.world]]);
@@ -25,6 +31,7 @@ export class Scopes {
   constructor(store: EntityStore, sessions: Sessions, attendance: Attendance) {
     this.attendance = attendance;
     this.store = store;
+    this.log = store.undoLog;
     this.sessions = sessions;
   }
 
@@ -75,22 +82,23 @@ export class Scopes {
     if (!fits) misfit(`The name of an area or cell`, `1 to ${LONGEST_SCOPE_NAME} bytes of text`, name);
     if (parent.$children.has(name)) throw new Error(`The ${kind} ${JSON.stringify(name)} exists already`);
     const scope = this.register(new Scope(this.nextId++, kind, name, kind === 'cell' ? parent : null));
-    parent.$children.set(name, scope);
+    this.log.set(parent.$children, name, scope);
     this.version++;
     return scope;
   }
 
   /** Puts a scope out of a game's reach. What is in it stays until it is moved out. */
   close(scope: Scope): void {
+    this.log.keep(scope, 'exists');
     scope.exists = false;
     if (scope.kind === 'player') return;
-    (scope.area ?? this.world).$children.delete(scope.name);
+    this.log.unset((scope.area ?? this.world).$children, scope.name);
     this.version++;
   }
 
   /** Drops a closed scope, once it is empty. */
   forget(scope: Scope): void {
-    this.byId.delete(scope.$id);
+    this.log.unset(this.byId, scope.$id);
   }
 
   forgetPlayer(session: Session): void {
@@ -107,23 +115,25 @@ export class Scopes {
 
   /** For an entity that is being deleted. */
   remove(slot: number): void {
-    if (this.store.scopeIdAt(slot) !== 0) this.at(slot).$slots.delete(slot);
+    if (this.store.scopeIdAt(slot) !== 0) this.log.remove(this.at(slot).$slots, slot);
   }
 
   /** A player who is there already becomes the last to have arrived. */
   enter(session: Session, scope: Scope): void {
+    this.keepPresence(session, scope);
     scope.$sessions.delete(session);
     scope.$sessions.add(session);
     if (scope !== this.world) this.entered.set(session, (this.entered.get(session) ?? new Set<Scope>()).add(scope));
-    session.invalidateView();
+    session.invalidateView(this.log);
     this.elect(scope);
   }
 
   exit(session: Session, scope: Scope): void {
     const entered = this.entered.get(session);
+    this.keepPresence(session, scope);
     scope.$sessions.delete(session);
     if (entered?.delete(scope) && entered.size === 0) this.entered.delete(session);
-    session.invalidateView();
+    session.invalidateView(this.log);
     this.elect(scope);
   }
 
@@ -136,8 +146,9 @@ export class Scopes {
     const able = [...scope.$sessions].filter((each) => !each.isSpectator && !each.isOver && each.state !== 'joining');
     const master = able.find((each) => attendance.of(each) === 'present') ?? sitting ?? able[0] ?? null;
     if (master === scope.$master) return false;
+    this.log.keep(scope, '$master');
     scope.$master = master;
-    if (scope !== this.world) for (const session of scope.$sessions) session.invalidateView();
+    if (scope !== this.world) for (const session of scope.$sessions) session.invalidateView(this.log);
     return true;
   }
 
@@ -160,20 +171,32 @@ export class Scopes {
       invariant(!session.isOver, 'a player who has gone has no scope');
   }
 
+  private keepPresence(session: Session, scope: Scope): void {
+    const entered = this.entered.get(session);
+    this.log.keepOrder(scope.$sessions);
+    this.log.keepEntry(this.entered, session);
+    if (entered) this.log.keepOrder(entered);
+  }
+
   private placeOne(slot: number, scope: Scope): void {
     this.remove(slot);
-    if (scope !== this.world) scope.$slots.add(slot);
+    if (scope !== this.world) this.log.add(scope.$slots, slot);
     this.store.setScopeId(slot, scope.$id);
   }
 
   private ensurePersonalScope(session: Session): Scope {
     if (!this.personal.has(session))
-      this.personal.set(session, this.register(new Scope(this.nextId++, 'player', session.sessionId, null, session)));
+      this.log.set(
+        this.personal,
+        session,
+        this.register(new Scope(this.nextId++, 'player', session.sessionId, null, session)),
+      );
     return this.personal.get(session) as Scope;
   }
 
   private register(scope: Scope): Scope {
-    this.byId.set(scope.$id, scope);
+    this.log.note(abolish, scope);
+    this.log.set(this.byId, scope.$id, scope);
     return scope;
   }
 }

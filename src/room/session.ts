@@ -1,5 +1,6 @@
 import { slotOf } from '../wire/net-id.ts';
 import type { AnyHandle } from '../world/handle.ts';
+import type { UndoLog } from '../world/undo-log.ts';
 import { nextState, type Transitions } from './states.ts';
 
 /** `failed` is a join that never finished. A player who is `left` or `failed` is being deleted. */
@@ -62,7 +63,8 @@ export class Session {
     this.current = nextState<PlayerState, typeof name>(TRANSITIONS, this.current, name);
   }
 
-  invalidateView(): void {
+  invalidateView(log: UndoLog): void {
+    log.keep(this, 'viewVersion');
     this.viewVersion++;
   }
 }

@@ -1,4 +1,5 @@
 import { invariant } from '../world/invariant.ts';
+import type { UndoLog } from '../world/undo-log.ts';
 import type { Session } from './session.ts';
 
 export type Team = string | number;
@@ -16,7 +17,12 @@ export class Teams {
   private readonly ids = new Map<Team, number>();
   private readonly uses = new Map<number, { readonly team: Team; count: number }>();
   private readonly ofPlayers = new Map<Session, number>();
+  private readonly log: UndoLog;
   private lastId = NO_TEAM;
+
+  constructor(log: UndoLog) {
+    this.log = log;
+  }
 
   idOf(session: Session): number {
     return this.ofPlayers.get(session) ?? NO_TEAM;
@@ -28,10 +34,10 @@ export class Teams {
 
   set(session: Session, team: Team | null): void {
     const former = this.idOf(session);
-    if (team === null) this.ofPlayers.delete(session);
-    else this.ofPlayers.set(session, this.hold(team));
+    if (team === null) this.log.unset(this.ofPlayers, session);
+    else this.log.set(this.ofPlayers, session, this.hold(team));
     if (former !== NO_TEAM) this.release(former);
-    session.invalidateView();
+    session.invalidateView(this.log);
   }
 
   /** The team's id, which is above 0. It stands until each `hold` has had its `release`. */
@@ -39,18 +45,20 @@ export class Teams {
     demandTeam(team);
     const id = this.ids.get(team) ?? this.unusedId();
     const use = this.uses.get(id) ?? { team, count: 0 };
+    this.log.keep(use, 'count');
     use.count++;
-    this.ids.set(team, id);
-    this.uses.set(id, use);
+    this.log.set(this.ids, team, id);
+    this.log.set(this.uses, id, use);
     return id;
   }
 
   release(id: number): void {
     const use = this.uses.get(id);
     invariant(use, 'a team is released no more often than it is held');
+    this.log.keep(use, 'count');
     if (--use.count > 0) return;
-    this.uses.delete(id);
-    this.ids.delete(use.team);
+    this.log.unset(this.uses, id);
+    this.log.unset(this.ids, use.team);
   }
 
   verify(heldByEntities: number): void {

@@ -35,13 +35,13 @@ export class ViewSettings {
     if (centre !== undefined || radius !== undefined) this.checkRange(centre, radius);
     if (bytesPerSecond !== undefined && !(bytesPerSecond > 0)) throw new RangeError('bytesPerSecond must be above 0');
     const before = this.of(session);
-    this.bySession.set(session, {
+    this.store.undoLog.set(this.bySession, session, {
       centre:
         centre === undefined ? before.centre : centre === null || centre instanceof Handle ? centre : { ...centre },
       radius: radius ?? before.radius,
       bytesPerSecond: bytesPerSecond ?? before.bytesPerSecond,
     });
-    session.invalidateView();
+    session.invalidateView(this.store.undoLog);
   }
 
   private checkRange(centre: unknown, radius = 0): void {

@@ -34,6 +34,8 @@ export interface Column {
   readonly codecs: readonly Codec[];
   /** Its offset among the row's float64s, or among its values. */
   readonly at: number;
+  /** How many float64s it takes: 0 for one that is among the values. */
+  readonly width: number;
   /** Which dirty word has its bit, and that word's offset among the row's int32s. */
   readonly word: number;
   readonly wordAt: number;
@@ -124,7 +126,8 @@ export class RowPlan {
     const index = this.columns.length;
     const kind = kindOf(codecs[0], member);
     const numeric = kind === 'number' || kind === 'choice' || kind === 'vector';
-    const at = numeric ? this.reserve('numbers', codecs[0].is.axes?.length) : this.reserve('objects');
+    const width = numeric ? (codecs[0].is.axes?.length ?? 1) : 0;
+    const at = numeric ? this.reserve('numbers', width) : this.reserve('objects');
     const word = Math.floor(index / FIELDS_PER_WORD);
     this.dirtyWords[word] ??= this.reserve('ints');
     const bit = 1 << (FIRST_FIELD_BIT + (index % FIELDS_PER_WORD));
@@ -132,7 +135,7 @@ export class RowPlan {
     const refers = codecs.some(holdsEntities);
     const collection = member?.definition.collection;
     const rules = collection && { where, codecs, key: collection.key, max: collection.max };
-    const column = { index, name, where, member, kind, codecs, at, word, wordAt, bit, claimAt, refers, rules };
+    const column = { index, name, where, member, kind, codecs, at, width, word, wordAt, bit, claimAt, refers, rules };
     this.columns.push(column);
     return column;
   }

@@ -2,7 +2,9 @@ import { type Codec, sameValue } from '../codec/codec.ts';
 import { misfit } from '../codec/errors.ts';
 import { Collection, type Dictionary, type Edit } from './collections.ts';
 
-type Entry = [key: unknown, value: unknown];
+/** `rank` grows with each entry that is added, so one whose removal is undone can find its place again. */
+export type Entry = [key: unknown, value: unknown, rank: number];
+let nextRank = 0;
 
 // A client picks the keys, and can make a plain Map slow in two ways. V8 hashes integers without a seed, so they are
 // salted here. And a key that is deleted and set over and over grows one chain, so keys leave the index only in bulk.
@@ -18,7 +20,7 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
 
   get(key: unknown): unknown {
     this.host.beforeRead();
-    const entry = this.entryOf(key);
+    const entry = this.$entryOf(key);
     return entry && this.$load(entry[1]);
   }
 
@@ -30,19 +32,19 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
   set(key: unknown, given: unknown): void {
     this.host.beforeEdit();
     const value = this.admit(key, given);
-    const entry = this.entryOf(key);
+    const entry = this.$entryOf(key);
     if (!entry || !sameValue(value, entry[1])) this.$edit({ op: 'set', key, value });
   }
 
   add(key: unknown, given: unknown): void {
     this.host.beforeEdit();
-    if (this.entryOf(key)) misfit(this.rules.where, 'a key that it does not have', key);
+    if (this.$entryOf(key)) misfit(this.rules.where, 'a key that it does not have', key);
     this.set(key, given);
   }
 
   remove(key: unknown): boolean {
     this.host.beforeEdit();
-    if (!this.entryOf(key)) return false;
+    if (!this.$entryOf(key)) return false;
     this.$edit({ op: 'remove', key });
     return true;
   }
@@ -69,15 +71,15 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
   }
 
   $entries(): Iterable<readonly [unknown, unknown]> {
-    return Array.from(this.#entries, ([key, value]): Entry => [key, value]);
+    return Array.from(this.#entries, ([key, value]) => [key, value] as const);
   }
 
   $has(key: unknown): boolean {
-    return this.entryOf(key) !== undefined;
+    return this.$entryOf(key) !== undefined;
   }
 
   $at(key: unknown): unknown {
-    return this.entryOf(key)?.[1];
+    return this.$entryOf(key)?.[1];
   }
 
   $apply(edit: Edit): void {
@@ -86,13 +88,13 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
       this.#index.clear();
       return;
     }
-    const entry = this.entryOf(edit.key);
+    const entry = this.$entryOf(edit.key);
     if (edit.op === 'remove') {
       if (entry) this.drop(entry);
     } else if (entry) {
       entry[1] = edit.value;
     } else {
-      const added: Entry = [edit.key, edit.value];
+      const added: Entry = [edit.key, edit.value, nextRank++];
       this.#entries.add(added);
       this.#index.set(salted(edit.key), added);
     }
@@ -109,7 +111,7 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
         cleared = true;
         continue;
       }
-      const had = touched.get(salted(edit.key)) ?? (!cleared && this.entryOf(edit.key) !== undefined);
+      const had = touched.get(salted(edit.key)) ?? (!cleared && this.$entryOf(edit.key) !== undefined);
       touched.set(salted(edit.key), edit.op !== 'remove');
       size += Number(edit.op !== 'remove') - Number(had);
       if (size > this.rules.max) return false;
@@ -122,8 +124,14 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
       this.$apply({ op: 'set', key, value: this.admit(key, given) });
   }
 
-  private entryOf(key: unknown): Entry | undefined {
+  $entryOf(key: unknown): Entry | undefined {
     return this.#index.get(salted(key));
+  }
+
+  $sort(): void {
+    const sorted = [...this.#entries].sort((a, b) => a[2] - b[2]);
+    this.#entries.clear();
+    for (const entry of sorted) this.#entries.add(entry);
   }
 
   private drop(entry: Entry): void {
@@ -136,7 +144,7 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
 
   private admit(key: unknown, given: unknown): unknown {
     (this.rules.key as Codec).is.store(key, `a key of ${this.rules.where}`, this.host.context);
-    if (!this.entryOf(key)) this.demandRoom();
+    if (!this.$entryOf(key)) this.demandRoom();
     return this.$store(given);
   }
 }

@@ -3,7 +3,7 @@ import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
 import { type Column, DIRTY, ROW_MASK, type RowPlan } from './columns.ts';
-import { DELETED_ROW, Handle, throwDeleted } from './handle.ts';
+import { Handle, throwDeleted } from './handle.ts';
 import { CREATED } from './rows.ts';
 import { type GeneratedCode, lines, literal, Source } from './source.ts';
 
@@ -58,9 +58,9 @@ class HandleSource {
       Object.defineProperty(Members, 'name', { value: '${model.name}' });
       return {
         create: (table, row, netId) => new (/** @type {any} */ (${model.name}_))(table, row, netId),
-        retire(handle) {
-          handle.$row = ${DELETED_ROW};
-          ${lines(vectors, ({ index }) => `/** @type {View${index} | null} */ (handle.$view${index})?.$retire();`)}
+        bind(handle, row) {
+          handle.$row = row;
+          ${lines(vectors, ({ index }) => `/** @type {View${index} | null} */ (handle.$view${index})?.$bind(row);`)}
         },
         /** @param {Record<string, any>} values */
         fill(t, r, values) { ${this.fill()} },
@@ -117,8 +117,9 @@ class HandleSource {
     if (column.refers) return `${changes} t.relink(r, ${ref}, ${stores[0][1]});`;
     return `${changes}
       ${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
+      if (t.watched === true) t.writing(r, ${ref});
       ${lines(stores, ([place, local]) => `${place} = ${local};`)}
-      ${column.word === 0 ? `t.written(r, (r & ${ROW_MASK}) * ${this.plan.ints}, ${column.bit}, ${ref})` : `t.edited(r, ${ref})`};`;
+      ${column.word === 0 ? `t.written(r, (r & ${ROW_MASK}) * ${this.plan.ints}, ${column.bit})` : `t.flagWritten(r, ${ref})`};`;
   }
 
   private read(column: Column): string {
@@ -166,7 +167,8 @@ class HandleSource {
       #table; #row;
       /** @param {Table} table @param {number} row */
       constructor(table, row) { this.#table = table; this.#row = row; Object.defineProperties(this, axes${column.index}); }
-      $retire() { this.#row = ${DELETED_ROW}; }
+      /** @param {number} row */
+      $bind(row) { this.#row = row; }
       /** @type {Record<string, number> & ThisType<View${column.index}>} */
       static axes = { ${lines(axes, accessor).replaceAll('this.$', 'this.#')} };
       [${this.source.ref(inspect.custom, 'inspect')}]() { return { ...this }; }

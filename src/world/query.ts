@@ -57,7 +57,8 @@ class QueryIterator<Entity extends Deletable> implements Iterator<Entity> {
       const roster = this.rosters[this.list];
       if (this.place < roster.start && entries === roster.entries) this.place = roster.start;
       while (this.place < this.ends[this.list]) {
-        const entity = entries[this.place++];
+        // It is past the end if a creation was undone since the loop began.
+        const entity = entries[this.place++] ?? null;
         // A loop that outlived a compaction holds an array that no longer hears of removals.
         if (entity === null || (entries !== roster.entries && !entity.exists)) continue;
         result.value = entity;

@@ -1,6 +1,7 @@
 import { loadValue } from '../codec/codec.ts';
 import { netIdOf, SLOT_COUNT, slotOf } from '../wire/net-id.ts';
 import type { Column } from './columns.ts';
+import type { UndoLog } from './undo-log.ts';
 
 /** Stands for a saved entity that is not in the room. A field keeps it, and reads null, until the entity is back. */
 export class Absent {
@@ -18,13 +19,15 @@ export class References {
   /** By the target's net id, then by the holder's column and slot: how many times it is referred to there. */
   private readonly holders = new Map<number, Map<number, number>>();
   private readonly exists: (netId: number) => unknown;
+  private readonly log: UndoLog;
   // The arguments of `count`, kept here so that a write makes no closure.
   private holder = 0;
   private step = 0;
   private allExist = true;
 
-  constructor(exists: (netId: number) => unknown) {
+  constructor(exists: (netId: number) => unknown, log: UndoLog) {
     this.exists = exists;
+    this.log = log;
   }
 
   get isEmpty(): boolean {
@@ -53,7 +56,7 @@ export class References {
   release(netId: number, visit: (slot: number, column: number) => void): void {
     const holders = this.holders.get(netId);
     if (!holders) return;
-    this.holders.delete(netId);
+    this.log.unset(this.holders, netId);
     for (const holder of holders.keys()) visit(slotOf(holder), Math.floor(holder / SLOT_COUNT));
   }
 
@@ -85,9 +88,10 @@ export class References {
       return;
     }
     let holders = this.holders.get(netId);
-    if (!holders) this.holders.set(netId, (holders = new Map()));
+    if (!holders) this.log.set(this.holders, netId, (holders = new Map()));
     const count = (holders.get(this.holder) ?? 0) + this.step;
-    if (count > 0) holders.set(this.holder, count);
-    else if (holders.delete(this.holder) && holders.size === 0) this.holders.delete(netId);
+    if (count > 0) this.log.set(holders, this.holder, count);
+    else this.log.unset(holders, this.holder);
+    if (holders.size === 0) this.log.unset(this.holders, netId);
   };
 }

@@ -1,5 +1,6 @@
 import type { CodecContext } from '../codec/codec.ts';
 import { misfit } from '../codec/errors.ts';
+import { keepBeforeEdit } from './collection-undo.ts';
 import type { Collection, CollectionHost, CollectionRules, Edit } from './collections.ts';
 import type { Column } from './columns.ts';
 import { TrackedDictionary } from './dictionary.ts';
@@ -52,6 +53,8 @@ class RowHost implements CollectionHost {
   }
 
   applying(edit: Edit): void {
+    const { undoLog } = this.table;
+    if (undoLog.isOpen) keepBeforeEdit(undoLog, this.collection, edit);
     if (this.column.refers) this.table.countEdit(this.row, this.column, edit);
   }
 

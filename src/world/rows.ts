@@ -1,5 +1,6 @@
 import { capacityAbove, grown } from '../wire/growth.ts';
 import { type Column, DIRTY, type RowPlan, SLOT } from './columns.ts';
+import type { UndoLog } from './undo-log.ts';
 
 // What happened to a row on this tick, in its first dirty word beside its fields' bits. A row is in the dirty list
 // exactly while that word is not 0.
@@ -12,6 +13,31 @@ export const TRANSFERRED = 8;
 /** Its scope or its audience changed, or something else that decides who sees it. */
 export const PLACED = 16;
 
+// Steps of the undo log. They look the arrays up, since those are replaced as a table grows.
+
+function restoreInt(rows: Rows, at: number, value: number): void {
+  rows.ints[at] = value;
+}
+
+function restoreNumber(rows: Rows, at: number, value: number): void {
+  rows.numbers[at] = value;
+}
+
+function restoreObject(rows: Rows, at: number, value: unknown): void {
+  rows.objects[at] = value;
+}
+
+/** Rows join the dirty list at its end, and leave it only as the tick ends. */
+function restoreFlags(rows: Rows, at: number, flags: number, dirtyCount: number): void {
+  rows.ints[at] = flags;
+  rows.dirtyCount = dirtyCount;
+}
+
+function restoreRow(rows: Rows, row: number, ints: readonly number[], objects: readonly unknown[]): void {
+  rows.ints.set(ints, row * ints.length);
+  for (let i = 0; i < objects.length; i++) rows.objects[row * objects.length + i] = objects[i];
+}
+
 /** The memory of one archetype in one room, and the list of its rows that changed on this tick. */
 export class Rows {
   numbers = new Float64Array(0);
@@ -21,12 +47,14 @@ export class Rows {
   dirtyCount = 0;
   readonly index: number;
   readonly plan: RowPlan;
+  readonly undoLog: UndoLog;
   private readonly freeRows: number[] = [];
   private rowCount = 0;
 
-  constructor(index: number, plan: RowPlan) {
+  constructor(index: number, plan: RowPlan, undoLog: UndoLog) {
     this.index = index;
     this.plan = plan;
+    this.undoLog = undoLog;
   }
 
   get capacity(): number {
@@ -34,6 +62,7 @@ export class Rows {
   }
 
   takeRow(): number {
+    if (this.undoLog.isOpen) this.keepNextRow();
     if (this.freeRows.length > 0) return this.freeRows.pop() as number;
     if (this.rowCount === this.dirty.length) {
       const capacity = capacityAbove(this.rowCount);
@@ -46,8 +75,11 @@ export class Rows {
   }
 
   freeRow(row: number): void {
-    const { objects } = this.plan;
-    for (let i = 0; i < objects; i++) this.objects[row * objects + i] = undefined;
+    if (this.undoLog.isOpen) {
+      this.keepRow(row);
+      this.undoLog.keepEnd(this.freeRows);
+    }
+    this.clearObjects(row);
     this.freeRows.push(row);
   }
 
@@ -80,6 +112,7 @@ export class Rows {
 
   flag(row: number, flags: number): void {
     const at = row * this.plan.ints + DIRTY;
+    if (this.undoLog.isOpen) this.keepFlags(row);
     if (this.ints[at] === 0) this.dirty[this.dirtyCount++] = row;
     this.ints[at] |= flags;
   }
@@ -87,13 +120,18 @@ export class Rows {
   /** Replaces the row's flags, as its entity is created or deleted. */
   restart(row: number, flags: number): void {
     const at = row * this.plan.ints + DIRTY;
+    if (this.undoLog.isOpen) this.keepFlags(row);
     if (this.ints[at] === 0) this.dirty[this.dirtyCount++] = row;
     this.ints[at] = flags;
   }
 
   flagWritten(row: number, column: Column): void {
-    this.flag(row, LISTED);
-    this.ints[row * this.plan.ints + column.wordAt] |= column.bit;
+    const { ints } = this;
+    const start = row * this.plan.ints;
+    if (this.undoLog.isOpen) this.keepWritten(row, column);
+    if (ints[start + DIRTY] === 0) this.dirty[this.dirtyCount++] = row;
+    ints[start + DIRTY] |= LISTED;
+    ints[start + column.wordAt] |= column.bit;
   }
 
   clearDirty(): void {
@@ -102,5 +140,58 @@ export class Rows {
       const start = this.dirty[--this.dirtyCount] * ints;
       for (let word = 0; word < dirtyWords.length; word++) this.ints[start + dirtyWords[word]] = 0;
     }
+  }
+
+  // Each of these notes in the undo log how something stands, ahead of a change to it.
+
+  keepRow(row: number): void {
+    const { ints, objects } = this.plan;
+    const kept: number[] = [];
+    for (let i = 0; i < ints; i++) kept.push(this.ints[row * ints + i]);
+    this.undoLog.note(restoreRow, this, row, kept, this.objects.slice(row * objects, (row + 1) * objects));
+  }
+
+  protected keepValue(row: number, column: Column): void {
+    const { undoLog, plan } = this;
+    if (column.width === 0) {
+      const at = row * plan.objects + column.at;
+      undoLog.note(restoreObject, this, at, this.objects[at]);
+    }
+    const start = row * plan.numbers + column.at;
+    for (let at = start; at < start + column.width; at++) undoLog.note(restoreNumber, this, at, this.numbers[at]);
+  }
+
+  protected keepInt(row: number, offset: number): void {
+    const at = row * this.plan.ints + offset;
+    this.undoLog.note(restoreInt, this, at, this.ints[at]);
+  }
+
+  protected keepWritten(row: number, column: Column): void {
+    this.keepFlags(row);
+    if (column.word > 0) this.keepInt(row, column.wordAt);
+  }
+
+  private keepFlags(row: number): void {
+    const at = row * this.plan.ints + DIRTY;
+    this.undoLog.note(restoreFlags, this, at, this.ints[at], this.dirtyCount);
+  }
+
+  private keepNextRow(): void {
+    const { undoLog, freeRows, rowCount } = this;
+    const row = freeRows.at(-1) ?? rowCount;
+    undoLog.keepEnd(freeRows);
+    // A row that was freed on this tick still tells readers whose it was.
+    if (row < rowCount) this.keepInt(row, SLOT);
+    undoLog.note(this.giveBack, row, rowCount);
+  }
+
+  private readonly giveBack = (row: number, rowCount: number): void => {
+    if (row < this.rowCount) this.clearObjects(row);
+    this.rowCount = rowCount;
+  };
+
+  private clearObjects(row: number): void {
+    const { objects } = this.plan;
+    for (let i = 0; i < objects; i++) this.objects[row * objects + i] = undefined;
   }
 }

@@ -7,13 +7,15 @@ import { generationOf, LAST_GENERATION, netIdOf, PROVISIONAL_SLOT, slotOf } from
 import type { ChangeReader, LastReader } from './changes.ts';
 import { type Column, type RowPlan, SLOT } from './columns.ts';
 import { RoomContext } from './context.ts';
-import { type AnyHandle, Handle, throwDeleted } from './handle.ts';
+import { type AnyHandle, DELETED_ROW, Handle, throwDeleted } from './handle.ts';
 import { invariant } from './invariant.ts';
 import { Absent, References } from './references.ts';
+import { keepBeforeAdding, keepBeforeRemoving, UndoableIndex } from './roster-undo.ts';
 import { CREATED, DELETED, PLACED, TRANSFERRED } from './rows.ts';
 import { type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
 import { Tree } from './tree.ts';
-import { ValueIndex } from './value-index.ts';
+import { UndoLog } from './undo-log.ts';
+import type { ValueIndex } from './value-index.ts';
 
 // The int32s that the store keeps for each slot.
 const TABLE = 0;
@@ -45,8 +47,13 @@ export class EntityStore implements TableHost {
   readonly context: RoomContext;
   readonly fieldContext: RoomContext;
   readonly references: References;
+  /** Shared by all that keeps part of the room's world. */
+  readonly undoLog = new UndoLog((isOpen) => {
+    const { tables } = this;
+    for (let i = 0; i < tables.length; i++) tables[i].followUndoLog(isOpen);
+  });
   /** Only `setParent` and `delete` change it. */
-  readonly tree = new Tree();
+  readonly tree = new Tree(this.undoLog);
   private slots = new Int32Array(16 * SLOT_INTS);
   private readonly handles: (AnyHandle | null)[] = [null];
   private readonly freeSlots: number[] = [];
@@ -72,7 +79,7 @@ export class EntityStore implements TableHost {
       netIdOf: (entity) =>
         this.isOurs(entity) ? (entity.exists ? entity.netId : 0) : entity instanceof Absent ? entity.netId : undefined,
     });
-    this.references = new References(this.entityOf);
+    this.references = new References(this.entityOf, this.undoLog);
     this.tables = archetypes.map(({ plan, handles }, index) => new Table(this, index, plan, handles));
     this.deriving = this.tables.filter(({ code }) => code.derive);
     this.withReferringCollections = this.tables.filter(({ plan }) => plan.columns.some((c) => c.refers && c.rules));
@@ -165,12 +172,12 @@ export class EntityStore implements TableHost {
   }
 
   setScopeId(slot: number, id: number): void {
-    this.slots[slot * SLOT_INTS + SCOPE] = id;
+    this.setInt(slot * SLOT_INTS + SCOPE, id);
     this.flagPlaced(slot);
   }
 
   setAudience(slot: number, code: number): void {
-    this.slots[slot * SLOT_INTS + AUDIENCE] = code;
+    this.setInt(slot * SLOT_INTS + AUDIENCE, code);
     this.flagSubtreePlaced(slot);
   }
 
@@ -187,8 +194,8 @@ export class EntityStore implements TableHost {
 
   /** Starts a new epoch. */
   setOwner(slot: number, ownerSlot: number): void {
-    this.slots[slot * SLOT_INTS + OWNER] = ownerSlot;
-    this.slots[slot * SLOT_INTS + EPOCH] = (this.epochAt(slot) + 1) & 0x7fffffff;
+    this.setInt(slot * SLOT_INTS + OWNER, ownerSlot);
+    this.setInt(slot * SLOT_INTS + EPOCH, (this.epochAt(slot) + 1) & 0x7fffffff);
     this.tableAt(slot).flag(this.rowAt(slot), TRANSFERRED);
     // The new owner writes from these values on, so it gets them exactly, past any threshold.
     this.tableAt(slot).claimAll(this.rowAt(slot));
@@ -206,8 +213,12 @@ export class EntityStore implements TableHost {
       throw error;
     }
     const handle = table.code.create(table, row, this.netIdAt(slot));
-    const { slots } = this;
+    const { slots, undoLog } = this;
     const at = slot * SLOT_INTS;
+    if (undoLog.isOpen) {
+      undoLog.note(this.undoCreation, handle, this.count);
+      keepBeforeAdding(undoLog, table.roster);
+    }
     slots[at + TABLE] = table.index;
     slots[at + ROW] = row;
     slots[at + ROSTER_PLACE] = table.roster.add(handle);
@@ -225,6 +236,7 @@ export class EntityStore implements TableHost {
     const table = this.tableOf(entity);
     const kept = table.plan.columns.flatMap(({ name, member }) => (member ? [[name, entity[name]]] : []));
     table.detach(entity.$row, entity);
+    if (this.undoLog.isOpen) table.keepRow(entity.$row);
     try {
       table.code.fill(table, entity.$row, { ...Object.fromEntries(kept), ...values });
     } finally {
@@ -237,10 +249,16 @@ export class EntityStore implements TableHost {
     const table = this.tableAt(slot);
     const row = this.rowAt(slot);
     const handle = this.handleAt(slot);
+    const { undoLog } = this;
+    const place = this.slots[slot * SLOT_INTS + ROSTER_PLACE];
+    if (undoLog.isOpen) {
+      undoLog.note(this.undoDeletion, handle, this.count, this.deleted.length);
+      keepBeforeRemoving(undoLog, table.roster, place);
+    }
     if (!this.tree.isEmpty) this.tree.link(slot, 0);
     table.detach(row, handle);
-    table.roster.remove(this.slots[slot * SLOT_INTS + ROSTER_PLACE]);
-    table.code.retire(handle);
+    table.roster.remove(place);
+    table.code.bind(handle, DELETED_ROW);
     table.restart(row, DELETED);
     // Free at once, so that a game which replaces entities keeps its rows in the order that it walks them.
     table.freeRow(row);
@@ -263,7 +281,7 @@ export class EntityStore implements TableHost {
   indexOf(column: Column): ValueIndex<AnyHandle> {
     const token = column.member?.token as FieldToken;
     let index = this.indexes.get(token);
-    if (!index) this.indexes.set(token, (index = new ValueIndex()));
+    if (!index) this.indexes.set(token, (index = new UndoableIndex(this.undoLog)));
     return index;
   }
 
@@ -331,15 +349,12 @@ export class EntityStore implements TableHost {
 
   /** Frees what was deleted, once it has been published and sent. */
   recycle(): void {
-    const { deleted, slots } = this;
+    const { deleted } = this;
     while (deleted.length > 0) {
       const slot = deleted.pop() as number;
       const { roster } = this.tableAt(slot);
       if (roster.isSparse) roster.compact(this.placeInRoster);
-      // A slot whose generations are spent is never used again, so no id ever comes back.
-      if (slots[slot * SLOT_INTS + GENERATION] === LAST_GENERATION) continue;
-      slots[slot * SLOT_INTS + GENERATION]++;
-      this.freeSlots.push(slot);
+      this.freeSlot(slot);
     }
   }
 
@@ -386,6 +401,39 @@ export class EntityStore implements TableHost {
   private readonly placeInRoster = (handle: AnyHandle, place: number): void => {
     this.slots[slotOf(handle.netId) * SLOT_INTS + ROSTER_PLACE] = place;
   };
+
+  private setInt(at: number, value: number): void {
+    if (this.undoLog.isOpen) this.undoLog.note(this.restoreInt, at, this.slots[at]);
+    this.slots[at] = value;
+  }
+
+  private readonly restoreInt = (at: number, value: number): void => {
+    this.slots[at] = value;
+  };
+
+  /** No reader has seen the entity, so its slot is free at once. The game has, so its id is spent. */
+  private readonly undoCreation = (handle: AnyHandle, count: number): void => {
+    const slot = slotOf(handle.netId);
+    this.tableOf(handle).code.bind(handle, DELETED_ROW);
+    this.handles[slot] = null;
+    this.count = count;
+    this.freeSlot(slot);
+  };
+
+  private readonly undoDeletion = (handle: AnyHandle, count: number, deleted: number): void => {
+    const slot = slotOf(handle.netId);
+    this.tableOf(handle).code.bind(handle, this.rowAt(slot));
+    this.handles[slot] = handle;
+    this.count = count;
+    this.deleted.length = deleted;
+  };
+
+  /** A slot whose generations are spent is never used again, so no id ever comes back. */
+  private freeSlot(slot: number): void {
+    if (this.generationAt(slot) === LAST_GENERATION) return;
+    this.slots[slot * SLOT_INTS + GENERATION]++;
+    this.freeSlots.push(slot);
+  }
 
   private newSlot(): number {
     if (this.handles.length === PROVISIONAL_SLOT)

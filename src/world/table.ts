@@ -12,9 +12,13 @@ import { Roster } from './query.ts';
 import type { References } from './references.ts';
 import { type CollectionTable, collectionFor } from './row-collection.ts';
 import { Rows } from './rows.ts';
+import type { UndoLog } from './undo-log.ts';
 import type { ValueIndex } from './value-index.ts';
 
-/** Hears of each write as it is made. `column` is null when the row's entity was created or deleted. */
+/**
+ * Hears of each write, perhaps before the value is stored. `column` is null when the row's entity was created or
+ * deleted, and when a change to the row was undone.
+ */
 export type WriteObserver = (row: number, column: Column | null) => void;
 
 /** An archetype's compiled handles. */
@@ -22,8 +26,8 @@ export interface HandleCode {
   /** Checks the values and fills a row from them. If it throws, it has stored nothing. */
   fill(table: Table, row: number, values: object): void;
   create(table: Table, row: number, netId: number): AnyHandle;
-  /** Cuts a handle and its vectors off from their row. */
-  retire(handle: AnyHandle): void;
+  /** Points a handle and its vectors at a row, or with `DELETED_ROW` cuts them off. */
+  bind(handle: AnyHandle, row: number): void;
   /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
   derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
 }
@@ -43,6 +47,7 @@ export interface TableHost {
   /** In it a deleted entity is stored as null. */
   readonly fieldContext: CodecContext;
   readonly references: References;
+  readonly undoLog: UndoLog;
   readonly writingForOwner: boolean;
   entityOf(netId: number): AnyHandle | null;
   handleAt(slot: number): AnyHandle;
@@ -59,7 +64,8 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   readonly context: CodecContext;
   readonly entityOf: TableHost['entityOf'];
   readonly surroundings: Surroundings;
-  private observed = false;
+  /** Whether a setter must call `writing`: for an observer, or for the undo log. One test serves both. */
+  watched = false;
   private readonly host: TableHost;
   private readonly observers: WriteObserver[] = [];
   private readonly indexed: readonly Column[];
@@ -68,7 +74,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   private readonly withDeadEntries = new Set<Collection>();
 
   constructor(host: TableHost, index: number, plan: RowPlan, code: HandleCode) {
-    super(index, plan);
+    super(index, plan, host.undoLog);
     this.host = host;
     this.code = code;
     this.context = host.fieldContext;
@@ -110,7 +116,11 @@ export class Table extends Rows implements HandleTable, CollectionTable {
 
   observe(observer: WriteObserver): void {
     this.observers.push(observer);
-    this.observed = true;
+    this.watched = true;
+  }
+
+  followUndoLog(isOpen: boolean): void {
+    this.watched = isOpen || this.observers.length > 0;
   }
 
   /** Enters a filled row in the indexes, and counts its references. */
@@ -123,7 +133,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
         allExist = host.references.add(this.slotAt(row), referring[i], stored) && allExist;
       if (!allExist) this.clearDead(row, referring[i]);
     }
-    if (this.observed) this.notify(row, null);
+    if (this.watched) this.notify(row, null);
   }
 
   detach(row: number, handle: AnyHandle): void {
@@ -132,9 +142,9 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     for (let i = 0; i < referring.length; i++) {
       for (const stored of this.valuesAt(row, referring[i]))
         host.references.remove(this.slotAt(row), referring[i], stored);
-      this.withDeadEntries.delete(this.storedAt(row, referring[i]) as Collection);
+      this.undoLog.remove(this.withDeadEntries, this.storedAt(row, referring[i]) as Collection);
     }
-    if (this.observed) this.notify(row, null);
+    if (this.watched) this.notify(row, null);
   }
 
   /** A column's one stored value, or its collection's. */
@@ -143,20 +153,28 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     return column.rules ? Array.from((stored as Collection).$entries(), ([, value]) => value) : [stored];
   }
 
-  /** What a setter does once it has stored a new value. `at` is where the row's int32s start. */
-  written(row: number, at: number, bit: number, column: Column): void {
+  /** What a setter does ahead of storing a new value, while the table is watched. */
+  writing(row: number, column: Column): void {
+    if (this.undoLog.isOpen) {
+      this.keepValue(row, column);
+      if (!this.isWritten(row, column)) this.keepWritten(row, column);
+    }
+    this.notify(row, column);
+  }
+
+  /** What it does afterwards, for a column in the first dirty word. `at` is where the row's int32s start. */
+  written(row: number, at: number, bit: number): void {
     const { ints } = this;
     const dirty = ints[at];
     if (dirty === 0) this.dirty[this.dirtyCount++] = row;
     ints[at] = dirty | bit;
-    if (this.observed === true) this.notify(row, column);
   }
 
-  /** The same for any column, with the claim that a setter would make. */
+  /** For a change that no setter made: it claims, flags and notifies as one would. */
   edited(row: number, column: Column): void {
     if (column.claimAt >= 0) this.claim(row, column);
     this.flagWritten(row, column);
-    if (this.observed) this.notify(row, column);
+    if (this.watched) this.notify(row, column);
   }
 
   /** Notes a server write to a field that the owner may write too: the owner is sent it, whatever it was before. */
@@ -182,6 +200,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   }
 
   setClaim(row: number, column: Column, tick: number): void {
+    if (this.undoLog.isOpen) this.keepInt(row, column.claimAt);
     this.ints[row * this.plan.ints + column.claimAt] = tick;
   }
 
@@ -209,6 +228,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     references.remove(this.slotAt(row), column, this.storedAt(row, column));
     references.add(this.slotAt(row), column, stored);
     if (column.member?.definition.indexed) this.reindex(row, column, stored);
+    if (this.undoLog.isOpen) this.keepValue(row, column);
     this.objects[row * this.plan.objects + column.at] = stored;
     this.edited(row, column);
   }
@@ -220,18 +240,19 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     if (edit.op === 'clear') for (const stored of this.valuesAt(row, column)) references.remove(slot, column, stored);
     else if (edit.op !== 'insert' && collection.$has(edit.key))
       references.remove(slot, column, collection.$at(edit.key));
-    if ('value' in edit && !references.add(slot, column, edit.value)) this.withDeadEntries.add(collection);
+    if ('value' in edit && !references.add(slot, column, edit.value))
+      this.undoLog.add(this.withDeadEntries, collection);
   }
 
   /** Writes null over a field's references to deleted entities, also on a static archetype. */
   clearDead(row: number, column: Column): void {
-    if (column.rules) this.withDeadEntries.add(this.storedAt(row, column) as Collection);
+    if (column.rules) this.undoLog.add(this.withDeadEntries, this.storedAt(row, column) as Collection);
     else this.redirect(row, column, this.unlessDead);
   }
 
   clearDeadEntries(): void {
     for (const collection of this.withDeadEntries) {
-      this.withDeadEntries.delete(collection);
+      this.undoLog.remove(this.withDeadEntries, collection);
       collection.$redirect(this.unlessDead);
     }
   }
@@ -264,6 +285,14 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   private readonly unlessDead = (netId: number): number | null => (this.host.references.lasts(netId) ? netId : null);
 
   private notify(row: number, column: Column | null): void {
-    for (const observer of this.observers) observer(row, column);
+    const { observers } = this;
+    // An index of positions may be built between a move and its undoing, and must hear of that too.
+    if (observers.length > 0 || column === null || column === this.plan.position)
+      this.undoLog.note(this.notifyUndone, row);
+    for (let i = 0; i < observers.length; i++) observers[i](row, column);
   }
+
+  private readonly notifyUndone = (row: number): void => {
+    for (const observer of this.observers) observer(row, null);
+  };
 }

@@ -1,3 +1,6 @@
+import { capacityAbove, grown } from '../wire/growth.ts';
+import type { UndoLog } from './undo-log.ts';
+
 const NONE: ReadonlySet<number> = new Set();
 
 /** Which entity contains which, by slot. It keeps nothing for an entity that has neither a parent nor children. */
@@ -6,6 +9,13 @@ export class Tree {
   version = 0;
   private readonly up = new Map<number, number>();
   private readonly down = new Map<number, Set<number>>();
+  /** By slot: the version at which a child was attached, so that one whose move is undone finds its place again. */
+  private ranks = new Float64Array(0);
+  private readonly log: UndoLog;
+
+  constructor(log: UndoLog) {
+    this.log = log;
+  }
 
   get isEmpty(): boolean {
     return this.up.size === 0;
@@ -61,6 +71,7 @@ export class Tree {
   link(slot: number, parent: number): void {
     const former = this.parentOf(slot);
     if (former === parent) return;
+    if (this.log.isOpen) this.log.note(this.restoreLink, slot, former, this.ranks[slot]);
     this.version++;
     const siblings = this.down.get(former);
     if (siblings?.delete(slot) && siblings.size === 0) this.down.delete(former);
@@ -70,5 +81,20 @@ export class Tree {
     }
     this.up.set(slot, parent);
     this.down.set(parent, (this.down.get(parent) ?? new Set<number>()).add(slot));
+    if (slot >= this.ranks.length) this.ranks = grown(this.ranks, capacityAbove(slot));
+    this.ranks[slot] = this.version;
   }
+
+  private readonly restoreLink = (slot: number, parent: number, rank: number): void => {
+    this.link(slot, parent);
+    if (parent === 0) return;
+    this.ranks[slot] = rank;
+    this.log.repairLater(this.down.get(parent) as Set<number>, this.sort);
+  };
+
+  private readonly sort = (siblings: Set<number>): void => {
+    const sorted = [...siblings].sort((a, b) => this.ranks[a] - this.ranks[b]);
+    siblings.clear();
+    for (const slot of sorted) siblings.add(slot);
+  };
 }

@@ -3,8 +3,8 @@ import { type Deletable, Roster, RosterQuery } from './query.ts';
 /** Finds entities by the value of one field. */
 export class ValueIndex<Entity extends Deletable> {
   /** Not sets: finding the first of a `Set` walks past all that were deleted from its front. */
-  private readonly holders = new Map<unknown, Roster<Entity>>();
-  private readonly places = new Map<Entity, number>();
+  protected readonly holders = new Map<unknown, Roster<Entity>>();
+  protected readonly places = new Map<Entity, number>();
 
   add(value: unknown, entity: Entity): void {
     let holders = this.holders.get(value);

@@ -50,6 +50,7 @@ export class Events {
     const bytes = this.writer.take();
     const unreliable = description.unreliable && bytes.length <= MOST_ENTRY_BYTES;
     bytes[0] = unreliable ? Entry.event : noteByte(Note.event);
+    store.undoLog.keepEnd(this.emitted);
     this.emitted.push({ message: { bytes, about, handled: null }, unreliable, recipients });
   }
 

@@ -44,8 +44,9 @@ export default function compiled(
       this.#row = row;
       Object.defineProperties(this, axes5);
     }
-    $retire() {
-      this.#row = -1;
+    /** @param {number} row */
+    $bind(row) {
+      this.#row = row;
     }
     /** @type {Record<string, number> & ThisType<View5>} */
     static axes = {
@@ -66,8 +67,9 @@ export default function compiled(
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, x: v });
         t.claim(r, positionColumn$1);
         if (n[k + 9] === v) return;
+        if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 9] = v;
-        t.written(r, (r & 4194303) * 54, 1024, positionColumn$1);
+        t.written(r, (r & 4194303) * 54, 1024);
       },
       get y() {
         const t = /** @type {Table} */ (this.#table),
@@ -86,8 +88,9 @@ export default function compiled(
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, y: v });
         t.claim(r, positionColumn$1);
         if (n[k + 10] === v) return;
+        if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 10] = v;
-        t.written(r, (r & 4194303) * 54, 1024, positionColumn$1);
+        t.written(r, (r & 4194303) * 54, 1024);
       },
     };
     [inspect$2]() {
@@ -119,8 +122,9 @@ export default function compiled(
         k = (r & 4194303) * 27;
       if (!(typeof v === 'number')) t.checked(brightnessColumn$4, v);
       if (n[k + 1] === v) return;
+      if (t.watched === true) t.writing(r, brightnessColumn$4);
       n[k + 1] = v;
-      t.written(r, (r & 4194303) * 54, 32, brightnessColumn$4);
+      t.written(r, (r & 4194303) * 54, 32);
     }
     get cargo() {
       const t = /** @type {Table} */ (this.$table),
@@ -150,8 +154,9 @@ export default function compiled(
       if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$6, v);
       t.claim(r, facingColumn$6);
       if (n[k + 3] === v) return;
+      if (t.watched === true) t.writing(r, facingColumn$6);
       n[k + 3] = v;
-      t.written(r, (r & 4194303) * 54, 128, facingColumn$6);
+      t.written(r, (r & 4194303) * 54, 128);
     }
     get gear() {
       const t = /** @type {Table} */ (this.$table),
@@ -171,8 +176,9 @@ export default function compiled(
       if (c === undefined) t.checked(gearColumn$8, v);
       t.claim(r, gearColumn$8);
       if (n[k + 5] === c) return;
+      if (t.watched === true) t.writing(r, gearColumn$8);
       n[k + 5] = c;
-      t.written(r, (r & 4194303) * 54, 256, gearColumn$8);
+      t.written(r, (r & 4194303) * 54, 256);
     }
     get lean() {
       const t = /** @type {Table} */ (this.$table),
@@ -191,8 +197,9 @@ export default function compiled(
       if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
       t.claim(r, leanColumn$10);
       if (n[k + 7] === v) return;
+      if (t.watched === true) t.writing(r, leanColumn$10);
       n[k + 7] = v;
-      t.written(r, (r & 4194303) * 54, 512, leanColumn$10);
+      t.written(r, (r & 4194303) * 54, 512);
     }
     get position() {
       const t = /** @type {Table} */ (this.$table),
@@ -214,9 +221,10 @@ export default function compiled(
       if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
       t.claim(r, positionColumn$1);
       if (n[k + 9] === x && n[k + 10] === y) return;
+      if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 9] = x;
       n[k + 10] = y;
-      t.written(r, (r & 4194303) * 54, 1024, positionColumn$1);
+      t.written(r, (r & 4194303) * 54, 1024);
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
@@ -228,18 +236,19 @@ export default function compiled(
       if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
       t.claim(r, positionColumn$1);
       if (n[k + 9] === x && n[k + 10] === y) return;
+      if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 9] = x;
       n[k + 10] = y;
-      t.written(r, (r & 4194303) * 54, 1024, positionColumn$1);
+      t.written(r, (r & 4194303) * 54, 1024);
     }
   }
   Cart_.prototype = Members.prototype;
   Object.defineProperty(Members, 'name', { value: 'Cart' });
   return {
     create: (table, row, netId) => new /** @type {any} */ (Cart_)(table, row, netId),
-    retire(handle) {
-      handle.$row = -1;
-      /** @type {View5 | null} */ (handle.$view5)?.$retire();
+    bind(handle, row) {
+      handle.$row = row;
+      /** @type {View5 | null} */ (handle.$view5)?.$bind(row);
     },
     /** @param {Record<string, any>} values */
     fill(t, r, values) {

@@ -71,8 +71,9 @@ export default function compiled(
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
       if (c === undefined) t.checked(connectedColumn$3, v);
       if (n[k + 1] === c) return;
+      if (t.watched === true) t.writing(r, connectedColumn$3);
       n[k + 1] = c;
-      t.written(r, (r & 4194303) * 22, 32, connectedColumn$3);
+      t.written(r, (r & 4194303) * 22, 32);
     }
     get friends() {
       const t = /** @type {Table} */ (this.$table),
@@ -101,8 +102,9 @@ export default function compiled(
         k = (r & 4194303) * 11;
       if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
       if (n[k + 2] === v) return;
+      if (t.watched === true) t.writing(r, goldColumn$6);
       n[k + 2] = v;
-      t.written(r, (r & 4194303) * 22, 128, goldColumn$6);
+      t.written(r, (r & 4194303) * 22, 128);
     }
     get health() {
       const t = /** @type {Table} */ (this.$table),
@@ -120,8 +122,9 @@ export default function compiled(
         k = (r & 4194303) * 11;
       if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
       if (n[k + 3] === v) return;
+      if (t.watched === true) t.writing(r, healthColumn$7);
       n[k + 3] = v;
-      t.written(r, (r & 4194303) * 22, 256, healthColumn$7);
+      t.written(r, (r & 4194303) * 22, 256);
     }
     get maxHealth() {
       const t = /** @type {Table} */ (this.$table),
@@ -139,8 +142,9 @@ export default function compiled(
         k = (r & 4194303) * 11;
       if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
       if (n[k + 4] === v) return;
+      if (t.watched === true) t.writing(r, maxHealthColumn$8);
       n[k + 4] = v;
-      t.written(r, (r & 4194303) * 22, 512, maxHealthColumn$8);
+      t.written(r, (r & 4194303) * 22, 512);
     }
     get name() {
       const t = /** @type {Table} */ (this.$table),
@@ -159,8 +163,9 @@ export default function compiled(
       const s = t.checked(nameColumn$9, v);
       if (t.objects[r * 7 + 1] === s) return;
       t.reindex(r, nameColumn$9, s);
+      if (t.watched === true) t.writing(r, nameColumn$9);
       t.objects[r * 7 + 1] = s;
-      t.written(r, (r & 4194303) * 22, 1024, nameColumn$9);
+      t.written(r, (r & 4194303) * 22, 1024);
     }
     get sessionId() {
       const t = /** @type {Table} */ (this.$table),
@@ -179,8 +184,9 @@ export default function compiled(
       const s = t.checked(sessionIdColumn$10, v);
       if (t.objects[r * 7 + 2] === s) return;
       t.reindex(r, sessionIdColumn$10, s);
+      if (t.watched === true) t.writing(r, sessionIdColumn$10);
       t.objects[r * 7 + 2] = s;
-      t.written(r, (r & 4194303) * 22, 2048, sessionIdColumn$10);
+      t.written(r, (r & 4194303) * 22, 2048);
     }
     get target() {
       const t = /** @type {Table} */ (this.$table),
@@ -217,8 +223,9 @@ export default function compiled(
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
       if (c === undefined) t.checked($_hurtColumn$13, v);
       if (n[k + 5] === c) return;
+      if (t.watched === true) t.writing(r, $_hurtColumn$13);
       n[k + 5] = c;
-      t.written(r, (r & 4194303) * 22, 8192, $_hurtColumn$13);
+      t.written(r, (r & 4194303) * 22, 8192);
     }
     get character() {
       const t = /** @type {Table} */ (this.$table),
@@ -241,8 +248,8 @@ export default function compiled(
   Object.defineProperty(Members, 'name', { value: 'Player' });
   return {
     create: (table, row, netId) => new /** @type {any} */ (Player_)(table, row, netId),
-    retire(handle) {
-      handle.$row = -1;
+    bind(handle, row) {
+      handle.$row = row;
     },
     /** @param {Record<string, any>} values */
     fill(t, r, values) {

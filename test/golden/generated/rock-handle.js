@@ -22,8 +22,9 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
       this.#row = row;
       Object.defineProperties(this, axes0);
     }
-    $retire() {
-      this.#row = -1;
+    /** @param {number} row */
+    $bind(row) {
+      this.#row = row;
     }
     /** @type {Record<string, number> & ThisType<View0>} */
     static axes = {
@@ -74,8 +75,9 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
       this.#row = row;
       Object.defineProperties(this, axes2);
     }
-    $retire() {
-      this.#row = -1;
+    /** @param {number} row */
+    $bind(row) {
+      this.#row = row;
     }
     /** @type {Record<string, number> & ThisType<View2>} */
     static axes = {
@@ -229,10 +231,10 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
   Object.defineProperty(Members, 'name', { value: 'Rock' });
   return {
     create: (table, row, netId) => new /** @type {any} */ (Rock_)(table, row, netId),
-    retire(handle) {
-      handle.$row = -1;
-      /** @type {View0 | null} */ (handle.$view0)?.$retire();
-      /** @type {View2 | null} */ (handle.$view2)?.$retire();
+    bind(handle, row) {
+      handle.$row = row;
+      /** @type {View0 | null} */ (handle.$view0)?.$bind(row);
+      /** @type {View2 | null} */ (handle.$view2)?.$bind(row);
     },
     /** @param {Record<string, any>} values */
     fill(t, r, values) {
