@@ -97,6 +97,14 @@ describe('a SQLite file', () => {
     await expect(open(join(path, 'game.db'))).rejects.toMatchObject(failure('unreadable'));
   });
 
+  it('takes no more commits once it has come upon damage', async () => {
+    const { path, database, holder } = await saved();
+    await holder.commit(holder.write(town, [new Uint8Array(6 * 2 ** 20)]));
+    writeFileSync(path, readFileSync(path).fill(0xff, 2 ** 20, 2 ** 21));
+    await expect(database.read(town)).rejects.toMatchObject(failure('damaged'));
+    await expect(holder.commit()).rejects.toMatchObject(failure('damaged'));
+  });
+
   it('takes no commit once it has been deleted', async () => {
     const { path, holder } = await saved();
     rmSync(path);

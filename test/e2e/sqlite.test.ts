@@ -43,12 +43,21 @@ describe('a SQLite file and several processes', () => {
     expect(await run(ROOT, [...WRITER, '2'], { DATABASE_URL: newPath() })).toBe('committed 1\ncommitted 2\n');
   });
 
-  it('lets a process exit in the middle of a commit', async () => {
+  it('has an exit wait for its thread, since libsql aborts a process that stops it in mid-call', async () => {
     const DATABASE_URL = newPath();
-    for (const ms of [100, 150, 200]) {
-      const output = await run(ROOT, [...WRITER, 'Infinity', `${ms}`], { DATABASE_URL });
-      expect(output).toContain('committed');
-    }
+    const program = `
+      const { openDatabase } = await import('./src/storage/drivers/open.ts');
+      const database = await openDatabase(process.env.DATABASE_URL);
+      const key = { kind: 'world', name: 'town' };
+      await database.enrol('a');
+      await database.claim('a', key);
+      const segments = Array.from({ length: 5000 }, (_, number) => ({ number, bytes: new Uint8Array(1000) }));
+      database.commit({ holder: 'a', number: 1, writes: [{ key, epoch: 1, tick: 1, first: 0, next: 5000, segments }] });
+      while (fs.statSync(process.env.DATABASE_URL + '-wal').size < 500_000);
+      process.exit(7);`;
+    const command = [process.execPath, '--import', 'tsx', '--input-type=module', '-e', program];
+    expect(await start(ROOT, command, { DATABASE_URL }).exited).toBe(7);
+    expect((await (await open(DATABASE_URL)).read(town)).next).toBe(5000);
   });
 
   it('syncs the disk for every commit', async () => {

@@ -1,13 +1,12 @@
 // Commits to one world of DATABASE_URL, and prints the number of each commit that is answered. It never closes.
 import { openDatabase } from '../../../src/storage/drivers/open.ts';
 
-const [commits, exitMs] = process.argv.slice(2).map(Number);
+const commits = Number(process.argv[2]);
 const database = await openDatabase(process.env.DATABASE_URL);
 const [holder, key] = [`writer ${process.pid}`, { kind: 'world', name: 'town' } as const];
 await database.enrol(holder);
 const claim = await database.claim(holder, key);
 if (claim.state !== 'claimed') throw new Error('The town is held');
-if (exitMs) setTimeout(() => process.exit(0), exitMs);
 for (let number = 1; number <= commits; number++) {
   const at = claim.stored.next + number;
   const segments = [{ number: at - 1, bytes: Buffer.from(`${at} `.repeat(5000)) }];

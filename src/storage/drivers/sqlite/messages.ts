@@ -11,6 +11,10 @@ export interface Start {
   readonly isFirst: boolean;
 }
 
+export interface WorkerData extends Start {
+  readonly exitFlags: Int32Array;
+}
+
 export interface Call {
   readonly id: number;
   readonly method: Method;

@@ -3,12 +3,13 @@ import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { StorageError } from '../../database.ts';
 import { unavailable } from '../refusals.ts';
-import { type Method, OPENED, type Reply, type Request, type Start } from './messages.ts';
+import { ExitGuard } from './exit-guard.ts';
+import { type Method, OPENED, type Reply, type Request, type Start, type WorkerData } from './messages.ts';
 
 /** A disk that has hung cannot be interrupted, but its callers need not hang with it. */
 const ANSWER_MS = 15_000;
 
-function startWorker(workerData: Start): Worker {
+function startWorker(workerData: WorkerData): Worker {
   // The process's own flags, such as its loaders or `--input-type`, are not for this thread.
   const options = { workerData, execArgv: [] };
   if (!new URL(import.meta.url).pathname.endsWith('.ts'))
@@ -37,13 +38,16 @@ export class Thread {
 
   constructor(start: Start) {
     this.label = start.options.label;
-    this.worker = startWorker(start);
+    const guard = new ExitGuard();
+    this.worker = startWorker({ ...start, exitFlags: guard.flags });
+    process.on('exit', guard.waitForWorker);
     let why = 'its thread ended';
     this.worker.on('message', (reply: Reply) => this.settle(reply.id, reply));
     this.worker.on('error', (error) => (why = `its thread failed: ${error.message}`));
     this.ended = new Promise((resolve) =>
       this.worker.once('exit', () => {
         this.hasEnded = true;
+        process.off('exit', guard.waitForWorker);
         for (const id of this.waiting.keys()) this.settle(id, unavailable(this.label, why));
         resolve();
       }),

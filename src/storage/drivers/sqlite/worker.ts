@@ -1,12 +1,14 @@
 // Runs in the file's own thread. Calls that arrive while the disk is being synced share the next transaction.
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { StorageError, type Stored } from '../../database.ts';
+import { ExitGuard } from './exit-guard.ts';
 import { faultFrom, isBusy } from './faults.ts';
 import { SqliteFile } from './file.ts';
-import { type Call, OPENED, type Reply, type Request, type Start } from './messages.ts';
+import { type Call, OPENED, type Reply, type Request, type WorkerData } from './messages.ts';
 
 const port = parentPort as MessagePort;
-const { options, isFirst } = workerData as Start;
+const { options, isFirst, exitFlags } = workerData as WorkerData;
+const guard = new ExitGuard(exitFlags);
 /** Once a page is found to be wrong, any write could spoil what may yet be rescued. */
 let damage: StorageError | undefined;
 
@@ -52,10 +54,12 @@ function serve(file: SqliteFile, first: Request): void {
   port.close();
 }
 
-try {
-  const file = new SqliteFile(options, isFirst);
-  port.on('message', (request: Request) => serve(file, request));
-  port.postMessage({ id: OPENED } satisfies Reply);
-} catch (error) {
-  port.postMessage(refusal(OPENED, faultFrom(error, options.label, 'opening')));
-}
+guard.unlessExiting(() => {
+  try {
+    const file = new SqliteFile(options, isFirst);
+    port.on('message', (request: Request) => guard.unlessExiting(() => serve(file, request)));
+    port.postMessage({ id: OPENED } satisfies Reply);
+  } catch (error) {
+    port.postMessage(refusal(OPENED, faultFrom(error, options.label, 'opening')));
+  }
+});
