@@ -4,7 +4,8 @@ import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { type ClientLog, type Dialer, JoinError } from './connection/dialer.ts';
-import { isRefusal, noteAddresses, resume } from './connection/matchmaker.ts';
+import { Introducer } from './connection/introducer.ts';
+import { isRefusal, noteSeats, resume, seatOf } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
@@ -48,14 +49,18 @@ export async function join<G extends Game = Game>(
   if (token !== undefined) client.http.authToken = token;
   if (conditions) checkConditions(conditions);
   registerRelay();
-  noteAddresses(client);
+  noteSeats(client);
 
-  const enter = (reconnectionToken?: string): Promise<Room> => {
-    if (reconnectionToken) return resume(client, reconnectionToken);
-    // Each way tells the room that this is not the bare SDK. Colyseus ignores the token of a new seat.
-    if (typeof room !== 'string') return client.consumeSeatReservation({ reconnectionToken: PROTOCOL_NAME, ...room });
-    return client[method](room, { ...options, [PROTOCOL_NAME]: game?.hash ?? '' });
-  };
+  const introducer = new Introducer(game);
+  const take = (seat: SeatReservation): Promise<Room> =>
+    client.consumeSeatReservation({ reconnectionToken: introducer.token, ...seat });
+  const enter = (reconnectionToken?: string): Promise<Room> =>
+    reconnectionToken
+      ? resume(client, reconnectionToken)
+      : introducer.enter(
+          () => (typeof room === 'string' ? client[method](room, { ...options, ...introducer.options }) : take(room)),
+          (offering) => take({ ...seatOf(offering), reconnectionToken: introducer.token }),
+        );
   const dialer: Dialer = {
     log,
     now: () => performance.now(),

@@ -1,6 +1,7 @@
-import { layOutWelcome, type Welcome } from '../src/protocol/control.ts';
+import type { Welcome } from '../src/protocol/control.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
+import { bind } from './binding/bind.ts';
 import type { Session } from './connection/session.ts';
 import { TickClock } from './netcode/clock.ts';
 import { predictorsFor } from './netcode/predictors.ts';
@@ -21,8 +22,9 @@ export interface Parts extends Recipients {
 
 /** Wires them together, once the server's first welcome has fixed the layout. */
 export function assemble(game: Game | null, welcome: Welcome, session: Session, inbox: Inbox, wake: () => void): Parts {
-  const catalog = game?.description ?? (welcome.catalog as CatalogDescription);
-  const replica = new Replica(layOutWelcome(welcome, catalog), game, session.report);
+  const binding = bind(game, welcome);
+  const { catalog } = binding;
+  const replica = new Replica(binding, session.report);
   const clock = new TickClock(
     1000 / welcome.parameters.tickRate,
     () => session.dialer.now(),

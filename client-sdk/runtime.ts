@@ -3,7 +3,6 @@ import type { ClientPacket } from '../src/protocol/client-packets.ts';
 import type { Control, Welcome } from '../src/protocol/control.ts';
 import { DatagramKind } from '../src/protocol/datagrams.ts';
 import type { Game } from '../src/shape/catalog.ts';
-import { type CatalogDescription, differences } from '../src/shape/description.ts';
 import { WireError } from '../src/wire/errors.ts';
 import { ByteReader } from '../src/wire/reader.ts';
 import { Listeners } from '../src/world/listeners.ts';
@@ -12,15 +11,6 @@ import { Session, type SessionHost } from './connection/session.ts';
 import { assemble, type Parts } from './parts.ts';
 import { Inbox, plainMessageKey } from './replica/inbox.ts';
 import { UpdateLoop } from './update-loop.ts';
-
-const MOST_DIFFERENCES = 12;
-
-function mismatchError(client: CatalogDescription, server: CatalogDescription): JoinError {
-  const found = differences(client, server);
-  const more = found.length > MOST_DIFFERENCES ? [`and ${found.length - MOST_DIFFERENCES} more`] : [];
-  const list = [...found.slice(0, MOST_DIFFERENCES), ...more].map((line) => `\n  ${line}`).join('');
-  return new JoinError('catalogMismatch', `This client was built on another catalog than the server:${list}`);
-}
 
 /** Takes a client through each connection's handshake, and passes on to its parts what happens to its session. */
 export class Runtime implements SessionHost {
@@ -80,12 +70,11 @@ export class Runtime implements SessionHost {
     else if (control.type === 'pong') this.parts?.outbox.acknowledge(control);
     else if (control.type === 'goodbye') this.parts?.outbox.conclude(control);
     else if (control.type === 'draining') this.onDraining.call(this.session.report, control.seconds);
-    else if (control.type === 'mismatch' && this.game)
-      this.joinError = mismatchError(this.game.description, control.catalog);
   }
 
   frame(bytes: Uint8Array): void {
     const { parts, session } = this;
+    if (this.joinError) return;
     if (!parts || !this.welcomed) throw new WireError('a frame came before the welcome');
     parts.receiver.readFrame(bytes);
     // A listener may have dropped the connection.
@@ -139,7 +128,14 @@ export class Runtime implements SessionHost {
   private beginConnection(welcome: Welcome): void {
     if (this.welcomed) throw new WireError('a second welcome');
     const resumes = this.parts !== undefined;
-    this.parts ??= assemble(this.game, welcome, this.session, this.inbox, this.loop.wake);
+    try {
+      this.parts ??= assemble(this.game, welcome, this.session, this.inbox, this.loop.wake);
+    } catch (error) {
+      if (!(error instanceof JoinError)) throw error;
+      this.joinError = error;
+      this.session.leave();
+      return;
+    }
     const { receiver, outbox, predictors } = this.parts;
     this.welcome = welcome;
     this.welcomed = true;

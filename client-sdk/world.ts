@@ -48,7 +48,9 @@ export class ClientWorld<G extends Game = Game> {
   query(...shapes: string[]): Query<DynamicEntity>;
   query(...shapes: (Shape | string)[]): Query<unknown> {
     const having = shapes.map((shape) => this.#tablesWith(shape));
-    const tables = this.#replica.tables.filter((table) => having.every((each) => each.includes(table)));
+    const tables = this.#replica.tables.filter(
+      (table) => !table.isSkipped && having.every((each) => each.includes(table)),
+    );
     return new RosterQuery(tables.map((table) => table.roster));
   }
 

@@ -1,23 +1,25 @@
-import type { Client, Room } from '@colyseus/sdk';
+import type { Client, Room, SeatReservation } from '@colyseus/sdk';
 
 const watched = new WeakSet<Client>();
-const addresses = new WeakMap<Room, string | undefined>();
+const seats = new WeakMap<Room, SeatReservation>();
 
-/** The SDK forgets the address of a room's process, so it is noted as each seat is taken. */
-export function noteAddresses(client: Client): void {
+/** The SDK forgets a seat, and with it the address of the room's process, so each is noted as it is taken. */
+export function noteSeats(client: Client): void {
   if (watched.has(client)) return;
   watched.add(client);
   const consume = client.consumeSeatReservation;
   client.consumeSeatReservation = async function (...args) {
     const room: Room = await Reflect.apply(consume, this, args);
-    addresses.set(room, args[0].publicAddress);
+    seats.set(room, args[0]);
     return room;
   };
 }
 
+export const seatOf = (room: Room): SeatReservation => seats.get(room) as SeatReservation;
+
 /** The SDK's token, and then the address of the room's process, if it has one of its own. */
 export const tokenOf = (room: Room): string =>
-  addresses.get(room) ? `${room.reconnectionToken}:${addresses.get(room)}` : room.reconnectionToken;
+  seats.get(room)?.publicAddress ? `${room.reconnectionToken}:${seatOf(room).publicAddress}` : room.reconnectionToken;
 
 /**
  * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at

@@ -1,11 +1,17 @@
 import { type Room, registerSerializer } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../../src/protocol/control.ts';
+import { decodeUtf8 } from '../../src/wire/utf8.ts';
 import { JoinError, type Socket, type SocketEvents } from './dialer.ts';
 import { tokenOf } from './matchmaker.ts';
 
 /** What the Colyseus SDK hands our packets to. It only passes them on. */
 class Relay {
   events: SocketEvents | undefined;
+  offers: string | undefined;
+
+  handshake(bytes: Uint8Array, { offset }: { offset: number }): void {
+    this.offers = decodeUtf8(bytes.subarray(offset));
+  }
 
   setState(bytes: Uint8Array): void {
     this.events?.packet(bytes);
@@ -22,6 +28,14 @@ class Relay {
 
 export function registerRelay(): void {
   registerSerializer(PROTOCOL_NAME, Relay);
+}
+
+/** What a room sent in place of letting this client in. It closes that socket itself. */
+export function offersIn(room: Room): string | undefined {
+  const relay: unknown = room.serializer;
+  const offers = relay instanceof Relay ? relay.offers : undefined;
+  if (offers !== undefined) room.reconnection.enabled = false;
+  return offers;
 }
 
 /** Colyseus's close code for a client that may come back. The SDK then closes without waiting for the peer. */

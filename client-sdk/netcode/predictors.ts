@@ -23,9 +23,9 @@ export function predictorsFor(
     },
   };
   const predictors = new Map<MessageLayout, Predictor>();
-  for (const layout of replica.layout.messages) {
-    const declared = game?.model.messages[layout.index].message;
-    if (declared?.kind === 'input') predictors.set(layout, new Predictor(replica, host, layout, declared));
+  for (const { name, message } of game?.model.messages ?? []) {
+    const layout = replica.messages.get(name) as MessageLayout;
+    if (message.kind === 'input') predictors.set(layout, new Predictor(replica, host, layout, message));
   }
   return predictors;
 }

@@ -85,7 +85,7 @@ export class Smoothing {
     if (known) return known;
     const prototype = Object.create(Object.getPrototypeOf(handle));
     const read = (row: Row, field: FieldLayout): unknown => this.read(row, field);
-    for (const field of table.layout?.fields.filter(glides) ?? []) {
+    for (const field of table.fields.filter(glides)) {
       Object.defineProperty(prototype, field.name, {
         get(this: Handle): unknown {
           return read(liveRow(this), field);

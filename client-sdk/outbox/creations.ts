@@ -1,11 +1,12 @@
 import type { Members } from '../../src/codec/codec.ts';
 import { DeclarationError, misfit, ValueError } from '../../src/codec/errors.ts';
 import type { FieldValue } from '../../src/protocol/client-packets.ts';
-import type { ArchetypeLayout, FieldLayout } from '../../src/protocol/layout.ts';
+import type { FieldLayout } from '../../src/protocol/layout.ts';
 import type { Refusal } from '../../src/protocol/refusal.ts';
-import { defaultOf } from '../../src/shape/defaults.ts';
 import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
-import type { Collection } from '../../src/world/collections.ts';
+import { CLEAR, type Collection } from '../../src/world/collections.ts';
+import { ABSENT, firstValueOf } from '../binding/archetypes.ts';
+import { asUnhandled, Unhandled } from '../binding/codecs.ts';
 import { Removals } from '../replica/removals.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row, Table } from '../replica/row.ts';
@@ -43,7 +44,7 @@ export class Creations {
     row.ownerId = this.host.playerId;
     try {
       const sent = this.fill(row, values);
-      if (table.layout) this.ask(row, table.layout, sent, cell);
+      if (table.layout || table.model?.description) this.ask(row, sent, cell);
     } catch (error) {
       replica.release(row);
       throw error;
@@ -62,26 +63,32 @@ export class Creations {
     else await this.messages.request({ type: 'delete', entity: row.handle.netId, epoch: row.epoch });
   }
 
-  /** Returns the values to send. The server gives the others the same defaults. */
-  private fill(row: Row, values: Members): FieldValue[] {
-    const { layout, model, name } = row.table;
+  /** Returns the values to send, unless the server has no place for one. It gives the others its own defaults. */
+  private fill(row: Row, values: Members): FieldValue[] | Unhandled {
+    const { fields, model, name } = row.table;
     const sent: FieldValue[] = [];
-    for (const field of layout?.fields ?? []) {
+    let unhandled: Unhandled | undefined;
+    fields.forEach((field, index) => {
       const given = values[field.name];
       const { derived, propagates, shape } = field.description;
-      const definition = derived ? undefined : model?.wire[field.index].source?.definition;
-      if (given === undefined) this.start(row, field, definition && defaultOf(definition));
-      else if (derived || propagates === 'serverAuthoritative')
+      if (given !== undefined && (derived || propagates === 'serverAuthoritative'))
         throw new DeclarationError('clientAssignment', `${shape}.${field.name}`, 'only the server gives it a value');
-      else sent.push([field, this.start(row, field, given)]);
-    }
+      try {
+        const stored = this.start(row, field, given === undefined ? firstValueOf(model?.wire[index]) : given);
+        if (given !== undefined && field.index !== ABSENT) sent.push([field, stored]);
+      } catch (error) {
+        const refusal = asUnhandled(error);
+        if (given !== undefined) unhandled = refusal;
+        this.start(row, field, undefined);
+      }
+    });
     for (const [key, value] of Object.entries(values)) {
-      if (value === undefined || layout?.fields.some((field) => field.name === key)) continue;
+      if (value === undefined || fields.some((field) => field.name === key)) continue;
       if (!model?.members.some((member) => member.name === key && !member.replicated))
         throw new ValueError(`${name} has no field "${key}" here`);
       row.handle[key] = value;
     }
-    return sent;
+    return unhandled ?? sent;
   }
 
   /** Gives a field its first value, and returns that in stored form. Undefined stands for its codec's zero. */
@@ -89,6 +96,8 @@ export class Creations {
     const where = `${field.description.shape}.${field.name}`;
     if (field.kind === 'collection') {
       const collection = row.objects[field.at] as Collection;
+      // One that the server lacks holds its default already.
+      collection.$apply(CLEAR);
       collection.$fill(value === null ? misfit(where, 'its entries', value) : ((value ?? []) as Iterable<unknown>));
       collection.$edits = null;
       return collection;
@@ -102,15 +111,21 @@ export class Creations {
     return stored;
   }
 
-  private ask(row: Row, archetype: ArchetypeLayout, values: FieldValue[], cell: string): void {
+  private ask(row: Row, values: FieldValue[] | Unhandled, cell: string): void {
+    const { name, layout: archetype } = row.table;
+    const request = !archetype
+      ? new Unhandled(`this server has no ${name}`)
+      : values instanceof Unhandled
+        ? values
+        : ({ type: 'create', archetype, cell, values } as const);
     const call = this.host.nextCall();
     this.replica.addProvisional(row, call);
-    const answered = this.messages.request({ type: 'create', archetype, cell, values }, call, (refusal) => {
+    const answered = this.messages.request(request, call, (refusal) => {
       // An entity that has entered is as good as a yes, which a drop may have lost.
       if (row.slot !== PROVISIONAL_SLOT) return undefined;
       // After a yes: the room deleted it, or gave it to someone else, straight away.
       this.removals.remove(row, refusal ? 'refused' : 'deleted');
-      if (refusal) this.host.refused(archetype.name, refusal);
+      if (refusal) this.host.refused(name, refusal);
       return refusal;
     });
     this.writes.created(row);

@@ -4,6 +4,8 @@ import { CLIENT_PREFIX, type ClientPacket, type Request } from '../../src/protoc
 import type { MessageLayout } from '../../src/protocol/layout.ts';
 import { Refusal } from '../../src/protocol/refusal.ts';
 import type { Message } from '../../src/shape/messages.ts';
+import { ABSENT } from '../binding/archetypes.ts';
+import { asUnhandled, Unhandled } from '../binding/codecs.ts';
 import type { Replica } from '../replica/replica.ts';
 import { liveRow } from '../replica/row.ts';
 import type { Answer, Calls } from './calls.ts';
@@ -19,6 +21,7 @@ export interface MessagesHost {
   awaiting(promise: Promise<unknown>): void;
   later(run: () => void): void;
   lost(outgoing: Outgoing): void;
+  unhandled(subject: string, refusal: Refusal): void;
 }
 
 type Numbered = ClientPacket & { call: number };
@@ -41,7 +44,7 @@ export class Messages {
 
   layoutOf(message: Message | string, kind: Message['kind']): MessageLayout {
     const name = typeof message === 'string' ? message : message?.name;
-    const layout = this.replica.layout.messages.find((each) => each.name === name);
+    const layout = this.replica.messages.get(name);
     if (!layout) throw new DeclarationError('notInCatalog', String(name), 'add it to catalog({ … })');
     if (layout.description.kind !== kind)
       throw new TypeError(`${name} is of the kind ${layout.description.kind}, not ${kind}`);
@@ -50,8 +53,12 @@ export class Messages {
 
   command(message: Message | string, payload: unknown): void {
     const layout = this.layoutOf(message, 'command');
-    const outgoing = this.prepare(this.packetFor('command', layout, payload, 0), layout.name);
-    if (!this.stream.push(outgoing)) this.host.lost(outgoing);
+    try {
+      const outgoing = this.prepare(this.packetFor('command', layout, payload, 0), layout.name);
+      if (!this.stream.push(outgoing)) this.host.lost(outgoing);
+    } catch (error) {
+      this.host.unhandled(layout.name, asUnhandled(error));
+    }
   }
 
   call(message: Message | string, payload: unknown): Promise<unknown> {
@@ -69,21 +76,22 @@ export class Messages {
 
   /**
    * `settled` runs as the answer arrives, and not a turn later, and returns the refusal that stands. A request that
-   * cannot be encoded throws at once.
+   * cannot be encoded throws at once. One that the server has no place for is given as its refusal.
    */
   request(
-    request: Request,
+    request: Request | Unhandled,
     call = this.calls.nextNumber(),
     settled = (refusal?: Refusal): Refusal | undefined => refusal,
   ): Promise<void> {
-    const outgoing = this.prepare({ kind: 'request', call, request });
+    const outgoing = request instanceof Unhandled ? request : this.prepare({ kind: 'request', call, request });
     const answered = new Promise<void>((resolve, reject) => {
       const settle = (given?: Refusal): void => {
         const refusal = settled(given);
         if (refusal) reject(refusal);
         else resolve();
       };
-      this.ask(call, outgoing, { resolve: () => settle(), reject: settle });
+      if (outgoing instanceof Unhandled) this.host.later(() => settle(outgoing));
+      else this.ask(call, outgoing, { resolve: () => settle(), reject: settle });
     });
     this.host.awaiting(answered);
     return answered;
@@ -108,7 +116,8 @@ export class Messages {
   private packetFor(kind: 'command' | 'call', message: MessageLayout, given: unknown, call: number): Numbered {
     const { owns, timed } = message.description;
     const payload = message.fields.is.store(given ?? {}, message.name, this.replica.context) as Members;
-    const owned = owns === undefined ? null : (given as Members)[owns];
+    if (message.index === ABSENT) throw new Unhandled(`this server has no ${message.name}`);
+    const owned = owns !== undefined && owns in payload && (given as Members)[owns];
     return {
       kind,
       call,

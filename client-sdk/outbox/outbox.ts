@@ -63,6 +63,7 @@ export class Outbox {
       transmit: (bytes: Uint8Array, charge: number) => session.transmit(bytes, charge),
       send: (packet: WritesPacket, unreliably: boolean) => this.sendWrites(packet, unreliably),
       refused: (subject: string, refusal: Refusal) => refusals.tell(subject, refusal, true),
+      unhandled: (subject: string, refusal: Refusal) => refusals.tell(subject, refusal),
       lost: (outgoing: Loss) => refusals.lost(outgoing),
       get hasMostCalls(): boolean {
         return calls.inFlight >= limits.callsInFlight;

@@ -12,8 +12,8 @@ export class Pacer {
   /** All that the client sends is charged to it, on either channel. */
   readonly bytes: RateLimit;
   private readonly game: Game | null;
-  /** By a message's index. Requests share one. */
-  private readonly messages = new Map<number, RateLimit>();
+  /** By a message's name. Requests share one. */
+  private readonly messages = new Map<string, RateLimit>();
 
   constructor(game: Game | null, limits: SendingLimits) {
     const { bytesPerSecond, messageBytes } = limits;
@@ -34,20 +34,20 @@ export class Pacer {
     const { bytes } = this;
     // The server's burst is twice ours, so a packet may run ours into debt.
     const needed = Math.max(0, Math.min(bytes.burst, charge - bytes.burst / 2));
-    const rate = 'call' in packet ? this.rateOf('message' in packet ? packet.message.index : -1) : undefined;
+    const rate = 'call' in packet ? this.rateOf('message' in packet ? packet.message.name : '') : undefined;
     const spare = Math.min(bytes.available(now) - needed, (rate?.available(now) ?? 1) - 1);
     if (spare < 0 && mayWait) return false;
     rate?.spend(1);
     return true;
   }
 
-  private rateOf(index: number): RateLimit {
+  private rateOf(name: string): RateLimit {
     const { limits, messages } = this;
-    let limit = messages.get(index);
+    let limit = messages.get(name);
     if (limit) return limit;
-    const { rate, burst } = this.game?.model.messages[index]?.message.options ?? {};
+    const { rate, burst } = this.game?.model.messages.find((each) => each.name === name)?.message.options ?? {};
     limit = new RateLimit((rate ?? limits.messageRate) * PACE, Math.max(1, burstOf(limits, rate, burst) / 2), 0);
-    messages.set(index, limit);
+    messages.set(name, limit);
     return limit;
   }
 }

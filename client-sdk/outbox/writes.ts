@@ -10,6 +10,8 @@ import type { FieldToken } from '../../src/shape/shapes.ts';
 import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
 import { Collection, type Edit } from '../../src/world/collections.ts';
 import { Listeners } from '../../src/world/listeners.ts';
+import { ABSENT } from '../binding/archetypes.ts';
+import { asUnhandled, type Unhandled } from '../binding/codecs.ts';
 import type { OwnWrites } from '../replica/effects.ts';
 import type { HandleWriter } from '../replica/handle.ts';
 import type { Replica } from '../replica/replica.ts';
@@ -21,6 +23,7 @@ import type { WritePacker } from './write-packer.ts';
 
 export interface WritesHost {
   warn(message: string): void;
+  unhandled(subject: string, refusal: Unhandled): void;
   readonly datagramsWork: boolean;
   /** There is something to send. */
   wake(): void;
@@ -80,7 +83,7 @@ export class Writes implements HandleWriter, OwnWrites {
   override(row: Row, named: FieldToken | string, value: unknown): boolean {
     const { table } = row;
     const field =
-      typeof named === 'string' ? table.layout?.fields.find(({ name }) => name === named) : table.fieldOf.get(named);
+      typeof named === 'string' ? table.fields.find(({ name }) => name === named) : table.fieldOf.get(named);
     const where = typeof named === 'string' ? `${table.name}.${named}` : `${named.shape.name}.${named.name}`;
     let problem: string | undefined;
     if (!field || field.description.derived) problem = `clients are not sent that field of ${table.name}`;
@@ -91,17 +94,24 @@ export class Writes implements HandleWriter, OwnWrites {
       this.host.warn(`override(${where}) changed nothing: ${problem}`);
       return false;
     }
-    this.write(row, field, value);
+    if (!this.write(row, field, value)) return false;
     this.onImposed.call(this.replica.report, row, field);
     return true;
   }
 
-  write(row: Row, field: FieldLayout, value: unknown): void {
+  /** Returns false if the value does not fit the server's codec, though it fits this client's. */
+  write(row: Row, field: FieldLayout, value: unknown): boolean {
     const { replica } = this;
     const where = `${field.description.shape}.${field.name}`;
-    const stored = field.codec.is.store(value, where, replica.context);
+    let stored: unknown;
+    try {
+      stored = field.codec.is.store(value, where, replica.context);
+    } catch (error) {
+      this.host.unhandled(row.table.name, asUnhandled(error));
+      return false;
+    }
     const before = storedValue(replica, row, field);
-    if (sameValue(before, stored)) return;
+    if (sameValue(before, stored)) return true;
     // The server would refuse the whole packet, and with it the writes to other entities.
     const { lane, codec } = field;
     if (lane && !numbersFrom(codec, stored).every((part) => Number.isFinite(part + fromCode(lane, toCode(lane, part)))))
@@ -109,6 +119,7 @@ export class Writes implements HandleWriter, OwnWrites {
     row.override(field, stored);
     if (!sameOnWire(field, before, stored)) this.edited(row, field);
     row.table.announceChange(row, field.name);
+    return true;
   }
 
   /** Lets these collections be edited while `edit` runs. */
@@ -126,7 +137,7 @@ export class Writes implements HandleWriter, OwnWrites {
   }
 
   edited(row: Row, field: FieldLayout): void {
-    if (!row.mine || !field.writable) return;
+    if (!row.mine || !field.writable || field.index === ABSENT) return;
     // Until the room has confirmed the entity, or sent it again, the two may hold different entries for edits to apply to.
     if (field.kind === 'collection' && (row.slot === PROVISIONAL_SLOT || this.held))
       (row.objects[field.at] as Collection).$edits = null;
@@ -158,7 +169,10 @@ export class Writes implements HandleWriter, OwnWrites {
 
   /** The request that creates this entity has gone out with its values. */
   created(row: Row): void {
-    this.unconfirmed.noteSent(row, row.table.layout?.fields ?? []);
+    this.unconfirmed.noteSent(
+      row,
+      row.table.fields.filter(({ index }) => index !== ABSENT),
+    );
   }
 
   outlasts(row: Row, field: FieldLayout, edits: readonly Edit[] | undefined): boolean {

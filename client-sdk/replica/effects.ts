@@ -138,7 +138,7 @@ export class Effects {
     const outlasting: ReplicaCollection[] = [];
     for (const { row, section, received, changed, tick } of this.received) {
       for (const field of section.fields) {
-        if (!(field.mask & received)) continue;
+        if (!(field.mask & received) || row.table.skippedFields.has(field)) continue;
         const collection = field.kind === 'collection' ? (row.objects[field.at] as ReplicaCollection) : undefined;
         const edits = collection && this.edits?.get(collection);
         if (this.own.outlasts(row, field, edits)) {

@@ -4,6 +4,8 @@ import { defaultOf } from '../../src/shape/defaults.ts';
 import type { Member } from '../../src/shape/members.ts';
 import type { FieldToken, Shape } from '../../src/shape/shapes.ts';
 import { netIdOf } from '../../src/wire/net-id.ts';
+import type { Collection } from '../../src/world/collections.ts';
+import { ABSENT, absentValueOf } from '../binding/archetypes.ts';
 import { type CollectionEditor, makeCollection } from './collections.ts';
 import type { Replica } from './replica.ts';
 import { type Handle, liveRow, type Row, type Table } from './row.ts';
@@ -58,7 +60,7 @@ class BaseHandle implements Handle {
     const json: Record<string, unknown> = { netId: this.netId };
     if (!this.exists) return json;
     const row = this.$row;
-    for (const field of row.table.layout?.fields ?? []) json[field.name] = plainValue(this.$replica, row, field);
+    for (const field of row.table.fields) json[field.name] = plainValue(this.$replica, row, field);
     return { ...json, ...row.locals };
   }
 }
@@ -89,7 +91,7 @@ function localAccessor(replica: Replica, { name, where, definition }: Member): P
 export function defineHandles(replica: Replica, writer: HandleWriter, table: Table): void {
   class TableHandle extends BaseHandle {}
   const { prototype } = TableHandle;
-  const fields = table.layout?.fields ?? [];
+  const { fields, skippedFields, model } = table;
   Object.defineProperty(TableHandle, 'name', { value: table.name });
   Object.defineProperties(prototype, { $replica: { value: replica }, $writer: { value: writer } });
   for (const field of fields) {
@@ -103,15 +105,23 @@ export function defineHandles(replica: Replica, writer: HandleWriter, table: Tab
       },
     });
   }
-  for (const member of table.model?.members ?? []) {
+  for (const member of model?.members ?? []) {
     if (!member.replicated && !member.definition.collection && member.definition.kind !== 'computed') {
       Object.defineProperty(prototype, member.name, localAccessor(replica, member));
     }
   }
-  const collections = fields.filter(({ kind }) => kind === 'collection');
+  const collections = [...fields, ...skippedFields].filter(({ kind }) => kind === 'collection');
+  const absent = fields.flatMap((field, i) =>
+    model && field.index === ABSENT ? { field, value: absentValueOf(model.wire[i]) } : [],
+  );
   table.equip = (row) => {
     row.handle = new TableHandle(row);
     for (let i = 0; i < collections.length; i++)
       row.objects[collections[i].at] = makeCollection(replica, writer, row, collections[i]);
+    for (let i = 0; i < absent.length; i++) {
+      const { field, value } = absent[i];
+      if (field.kind === 'collection') (row.objects[field.at] as Collection).$fill(value as Iterable<unknown>);
+      else row.objects[field.at] = value;
+    }
   };
 }

@@ -1,9 +1,9 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
 import type { FieldLayout, Layout, Section } from '../../src/protocol/layout.ts';
-import type { Game } from '../../src/shape/catalog.ts';
 import { grown } from '../../src/wire/growth.ts';
 import { generationOf, PROVISIONAL_SLOT, slotOf } from '../../src/wire/net-id.ts';
 import { type ErrorReporter, Listeners } from '../../src/world/listeners.ts';
+import type { Binding } from '../binding/bind.ts';
 import { type Handle, Row, rowOf, Table } from './row.ts';
 
 /** What a client holds of the room: its rows, and their codes as they came. */
@@ -14,9 +14,10 @@ export class Replica {
   tick = 0;
   latestTick = 0;
   readonly layout: Layout;
+  readonly messages: Binding['messages'];
   readonly report: ErrorReporter;
   readonly context: CodecContext;
-  /** The replicated tables come first, in the catalog's order. */
+  /** The server's tables come first, in its catalog's order. */
   readonly tables: readonly Table[];
   readonly bySlot: (Row | undefined)[] = [];
   /** What this client created and the room has not yet confirmed, by the number of the request. */
@@ -27,11 +28,10 @@ export class Replica {
   readonly onRelink = new Listeners<[Row, FieldLayout]>();
   private used: number;
 
-  constructor(layout: Layout, game: Game | null, report: ErrorReporter) {
+  constructor({ layout, archetypes, messages }: Binding, report: ErrorReporter) {
     const replica = this;
-    const models = game?.model.archetypes ?? [];
-    const modelOf = (name: string) => models.find((model) => model.name === name);
     this.layout = layout;
+    this.messages = messages;
     this.report = report;
     this.context = {
       get tick() {
@@ -44,18 +44,17 @@ export class Replica {
         return row && row.slot > 0 && this.tables.includes(row.table) ? row.handle.netId : undefined;
       },
     };
-    this.tables = [
-      ...layout.archetypes.map((each) => new Table(each, modelOf(each.name), report)),
-      ...models.filter(({ description }) => !description).map((model) => new Table(undefined, model, report)),
-    ];
+    this.tables = archetypes.map((archetype) => new Table(archetype, report));
     this.used = layout.archetypes.reduce((most, { numbers }) => Math.max(most, numbers), 0);
     this.numbers = new Float64Array(this.used + 1024);
   }
 
-  readonly entityOf = (netId: number): Handle | null => {
+  /** On another catalog, an entity may be of a kind that this client lacks, or lack the shape here that it has there. */
+  readonly entityOf = (netId: number, shape?: string): Handle | null => {
     const slot = slotOf(netId);
     const row = slot === PROVISIONAL_SLOT ? this.provisional.get(generationOf(netId)) : this.bySlot[slot];
-    return row?.generation === generationOf(netId) ? row.handle : null;
+    if (row?.generation !== generationOf(netId) || row.table.isSkipped) return null;
+    return shape === undefined || row.table.shapes.has(shape) ? row.handle : null;
   };
 
   /** The tick up to which this section's values are known, and so its segments can be followed. */

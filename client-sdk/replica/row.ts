@@ -6,6 +6,7 @@ import type { FieldToken } from '../../src/shape/shapes.ts';
 import { type ErrorReporter, guarded, Listeners } from '../../src/world/listeners.ts';
 import { Roster } from '../../src/world/query.ts';
 import { ValueIndex } from '../../src/world/value-index.ts';
+import type { BoundArchetype } from '../binding/archetypes.ts';
 
 /** `left`: it is out of view. `refused`: this client created it, and the room said no. */
 export type LeaveReason = 'left' | 'deleted' | 'refused';
@@ -28,13 +29,19 @@ export interface ReferenceField {
 /** One archetype's rows in one replica: their order, their indexes and their listeners. */
 export class Table {
   readonly name: string;
-  /** Undefined for a local archetype. */
+  /** Undefined for a local archetype, and for one that the server lacks. */
   readonly layout: ArchetypeLayout | undefined;
   /** The section that the shortest change records are about. */
   readonly firstSection: Section | undefined;
   /** Undefined for a client that has no shapes compiled in. */
   readonly model: ArchetypeModel | undefined;
+  readonly isSkipped: boolean;
   readonly shapes: ReadonlySet<string>;
+  /** The replicated fields that the game reads. */
+  readonly fields: readonly FieldLayout[];
+  /** Those of the layout that this client's catalog lacks. */
+  readonly skippedFields: ReadonlySet<FieldLayout>;
+  readonly objects: number;
   /** The wire field that carries each declared field as it is. */
   readonly fieldOf = new Map<FieldToken, FieldLayout>();
   readonly references: readonly ReferenceField[];
@@ -53,18 +60,23 @@ export class Table {
   private readonly indexes = new Map<string, ValueIndex<Handle>>();
   private readonly report: ErrorReporter;
 
-  constructor(layout: ArchetypeLayout | undefined, model: ArchetypeModel | undefined, report: ErrorReporter) {
+  constructor({ layout, model, isSkipped, fields, objects }: BoundArchetype, report: ErrorReporter) {
     this.name = (model ?? layout)?.name as string;
     this.layout = layout;
     this.firstSection = layout?.sections[0];
     this.model = model;
     this.report = report;
-    this.shapes = new Set(model ? [...model.shapes].map((shape) => shape.name) : layout?.description.shapes);
+    this.isSkipped = isSkipped;
+    this.fields = fields;
+    this.skippedFields = new Set(layout?.fields.filter((field) => !fields.includes(field)));
+    this.objects = objects;
+    const shapes = model ? [...model.shapes].map((shape) => shape.name) : layout?.description.shapes;
+    this.shapes = new Set(isSkipped ? [] : shapes);
     model?.wire.forEach(({ source, description }, index) => {
-      if (source && layout && !description.derived) this.fieldOf.set(source.token, layout.fields[index]);
+      if (source && !description.derived) this.fieldOf.set(source.token, fields[index]);
     });
     this.references = [
-      ...(layout?.fields ?? []).map((field) => ({ name: field.name, codec: field.codec, layout: field })),
+      ...fields.map((field) => ({ name: field.name, codec: field.codec, layout: field })),
       ...(model?.members ?? []).flatMap(({ name, replicated, definition: { codec, collection } }) =>
         codec && !replicated && !collection ? { name, codec } : [],
       ),
@@ -155,7 +167,7 @@ export class Row {
   constructor(table: Table, at: number) {
     this.table = table;
     this.at = at;
-    this.objects = table.layout?.objects ? new Array(table.layout.objects) : NO_OBJECTS;
+    this.objects = table.objects > 0 ? new Array(table.objects) : NO_OBJECTS;
   }
 
   override(field: FieldLayout, stored: unknown): void {

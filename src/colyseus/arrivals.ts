@@ -7,7 +7,6 @@ import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
 import { internalsOf } from './internals.ts';
 import { afterLatency } from './latency.ts';
-import type { Mismatches } from './mismatches.ts';
 import { checkPlainMessage, isJoinOrLeave } from './plain-messages.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
@@ -18,7 +17,6 @@ interface Parts {
   readonly engine: Engine;
   readonly environment: Environment;
   readonly seats: Seats;
-  readonly mismatches: Mismatches;
   readonly activity: Activity;
   readonly loop: TickLoop;
 }
@@ -36,16 +34,16 @@ export class Arrivals {
   }
 
   receive(client: Client, bytes: Buffer): void {
-    const { room, mismatches } = this.parts;
+    const { room } = this.parts;
     const seat = this.listeningSeat(client);
-    if (!seat && !mismatches.has(client)) return;
+    if (!seat) return;
     if (isJoinOrLeave(client, bytes)) {
-      if (bytes[0] === Protocol.LEAVE_ROOM) afterLatency(() => seat?.release());
+      if (bytes[0] === Protocol.LEAVE_ROOM) afterLatency(() => seat.release());
       colyseus._onMessage.call(room, client, bytes);
     } else if (isOurs(bytes)) {
       if (isPlay(bytes[CLIENT_PREFIX.length])) this.count(seat);
       afterLatency(() => this.receiveOurs(client, bytes));
-    } else if (seat) {
+    } else {
       this.receivePlain(seat, bytes);
     }
   }
@@ -80,19 +78,17 @@ export class Arrivals {
   }
 
   private receiveOurs(client: Client, bytes: Buffer): void {
-    const { engine, environment, seats, mismatches } = this.parts;
+    const { engine, environment, seats } = this.parts;
     const seat = this.listeningSeat(client);
-    if (!seat && !mismatches.has(client)) return;
+    if (!seat) return;
     if (client.state !== ClientState.JOINED) {
       // Colyseus treats a client as joined only once it has acknowledged the join.
       client.leave(CloseCode.WITH_ERROR);
-    } else if (seat) {
+    } else {
       const { connection } = seat;
       const wasHandshaking = connection.state === 'handshaking';
       engine.receive(connection, bytes, CLIENT_PREFIX.length, false, environment.now());
       if (wasHandshaking && connection.isOpen) seats.greeted(seat);
-    } else {
-      mismatches.turnAway(client, 'catalogMismatch');
     }
   }
 

@@ -3,8 +3,9 @@ import type { CompiledGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Log } from '../room/reporter.ts';
 import { Activity } from './activity.ts';
+import { Admission, withoutIntroduction } from './admission.ts';
 import { Arrivals } from './arrivals.ts';
-import { ClientHooks, withoutHash } from './client-hooks.ts';
+import { ClientHooks } from './client-hooks.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
 import { runEveryOnAuth } from './every-auth.ts';
 import { FaultLog } from './fault-log.ts';
@@ -12,7 +13,6 @@ import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf } from './internals.ts';
 import { closeAfterLatency } from './latency.ts';
-import { Mismatches } from './mismatches.ts';
 import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
@@ -30,6 +30,7 @@ export class Binding {
   readonly loop: TickLoop;
   readonly arrivals: Arrivals;
   private readonly room: GameRoom;
+  private readonly admission: Admission;
   private readonly clientHooks: ClientHooks;
   private readonly faultLog: FaultLog;
   private roomLog: Log | undefined;
@@ -48,12 +49,13 @@ export class Binding {
     this.faults = new Faults(room, parts.reporter.report);
     this.faults.guardClock();
     const seats = new Seats({ ...parts, openDatagrams: (...args) => this.arrivals.openDatagrams(...args) });
-    const mismatches = new Mismatches(parts);
+    const admission = new Admission({ ...parts, compiled });
     const activity = new Activity(room);
     this.seats = seats;
-    this.clientHooks = new ClientHooks({ ...parts, seats, mismatches });
+    this.admission = admission;
+    this.clientHooks = new ClientHooks({ ...parts, seats, admission });
     this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
-    this.arrivals = new Arrivals({ room, engine, environment, seats, mismatches, activity, loop: this.loop });
+    this.arrivals = new Arrivals({ room, engine, environment, seats, activity, loop: this.loop });
   }
 
   get log(): Log {
@@ -77,11 +79,11 @@ export class Binding {
     this.clientHooks.install();
   }
 
-  /** A socket has come for a seat. For one that the server reserved, `join` gives a token, and the bare SDK does not. */
+  /** A socket has come for a seat. */
   accept(client: Client, context: AuthContext, connection: { reconnectionToken?: string } = {}): Promise<void> {
+    if (!this.admission.receive(client, connection.reconnectionToken)) return Promise.resolve();
     this.seats.presented(client.sessionId, connection.reconnectionToken);
     const reconnectionToken = this.seats.currentToken(connection.reconnectionToken);
-    if (!reconnectionToken) this.clientHooks.tokenless.add(client);
     closeAfterLatency(client);
     return colyseus._onJoin.call(this.room, client, context, { ...connection, reconnectionToken });
   }
@@ -112,7 +114,7 @@ export class Binding {
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
-      await onCreate?.call(room, withoutHash(options));
+      await onCreate?.call(room, withoutIntroduction(options));
       if (!(internalsOf(room)._serializer instanceof EngineSerializer))
         throw new TypeError('A replicated room keeps its state in `this.world`, and cannot have a Schema as `state`');
       loop.startGame();

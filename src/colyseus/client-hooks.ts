@@ -1,18 +1,17 @@
 import { type Client, ClientState, CloseCode, Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
-import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { RoomModel } from '../room/model.ts';
+import { type Admission, withoutIntroduction } from './admission.ts';
 import type { Environment } from './environment.ts';
 import type { GameRoom } from './game-room.ts';
 import { endedHold } from './holds.ts';
-import type { Mismatches } from './mismatches.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'limits' | 'log' | 'reporter'> & {
+type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter'> & {
   readonly room: GameRoom;
   readonly environment: Environment;
   readonly seats: Seats;
-  readonly mismatches: Mismatches;
+  readonly admission: Admission;
 };
 
 type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>;
@@ -20,20 +19,8 @@ type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>
 /** How long a closing room waits for an `onJoin`, or for the `onLeave` of a player who had dropped. */
 const CLOSING_MS = 10_000;
 
-const BARE_SDK =
-  'The Colyseus SDK cannot read this room: use join() from "shapewire/client", which takes an SDK client';
-
-/** The join options as the game's client gave them. */
-export function withoutHash(options: unknown): unknown {
-  if (typeof options !== 'object' || options === null || !(PROTOCOL_NAME in options)) return options;
-  const { [PROTOCOL_NAME]: _, ...rest } = options;
-  return rest;
-}
-
 /** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
 export class ClientHooks {
-  /** Clients whose socket came with no token. Unless its options have a hash, if only an empty one, such a one is the bare SDK. */
-  readonly tokenless = new WeakSet<Client>();
   private readonly parts: Parts;
   private hooks: GameHooks = {};
   /** Colyseus and a closing room may both ask for one client's `onLeave`. */
@@ -47,11 +34,15 @@ export class ClientHooks {
 
   /** Takes the game's hooks from its room, and puts these in their place. */
   install(): void {
-    const { room, limits } = this.parts;
+    const { room, limits, admission } = this.parts;
     const { onAuth, onJoin, onDrop, onReconnect, onLeave } = room;
     this.hooks = { onJoin, onDrop, onReconnect, onLeave };
-    if (onAuth !== Room.prototype.onAuth)
-      room.onAuth = (client, options, context) => onAuth.call(room, client, withoutHash(options), context);
+    if (onAuth !== Room.prototype.onAuth) {
+      room.onAuth = (client, options, context) => {
+        admission.demandAdmitted(client);
+        return onAuth.call(room, client, withoutIntroduction(options), context);
+      };
+    }
     room.onJoin = (client, options, auth) => this.join(client, options, auth);
     // With no `onDrop`, Colyseus calls `onLeave` at once, and a game may hold the seat from there.
     if (onDrop || limits.reconnectionGrace > 0) room.onDrop = (client, code) => this.drop(client, code);
@@ -83,19 +74,17 @@ export class ClientHooks {
   }
 
   private async join(client: Client, options: Record<string, unknown> | undefined, auth: unknown): Promise<void> {
-    const { room, game, seats, mismatches } = this.parts;
+    const { room, seats, admission } = this.parts;
     if (this.cancelDeadline) throw new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
-    const hash = options?.[PROTOCOL_NAME];
-    if (hash === undefined && this.tokenless.has(client)) throw new ServerError(ErrorCode.APPLICATION_ERROR, BARE_SDK);
-    if (hash !== undefined && hash !== '' && hash !== game.hash) return mismatches.add(client);
+    admission.demandAdmitted(client);
     const seat = seats.add(client, this.rolesOf(client, options));
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);
-    await seat.join(() => this.hooks.onJoin?.call(room, client, withoutHash(options), auth));
+    await seat.join(() => this.hooks.onJoin?.call(room, client, withoutIntroduction(options), auth));
   }
 
   private rolesOf(client: Client, options: unknown): readonly string[] {
-    const roles = this.parts.room.rolesOf(client, { ...(withoutHash(options) as object) });
+    const roles = this.parts.room.rolesOf(client, { ...(withoutIntroduction(options) as object) });
     if (Array.isArray(roles) && roles.every((role) => typeof role === 'string')) return roles;
     throw new TypeError('rolesOf() must return a list of strings');
   }
@@ -130,9 +119,8 @@ export class ClientHooks {
   }
 
   private async leave(client: Client, code: number | undefined): Promise<void> {
-    const { seats, mismatches } = this.parts;
+    const { seats } = this.parts;
     const seat = seats.get(client.sessionId);
-    mismatches.remove(client);
     if (seat && !this.leaves.has(client)) this.leaves.set(client, this.seeOut(seat, client, code));
     await this.leaves.get(client);
   }

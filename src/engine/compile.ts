@@ -11,6 +11,7 @@ import { generateHandles } from '../world/handle-source.ts';
 import { compile } from '../world/source.ts';
 import type { HandleCode } from '../world/table.ts';
 import { type RoomOptions, type Settings, settingsFrom } from './options.ts';
+import type { Terms } from './terms.ts';
 
 export interface CompiledArchetype {
   readonly plan: RowPlan;
@@ -23,6 +24,7 @@ export interface CompiledArchetype {
 export interface CompiledGame {
   readonly game: Game;
   readonly settings: Settings;
+  readonly terms: Terms;
   readonly layout: Layout;
   readonly grid: Grid | undefined;
   /** The grid again, but undefined where distance hides nothing. */
@@ -49,11 +51,14 @@ function gridFor(game: Game, { grid, viewRadius }: Settings): Grid | undefined {
 
 export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
   const settings = settingsFrom(options);
-  const { tickRate, maxTickDilation, grid: bounds } = settings;
+  const { tickRate, maxTickDilation, grid: bounds, lowestVersion } = settings;
+  const advice = `the catalog's own version is ${game.version}; raise that with catalog({ … }, { version })`;
+  demand(lowestVersion <= game.version, 'badOption', 'room options.lowestVersion', advice);
   const layout = layOut(game.description, {
     tickRate,
     maxTickDilation,
     grid: bounds && { min: bounds.min, max: bounds.max, bits: bounds.bits },
+    lowestVersion: lowestVersion || undefined,
   });
   const grid = gridFor(game, settings);
   const viewGrid = settings.viewRadius ? grid : undefined;
@@ -69,5 +74,5 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
       encoder: source && { layout: sent, source, code: compile(source.generate('plain')) },
     };
   });
-  return { game, settings, layout, grid, viewGrid, settleTicks, archetypes };
+  return { game, settings, terms: { hash: game.hash, lowestVersion }, layout, grid, viewGrid, settleTicks, archetypes };
 }

@@ -17,7 +17,7 @@ type Parts = Pick<
   readonly replication: Replication;
 };
 
-export const HELLO_TIMEOUT_MS = 10_000;
+const HELLO_TIMEOUT_MS = 10_000;
 /** Each answer costs the server a peer connection. */
 const OFFER_GAP_MS = 1000;
 const NOTHING_TAKEN = { taken: 0, refused: 0 };
@@ -87,13 +87,6 @@ export class Connections implements Iterable<Connection> {
     if (!connection.hasEnded) this.sendControl(connection.socket, control);
   }
 
-  /** Tells a client that has no session what the room's catalog is, and closes it. */
-  turnAway(socket: Pick<Socket, 'send' | 'close'>, reason: 'catalogMismatch' | 'helloTimeout'): void {
-    if (reason === 'catalogMismatch') this.sendControl(socket, this.mismatch);
-    this.record('', reason);
-    socket.close(reason);
-  }
-
   /** The room ends a connection. Resolves once it has had its last frame and is closed; undefined if it is already. */
   finish(connection: Connection): Promise<void> | undefined {
     this.settlesAll ||= connection.isOpen;
@@ -157,10 +150,6 @@ export class Connections implements Iterable<Connection> {
     }
   }
 
-  private get mismatch(): Control {
-    return { type: 'mismatch', catalog: this.parts.game.description };
-  }
-
   private closeAfterLastFrame(connection: Connection): Promise<void> | undefined {
     if (connection.state === 'closing') return undefined;
     if (!connection.isOpen) {
@@ -187,11 +176,6 @@ export class Connections implements Iterable<Connection> {
   private greet(connection: Connection, hash: string, resuming: boolean): void {
     const { game, layout, limits, time, gate, replication } = this.parts;
     const { session, socket } = connection;
-    if (hash !== '' && hash !== game.hash) {
-      this.tell(connection, this.mismatch);
-      connection.expel('catalogMismatch');
-      return;
-    }
     if (connection.isOpen) return;
     const { messageBytes, bytesPerSecond, messageRate, messageBurst, callsInFlight, callTimeout, reconnectionGrace } =
       limits;
@@ -217,7 +201,7 @@ export class Connections implements Iterable<Connection> {
       },
       datagrams: this.offersDatagrams && socket.datagrams !== undefined,
       ...receipt,
-      catalog: hash === '' ? game.description : undefined,
+      catalog: hash === game.hash ? undefined : game.description,
     });
   }
 

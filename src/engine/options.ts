@@ -29,6 +29,8 @@ const optionsSchema = z
     bytesPerSecond: z.number().positive().optional(),
     /** False keeps unreliable traffic on the WebSocket. */
     datagrams: z.boolean().default(true),
+    /** A client whose catalog has a lower `version` is refused. */
+    lowestVersion: z.int().min(0).default(0),
     limits: limitsSchema.prefault({}),
   })
   .refine(({ grid, viewRadius }) => grid || viewRadius === undefined, 'viewRadius needs a grid');

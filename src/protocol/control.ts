@@ -8,7 +8,7 @@ import type { FinalReceipt, Receipt, SendingLimits } from './stream.ts';
 
 // What the server says outside the tick is rare, so it is JSON.
 
-/** The serializer's id, and the join option that carries a client's catalog hash. */
+/** The serializer's id, and the join option that carries a client's introduction. */
 export const PROTOCOL_NAME = 'shapewire';
 
 export interface Welcome extends FinalReceipt {
@@ -21,13 +21,12 @@ export interface Welcome extends FinalReceipt {
   readonly limits: SendingLimits & { readonly callTimeout: number; readonly reconnectionGrace: number };
   /** The server can answer an offer of a datagram channel. */
   readonly datagrams: boolean;
-  /** For a client that has no shapes compiled in. */
+  /** For a client whose hello had another hash than the room's. */
   readonly catalog?: CatalogDescription;
 }
 
 export type Control =
   | Welcome
-  | { readonly type: 'mismatch'; readonly catalog: CatalogDescription }
   | ({ readonly type: 'pong'; readonly id: number } & Receipt)
   /** The last packet of a connection that the server closes. */
   | ({ readonly type: 'goodbye' } & FinalReceipt)
@@ -91,7 +90,6 @@ const FORMS: Record<Control['type'], Form> = {
     },
     catalog: (catalog: unknown) => catalog === undefined || fits(catalog, CATALOG),
   },
-  mismatch: { catalog: CATALOG },
   pong: { ...RECEIPT, id: amount },
   goodbye: FINAL_RECEIPT,
   answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },

@@ -18,9 +18,11 @@ import type { ByteReader } from '../wire/reader.ts';
 import { MOST_ENTRY_BYTES } from './datagrams.ts';
 import { layOutMotion, type MotionLayout, type TickRates } from './segments.ts';
 
-/** What a room adds to the catalog to fix its layout. Clients are told these as they join. */
+/** What a room adds to the catalog. Clients are told these as they join. */
 export interface RoomParameters extends TickRates {
   readonly grid?: { readonly min: number; readonly max: number; readonly bits: Width };
+  /** Of the catalogs that it takes, unless that is 0. */
+  readonly lowestVersion?: number;
 }
 
 export interface FieldLayout {

@@ -85,37 +85,3 @@ export function hashOf(text: string): string {
   for (const byte of encodeUtf8(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(16).padStart(16, '0');
 }
-
-function flatten({ protocol, archetypes, messages }: CatalogDescription): Map<string, object> {
-  const parts = new Map<string, object>([['the protocol', { version: protocol }]]);
-  for (const { fields, ...archetype } of archetypes) {
-    parts.set(archetype.name, archetype);
-    for (const field of fields) parts.set(`${archetype.name}.${field.name}`, field);
-  }
-  for (const { fields, reply, ...message } of messages) {
-    parts.set(message.name, message);
-    for (const [path, struct] of [[message.name, fields] as const, [`${message.name}.reply`, reply] as const]) {
-      for (const [name, codec] of struct[1] as [string, CodecSpec][]) parts.set(`${path}.${name}`, { codec });
-    }
-  }
-  return parts;
-}
-
-/** One line for each thing that a client's catalog has otherwise than the server's. */
-export function differences(client: CatalogDescription, server: CatalogDescription): string[] {
-  const here = flatten(client);
-  const there = flatten(server);
-  const found: string[] = [];
-  for (const path of new Set([...here.keys(), ...there.keys()])) {
-    const [ours, theirs] = [here.get(path), there.get(path)] as Record<string, unknown>[];
-    if (!ours || !theirs) {
-      found.push(`${path} is only on the ${ours ? 'client' : 'server'}`);
-      continue;
-    }
-    for (const key of Object.keys({ ...ours, ...theirs })) {
-      const [a, b] = [JSON.stringify(ours[key]), JSON.stringify(theirs[key])];
-      if (a !== b) found.push(`${path} has ${key} ${a} on the client and ${b} on the server`);
-    }
-  }
-  return found;
-}

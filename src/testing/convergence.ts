@@ -1,3 +1,4 @@
+import { ABSENT } from '../../client-sdk/binding/archetypes.ts';
 import type { Replica } from '../../client-sdk/replica/replica.ts';
 import type { Row } from '../../client-sdk/replica/row.ts';
 import { plainValue, receivedValue, storedValue } from '../../client-sdk/replica/values.ts';
@@ -51,12 +52,13 @@ function sightOf(engine: Engine, session: Session, entity: AnyHandle): Sight {
   return allowed ? sightByDistance(engine, session, entity) : 'never';
 }
 
-function throughWire(engine: Engine, codec: Codec, stored: unknown): unknown {
+/** A client on another catalog reads with a codec of its own. */
+function throughWire(engine: Engine, codec: Codec, stored: unknown, readAs = codec): unknown {
   const { store } = engine.model;
   const context = store.context.with({ onClamp: undefined });
   const writer = new ByteWriter();
   writeValue(writer, codec, stored, context);
-  return readValue(new ByteReader(writer.take()), codec, context);
+  return readValue(new ByteReader(writer.take()), readAs, context);
 }
 
 /** The server's value of a wire field, in stored form and not yet rounded. */
@@ -82,8 +84,8 @@ function fieldMatches(
   const truth = trueValue(entity, wire);
   const own = row.mine && field.writable;
   // Both sides go through the codec: an owner keeps exactly what it wrote, and a very old tick reads as one of many.
-  const same = (a: unknown, b: unknown): boolean =>
-    sameValue(throughWire(engine, field.codec, a), throughWire(engine, field.codec, b));
+  const same = (held: unknown, wanted: unknown): boolean =>
+    sameValue(throughWire(engine, field.codec, held), throughWire(engine, wire.codec, wanted, field.codec));
   if (field.kind === 'collection') {
     const [held, wanted] = [plainValue(replica, row, field), truth] as unknown[][];
     const sameEntry = (a: unknown, b: unknown): boolean =>
@@ -131,7 +133,8 @@ export function differencesOf(engine: Engine, session: Session, replica: Replica
       found.push(`has ${row.table.name} ${row.handle.netId}, which is deleted`);
   }
   for (const { roster, plan } of store.tables) {
-    for (const entity of plan.model.description ? roster.entries : []) {
+    const table = replica.tables.find(({ layout }) => layout?.name === plan.model.name);
+    for (const entity of table && !table.isSkipped ? roster.entries : []) {
       if (!entity) continue;
       const name = `${plan.model.name} ${entity.netId}`;
       const row = replica.entityOf(entity.netId)?.$row;
@@ -141,7 +144,7 @@ export function differencesOf(engine: Engine, session: Session, replica: Replica
       const mine = entity.owner === session.player;
       if (row.ownerId !== (entity.owner?.netId ?? 0) || row.mine !== mine)
         found.push(`has the wrong owner for ${name}`);
-      for (const field of row.table.layout?.fields ?? []) {
+      for (const field of row.table.fields.filter(({ index }) => index !== ABSENT)) {
         const { audience } = field.description;
         if (audience === 'enter' || (audience === 'owner' && !(mine && row.mine))) continue;
         if (fieldMatches(engine, replica, row, field, entity, exactly)) continue;

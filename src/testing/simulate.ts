@@ -1,9 +1,9 @@
 import { AssertionError } from 'node:assert';
 import { LocalDriver, LocalPresence, matchMaker } from '@colyseus/core';
+import { Introducer } from '../../client-sdk/connection/introducer.ts';
 import { type ClientRoom, openRoom } from '../../client-sdk/room.ts';
 import { typed } from '../codec/typed.ts';
 import type { ReplicatedRoom } from '../colyseus/room.ts';
-import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { PlayerOf } from '../room/handles.ts';
 import type { Game } from '../shape/catalog.ts';
 import { differencesOf } from './convergence.ts';
@@ -100,7 +100,8 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
         ...{ scheduler, matchmaker, hosted, game, token, datagrams },
         link: Object.assign(link, { proxied, udpBlocked, recording }),
         sessionId: `session${number}`,
-        options: game ? { ...options, [PROTOCOL_NAME]: game.hash } : { ...options },
+        options: { ...options },
+        introducer: new Introducer(game),
         log: log ?? {
           warn: (msg) => this.logs.push({ level: 'warn', msg }),
           error: (error) => scheduler.errors.push(error),

@@ -1,4 +1,5 @@
 import { type AuthContext, connectClientToRoom, createAuthContext, ErrorCode, type Room } from '@colyseus/core';
+import type { Room as SdkRoom } from '@colyseus/sdk';
 import {
   type ClientLog,
   type Dialer,
@@ -6,10 +7,10 @@ import {
   type Socket,
   type SocketEvents,
 } from '../../client-sdk/connection/dialer.ts';
+import type { Introducer } from '../../client-sdk/connection/introducer.ts';
 import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
-import { PROTOCOL_NAME } from '../protocol/control.ts';
 import type { HostedRoom } from './hosted-room.ts';
 import type { Link } from './link.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -23,6 +24,7 @@ export interface VirtualJoin {
   readonly link: Link;
   readonly sessionId: string;
   readonly options: object;
+  readonly introducer: Introducer;
   readonly token: string | undefined;
   readonly datagrams: boolean;
   readonly log: ClientLog;
@@ -56,21 +58,23 @@ async function connect(join: VirtualJoin, events: SocketEvents, reconnectionToke
   const ask = <Value>(work: () => Promise<Value>): Promise<Value> =>
     process.ask(() => scheduler.waitFor(process.ask(work)));
   const context = createAuthContext({ headers: {}, token: join.token, remoteAddress: '127.0.0.1' });
-  const sessionId = await ask(() => (resumeToken ? findHeld(room, resumeToken) : reserve(room, join, context)));
-  const socket = hosted.openSocket(link, sessionId);
-  const { sdkRoom } = socket;
-  return new Promise<Socket>((resolve, reject) => {
-    const signals = sdkRoom as unknown as { onJoin: { once(run: () => void): void } };
-    signals.onJoin.once(() => {
-      const joined = socketOf(sdkRoom, events);
-      // The SDK sets the token just after this signal.
-      queueMicrotask(() => resolve({ ...joined, reconnectionToken: sdkRoom.reconnectionToken }));
+  const open = (sessionId: string, token: string): Promise<SdkRoom> =>
+    new Promise((resolve, reject) => {
+      const socket = hosted.openSocket(link, sessionId);
+      const { sdkRoom } = socket;
+      (sdkRoom as unknown as { onJoin: { once(run: () => void): void } }).onJoin.once(() => resolve(sdkRoom));
+      sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
+      const asked = { reconnectionToken: token };
+      // A closed socket carries no error, and its client does not wait for the room's hook to end.
+      ask(() => connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
     });
-    sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
-    const asked = { reconnectionToken: resumeToken ?? PROTOCOL_NAME };
-    // A closed socket carries no error, and its client does not wait for the room's hook to end.
-    ask(() => connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
-  });
+  if (resumeToken) return socketOf(await open(await ask(() => findHeld(room, resumeToken)), resumeToken), events);
+  const { introducer } = join;
+  const entered = await introducer.enter(
+    async () => open(await ask(() => reserve(room, join, context)), introducer.token),
+    ({ sessionId }) => open(sessionId, introducer.token),
+  );
+  return socketOf(entered, events);
 }
 
 /** What a client makes of an error on its way in. */

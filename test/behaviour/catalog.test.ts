@@ -188,7 +188,8 @@ describe('recode', () => {
     expect(await client.call(Aim, { x: 1.3, y: 1.3 })).toEqual({ x: 2048 });
     await expect(client.call(Aim, { x: 200, y: 0 })).rejects.toMatchObject({ code: 'invalid' });
     expect(heard).toEqual([{ x: 1, y: 1.3 }, { x: 8 }]);
-    await expect(sim.join({ catalog: declared })).rejects.toThrow('Aim.x has codec ["f64"] on the client');
+    await (await sim.join({ catalog: declared })).call(Aim, { x: 2.3, y: 1.3 });
+    expect(heard.slice(2)).toContainEqual({ x: 2, y: 1.3 });
   });
 
   it('gives the catalog that declaring those codecs gives', () => {

@@ -78,15 +78,14 @@ describe('joining', () => {
     expect(world.query(Player).count).toBe(0);
   });
 
-  it('refuses a client built on another catalog, names what differs, and makes no player for it', async () => {
+  it('refuses a client built on a conflicting catalog, names what differs, and makes no player for it', async () => {
     const { sim, world } = await simulatedGame(game);
     let players = 0;
     world.onCreate(Player, () => players++);
-    const OldWallet = mixin('Wallet', { ...server, extends: [Player], fields: { balance: codec.u16 } });
+    const OldWallet = mixin('Wallet', { ...server, extends: [Player], fields: { balance: codec.str(8) } });
     const refusal = await sim.join({ catalog: catalog({ OldWallet, Rock }) }).catch((error) => error);
     expect(refusal.code).toBe('catalogMismatch');
-    expect(refusal.message).toContain('Player.balance has codec ["u16"] on the client and ["varUInt"] on the server');
-    expect(refusal.message).toContain('Buy is only on the server');
+    expect(refusal.message).toContain('Player.balance is str(8) on the client and varUInt on the server');
     expect(players).toBe(0);
   });
 });

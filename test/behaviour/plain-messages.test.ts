@@ -103,7 +103,7 @@ describe('in a server from defineServer, whose transport allows 4 KiB', () => {
 
   it("answers the SDK's requests and pings, and takes its bytes", async () => {
     const { name, room } = await live.open(Chat, yard);
-    const sdk = await new Client(live.url).join(name, { shapewire: '' });
+    const sdk = await new Client(live.url).join(name, { shapewire: '2' });
     onTestFinished(() => sdk.leave().then(() => {}));
     sdk.sendBytes('raw', Uint8Array.of(0xdd, 255));
     expect(await sdk.request('double', 21)).toBe(42);

@@ -258,7 +258,7 @@ describe('a kicked player', () => {
     const { name, room } = await live.open(Yard, yard);
     const heard = [];
     room.onMessage('say', (_, text) => heard.push(text));
-    const sdk = await new Client(live.url).join(name, { shapewire: '' });
+    const sdk = await new Client(live.url).join(name, { shapewire: '2' });
     const socket = sdk.connection.transport.ws;
     await eventually(() => expect(room.clients[0].state).toBe(1));
     room.clients[0].leave(4100);
@@ -270,14 +270,14 @@ describe('a kicked player', () => {
   });
 });
 
-it('refuses a client on another catalog by name, and the game never hears of it', async () => {
+it('refuses a client on a conflicting catalog by name, and the game never hears of it', async () => {
   const joined = [];
   class Counting extends Yard {
     onJoin = () => joined.push('join');
     onLeave = () => joined.push('leave');
   }
   const { name, room } = await live.open(Counting, yard);
-  const fields = { weight: codec.u8 };
+  const fields = { weight: codec.bool };
   const other = catalog({
     Crate: archetype('Crate', { replicated: 'reliable', propagates: 'serverAuthoritative', fields }),
   });

@@ -117,11 +117,7 @@ export async function fuzzControl(random: Random, frames: number, tally: Tally) 
   const stream = packets.filter((packet) => !isControl(packet));
   const catalog = game.description;
   const withCatalog = controlPacket({ ...JSON.parse(Buffer.from(welcome.bytes.subarray(1)).toString()), catalog });
-  const others = [
-    ...packets.filter(isControl),
-    controlPacket({ type: 'mismatch', catalog }),
-    controlPacket({ type: 'draining', seconds: 5 }),
-  ];
+  const others = [...packets.filter(isControl), controlPacket({ type: 'draining', seconds: 5 })];
   while (tally.frames < frames) {
     const dynamic = random.chance(0.6);
     const client = new Replayer(dynamic ? null : game, true);

@@ -1,0 +1,23 @@
+import { type Introduction, MISMATCH } from '../protocol/introduction.ts';
+import { PROTOCOL_VERSION } from '../shape/description.ts';
+
+/** Which clients a class of rooms takes. */
+export interface Terms {
+  /** Of its catalog. */
+  readonly hash: string;
+  readonly lowestVersion: number;
+}
+
+export const OTHER_WIRE = `This client was built on another version of Shapewire than the server, whose wire is version ${PROTOCOL_VERSION}${MISMATCH}`;
+
+/** Whether the client has yet to judge this catalog, and its verdict would matter. */
+export const needsOffer = ({ version, verdicts }: Introduction, { hash, lowestVersion }: Terms): boolean =>
+  version !== undefined && version >= lowestVersion && !verdicts.has(hash);
+
+/** What a client that may not play on these terms is told. Undefined for one that may. */
+export function refusalOf({ version, verdicts }: Introduction, { hash, lowestVersion }: Terms): string | undefined {
+  if (version === undefined) return undefined;
+  if (version < lowestVersion)
+    return `This client is of version ${version}, and the room takes none below ${lowestVersion}${MISMATCH}`;
+  return verdicts.get(hash) ? undefined : `This client cannot play on the room's catalog, ${hash}${MISMATCH}`;
+}
