@@ -5,8 +5,11 @@ import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../
 import type { FieldToken, MainCharacter, Player, Shape } from '../src/shape/shapes.ts';
 import type {
   AllShapeNames,
+  Archetypes,
   ArchetypesWith,
   Branded,
+  Family,
+  FamilyMember,
   LocalMembers,
   SentMembers,
   ServerOnlyNames,
@@ -15,6 +18,10 @@ import type {
 } from '../src/shape/types.ts';
 import type { Dictionary, Edit, List, ReadonlyDictionary, ReadonlyList } from '../src/world/collections.ts';
 import type { Unsubscribe } from '../src/world/listeners.ts';
+
+type FieldNames<G extends Game, Of = Archetypes<G['~entries']>> = Of extends unknown
+  ? keyof Sent<G, Of> | keyof Locals<G, Of>
+  : never;
 
 /** What every entity on a client has. Narrow it with `is`. */
 export interface AnyEntity<G extends Game> {
@@ -26,6 +33,10 @@ export interface AnyEntity<G extends Game> {
   /** Null when the server owns it, or its owner is out of view. */
   readonly owner: Entity<G, typeof Player> | null;
   readonly isMine: boolean;
+  /** The entity that contains it. Null if there is none, or until that has arrived. */
+  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G>>;
+  /** A new array of what it contains directly and this client sees, in no set order. */
+  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G>>;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   /** Sets a replicated field, if its propagation lets this client. Returns whether it did. */
   override<Token extends FieldToken>(
@@ -77,9 +88,10 @@ type Locals<G extends Game, Of> = LocalMembers<G['~entries'], Of>;
 type HandleOf<G extends Game, Of, Hidden> = Of extends unknown
   ? AnyEntity<G> &
       Flat<
-        Branded<ShapeNames<G['~entries'], Of>> & {
-          readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
-        } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
+        Omit<Family<AnyEntity<G>>, FieldNames<G, Of>> &
+          Branded<ShapeNames<G['~entries'], Of>> & {
+            readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
+          } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
       >
   : never;
 

@@ -2,6 +2,7 @@ import type { FieldLayout, Section } from '../../src/protocol/layout.ts';
 import type { Edit } from '../../src/world/collections.ts';
 import { guarded, type Listeners } from '../../src/world/listeners.ts';
 import { type ReplicaCollection, restates } from './collections.ts';
+import type { FamilyChange } from './families.ts';
 import { findReferences, renameReferences } from './references.ts';
 import type { Replica } from './replica.ts';
 import type { LeaveReason, Row } from './row.ts';
@@ -36,6 +37,8 @@ export class Effects {
   edits: Map<ReplicaCollection, readonly Edit[]> | null = null;
   /** The net id that each entity which this client created has now, by the one that it had. */
   confirmed: Map<number, number> | null = null;
+  /** The net id of each one's parent, or 0. */
+  parents: Map<Row, number> | null = null;
   private readonly leaving: Row[] = [];
   private changes: Map<Row, Set<string>> | null = null;
   private readonly announcements: (() => void)[] = [];
@@ -71,6 +74,7 @@ export class Effects {
     // One whose slot has a new holder reads as null already.
     if (entered.length > 0)
       this.relink(() => [...entered, ...leaving.filter((row) => replica.bySlot[row.slot] !== row)]);
+    if (this.parents || !replica.families.isEmpty) this.updateFamilies(this.parents ?? [], entered);
     if (this.changes) this.announceChanges(this.changes);
     for (let i = 0; i < transferred.length; i++) transferred[i].table.reindex(transferred[i]);
     for (let i = 0; i < messages.length; i++) announcements.push(messages[i]);
@@ -96,6 +100,13 @@ export class Effects {
       if (!row.leaving || !row.alive) continue;
       if (replica.entityOf(row.handle.netId)) gone.push(row);
       replica.release(row);
+    }
+    if (!replica.families.isEmpty) {
+      const released = this.leaving.filter(({ alive }) => !alive);
+      this.updateFamilies(
+        released.map((row) => [row, 0]),
+        released,
+      );
     }
     this.edits = null;
     if (gone.length > 0) this.relink(() => gone);
@@ -123,6 +134,17 @@ export class Effects {
   private noteChange(row: Row, name: string): void {
     const changes = (this.changes ??= new Map());
     changes.get(row)?.add(name) ?? changes.set(row, new Set([name]));
+  }
+
+  /** `moved` have come or gone, which changes what their children read as `parent`. */
+  private updateFamilies(parents: Iterable<[Row, number]>, moved: readonly Row[]): void {
+    const { families } = this.replica;
+    const changed: FamilyChange = (row, name) => {
+      const isField = Object.hasOwn(Object.getPrototypeOf(row.handle), name);
+      if (row.rosterPlace >= 0 && !row.leaving && !isField) this.noteChange(row, name);
+    };
+    for (const [row, parentId] of parents) families.link(row, parentId, changed);
+    for (const row of moved) for (const child of families.childrenOf(row)) changed(child, 'parent');
   }
 
   private announceChanges(changes: Map<Row, Set<string>>): void {

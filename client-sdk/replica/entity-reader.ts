@@ -55,6 +55,7 @@ export class EntityReader {
       if (known.table !== table) throw new WireError('an entity has changed its archetype');
       const gained = mine && !known.mine;
       this.confirm(known, slot, generation);
+      if (effects.parents || !replica.families.isEmpty) this.setParent(known, 0);
       this.setOwner(known, ownerId, mine, epoch, known !== before);
       for (const section of sections) {
         const personal = section.audience === 'owner';
@@ -90,6 +91,10 @@ export class EntityReader {
     undo.push(() => Object.assign(row, before));
     Object.assign(row, { ownerId, mine, epoch });
     if (!quietly) transferred.push(row);
+  }
+
+  setParent(row: Row, parentId: number): void {
+    if (!row.table.isSkipped) (this.transaction.effects.parents ??= new Map()).set(row, parentId);
   }
 
   /** The first view is complete, so what has not entered on this connection is no longer in view. */

@@ -1,6 +1,6 @@
 import type { CodecContext } from '../../src/codec/codec.ts';
 import type { ArchetypeLayout } from '../../src/protocol/layout.ts';
-import { readClock } from '../../src/protocol/notes.ts';
+import { readClock, readParent } from '../../src/protocol/notes.ts';
 import { LONG_SLOT, NOTE, Note, Op, RUN, SHORT_SLOT } from '../../src/protocol/records.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import { readNetId } from '../../src/wire/net-id.ts';
@@ -131,7 +131,13 @@ export class FrameReader {
     if (note === Note.clock) ({ tick: this.context.tick, dilation: this.dilation } = readClock(reader));
     else if (note === Note.text) this.texts.define(reader);
     else if (note === Note.forgetTexts) this.texts.forget();
+    else if (note === Note.parent) this.readParent(reader);
     else if (note !== Note.ask) this.notes.read(reader, note);
+  }
+
+  private readParent(reader: ByteReader): void {
+    const { slot, parentId } = readParent(reader);
+    this.entities.setParent(this.rowAt(slot), parentId);
   }
 
   private rowAt(slot: number): Row {

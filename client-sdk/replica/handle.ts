@@ -44,6 +44,14 @@ class BaseHandle implements Handle {
     return this.$replica.entityOf(liveRow(this).ownerId);
   }
 
+  get parent(): Handle | null {
+    return this.$replica.entityOf(this.$replica.families.parentIdOf(liveRow(this)));
+  }
+
+  get children(): Handle[] {
+    return this.$replica.families.childrenOf(liveRow(this)).map(({ handle }) => handle);
+  }
+
   get isMine(): boolean {
     return liveRow(this).mine;
   }

@@ -4,6 +4,7 @@ import { grown } from '../../src/wire/growth.ts';
 import { generationOf, PROVISIONAL_SLOT, slotOf } from '../../src/wire/net-id.ts';
 import { type ErrorReporter, Listeners } from '../../src/world/listeners.ts';
 import type { Binding } from '../binding/bind.ts';
+import { Families } from './families.ts';
 import { type Handle, Row, rowOf, Table } from './row.ts';
 
 /** What a client holds of the room: its rows, and their codes as they came. */
@@ -22,6 +23,7 @@ export class Replica {
   readonly bySlot: (Row | undefined)[] = [];
   /** What this client created and the room has not yet confirmed, by the number of the request. */
   readonly provisional = new Map<number, Row>();
+  readonly families = new Families((netId) => this.entityOf(netId));
   /** Hears of each field that the server sent, with the tick that it is from, before the game does. */
   readonly onReceive = new Listeners<[Row, FieldLayout, number]>();
   /** Hears of each field that reads otherwise because an entity in it has come or gone, before the game does. */

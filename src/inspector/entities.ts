@@ -85,8 +85,12 @@ export function describeEntity(room: Inspected, netId: number): EntityDetail | n
   if (!entity) return null;
   const { plan } = entity.$table;
   const seeing = [...room.sessions].filter((session) => room.sees(session, netId));
+  const slot = room.store.slotOf(entity);
+  const parent = room.store.parentOf(slot);
   return {
-    ...headOf(room, entity, room.store.slotOf(entity)),
+    ...headOf(room, entity, slot),
+    parent: parent && { netId: parent.netId, archetype: parent.archetype.name },
+    childCount: room.store.tree.childrenOf(slot).size,
     fields: plan.columns.map((column) => {
       const wires = plan.model.wire.filter((wire) => plan.sourceOf(wire) === column);
       return {

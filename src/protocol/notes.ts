@@ -102,6 +102,16 @@ export const readPlace = (reader: ByteReader): Place =>
     master: readNetId(reader),
   }));
 
+/** The entity in this slot has this parent, or with 0 none. An enter record says that it has none, unless one follows. */
+export function writeParent(writer: ByteWriter, slot: number, parentId: number): void {
+  writeNetId(writer.u8(noteByte(Note.parent)).varUInt(slot), parentId);
+}
+
+export const readParent = (reader: ByteReader): { slot: number; parentId: number } => ({
+  slot: reader.varUInt(),
+  parentId: readNetId(reader),
+});
+
 /** `length` bytes of datagram entries follow. */
 export const writeUnreliableNote = (writer: ByteWriter, length: number): ByteWriter =>
   writer.u8(noteByte(Note.unreliable)).varUInt(length);

@@ -33,6 +33,7 @@ export const Note = {
   synced: 8,
   unreliable: 9,
   ask: 10,
+  parent: 11,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

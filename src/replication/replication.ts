@@ -18,8 +18,10 @@ import { Router } from './delivery/router.ts';
 import { Viewer } from './delivery/viewer.ts';
 import { Viewers } from './delivery/viewers.ts';
 import { type CompiledEncoder, Encoders } from './encode/encoders.ts';
+import { Parents } from './encode/parents.ts';
 import { TickBuffer } from './encode/tick-buffer.ts';
 import { Buckets } from './interest/buckets.ts';
+import { Carriers } from './interest/carriers.ts';
 import { Focus } from './interest/focus.ts';
 import { Placement } from './interest/placement.ts';
 import { Rules } from './interest/rules.ts';
@@ -47,6 +49,7 @@ export class Replication {
   private readonly published: Published;
   private readonly viewers = new Viewers();
   private readonly router: Router;
+  private readonly carriers: Carriers;
   private readonly pages: Pages;
   private readonly journal: Journal;
   private readonly pageRecords: PageRecords;
@@ -59,10 +62,14 @@ export class Replication {
     const { records, unreliable, viewers } = this;
     const buckets = new Buckets(model.limits.internedTexts, model.viewGrid?.side ?? 1);
     const views = new Views(buckets, model.viewGrid);
-    const placement = new Placement(model, buckets, views, (slot) => this.rules.bucketOf(slot));
     const published = new Published(model, buckets);
-    const encoders = new Encoders({ ...model, textsFor: (slot) => placement.textsFor(slot) }, options.encoders);
-    const parts = { ...model, records, unreliable, viewers, buckets, views, placement, published, encoders };
+    const placement = new Placement(model, buckets, views, published, (slot) => this.rules.bucketOf(slot));
+    const parents = new Parents(model);
+    const encoders = new Encoders(
+      { ...model, parents, textsFor: (slot) => placement.textsFor(slot) },
+      options.encoders,
+    );
+    const parts = { ...model, records, unreliable, viewers, buckets, views, placement, published, encoders, parents };
     this.model = model;
     this.buckets = buckets;
     this.views = views;
@@ -71,6 +78,7 @@ export class Replication {
     this.focus = new Focus(parts, options.viewRadius ?? 0);
     this.rules = new Rules(parts);
     this.router = new Router(parts);
+    this.carriers = new Carriers(parts, (slot) => this.router.carry(slot));
     this.events = new Events({ ...parts, recipients: new Recipients(parts), connectionOf: options.connectionOf });
     const pages = (this.pages = new Pages(parts));
     const journal = (this.journal = new Journal({ ...parts, pages }));
@@ -131,6 +139,7 @@ export class Replication {
     if (this.pages.areOpen) this.pages.beginTick();
     router.journal = this.pages.areOpen ? this.journal : null;
     for (let i = 0; i < views.changed.count; i++) router.writeLeaves(views.changed.items[i]);
+    if (!this.model.store.tree.isEmpty) this.carriers.find();
     this.model.store.publish(router);
     records.distribute(buckets.watchersById);
     if (unreliable.at > 0) unreliable.distribute(buckets.watchersById);

@@ -26,6 +26,8 @@ export function demandAudience(audience: unknown): asserts audience is AnyAudien
 
 /** Who, among those in an entity's scope and range, may see it. Its owner always does. */
 export class Audiences {
+  /** Counts changes, so that what is worked out from audiences can be kept until the next. */
+  version = 0;
   private readonly store: EntityStore;
   private readonly teams: Teams;
   private readonly bySlot = new Map<number, Rule>();
@@ -46,7 +48,9 @@ export class Audiences {
     if (former > 0) this.teams.release(former);
     if (typeof audience === 'function') this.store.undoLog.set(this.bySlot, slot, audience);
     else if (former === BY_RULE) this.store.undoLog.unset(this.bySlot, slot);
-    if (code !== former) this.store.setAudience(slot, code);
+    if (code === former) return;
+    this.version++;
+    this.store.setAudience(slot, code);
   }
 
   /** For an entity that is being deleted. */

@@ -42,14 +42,36 @@ function sightOf(engine: Engine, session: Session, entity: AnyHandle): Sight {
   const { store, scopes, audiences, teams, sessions } = engine.model;
   const slot = store.slotOf(entity);
   if (entity.owner === session.player) return 'must';
-  const audience = store.audienceAt(slot);
   const isJoiners = [sessions.ownerAt(slot), scopes.at(slot).$holder].some((each) => each?.state === 'joining');
   if (isJoiners || !scopes.homeOf(slot).$sessions.has(session)) return 'never';
+  const parent = store.parentOf(slot);
+  // A child's rule is not asked about a player who cannot see the parent.
+  const outer = parent && (parent.$table.plan.model.description ? sightOf(engine, session, parent) : 'never');
+  if (outer === 'never') return 'never';
+  const audience = store.audienceAt(slot);
   const allowed =
     audience === BY_RULE
       ? audiences.rules.get(slot)?.(session.player, entity) === true
       : audience === EVERYONE || audience === teams.idOf(session);
-  return allowed ? sightByDistance(engine, session, entity) : 'never';
+  return allowed ? (outer ?? sightByDistance(engine, session, entity)) : 'never';
+}
+
+/** Where distance leaves it open whether a parent is seen, the client's own answer for the parent decides. */
+function expectedSight(engine: Engine, session: Session, replica: Replica, entity: AnyHandle): Sight {
+  const { store } = engine.model;
+  const sight = sightOf(engine, session, entity);
+  const parent = store.parentOf(store.slotOf(entity));
+  return sight !== 'may' || !parent ? sight : replica.bySlot[store.slotOf(parent)] ? 'must' : 'never';
+}
+
+function hasRightFamily({ model: { store } }: Engine, { families }: Replica, row: Row, entity: AnyHandle): boolean {
+  const parentIdOf = (child: AnyHandle | null): number => {
+    const parent = child && store.parentOf(store.slotOf(child));
+    return parent?.$table.plan.model.description ? parent.netId : 0;
+  };
+  const isChild = ({ alive, handle }: Row): boolean =>
+    alive && parentIdOf(store.entityOf(handle.netId)) === entity.netId;
+  return families.parentIdOf(row) === parentIdOf(entity) && families.childrenOf(row).every(isChild);
 }
 
 /** A client on another catalog reads with a codec of its own. */
@@ -138,12 +160,13 @@ export function differencesOf(engine: Engine, session: Session, replica: Replica
       if (!entity) continue;
       const name = `${plan.model.name} ${entity.netId}`;
       const row = replica.entityOf(entity.netId)?.$row;
-      const sight = sightOf(engine, session, entity);
+      const sight = expectedSight(engine, session, replica, entity);
       if (sight === (row ? 'never' : 'must')) found.push(row ? `has ${name}, which it may not see` : `lacks ${name}`);
       if (!row) continue;
       const mine = entity.owner === session.player;
       if (row.ownerId !== (entity.owner?.netId ?? 0) || row.mine !== mine)
         found.push(`has the wrong owner for ${name}`);
+      if (!hasRightFamily(engine, replica, row, entity)) found.push(`has the wrong parent or children for ${name}`);
       for (const field of row.table.fields.filter(({ index }) => index !== ABSENT)) {
         const { audience } = field.description;
         if (audience === 'enter' || (audience === 'owner' && !(mine && row.mine))) continue;

@@ -206,6 +206,14 @@ describe('the bytes of', () => {
     await records('forget texts', () => (crate.label = 'b'));
   });
 
+  it('containment', async () => {
+    const { sim, world, player, records } = await scene();
+    const crate = world.create(Crate, {}, { owner: player });
+    await sim.tick();
+    await records('parent', () => world.attach(crate, player));
+    await records('no parent', () => world.attach(crate, null));
+  });
+
   it('datagrams', async () => {
     const { sim, room, world, link, datagram, records } = await scene();
     const kite = world.create(Kite);

@@ -25,6 +25,7 @@ export class Host {
   private dice: Dice;
   private oracle: Oracle;
   private fail: Stage['fail'];
+  private count: Stage['count'];
   private world;
   private areas = [];
   private versions = new Map();
@@ -32,8 +33,8 @@ export class Host {
   private stamps = new Map();
   private scopesMade = 0;
 
-  constructor({ sim, dice, oracle, fail }: Stage) {
-    Object.assign(this, { sim, dice, oracle, fail });
+  constructor({ sim, dice, oracle, fail, count }: Stage) {
+    Object.assign(this, { sim, dice, oracle, fail, count });
     const { room } = sim;
     this.world = room.world;
     room.onOwnershipRequest = () => dice.chance(0.8);
@@ -111,11 +112,25 @@ export class Host {
     return this.dice.pick([null, null, null, area, area, this.dice.pick(cells), player ?? null]);
   }
 
+  private anyParent() {
+    return this.dice.pick([...this.world.query(this.dice.chance(0.1) ? Player : Record)]);
+  }
+
+  private attach(entity) {
+    const parent = this.anyParent();
+    for (let above = parent; above; above = above.parent) if (above === entity) return;
+    this.world.attach(entity, parent ?? null);
+    this.count('attachments');
+  }
+
   private spawn() {
     const { dice, world, oracle } = this;
     const player = dice.pick([...world.query(Player)]);
     const values = { position: this.somewhere(), label: oracle.newText(), secret: oracle.newText() };
-    const options = { scope: this.anyScope(player), owner: dice.chance(0.3) ? (player ?? null) : null };
+    const parent = dice.chance(0.25) && this.anyParent();
+    const options = parent
+      ? { parent }
+      : { scope: this.anyScope(player), owner: dice.chance(0.3) ? (player ?? null) : null };
     const entity = world.create(dice.pick([Creature, Creature, Crate, Crate, Drone]), values, options);
     if (entity.is(Creature)) entity.target = dice.pick([...world.query(Record)]);
     if (dice.chance(0.1)) world.delete(entity);
@@ -190,10 +205,10 @@ export class Host {
       };
       changes.push(
         () => world.delete(entity),
-        () => world.move(entity, this.anyScope(player)),
-        handBack,
-        handBack,
+        () => this.attach(entity),
       );
+      if (entity.parent) changes.push(hide, () => world.attach(entity, null));
+      else changes.push(() => world.move(entity, this.anyScope(player)), handBack, handBack);
     }
     if (player) {
       changes.push(

@@ -12,6 +12,8 @@ export interface JoinPlan {
 
 const MADE_FOR_IT = Symbol('made for the player');
 
+const rootOf = (entity) => (entity.parent ? rootOf(entity.parent) : entity);
+
 interface Life {
   /** How many entities had been made when it began. */
   readonly since: number;
@@ -104,7 +106,10 @@ export class Lives {
     if (dice.chance(0.4)) world.create(dice.pick([Crate, Drone]), values(), { owner: player });
     if (dice.chance(0.2)) world.create(Drone, values(), { scope: player });
     const lent = dice.pick([...world.query(Record)]);
-    if (dice.chance(0.4) && !lent.is(MainCharacter)) world.transfer(lent, player);
+    if (dice.chance(0.2)) world.create(Drone, values(), { parent: player.character });
+    if (!dice.chance(0.4) || lent.is(MainCharacter)) return;
+    if (lent.parent || dice.chance(0.3)) world.attach(lent, dice.pick([player, player.character]));
+    else world.transfer(lent, player);
   }
 
   private noteHeld(entity, from) {
@@ -125,9 +130,11 @@ export class Lives {
     assert.ok(leaves > 0 || !finished, `onLeave never ran for ${sessionId}`);
     if (!this.stage.oracle.joining.has(sessionId)) return;
     for (const [entity, lender] of holdings) {
-      if (lender === MADE_FOR_IT) assert.ok(!entity.exists, `the failed join of ${sessionId} left an entity behind`);
+      // What is inside the player goes once this listener has run.
+      if (lender === MADE_FOR_IT)
+        assert.ok(!entity.exists || rootOf(entity) === player, `the failed join of ${sessionId} left an entity behind`);
       else {
-        const isBack = entity.exists && entity.owner === (lender?.exists ? lender : null);
+        const isBack = entity.exists && rootOf(entity) !== player && entity.owner === (lender?.exists ? lender : null);
         assert.ok(isBack, `the failed join of ${sessionId} did not hand back what was lent`);
       }
     }

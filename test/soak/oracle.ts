@@ -75,6 +75,7 @@ export class Oracle {
     const audience = this.audiences.get(entity) ?? 'everyone';
     if (audience === 'owner' || (typeof audience === 'function' && !audience(player, entity))) return false;
     if (audience.team && audience.team !== this.teams.get(player)) return false;
+    if (entity.parent) return this.maySee(player, entity.parent);
     if (!this.hasRadius || !entity.position) return true;
     const [from, to] = [player.character.position, entity.position];
     return Math.hypot(clamp(from.x) - clamp(to.x), clamp(from.y) - clamp(to.y)) <= FARTHEST;

@@ -14,6 +14,8 @@ import { InboundStream } from '../../src/gate/streams.ts';
 import { Journal } from '../../src/replication/catch-up/journal.ts';
 import { Viewer } from '../../src/replication/delivery/viewer.ts';
 import { Encoders } from '../../src/replication/encode/encoders.ts';
+import { Parents } from '../../src/replication/encode/parents.ts';
+import { Carriers } from '../../src/replication/interest/carriers.ts';
 import { Placement } from '../../src/replication/interest/placement.ts';
 import { Downlink } from '../../src/room/downlink.ts';
 import { Joins } from '../../src/room/joins.ts';
@@ -37,6 +39,15 @@ export const PLANTS: Record<string, Plant> = {
   }),
   'scopes-ignored': faultIn(Placement, 'scopeOf', /may not see it|hidden text/, () => 0),
 
+  'parents-audience-ignored': faultIn(
+    Placement,
+    'audienceOf',
+    /may not see it|hidden text/,
+    ({ store }, sound, slot) => (store.tree.parentOf(slot) !== 0 && store.audienceAt(slot) === 0 ? 0 : sound(slot)),
+  ),
+  'children-left-behind': faultIn(Carriers, 'find', /may not see it|hidden text|is in its bucket/, nothing),
+  'new-parent-not-caught-up': faultIn(Parents, 'changedAfter', /wrong parent/, () => false),
+
   'acknowledgements-ignored': faultIn(Downlink, 'acknowledge', /Still waiting|not back in step|closed for/, nothing),
   'never-back-in-step': faultIn(Viewer, 'catchUp', /not back in step/, nothing),
   'arrivals-not-journalled': faultIn(
@@ -52,8 +63,8 @@ export const PLANTS: Record<string, Plant> = {
     return join(onJoin);
   }),
   'failed-join-keeps-entities': faultIn(Joins, 'end', /left an entity behind/, (_, end, session) => {
-    const { owners, scopes } = end(session);
-    return { scopes, owners: { get: (entity) => owners.get(entity) ?? null } };
+    const loans = end(session);
+    return { ...loans, owners: { get: (entity) => loans.owners.get(entity) ?? null } };
   }),
   'failed-join-keeps-loans': faultIn(Joins, 'noteTransfer', /did not hand back/, nothing),
 

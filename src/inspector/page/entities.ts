@@ -36,7 +36,7 @@ export function showDetail(netId: number | undefined, detail: EntityDetail | nul
     show('detail-body', el('p', { class: 'empty' }, 'This entity has been deleted.'));
     return;
   }
-  const { seenBy, seenByCount } = detail;
+  const { seenBy, seenByCount, parent, childCount } = detail;
   const fact = (name: string, ...values: (Node | string | false)[]): HTMLElement[] => [
     el('dt', {}, name),
     el('dd', {}, ...values),
@@ -52,6 +52,8 @@ export function showDetail(netId: number | undefined, detail: EntityDetail | nul
       {},
       ...fact('Owner', ownerOf(detail)),
       ...fact('Scope', quoted(detail.scope)),
+      ...(parent ? fact('Parent', tagOf(parent.archetype, overview), ` #${parent.netId}`) : []),
+      ...(childCount > 0 ? fact('Children', whole(childCount)) : []),
       ...fact('Shown to', detail.audience),
       ...fact(
         'Seen by',

@@ -64,6 +64,8 @@ export interface EntityDetail extends Omit<EntityRow, 'values'> {
   readonly fields: readonly { readonly name: string; readonly value: string; readonly sentAs: readonly string[] }[];
   readonly seenBy: readonly PlayerName[];
   readonly seenByCount: number;
+  readonly parent: { readonly netId: number; readonly archetype: string } | null;
+  readonly childCount: number;
 }
 
 export interface PlayerSight extends PlayerName {

@@ -4,6 +4,7 @@ import type { RoomModel } from '../../room/model.ts';
 import { slotOf } from '../../wire/net-id.ts';
 import type { Allowance } from '../delivery/allowance.ts';
 import type { Viewer } from '../delivery/viewer.ts';
+import type { Parents } from '../encode/parents.ts';
 import type { TickBuffer } from '../encode/tick-buffer.ts';
 import { Backlog, type BacklogParts } from './backlog.ts';
 import type { Journal } from './journal.ts';
@@ -17,6 +18,7 @@ type Parts = BacklogParts &
     readonly records: TickBuffer;
     readonly pageRecords: PageRecords;
     readonly journal: Journal;
+    readonly parents: Parents;
   };
 
 /** What must not wait may always take so many bytes. */
@@ -114,7 +116,10 @@ export class CatchUp {
   }
 
   private canReplayOwn(slot: number): boolean {
-    return this.parts.journal.hasForOwner(slot) && this.backlog.asOf(slot) === this.parts.time.tick - 1;
+    const { journal, parents, time } = this.parts;
+    const last = time.tick - 1;
+    // The journal has only its fields.
+    return journal.hasForOwner(slot) && this.backlog.asOf(slot) === last && !parents.changedAfter(slot, last);
   }
 
   /** An owner that has applied this tick's frame would otherwise be taken to know of the server's writes. */

@@ -3,10 +3,11 @@ import type { Limits } from '../../room/limits.ts';
 import { writeNetId } from '../../wire/net-id.ts';
 import type { LastReader } from '../../world/changes.ts';
 import { invariant } from '../../world/invariant.ts';
-import type { Rows } from '../../world/rows.ts';
+import { LISTED, type Rows } from '../../world/rows.ts';
 import type { EntityStore } from '../../world/store.ts';
 import type { Journal } from '../catch-up/journal.ts';
 import type { Encoders } from '../encode/encoders.ts';
+import type { Parents } from '../encode/parents.ts';
 import type { ChangeSink } from '../encode/sink.ts';
 import { HELD, NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 import type { Bucket } from '../interest/buckets.ts';
@@ -22,6 +23,7 @@ interface Parts {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
   readonly encoders: Encoders;
+  readonly parents: Parents;
   readonly placement: Placement;
   readonly published: Published;
   readonly viewers: Viewers;
@@ -40,18 +42,22 @@ export class Router implements LastReader, ChangeSink {
   private readonly store: EntityStore;
   private readonly limits: Limits;
   private readonly encoders: Encoders;
+  private readonly parents: Parents;
   private readonly placement: Placement;
   private readonly published: Published;
   private readonly viewers: Viewers;
   /** By viewer: scratch for comparing two lists of watchers. */
   private readonly marks: number[] = [0];
+  /** Those that `carry` has listed, until their rows are read. */
+  private readonly carried = new Set<number>();
 
-  constructor({ store, limits, records, unreliable, encoders, placement, published, viewers }: Parts) {
+  constructor({ store, limits, records, unreliable, encoders, parents, placement, published, viewers }: Parts) {
     this.store = store;
     this.limits = limits;
     this.records = records;
     this.unreliable = unreliable;
     this.encoders = encoders;
+    this.parents = parents;
     this.placement = placement;
     this.published = published;
     this.viewers = viewers;
@@ -82,6 +88,16 @@ export class Router implements LastReader, ChangeSink {
     }
   }
 
+  /** Has a child follow its root to another tile. Unlike the flag `PLACED`, this is no news to the other readers. */
+  carry(slot: number): void {
+    const { store } = this;
+    const bucket = this.published.bucketOf(slot);
+    if (!bucket?.layer) return;
+    this.carried.add(slot);
+    this.encoders.setRoute(slot, HELD, bucket);
+    store.tableAt(slot).flag(store.rowAt(slot), LISTED);
+  }
+
   readDeleted(slots: readonly number[]): void {
     for (let i = 0; i < slots.length; i++) this.remove(slots[i]);
   }
@@ -95,6 +111,7 @@ export class Router implements LastReader, ChangeSink {
     const to = this.placement.bucketFor(slot, null);
     published.insert(slot, to, encoders.tick);
     published.noteOwner(slot, encoders.tick);
+    this.parents.update(slot);
     this.setRoute(slot, to);
     this.journal?.noteArrival(slot);
     const owner = this.ownerOf(slot);
@@ -105,15 +122,21 @@ export class Router implements LastReader, ChangeSink {
   }
 
   reroute(slot: number, transferred: boolean): number {
-    const { published, records, encoders } = this;
+    const { published, records, encoders, parents, carried } = this;
     const from = published.bucketOf(slot) as Bucket;
+    if (carried.size > 0 && carried.delete(slot)) this.setRoute(slot, from);
     const to = this.placement.bucketFor(slot, from);
-    if (!transferred && from === to) return this.shareOwned(slot);
+    const hasNewParent = parents.update(slot);
+    if (!transferred && !hasNewParent && from === to) return this.shareOwned(slot);
     const formerOwner = this.ownerOf(slot);
     published.noteMove(slot, from, encoders.tick);
     if (transferred) {
       published.noteOwner(slot, encoders.tick);
       writeNetId(records.to(HELD).op(slot, Op.owner), this.store.ownerOf(slot)?.netId ?? 0);
+    }
+    if (hasNewParent) {
+      encoders.noteChange(slot);
+      parents.write(records.to(HELD), slot);
     }
     const owner = transferred ? this.ownerOf(slot) : formerOwner;
     this.move(slot, records.collect(), from, to, formerOwner?.number ?? NONE, owner?.number ?? NONE);
@@ -121,11 +144,13 @@ export class Router implements LastReader, ChangeSink {
     this.setRoute(slot, to);
     this.journal?.noteArrival(slot);
     if (transferred && owner) encoders.writeEnter(records.to(owner.address), slot, true);
+    else if (hasNewParent && owner) parents.write(records.to(owner.address), slot);
     return transferred || !owner ? HELD : owner.address;
   }
 
   shareOwned(slot: number): number {
-    const { published, records } = this;
+    const { published, records, carried } = this;
+    if (carried.size > 0 && carried.has(slot)) return this.reroute(slot, false);
     const owner = this.ownerOf(slot);
     const changes = records.collect();
     if (changes !== NONE) records.share(changes, (published.bucketOf(slot) as Bucket).id, owner?.number ?? NONE);
@@ -140,7 +165,8 @@ export class Router implements LastReader, ChangeSink {
   }
 
   verify(): void {
-    const { store, published, placement, encoders } = this;
+    const { store, published, placement, encoders, parents } = this;
+    invariant(this.carried.size === 0, 'each child has followed its root');
     for (const slot of store.liveSlots()) {
       const table = store.tableAt(slot);
       // A game's code may have run since the tick was published.
@@ -148,6 +174,7 @@ export class Router implements LastReader, ChangeSink {
       const bucket = published.bucketOf(slot);
       invariant(bucket && bucket === placement.bucketFor(slot, bucket), 'an entity at rest is in its bucket');
       invariant(published.ownerOf(slot) === store.ownerSlotOf(slot), 'clients were told each owner');
+      invariant(parents.toldOf(slot) === parents.netIdFor(slot), 'clients were told each parent');
       invariant(encoders.routeOf(slot) === this.routeFor(slot, bucket), "a row's route is its bucket");
     }
   }
@@ -168,6 +195,7 @@ export class Router implements LastReader, ChangeSink {
     const owner = this.ownerOf(slot);
     published.noteMove(slot, from, this.encoders.tick);
     published.extract(slot, from);
+    this.parents.remove(slot);
     if (owner) records.to(owner.address).op(slot, Op.delete);
     records.to(owner ? HELD : from.id).op(slot, Op.delete);
     if (owner) records.share(records.collect(), from.id, owner.number);

@@ -9,6 +9,7 @@ import type { Rows } from '../../world/rows.ts';
 import { compile } from '../../world/source.ts';
 import type { EntityStore } from '../../world/store.ts';
 import type { EncoderSource } from './encoder-source.ts';
+import type { Parents } from './parents.ts';
 import type { ChangeSink, EncoderCode, Encoding } from './sink.ts';
 import type { TextTable } from './texts.ts';
 import type { TickBuffer } from './tick-buffer.ts';
@@ -37,6 +38,7 @@ interface Encoder {
 }
 
 type Parts = Pick<RoomModel, 'store' | 'time' | 'stats' | 'sessions' | 'creations'> & {
+  readonly parents: Parents;
   /** The table that numbers an entity's public texts, or null if they go inline. */
   textsFor(slot: number): TextTable | null;
 };
@@ -119,6 +121,7 @@ export class Encoders implements Encoding {
     if (holder === Holder.other) writeNetId(to, store.netIdAt(owner));
     if (asOwner) this.writeOwnersPart(to, slot);
     encoder.code.enter(encoder.rows, store.rowAt(slot), this, to, asOwner, encoder.tally);
+    if (this.parts.parents.toldOf(slot) !== 0) this.parts.parents.write(to, slot);
     encoder.bytes += to.at - start;
     return to;
   }
@@ -127,6 +130,7 @@ export class Encoders implements Encoding {
     const encoder = this.at(slot);
     const start = to.at;
     encoder.code.refresh(encoder.rows, this.store.rowAt(slot), this, to, asOwner, since | 0, encoder.tally);
+    if (this.parts.parents.changedAfter(slot, since)) this.parts.parents.write(to, slot);
     encoder.bytes += to.at - start;
   }
 
@@ -135,6 +139,12 @@ export class Encoders implements Encoding {
     const { rows, compiled } = this.at(slot);
     const stamp = rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.changedAt];
     return pastTick(stamp, this.parts.time.tick);
+  }
+
+  /** For news of it that is no field's. */
+  noteChange(slot: number): void {
+    const { rows, compiled } = this.at(slot);
+    rows.ints[this.store.rowAt(slot) * rows.plan.ints + compiled.source.changedAt] = this.tick;
   }
 
   /** Narrows the range to the ticks from which a client that does not own it needs the same refresh as from `since`. */
@@ -147,6 +157,9 @@ export class Encoders implements Encoding {
       if (stamp > since) range.to = Math.min(range.to, stamp);
       else range.from = Math.max(range.from, stamp);
     }
+    const { parents } = this.parts;
+    if (parents.changedAfter(slot, since)) range.to = Math.min(range.to, parents.changedAt(slot));
+    else if (parents.changedAfter(slot, range.from)) range.from = parents.changedAt(slot);
   }
 
   routeOf(slot: number): number {

@@ -36,7 +36,7 @@ export interface ChangeSink {
   arrive(slot: number): void;
   /** For a row that may have changed bucket or owner. Returns its owner's address, or `HELD` if the owner gets nothing. */
   reroute(slot: number, transferred: boolean): number;
-  /** For an owned row that has stayed where it was. Returns the same. */
+  /** For any other row whose route is `HELD`, as an owned one's is. Returns the same. */
   shareOwned(slot: number): number;
   shareUnreliable(slot: number): void;
 }
