@@ -1,11 +1,12 @@
 import { Client, type Room, type SeatReservation } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../src/protocol/control.ts';
+import { optionsFor, type Reentry, type ReservedSeat } from '../src/protocol/reentry.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
-import { type ClientLog, type Dialer, JoinError } from './connection/dialer.ts';
+import { type ClientLog, type Dialer, JoinError, type Way } from './connection/dialer.ts';
 import { Introducer } from './connection/introducer.ts';
-import { isRefusal, noteSeats, resume, seatOf } from './connection/matchmaker.ts';
+import { isRefusal, noteSeats, resume, seatOf, signedInAs } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
@@ -52,28 +53,36 @@ export async function join<G extends Game = Game>(
   noteSeats(client);
 
   const introducer = new Introducer(game);
+  const signedIn = signedInAs(client, token);
   const take = (seat: SeatReservation): Promise<Room> =>
-    client.consumeSeatReservation({ reconnectionToken: introducer.token, ...seat });
-  const enter = (reconnectionToken?: string): Promise<Room> =>
-    reconnectionToken
-      ? resume(client, reconnectionToken)
+    signedIn.consumeSeatReservation({ reconnectionToken: introducer.token, ...seat });
+  const find = (way: ReservedSeat | Reentry | undefined): Promise<Room> => {
+    if (way && 'ticket' in way)
+      return signedIn.joinOrCreate(way.room, { ...optionsFor(way, options), ...introducer.options });
+    const wanted = way ?? room;
+    return typeof wanted === 'string' ? signedIn[method](wanted, { ...options, ...introducer.options }) : take(wanted);
+  };
+  const enter = (way?: Way): Promise<Room> =>
+    typeof way === 'string'
+      ? resume(client, way)
       : introducer.enter(
-          () => (typeof room === 'string' ? client[method](room, { ...options, ...introducer.options }) : take(room)),
+          () => find(way),
           (offering) => take({ ...seatOf(offering), reconnectionToken: introducer.token }),
         );
   const dialer: Dialer = {
     log,
     now: () => performance.now(),
+    date: Date.now,
     after(ms, run) {
       const timer = setTimeout(run, ms);
       return () => clearTimeout(timer);
     },
-    dial: (events, reconnectionToken) =>
-      enter(reconnectionToken).then(
+    dial: (events, way) =>
+      enter(way).then(
         (entered) => socketOf(entered, events),
         (error) =>
           Promise.reject(
-            isRefusal(error?.code, !!reconnectionToken) ? new JoinError(error.code, error.message) : error,
+            isRefusal(error?.code, typeof way === 'string') ? new JoinError(error.code, error.message) : error,
           ),
       ),
     openChannel: settings.datagrams === false ? undefined : openWebRtcChannel,
@@ -84,7 +93,7 @@ export async function join<G extends Game = Game>(
   const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
   const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
   const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));
-  const joined = resumed || (await openRoom(game, dialer, settings.reconnectionToken));
+  const joined = resumed || (await openRoom(game, dialer, settings.reconnectionToken || undefined));
   if (key) storeTokenOnUnload(key, joined);
   if (conditions) joined.setConditions(conditions);
   return joined;

@@ -47,6 +47,11 @@ export class Receiver {
     this.frames.beginConnection(welcome.player);
   }
 
+  /** The place in the last room is over, whatever this one's is. */
+  follow(earlier: Receiver): void {
+    this.placeChanged = earlier.place.length > 0;
+  }
+
   readFrame(bytes: Uint8Array): void {
     const { replica, inbox, outbox } = this.to;
     outbox.beforeFrame();

@@ -13,14 +13,15 @@ import type { Dialer, Socket } from './connection/dialer.ts';
 import type { Closure, Session, Status } from './connection/session.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
 import type { RoomClock } from './netcode/clock.ts';
-import type { Prediction } from './netcode/prediction.ts';
+import type { Prediction, Predictor } from './netcode/prediction.ts';
+import { lastingPrediction } from './netcode/predictors.ts';
 import type { AnyMapping, FieldMapping, ShapeMapping } from './outbox/mappings.ts';
 import type { Messages } from './outbox/messages.ts';
 import type { Parts } from './parts.ts';
-import type { Receiver } from './receiver.ts';
 import { plainMessageKey } from './replica/inbox.ts';
 import { liveRow } from './replica/row.ts';
 import { Runtime } from './runtime.ts';
+import type { Subscriptions } from './subscriptions.ts';
 import { ClientWorld, scopeName } from './world.ts';
 
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
@@ -48,27 +49,32 @@ export interface ClientScope<G extends Game> {
 /** A client's place in a room: its replica, and all that it can send. */
 export class ClientRoom<G extends Game = Game> {
   readonly world: ClientWorld<G>;
-  readonly player: OwnPlayer<G>;
   readonly clock: RoomClock;
   /** @internal */
   readonly session: Session;
-  /** @internal */
-  readonly parts: Parts;
   readonly #runtime: Runtime;
-  readonly #receiver: Receiver;
-  readonly #messages: Messages;
+  readonly #subscriptions: Subscriptions<Parts>;
+  readonly #predictions = new Map<string, Prediction<never, unknown>>();
+  #player: unknown;
 
   /** @internal */
   constructor(runtime: Runtime) {
-    const parts = runtime.parts as Parts;
     this.session = runtime.session;
-    this.parts = parts;
     this.#runtime = runtime;
-    this.#receiver = parts.receiver;
-    this.#messages = parts.outbox.messages;
-    this.world = new ClientWorld(parts.replica, parts.outbox.creations, parts.game);
-    this.player = typed(this.world.get(this.#welcome.player));
-    this.clock = parts.clock;
+    this.#subscriptions = runtime.subscriptions;
+    this.world = new ClientWorld(runtime.subscriptions);
+    this.clock = this.parts.clock;
+    this.#player = this.player;
+  }
+
+  /** @internal */
+  get parts(): Parts {
+    return this.#subscriptions.target;
+  }
+
+  /** Another entity after `onReenter` or `onTravel`, as are all the others. */
+  get player(): OwnPlayer<G> {
+    return typed((this.#player = this.world.get(this.#welcome.player) ?? this.#player));
   }
 
   /** Throws for a spectator, who has none. */
@@ -126,7 +132,7 @@ export class ClientRoom<G extends Game = Game> {
 
   /** Whether the first view of this connection has all arrived. A large one takes several ticks. */
   get synced(): boolean {
-    return this.#receiver.synced;
+    return this.parts.receiver.synced;
   }
 
   get area(): ClientScope<G> | null {
@@ -162,17 +168,17 @@ export class ClientRoom<G extends Game = Game> {
 
   /** Hears of commands, writes and creations that were refused or lost. With no listener they are logged. */
   onRefusal(listener: (refusal: Refusal, subject: string) => void): Unsubscribe {
-    return this.parts.outbox.refusals.listeners.add(listener);
+    return this.#subscriptions.add(({ outbox }) => outbox.refusals.listeners.add(listener));
   }
 
   /** Runs after each state frame has been applied. */
   onTick(listener: (tick: number) => void): Unsubscribe {
-    return this.#receiver.onTick.add(listener);
+    return this.#subscriptions.add(({ receiver }) => receiver.onTick.add(listener));
   }
 
   /** Runs when `area`, `cells` or one of their masters changes. */
   onPlace(listener: () => void): Unsubscribe {
-    return this.#receiver.onPlace.add(listener);
+    return this.#subscriptions.add(({ receiver }) => receiver.onPlace.add(listener));
   }
 
   onStatus(listener: (status: Status) => void): Unsubscribe {
@@ -186,6 +192,16 @@ export class ClientRoom<G extends Game = Game> {
   /** Runs when the server starts to shut down, with the seconds that the room has left at most. */
   onDraining(listener: (seconds: number) => void): Unsubscribe {
     return this.#runtime.onDraining.add(listener);
+  }
+
+  /** Runs once the client is back in its world, in a new room, after a deploy or a crash. */
+  onReenter(listener: () => void): Unsubscribe {
+    return this.#runtime.onArrival.add((destination) => destination === undefined && listener());
+  }
+
+  /** Runs once the client is in a room that the server has sent it to, with that room's name. */
+  onTravel(listener: (roomName: string) => void): Unsubscribe {
+    return this.#runtime.onArrival.add((destination) => destination !== undefined && listener(destination));
   }
 
   /** Runs once the connection is gone for good. */
@@ -222,7 +238,7 @@ export class ClientRoom<G extends Game = Game> {
   map<Token extends FieldToken>(field: Token, mapping: FieldMapping<G, Token>): Unsubscribe;
   map<Of extends Shape>(shape: Of, mapping: ShapeMapping<G, Of>): Unsubscribe;
   map(target: FieldToken | Shape, mapping: object): Unsubscribe {
-    const unsubscribe = this.parts.outbox.mappings.add(target, mapping as AnyMapping);
+    const unsubscribe = this.#subscriptions.add(({ outbox }) => outbox.mappings.add(target, mapping as AnyMapping));
     this.#runtime.loop.wake();
     return unsubscribe;
   }
@@ -236,10 +252,13 @@ export class ClientRoom<G extends Game = Game> {
   predict<Declared, State>(
     input: Message<'input', Declared, State>,
   ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>> {
-    const predictor = this.parts.predictors.get(this.#messages.layoutOf(input, 'input'));
-    if (!predictor || this.#welcome.character === 0)
-      throw new TypeError('Prediction needs a character, and the shapes compiled in');
-    return typed(predictor);
+    const { name } = this.#messages.layoutOf(input, 'input');
+    const find = (): Predictor | undefined =>
+      this.#welcome.character === 0 ? undefined : this.parts.predictors.get(this.#messages.layoutOf(input, 'input'));
+    const predictor = find();
+    if (!predictor) throw new TypeError('Prediction needs a character, and the shapes compiled in');
+    if (!this.#predictions.has(name)) this.#predictions.set(name, lastingPrediction(predictor, find));
+    return typed(this.#predictions.get(name));
   }
 
   /** Runs mappings and sends writes now. The client does this by itself; call it to keep in step with a game loop. */
@@ -274,7 +293,11 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   get #welcome(): Welcome {
-    return this.#runtime.welcome as Welcome;
+    return this.parts.welcome;
+  }
+
+  get #messages(): Messages {
+    return this.parts.outbox.messages;
   }
 
   /** Tells each new value once, even if an earlier listener has changed it again. */
@@ -284,7 +307,10 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   #scopes(): ClientScope<G>[] {
-    return this.#receiver.place.map(({ name, master }) => ({ name, master: typed(this.world.get(master) ?? null) }));
+    return this.parts.receiver.place.map(({ name, master }) => ({
+      name,
+      master: typed(this.world.get(master) ?? null),
+    }));
   }
 
   #when(holds: () => boolean): Promise<void> {
@@ -295,7 +321,10 @@ export class ClientRoom<G extends Game = Game> {
         for (const stop of stops) stop();
         resolve();
       };
-      const stops = [this.#receiver.onSynced.add(check), this.#runtime.onStatus.add(check)];
+      const stops = [
+        this.#subscriptions.add(({ receiver }) => receiver.onSynced.add(check)),
+        this.#runtime.onStatus.add(check),
+      ];
     });
     this.session.dialer.awaiting?.(settled);
     return settled;

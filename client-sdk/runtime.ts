@@ -8,28 +8,36 @@ import { ByteReader } from '../src/wire/reader.ts';
 import { Listeners } from '../src/world/listeners.ts';
 import { type Dialer, JoinError } from './connection/dialer.ts';
 import { Session, type SessionHost } from './connection/session.ts';
-import { assemble, type Parts } from './parts.ts';
+import { TickClock } from './netcode/clock.ts';
+import { assemble, type Lasting, type Parts } from './parts.ts';
+import { carryLocalEntities, dismissEntities } from './replica/departure.ts';
 import { Inbox, plainMessageKey } from './replica/inbox.ts';
+import { Subscriptions } from './subscriptions.ts';
 import { UpdateLoop } from './update-loop.ts';
 
 /** Takes a client through each connection's handshake, and passes on to its parts what happens to its session. */
 export class Runtime implements SessionHost {
-  /** These two are there from the first welcome on. */
-  parts: Parts | undefined;
-  welcome: Welcome | undefined;
+  readonly subscriptions = new Subscriptions<Parts>();
   readonly session: Session;
   readonly inbox: Inbox;
   readonly loop: UpdateLoop;
   readonly onStatus = new Listeners<[]>();
   readonly onChannel = new Listeners<[]>();
   readonly onDraining = new Listeners<[number]>();
-  private readonly game: Game | null;
+  /** Hears of each room after the first, with its name if the client was sent there. */
+  readonly onArrival = new Listeners<[string | undefined]>();
+  private readonly lasting: Lasting;
+  /** `parts`, while their session lasts. */
+  private live: Parts | undefined;
+  /** Those of a session that has sent its welcome and no frame yet. */
+  private arriving: Parts | undefined;
+  private destination: string | undefined;
+  private isArrivalDue = false;
   private joinError: JoinError | undefined;
   private welcomed = false;
   private joined = false;
 
   constructor(game: Game | null, dialer: Dialer) {
-    this.game = game;
     this.session = new Session(dialer, this);
     this.inbox = new Inbox(this.session.report);
     this.loop = new UpdateLoop(
@@ -37,6 +45,17 @@ export class Runtime implements SessionHost {
       () => this.update(),
       () => this.isBusy(),
     );
+    const { session, inbox, loop } = this;
+    const clock = new TickClock(
+      () => dialer.now(),
+      () => session.ping,
+    );
+    this.lasting = { game, session, inbox, clock, wake: loop.wake };
+  }
+
+  /** What the game sees, from the first welcome on. Between two rooms, they are still those of the first. */
+  get parts(): Parts | undefined {
+    return this.subscriptions.target;
   }
 
   get context(): CodecContext {
@@ -62,28 +81,34 @@ export class Runtime implements SessionHost {
 
   hello(): ClientPacket {
     this.welcomed = false;
-    return { kind: 'hello', hash: this.game?.hash ?? '', resuming: this.parts !== undefined };
+    return { kind: 'hello', hash: this.lasting.game?.hash ?? '', resuming: this.live !== undefined };
   }
 
   control(control: Control): void {
     if (control.type === 'welcome') this.beginConnection(control);
-    else if (control.type === 'pong') this.parts?.outbox.acknowledge(control);
-    else if (control.type === 'goodbye') this.parts?.outbox.conclude(control);
+    else if (control.type === 'pong') this.live?.outbox.acknowledge(control);
+    else if (control.type === 'goodbye') this.live?.outbox.conclude(control);
+    else if (control.type === 'travel') this.destination = control.seat.name;
     else if (control.type === 'draining') this.onDraining.call(this.session.report, control.seconds);
   }
 
   frame(bytes: Uint8Array): void {
-    const { parts, session } = this;
     if (this.joinError) return;
+    if (this.arriving) this.arrive(this.arriving);
+    const { live: parts, session } = this;
     if (!parts || !this.welcomed) throw new WireError('a frame came before the welcome');
     parts.receiver.readFrame(bytes);
     // A listener may have dropped the connection.
     if (session.status === 'connected' || !session.isOpen) return;
-    if (!parts.replica.entityOf((this.welcome as Welcome).player)) throw new WireError('the first frame has no player');
+    if (!parts.replica.entityOf(parts.welcome.player)) throw new WireError('the first frame has no player');
     // What came with the first frame waits for a timer, by when the code after `await join()` has added its listeners.
     if (!this.joined) this.loop.runIn(1);
     this.joined = true;
+    const { isArrivalDue, destination } = this;
+    this.isArrivalDue = false;
+    this.destination = undefined;
     session.established();
+    if (isArrivalDue) this.onArrival.call(session.report, destination);
   }
 
   datagram(bytes: Uint8Array): void {
@@ -107,13 +132,22 @@ export class Runtime implements SessionHost {
   }
 
   disconnected(): void {
-    this.parts?.outbox.drop();
+    this.arriving = undefined;
+    this.live?.outbox.drop();
+  }
+
+  departed(): void {
+    const outbox = this.live?.outbox;
+    const isLeaving = outbox?.stream.isSealed;
+    this.live = undefined;
+    outbox?.close();
+    if (isLeaving) this.session.leave();
   }
 
   statusChanged(): void {
     const { status, dialer, report } = this.session;
     if (status === 'closed') {
-      this.parts?.outbox.close();
+      this.live?.outbox.close();
       this.loop.stop();
       if (this.joined && this.inbox.isHolding) dialer.after(1, () => this.inbox.open());
     }
@@ -127,22 +161,41 @@ export class Runtime implements SessionHost {
 
   private beginConnection(welcome: Welcome): void {
     if (this.welcomed) throw new WireError('a second welcome');
-    const resumes = this.parts !== undefined;
+    const resumed = this.live;
+    let parts: Parts;
     try {
-      this.parts ??= assemble(this.game, welcome, this.session, this.inbox, this.loop.wake);
+      parts = resumed ?? assemble(this.lasting, welcome);
     } catch (error) {
       if (!(error instanceof JoinError)) throw error;
       this.joinError = error;
       this.session.leave();
       return;
     }
-    const { receiver, outbox, predictors } = this.parts;
-    this.welcome = welcome;
     this.welcomed = true;
     this.session.welcomed(welcome);
-    receiver.beginConnection(welcome);
-    for (const predictor of predictors.values()) predictor.reset();
-    if (resumes) outbox.resume(welcome);
+    parts.receiver.beginConnection(welcome);
+    for (const predictor of parts.predictors.values()) predictor.reset();
+    if (resumed) parts.outbox.resume(welcome);
+    else if (this.parts) this.arriving = parts;
+    else this.adopt(parts);
+  }
+
+  /** Waits for the new room's first frame, so that the game is never without a player. */
+  private arrive(parts: Parts): void {
+    const { replica, outbox, receiver } = this.parts as Parts;
+    this.arriving = undefined;
+    this.inbox.dropAhead();
+    dismissEntities(replica, outbox.writes);
+    carryLocalEntities(replica, parts.replica, parts.welcome.player);
+    parts.receiver.follow(receiver);
+    this.isArrivalDue = true;
+    this.adopt(parts);
+  }
+
+  private adopt(parts: Parts): void {
+    this.live = parts;
+    parts.clock.restart(1000 / parts.welcome.parameters.tickRate);
+    this.subscriptions.moveTo(parts);
   }
 
   private update(): void {

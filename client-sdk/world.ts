@@ -4,12 +4,15 @@ import { typed } from '../src/codec/typed.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { Archetype, FieldToken, Shape } from '../src/shape/shapes.ts';
 import { guarded, type Listeners, type Unsubscribe, unsubscribeAll } from '../src/world/listeners.ts';
-import { type Query, RosterQuery } from '../src/world/query.ts';
+import type { Query } from '../src/world/query.ts';
 import type { AnyEntity, Entity, EntityWithAll, Settable, Values } from './handles.ts';
+import { LastingQuery } from './lasting-query.ts';
 import type { Creations } from './outbox/creations.ts';
+import type { Parts } from './parts.ts';
 import { nameOf } from './replica/handle.ts';
 import type { Replica } from './replica/replica.ts';
 import { type Handle, type LeaveReason, liveRow, type Row, rowOf, type Table } from './replica/row.ts';
+import type { Subscriptions } from './subscriptions.ts';
 
 /** An entity as a client with no shapes compiled in gets it. Its fields are there by name. */
 export type DynamicEntity = AnyEntity<Game> & {
@@ -26,16 +29,12 @@ export function scopeName(name: unknown, where: string): string {
 
 /** The entities that a client can see, and those that it keeps for itself. */
 export class ClientWorld<G extends Game = Game> {
-  readonly #replica: Replica;
-  readonly #creations: Creations;
-  readonly #game: Game | null;
+  readonly #subscriptions: Subscriptions<Parts>;
   #createHandlers: readonly { readonly shape: string; readonly fill: (values: Members) => void }[] = [];
 
   /** @internal */
-  constructor(replica: Replica, creations: Creations, game: Game | null) {
-    this.#replica = replica;
-    this.#creations = creations;
-    this.#game = game;
+  constructor(subscriptions: Subscriptions<Parts>) {
+    this.#subscriptions = subscriptions;
   }
 
   /** The entity with this net id, if it is in view. */
@@ -47,11 +46,9 @@ export class ClientWorld<G extends Game = Game> {
   query<const Shapes extends readonly [Shape, ...Shape[]]>(...shapes: Shapes): Query<EntityWithAll<G, Shapes>>;
   query(...shapes: string[]): Query<DynamicEntity>;
   query(...shapes: (Shape | string)[]): Query<unknown> {
-    const having = shapes.map((shape) => this.#tablesWith(shape));
-    const tables = this.#replica.tables.filter(
-      (table) => !table.isSkipped && having.every((each) => each.includes(table)),
-    );
-    return new RosterQuery(tables.map((table) => table.roster));
+    const names = shapes.map(nameOf);
+    for (const shape of shapes) this.#tablesWith(shape);
+    return new LastingQuery(this.#subscriptions, names);
   }
 
   lookup<Token extends FieldToken>(
@@ -83,8 +80,11 @@ export class ClientWorld<G extends Game = Game> {
   ): Unsubscribe;
   onChange(shape: string, listener: (entity: DynamicEntity, fields: readonly string[]) => void): Unsubscribe;
   onChange(shape: Shape | string, listener: (entity: never, fields: readonly string[]) => void): Unsubscribe {
-    for (const table of this.#tablesWith(shape)) table.observe();
-    return this.#listen(shape, (table) => table.onChange, listener);
+    const observed = (table: Table): Table['onChange'] => {
+      table.observe();
+      return table.onChange;
+    };
+    return this.#listen(shape, observed, listener);
   }
 
   /** Runs when an entity changes hands. A new owner already has all of its values. */
@@ -131,6 +131,14 @@ export class ClientWorld<G extends Game = Game> {
     await this.#creations.delete(liveRow(entity));
   }
 
+  get #replica(): Replica {
+    return this.#subscriptions.target.replica;
+  }
+
+  get #creations(): Creations {
+    return this.#subscriptions.target.outbox.creations;
+  }
+
   /** By table. */
   #holdersOf(field: FieldToken, value: unknown): Iterable<Handle>[] {
     if (!field.definition.indexed)
@@ -146,7 +154,7 @@ export class ClientWorld<G extends Game = Game> {
   #tablesWith(shape: Shape | string): Table[] {
     const name = nameOf(shape);
     const tables = this.#replica.tables.filter((table) => table.shapes.has(name));
-    const declared = tables.length > 0 || this.#game?.model.declarations.has(shape as Shape);
+    const declared = tables.length > 0 || this.#subscriptions.target.game?.model.declarations.has(shape as Shape);
     if (!declared) throw new DeclarationError('notInCatalog', name, 'add it to catalog({ … })');
     return tables;
   }
@@ -158,6 +166,8 @@ export class ClientWorld<G extends Game = Game> {
     listener: (entity: never, ...rest: Rest) => void,
   ): Unsubscribe {
     const run = (entity: Handle, ...rest: Rest): unknown => entity.exists && listener(typed(entity), ...rest);
-    return unsubscribeAll(this.#tablesWith(shape).map((table) => listenersOf(table).add(run)));
+    return this.#subscriptions.add(() =>
+      unsubscribeAll(this.#tablesWith(shape).map((table) => listenersOf(table).add(run))),
+    );
   }
 }

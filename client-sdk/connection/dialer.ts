@@ -1,4 +1,8 @@
 // All that a client needs of the outside world. join.ts gives it real sockets and clocks, the simulator its own.
+import type { Reentry, ReservedSeat } from '../../src/protocol/reentry.ts';
+
+/** A token that resumes a session, a seat in another room, or the way back to a world. */
+export type Way = string | ReservedSeat | Reentry;
 
 export interface SocketEvents {
   /** A state frame or a control packet. */
@@ -63,8 +67,12 @@ export class JoinError extends Error {
 
 export interface Dialer extends Clockwork {
   readonly log: ClientLog;
-  /** With a token, it resumes that session. */
-  dial(events: SocketEvents, reconnectionToken?: string): Promise<Socket>;
+  /** With no way given, it joins as the game asked. */
+  dial(events: SocketEvents, way?: Way): Promise<Socket>;
+  /** Milliseconds that also pass while the machine sleeps. `now` by default. */
+  date?(): number;
+  /** `Math.random` by default. */
+  random?(): number;
   /** Absent where datagrams are turned off. */
   openChannel?(events: ChannelEvents): Channel;
   /** Hears of each promise that waits for the server, so that a simulator can let time pass until it settles. */

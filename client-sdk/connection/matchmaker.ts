@@ -30,6 +30,14 @@ export const isRefusal = (code: unknown, resuming: boolean): boolean =>
 
 const except = <Base extends object>(base: Base, members: object): Base => Object.assign(Object.create(base), members);
 
+/** The same client with one sign-in, whatever later joins through it have set. */
+export function signedInAs(client: Client, authToken: string | undefined): Client {
+  if (authToken === undefined) return client;
+  const sdk = except(client, {});
+  sdk.http = except(client.http, { sdk, authToken });
+  return sdk;
+}
+
 /** The same client, headers and all, for another address. A reconnection needs no sign-in, so that address gets none. */
 function clientAt(client: Client, address: string): Client {
   // The SDK writes no port that is 80, so the address is used as it stands.

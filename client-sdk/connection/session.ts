@@ -3,14 +3,16 @@ import { CLIENT_PREFIX, type ClientPacket, chargeOf, writePacket } from '../../s
 import { type Control, readControl, type Welcome } from '../../src/protocol/control.ts';
 import { isPart } from '../../src/protocol/flow.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
+import { MOVING } from '../../src/protocol/reentry.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
 import { LEAST_CHARGE } from '../../src/protocol/stream.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { boundedLog } from './bounded-log.ts';
 import { type Conditions, Network, type Pipe } from './conditions.ts';
 import { DatagramPath, type DatagramPathHost } from './datagram-path.ts';
-import { type Dialer, JoinError, type Socket, type SocketEvents } from './dialer.ts';
+import { type Dialer, JoinError, type Socket, type SocketEvents, type Way } from './dialer.ts';
 import { Intake } from './intake.ts';
+import { ABNORMAL, DROPS, Itinerary, SHUTDOWN } from './itinerary.ts';
 
 export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
 
@@ -32,31 +34,25 @@ export interface SessionHost {
   sent(charge: number): void;
   /** The socket in use is gone. */
   disconnected(): void;
+  /** The session is over, and the next welcome will be to another. It may be told more than once. */
+  departed(): void;
   statusChanged(): void;
   channelChanged(): void;
 }
 
 const PING_MS = 1000;
 const MOST_UNANSWERED_PINGS = 8;
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 2000;
-/** On a dead network, an attempt may hang for minutes. */
-const ATTEMPT_MS = 6000;
 const LEAVE_MS = 2000;
-const ABNORMAL = 1006;
 const CONSENTED = 4000;
-/** Colyseus closes a socket with this when its session is resumed on another. */
-const REPLACED = 4002;
-/** Going away, no status, abnormal, and Colyseus's own "may try to reconnect". */
-const DROPS = [1001, 1005, ABNORMAL, 4010];
 const REASONS: Record<number, string> = {
   ...Object.fromEntries(Object.entries(CLOSE_CODES).map(([reason, code]) => [code, reason])),
   ...Object.fromEntries(DROPS.map((code) => [code, 'connectionLost'])),
   1009: 'messageTooLarge',
-  4001: 'shutdown',
+  [SHUTDOWN]: 'shutdown',
+  [MOVING]: 'shutdown',
 };
 
-/** A player's stay in a room: one socket after another, each with its datagram channel. */
+/** A client's way to its rooms: one socket after another, each with its datagram channel. */
 export class Session implements DatagramPathHost {
   status: Status = 'connecting';
   closure: Closure | undefined;
@@ -76,12 +72,9 @@ export class Session implements DatagramPathHost {
   private network: Network | undefined;
   /** The server asks for these, and so charges nothing for them. */
   private readonly intake = new Intake((received) => this.transmit(this.encode({ kind: 'ack', received }), 0));
-  /** Seconds for which the room keeps a dropped player. */
-  private grace = 0;
+  private readonly itinerary: Itinerary;
   private leaving = false;
   private warned = false;
-  private droppedAt = 0;
-  private retryMs = FIRST_RETRY_MS;
   private cancelTimer: (() => void) | undefined;
   private pingedAt = -Infinity;
   private unansweredPings = 0;
@@ -90,6 +83,7 @@ export class Session implements DatagramPathHost {
     this.dialer = dialer;
     this.log = boundedLog(dialer);
     this.host = host;
+    this.itinerary = new Itinerary(dialer);
   }
 
   readonly report = (error: unknown): void => this.log.error(error);
@@ -103,7 +97,7 @@ export class Session implements DatagramPathHost {
     return this.unansweredPings > 2;
   }
 
-  async dial(reconnectionToken?: string): Promise<void> {
+  async dial(way?: Way): Promise<void> {
     const guard = (size: number, run: () => void): void =>
       this.through(this.network?.down, size, () => this.events === events && run());
     const events: SocketEvents = {
@@ -113,7 +107,7 @@ export class Session implements DatagramPathHost {
       closed: (code, reason) => guard(0, () => this.lost(code, reason)),
     };
     this.events = events;
-    const socket = await this.dialer.dial(events, reconnectionToken);
+    const socket = await this.dialer.dial(events, way);
     if (this.events !== events) {
       // A later attempt is under way, unless the player has left.
       if (this.status === 'closed') socket.leave();
@@ -130,18 +124,18 @@ export class Session implements DatagramPathHost {
 
   /** The first frame of a connection has arrived. */
   established(): void {
-    this.retryMs = FIRST_RETRY_MS;
+    this.itinerary.established();
     this.setStatus('connected');
   }
 
   /** Makes the next drop the end, as it is for a page that goes away. */
   stopResuming(): void {
-    this.grace = 0;
+    this.itinerary.stop();
   }
 
-  welcomed({ limits, datagrams }: Welcome): void {
-    this.grace = limits.reconnectionGrace;
-    if (datagrams && this.dialer.openChannel) this.path ??= new DatagramPath(this);
+  welcomed(welcome: Welcome): void {
+    this.itinerary.welcomed(welcome);
+    if (welcome.datagrams && this.dialer.openChannel) this.path ??= new DatagramPath(this);
   }
 
   setConditions(conditions: Conditions): void {
@@ -239,10 +233,14 @@ export class Session implements DatagramPathHost {
     if (control.type === 'pong') {
       const sample = ((Math.floor(this.dialer.now() * 16) - control.id) >>> 0) / 16;
       this.ping = this.ping === 0 ? sample : (this.ping + sample) / 2;
+      if (this.status === 'connected') this.itinerary.heard();
     } else if (control.type === 'answer') {
       this.path?.answer(control.sdp);
     }
     this.host.control(control);
+    if (control.type !== 'travel') return;
+    this.itinerary.travel(control);
+    this.drop();
   }
 
   private lost(code: number, reason: string): void {
@@ -252,43 +250,49 @@ export class Session implements DatagramPathHost {
     this.path?.close();
     this.path = undefined;
     this.host.disconnected();
-    // While reconnecting, what replaced this socket is an earlier attempt that arrived late.
-    const dropped = DROPS.includes(code) || (code === REPLACED && this.status === 'reconnecting');
     if (this.leaving) {
       this.close(CONSENTED, 'left');
-    } else if (this.status === 'connecting' || this.grace === 0 || this.isOverdue || !dropped) {
+    } else if (this.status === 'connecting' || !this.itinerary.survives(code, this.status === 'connected')) {
       this.close(code, reason);
     } else {
-      if (this.status === 'connected') this.droppedAt = this.dialer.now();
       this.setStatus('reconnecting');
       this.retry(code);
     }
   }
 
-  private get isOverdue(): boolean {
-    return this.status === 'reconnecting' && this.dialer.now() - this.droppedAt > this.grace * 1000;
-  }
-
   private retry(code: number): void {
+    const { itinerary } = this;
+    if (itinerary.hasDeparted) this.host.departed();
     if (this.status === 'closed') return;
     this.cancelTimer?.();
-    this.cancelTimer = this.dialer.after(this.retryMs, () => this.attempt(code));
-    this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
+    this.cancelTimer = this.dialer.after(itinerary.nextDelay(), () => this.attempt(code));
   }
 
-  /** The last attempt starts after the grace is over, since only the server knows for sure. */
+  /** The last attempt to resume starts after the grace is over, since only the server knows for sure. */
   private attempt(code: number): void {
-    const isLast = this.isOverdue;
-    const dialled = this.dial(this.socket?.reconnectionToken);
+    const { itinerary } = this;
+    const { isOverdue, hasDeparted } = itinerary;
+    if (isOverdue && hasDeparted) {
+      this.close(ABNORMAL, '');
+      return;
+    }
+    const dialled = this.dial(itinerary.wayFor(this.socket?.reconnectionToken));
     const { events } = this;
     const failed = (error?: unknown): void => {
       if (this.events !== events) return;
       this.events = undefined;
-      if (isLast || error instanceof JoinError) this.close(code, '');
-      else this.retry(code);
+      if (!isOverdue && itinerary.survivesFailure(error)) this.retry(code);
+      else if (hasDeparted && error instanceof JoinError) this.turnedAway(error);
+      else this.close(code, '');
     };
-    this.cancelTimer = this.dialer.after(ATTEMPT_MS, failed);
+    this.cancelTimer = this.dialer.after(itinerary.attemptMs, failed);
     dialled.catch(failed);
+  }
+
+  private turnedAway({ code, message }: JoinError): void {
+    this.log.warn(`Could not enter the room: ${message}`);
+    if (typeof code === 'number') this.close(code, message);
+    else this.close(CLOSE_CODES.catalogMismatch, code);
   }
 
   private close(code: number, reason: string): void {

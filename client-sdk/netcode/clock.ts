@@ -10,7 +10,7 @@ const CLOSING_MS = 400;
 /** Farther behind than this, it jumps ahead. Farther ahead, it waits. */
 const JUMP_MS = 1000;
 
-/** The server's time as a client can know it. Neither of its ticks ever goes back. */
+/** The server's time as a client can know it. Neither of its ticks goes back, unless the client enters another room. */
 export interface RoomClock {
   /** The tick that the server is on now, with its fraction. */
   readonly serverTick: number;
@@ -30,7 +30,7 @@ interface Span {
 }
 
 export class TickClock implements RoomClock {
-  tickMs: number;
+  tickMs = NaN;
   private readonly now: () => number;
   private readonly roundTrip: () => number;
   private spans: Span[] = [];
@@ -42,8 +42,7 @@ export class TickClock implements RoomClock {
   private render = NaN;
   private renderedAt = 0;
 
-  constructor(tickMs: number, now: () => number, roundTrip: () => number) {
-    this.tickMs = tickMs;
+  constructor(now: () => number, roundTrip: () => number) {
     this.now = now;
     this.roundTrip = roundTrip;
   }
@@ -69,6 +68,15 @@ export class TickClock implements RoomClock {
     else if (gap > -JUMP_MS) this.render += (elapsed + (Math.abs(skew) < Math.abs(gap) ? skew : gap)) / this.tickMs;
     this.renderedAt = now;
     return this.render;
+  }
+
+  /** Each room counts its own ticks. */
+  restart(tickMs: number): void {
+    this.tickMs = tickMs;
+    this.spans = [];
+    this.span = undefined;
+    this.server = -Infinity;
+    this.render = NaN;
   }
 
   /** A packet of this tick has just arrived. The sums wait for a reader, so that decoding does not pay for them. */

@@ -49,6 +49,11 @@ export class Inbox {
     for (const { deliver } of due) deliver();
   }
 
+  /** They name entities of a room that the client has left. */
+  dropAhead(): void {
+    this.ahead = [];
+  }
+
   open(): void {
     const { early } = this;
     this.early = null;

@@ -3,6 +3,7 @@ import type { CompiledGame } from '../engine/compile.ts';
 import { needsOffer, OTHER_WIRE, refusalOf } from '../engine/terms.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
 import { readIntroduction } from '../protocol/introduction.ts';
+import { TICKET_OPTION } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
 import type { RoomModel } from '../room/model.ts';
 import { internalsOf } from './internals.ts';
@@ -15,7 +16,7 @@ const BARE_SDK =
 /** The join options as the game's client gave them. */
 export function withoutIntroduction(options: unknown): unknown {
   if (typeof options !== 'object' || options === null || !(PROTOCOL_NAME in options)) return options;
-  const { [PROTOCOL_NAME]: _, ...rest } = options;
+  const { [PROTOCOL_NAME]: _, [TICKET_OPTION]: _ticket, ...rest } = options as Record<string, unknown>;
   return rest;
 }
 

@@ -202,6 +202,7 @@ export class Connections implements Iterable<Connection> {
       datagrams: this.offersDatagrams && socket.datagrams !== undefined,
       ...receipt,
       catalog: hash === game.hash ? undefined : game.description,
+      reentry: socket.reentry,
     });
   }
 

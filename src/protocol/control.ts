@@ -4,6 +4,7 @@ import { WireError } from '../wire/errors.ts';
 import { decodeUtf8, encodeUtf8 } from '../wire/utf8.ts';
 import { type Layout, layOut, type RoomParameters } from './layout.ts';
 import { CONTROL_PACKET } from './records.ts';
+import type { Reentry, ReservedSeat } from './reentry.ts';
 import type { FinalReceipt, Receipt, SendingLimits } from './stream.ts';
 
 // What the server says outside the tick is rare, so it is JSON.
@@ -23,10 +24,21 @@ export interface Welcome extends FinalReceipt {
   readonly datagrams: boolean;
   /** For a client whose hello had another hash than the room's. */
   readonly catalog?: CatalogDescription;
+  /** From a room whose world outlives it. */
+  readonly reentry?: Reentry;
+}
+
+/** Sends a client on to another room. It follows the goodbye, and the client gives up its socket at once. */
+export interface Travel {
+  readonly type: 'travel';
+  readonly seat: ReservedSeat;
+  /** Where to go if the seat turns out to be gone. */
+  readonly reentry?: Reentry;
 }
 
 export type Control =
   | Welcome
+  | Travel
   | ({ readonly type: 'pong'; readonly id: number } & Receipt)
   /** The last packet of a connection that the server closes. */
   | ({ readonly type: 'goodbye' } & FinalReceipt)
@@ -69,6 +81,9 @@ const CATALOG: Form = {
   messages: [{ name: text, fields: payload, reply: payload }],
 };
 
+const reentry = (value: unknown): boolean =>
+  value === undefined || fits(value, { room: text, options: {}, without: [text], ticket: text });
+
 const RECEIPT = { taken: amount, refused: amount };
 const FINAL_RECEIPT = { ...RECEIPT, refusals: [[text]] } as const;
 
@@ -89,7 +104,9 @@ const FORMS: Record<Control['type'], Form> = {
       reconnectionGrace: amount,
     },
     catalog: (catalog: unknown) => catalog === undefined || fits(catalog, CATALOG),
+    reentry,
   },
+  travel: { seat: { name: text, roomId: text, sessionId: text, processId: text }, reentry },
   pong: { ...RECEIPT, id: amount },
   goodbye: FINAL_RECEIPT,
   answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },

@@ -1,3 +1,4 @@
+import type { Reentry } from '../protocol/reentry.ts';
 import type { CloseReason } from '../protocol/refusal.ts';
 
 export interface DatagramSocket {
@@ -14,6 +15,8 @@ export interface Socket {
   readonly datagrams?: DatagramSocket;
   /** For a link that is known to be wide: the bytes that may be in flight at first. `Infinity` is no network at all. */
   readonly firstWindow?: number;
+  /** How its client finds the world again once this room is gone. */
+  readonly reentry?: Reentry;
   send(bytes: Uint8Array): void;
   /** Bytes that `send` has taken and the network has not. */
   buffered(): number;

@@ -93,13 +93,15 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
     const link = new Link(scheduler.time, seededRandom(this.#seed + 0x10001 * number));
     link.set(conditions);
     matchmaker.classOf(name);
+    let sessions = 0;
     const found = matchmaker.findOrCreate(name, { ...options }).catch((error) => Promise.reject(asClientSees(error)));
     const entered = found.then((hosted) => {
       const game = catalog === undefined ? hosted.room.game : catalog;
       return this.#enter({
         ...{ scheduler, matchmaker, hosted, game, token, datagrams },
         link: Object.assign(link, { proxied, udpBlocked, recording }),
-        sessionId: `session${number}`,
+        nextSessionId: () => (++sessions === 1 ? `session${number}` : `session${number}-${sessions}`),
+        random: seededRandom(this.#seed - 0x10001 * number),
         options: { ...options },
         introducer: new Introducer(game),
         log: log ?? {

@@ -6,11 +6,13 @@ import {
   JoinError,
   type Socket,
   type SocketEvents,
+  type Way,
 } from '../../client-sdk/connection/dialer.ts';
 import type { Introducer } from '../../client-sdk/connection/introducer.ts';
 import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
+import { optionsFor } from '../protocol/reentry.ts';
 import type { HostedRoom } from './hosted-room.ts';
 import type { Link } from './link.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -22,7 +24,8 @@ export interface VirtualJoin {
   readonly scheduler: Scheduler;
   readonly hosted: HostedRoom;
   readonly link: Link;
-  readonly sessionId: string;
+  nextSessionId(): string;
+  random(): number;
   readonly options: object;
   readonly introducer: Introducer;
   readonly token: string | undefined;
@@ -31,8 +34,8 @@ export interface VirtualJoin {
 }
 
 /** What Colyseus's matchmaker does before a socket opens. Returns the id of the session. */
-async function reserve(room: Room, { sessionId, options, token }: VirtualJoin, context: AuthContext): Promise<string> {
-  const auth = await (room.constructor as typeof Room).onAuth(token as string, options, context);
+async function reserve(room: Room, sessionId: string, options: object, context: AuthContext): Promise<string> {
+  const auth = await (room.constructor as typeof Room).onAuth(context.token as string, options, context);
   if (!auth) throw new JoinError(ErrorCode.AUTH_FAILED, 'onAuth failed');
   const seated =
     !room.locked && (await internalsOf(room)._reserveSeat(sessionId, options, auth === true ? undefined : auth));
@@ -46,14 +49,19 @@ async function findHeld(room: Room, token: string): Promise<string> {
   throw new JoinError(ErrorCode.MATCHMAKE_EXPIRED, 'reconnection token invalid or expired');
 }
 
-async function connect(join: VirtualJoin, events: SocketEvents, reconnectionToken?: string): Promise<Socket> {
-  const { link, matchmaker, scheduler } = join;
-  const [roomId, resumeToken] = reconnectionToken?.split(':') ?? [];
-  const hosted = reconnectionToken ? matchmaker.byId(roomId) : join.hosted;
-  if (!hosted || (reconnectionToken && hosted.hasEnded)) {
-    if (link.time.now() < matchmaker.downUntil) throw new Unreachable('the server is down');
-    throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, `room "${roomId}" has been disposed.`);
-  }
+async function roomFor({ link, matchmaker, hosted, options }: VirtualJoin, way: Way | undefined): Promise<HostedRoom> {
+  if (way === undefined) return hosted;
+  if (typeof way === 'object' && 'ticket' in way) return matchmaker.findOrCreate(way.room, optionsFor(way, options));
+  const roomId = typeof way === 'string' ? way.split(':')[0] : way.roomId;
+  const found = matchmaker.byId(roomId);
+  if (found && !found.hasEnded) return found;
+  if (link.time.now() < matchmaker.downUntil) throw new Unreachable('the server is down');
+  throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, `room "${roomId}" has been disposed.`);
+}
+
+async function connect(join: VirtualJoin, events: SocketEvents, way: Way | undefined): Promise<Socket> {
+  const { link, scheduler, introducer } = join;
+  const hosted = await roomFor(join, way);
   const { room, process } = hosted;
   const ask = <Value>(work: () => Promise<Value>): Promise<Value> =>
     process.ask(() => scheduler.waitFor(process.ask(work)));
@@ -68,10 +76,17 @@ async function connect(join: VirtualJoin, events: SocketEvents, reconnectionToke
       // A closed socket carries no error, and its client does not wait for the room's hook to end.
       ask(() => connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
     });
-  if (resumeToken) return socketOf(await open(await ask(() => findHeld(room, resumeToken)), resumeToken), events);
-  const { introducer } = join;
+  if (typeof way === 'string') {
+    const [, token] = way.split(':');
+    return socketOf(await open(await ask(() => findHeld(room, token)), token), events);
+  }
+  const seat = async (): Promise<string> => {
+    if (way && !('ticket' in way)) return way.sessionId;
+    const options = way ? { ...optionsFor(way, join.options), ...introducer.options } : join.options;
+    return ask(() => reserve(room, join.nextSessionId(), options, context));
+  };
   const entered = await introducer.enter(
-    async () => open(await ask(() => reserve(room, join, context)), introducer.token),
+    async () => open(await seat(), introducer.token),
     ({ sessionId }) => open(sessionId, introducer.token),
   );
   return socketOf(entered, events);
@@ -91,14 +106,13 @@ export function virtualDialer(join: VirtualJoin): Dialer {
   registerRelay();
   return {
     log,
+    random: join.random,
     awaiting: (promise) => void scheduler.serve(promise, handlerIsRunning),
     now: link.time.now,
     after: link.time.after,
-    async dial(events, reconnectionToken) {
+    async dial(events, way) {
       if (link.time.now() < link.offlineUntil) throw new Error('the network is down');
-      return connect(join, events, reconnectionToken).catch((error) =>
-        Promise.reject(asClientSees(error, reconnectionToken !== undefined)),
-      );
+      return connect(join, events, way).catch((error) => Promise.reject(asClientSees(error, typeof way === 'string')));
     },
     openChannel: join.datagrams ? (events) => link.openClientEnd(events) : undefined,
   };

@@ -22,9 +22,10 @@ async function start(link = { latency: 100 }, room = {}) {
 
 /** Makes a client's game loop believe that time passes this many times as fast. */
 function hurry(client, times) {
-  const { host } = client.predict(Walk);
+  const [predictor] = client.parts.predictors.values();
+  const { host } = predictor;
   const { now } = host;
-  client.predict(Walk).host = Object.create(host, { now: { value: () => now() * times } });
+  predictor.host = Object.create(host, { now: { value: () => now() * times } });
 }
 
 describe('a predicted character', () => {
@@ -206,8 +207,9 @@ describe('inputs', () => {
       client.onRefusal(({ code }) => refusals.push(code));
       const me = client.predict(Press);
       expect(() => me.update({ jump: true, aim: 1001 })).toThrow(/Press\.aim/);
-      const { message } = me;
-      me.message = { ...message, payload: { ...message.payload, schemas: [] } };
+      const [predictor] = client.parts.predictors.values();
+      const { message } = predictor;
+      predictor.message = { ...message, payload: { ...message.payload, schemas: [] } };
       await frames(sim, FRAME_MS, () => me.update({ jump: true, aim: 1001 }));
       await frames(sim, 100, () => me.update({ jump: false, aim: 0 }));
       await frames(sim, 300, (frame) => me.update({ jump: frame === 0, aim: 0 }));
