@@ -1,6 +1,7 @@
 import { type AuthContext, type Client, CloseCode, matchMaker, Room, RoomInternalState } from '@colyseus/core';
 import type { CompiledGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
+import { CLOSE_CODES } from '../protocol/refusal.ts';
 import type { Log } from '../room/reporter.ts';
 import { Activity } from './activity.ts';
 import { Admission, withoutIntroduction } from './admission.ts';
@@ -13,6 +14,7 @@ import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf } from './internals.ts';
 import { closeAfterLatency } from './latency.ts';
+import { Persistence } from './persistence.ts';
 import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
@@ -31,6 +33,7 @@ export class Binding {
   readonly arrivals: Arrivals;
   private readonly room: GameRoom;
   private readonly admission: Admission;
+  private readonly persistence: Persistence;
   private readonly clientHooks: ClientHooks;
   private readonly faultLog: FaultLog;
   private roomLog: Log | undefined;
@@ -42,7 +45,14 @@ export class Binding {
     const level = (name: keyof Log) => (details: object, message: string) => this.log[name](details, message);
     this.faultLog = new FaultLog(environment.logClock, level('error'));
     const log = { debug: level('debug'), info: level('info'), warn: level('warn'), error: this.faultLog.log };
-    const engine = new Engine(compiled, { hooks: room, log, now: environment.now(), firstTick, firstGeneration });
+    const engine = new Engine(compiled, {
+      hooks: room,
+      log,
+      now: environment.now(),
+      firstTick,
+      firstGeneration,
+      onSavingFailed: this.failToSave,
+    });
     const parts = { ...engine.model, room, environment, connections: engine.connections };
     this.room = room;
     this.engine = engine;
@@ -51,9 +61,11 @@ export class Binding {
     const seats = new Seats({ ...parts, openDatagrams: (...args) => this.arrivals.openDatagrams(...args) });
     const admission = new Admission({ ...parts, compiled });
     const activity = new Activity(room);
+    const persistence = new Persistence({ room, engine, environment, seats });
     this.seats = seats;
+    this.persistence = persistence;
     this.admission = admission;
-    this.clientHooks = new ClientHooks({ ...parts, seats, admission });
+    this.clientHooks = new ClientHooks({ ...parts, seats, admission, persistence });
     this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
     this.arrivals = new Arrivals({ room, engine, environment, seats, activity, loop: this.loop });
   }
@@ -114,9 +126,11 @@ export class Binding {
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
+      await this.persistence.open(withoutIntroduction(options));
       await onCreate?.call(room, withoutIntroduction(options));
       if (!(internalsOf(room)._serializer instanceof EngineSerializer))
         throw new TypeError('A replicated room keeps its state in `this.world`, and cannot have a Schema as `state`');
+      await this.persistence.start();
       loop.startGame();
     };
     room.onDispose = async () => {
@@ -127,6 +141,7 @@ export class Binding {
       } catch (error) {
         reporter.report(error);
       } finally {
+        await this.engine.saving?.close();
         this.faultLog.flush();
       }
     };
@@ -135,7 +150,20 @@ export class Binding {
   /** A fault in the engine leaves its state unknown, so this room ends with no more frames. No other room does. */
   private readonly fail = (err: unknown): void => {
     this.log.error({ err }, 'the room has failed, and is closing');
-    for (const seat of this.seats) seat.disconnect();
-    this.room.disconnect(CloseCode.WITH_ERROR).catch(() => {});
+    void this.engine.saving?.abandon();
+    this.abort(CloseCode.WITH_ERROR);
   };
+
+  /** What players did from here on would be lost. */
+  private readonly failToSave = (err: unknown): void => {
+    this.log.error({ err }, 'the room can save no more, and is closing');
+    this.abort(CLOSE_CODES.storageFailed);
+  };
+
+  private abort(code: number): void {
+    for (const seat of this.seats) seat.disconnect();
+    // Colyseus fails a room that is being created as its `onCreate` rejects.
+    if (internalsOf(this.room)._internalState === RoomInternalState.CREATING) return;
+    this.room.disconnect(code).catch(() => {});
+  }
 }

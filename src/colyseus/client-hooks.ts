@@ -4,13 +4,15 @@ import { type Admission, withoutIntroduction } from './admission.ts';
 import type { Environment } from './environment.ts';
 import type { GameRoom } from './game-room.ts';
 import { endedHold } from './holds.ts';
+import type { Persistence } from './persistence.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
 
-type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter'> & {
+type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter' | 'undo'> & {
   readonly room: GameRoom;
   readonly environment: Environment;
   readonly seats: Seats;
+  readonly persistence: Persistence;
   readonly admission: Admission;
 };
 
@@ -18,6 +20,8 @@ type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>
 
 /** How long a closing room waits for an `onJoin`, or for the `onLeave` of a player who had dropped. */
 const CLOSING_MS = 10_000;
+
+const closing = (): ServerError => new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
 
 /** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
 export class ClientHooks {
@@ -74,13 +78,21 @@ export class ClientHooks {
   }
 
   private async join(client: Client, options: Record<string, unknown> | undefined, auth: unknown): Promise<void> {
-    const { room, seats, admission } = this.parts;
-    if (this.cancelDeadline) throw new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
+    const { room, seats, admission, persistence } = this.parts;
+    const isOpen = (): boolean => !this.cancelDeadline;
+    if (!isOpen()) throw closing();
     admission.demandAdmitted(client);
-    const seat = seats.add(client, this.rolesOf(client, options));
+    const roles = this.rolesOf(client, options);
+    const seat = persistence.hasAccounts
+      ? await persistence.seat(client, withoutIntroduction(options) as object, roles, isOpen)
+      : seats.add(client, roles);
+    if (!seat && client.state !== ClientState.LEAVING) throw closing();
+    if (!seat) return;
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);
-    await seat.join(() => this.hooks.onJoin?.call(room, client, withoutIntroduction(options), auth));
+    const onJoin = (): unknown => this.hooks.onJoin?.call(room, client, withoutIntroduction(options), auth);
+    // An account is stored also after a failed join, so a hook that fails at once must leave no mark on it.
+    await seat.join(seat.session.account === null ? onJoin : () => this.parts.undo.attempt(onJoin, () => true));
   }
 
   private rolesOf(client: Client, options: unknown): readonly string[] {

@@ -9,12 +9,14 @@ import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
 import { socketOf } from './internals.ts';
 import { Load } from './load.ts';
 import { logClock, logger } from './logger.ts';
+import { processDatabase } from './process-database.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
 globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
 
 /** A room's clock, timers, logger, datagrams and database. The simulator puts its own in their place. */
 export interface Environment {
+  readonly isSimulated?: boolean;
   readonly firstTick?: number;
   readonly firstGeneration?: number;
   readonly load: Load;
@@ -47,7 +49,7 @@ const liveEnvironment: Environment = {
   logFor: (bindings) => logger.child(bindings),
   logClock,
   openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
-  database: () => Promise.reject(new Error('No database has been opened')),
+  database: () => processDatabase(),
   random: () => randomInt(2 ** 47) / 2 ** 47,
 };
 

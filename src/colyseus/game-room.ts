@@ -5,5 +5,6 @@ import type { RequestHooks } from '../gate/requests.ts';
 export type GameRoom = Room &
   RequestHooks & {
     onTick?(seconds: number): unknown;
+    accountOf?(client: Client, options: Record<string, unknown>): unknown;
     rolesOf(client: Client, options: Record<string, unknown>): readonly string[];
   };

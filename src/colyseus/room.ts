@@ -21,6 +21,7 @@ import { internalsOf, type RoomInternals } from './internals.ts';
 import { bindHooksLate } from './plugins.ts';
 import type { Seats } from './seats.ts';
 import { isTaken } from './session-ids.ts';
+import { filterByWorld, SAVES } from './worlds.ts';
 
 /** Who sent a message. */
 export interface Sender<G extends Game> {
@@ -57,6 +58,8 @@ export interface OwnerWrite<G extends Game, Token extends FieldToken> {
   /** The value is the first of an entity that the player is creating, whose fields hold their defaults. */
   readonly creating: boolean;
 }
+
+type AccountName = string | number | null;
 
 const bindings = new WeakMap<object, Binding>();
 
@@ -96,6 +99,28 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   get log(): Logger {
     return this.#binding.log as Logger;
   }
+
+  /** Whether the world had been stored before, and so is loaded by the time of `onCreate`. */
+  get restored(): boolean {
+    return this.#engine.saving?.isRestored ?? false;
+  }
+
+  /** The same for a player's account. */
+  isRestored(player: PlayerOf<G>): boolean {
+    const { saving, model } = this.#engine;
+    return saving?.accountOf(model.sessions.of(player))?.isRestored ?? false;
+  }
+
+  /** Commits the world and its accounts now. It rejects if the room closes before the database has taken them. */
+  save(): Promise<void> {
+    return this.#engine.saving?.save() ?? Promise.resolve();
+  }
+
+  /**
+   * The account that a joining client's player is stored under, or null for a guest. Base it on `client.auth`: whoever
+   * can name an account has it.
+   */
+  accountOf?(client: Client, options: Record<string, unknown>): AccountName | Promise<AccountName>;
 
   /** Runs on each tick, before the tick's changes are sent. */
   onTick?(seconds: number): void;
@@ -237,7 +262,10 @@ Object.assign(ReplicatedRoom.prototype, {
 export function replicatedRoom<G extends Game>(game: G, options?: RoomOptions): new () => ReplicatedRoom<G> {
   checkCompatibility();
   const compiled = compileGame(game, options);
+  filterByWorld();
   return class extends ReplicatedRoom<G> {
+    static readonly [SAVES] = compiled.saves;
+
     constructor() {
       super(compiled);
     }

@@ -1,10 +1,12 @@
 import type { Client } from '@colyseus/core';
+import type { OpenAccount } from '../storage/open-account.ts';
 import { Seat, type SeatParts } from './seat.ts';
 
 /** A room's seats, by session id and by reconnection token. */
 export class Seats implements Iterable<Seat> {
   private readonly parts: SeatParts;
   private readonly seats = new Map<string, Seat>();
+  private readonly accounts = new WeakMap<Seat, OpenAccount>();
   private readonly byKnownToken = new Map<string | undefined, Seat>();
 
   constructor(parts: SeatParts) {
@@ -25,9 +27,13 @@ export class Seats implements Iterable<Seat> {
   }
 
   /** Makes a joining player. */
-  add(client: Client, roles: readonly string[]): Seat {
-    const seat = new Seat(this.parts, this.parts.players.beginJoin(client.sessionId, roles), client);
+  add(client: Client, roles: readonly string[], account?: OpenAccount): Seat {
+    const seat = new Seat(this.parts, this.parts.players.beginJoin(client.sessionId, roles, account), client);
     this.seats.set(client.sessionId, seat);
+    if (account) {
+      this.accounts.set(seat, account);
+      void seat.joined.then((isComplete) => isComplete && account.confirm());
+    }
     return seat;
   }
 
@@ -37,7 +43,9 @@ export class Seats implements Iterable<Seat> {
     if (this.seats.get(session.sessionId) !== seat || session.isOver) return;
     seat.stopGrace();
     seat.disconnect();
-    this.parts.players.remove(session);
+    const account = this.accounts.get(seat);
+    this.parts.players.remove(session, account);
+    account?.release();
     this.seats.delete(session.sessionId);
     this.byKnownToken.delete(seat.knownToken);
   }

@@ -2,9 +2,11 @@ import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import { type Layout, layOut } from '../protocol/layout.ts';
 import { EncoderSource } from '../replication/encode/encoder-source.ts';
 import type { CompiledEncoder } from '../replication/encode/encoders.ts';
+import { isPlayers, isSavedArchetype } from '../room/images/stored-fields.ts';
 import type { Game } from '../shape/catalog.ts';
 import { demand } from '../shape/check-shape.ts';
 import { placesEntity } from '../shape/wire-plan.ts';
+import { checkSaved, SavedPlan, type Saves, savesOf } from '../storage/saved-plan.ts';
 import { RowPlan } from '../world/columns.ts';
 import { Grid, MOST_VIEW_TILES } from '../world/grid.ts';
 import { generateHandles } from '../world/handle-source.ts';
@@ -18,6 +20,8 @@ export interface CompiledArchetype {
   readonly handles: HandleCode;
   /** Undefined for a local archetype. */
   readonly encoder: CompiledEncoder | undefined;
+  /** Undefined for one that is never stored. */
+  readonly saved: SavedPlan | undefined;
 }
 
 /** A catalog compiled for one set of room options. It holds no state, so every room of a class shares it. */
@@ -30,6 +34,8 @@ export interface CompiledGame {
   /** The grid again, but undefined where distance hides nothing. */
   readonly viewGrid: Grid | undefined;
   readonly settleTicks: number;
+  /** Undefined for a catalog that saves nothing. */
+  readonly saves: Saves | undefined;
   readonly archetypes: readonly CompiledArchetype[];
 }
 
@@ -63,16 +69,30 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
   const grid = gridFor(game, settings);
   const viewGrid = settings.viewRadius ? grid : undefined;
   const settleTicks = Math.max(1, Math.round(SETTLE_SECONDS * tickRate));
+  checkSaved(game.model);
+  const saves = savesOf(game.model);
   const archetypes = game.model.archetypes.map((model): CompiledArchetype => {
     const plan = new RowPlan(model);
     const sent = layout.archetypes.find(({ name }) => name === model.name);
-    // The encoder reserves its part of the row first, since handles need the row's final size.
+    // Saving and the encoder reserve their parts of the row first, since handles need the row's final size.
+    const saved = saves && (isPlayers(model) || isSavedArchetype(model)) ? new SavedPlan(plan) : undefined;
     const source = sent && new EncoderSource(plan, sent, viewGrid, settleTicks);
     return {
       plan,
+      saved,
       handles: compile(generateHandles(plan)),
       encoder: source && { layout: sent, source, code: compile(source.generate('plain')) },
     };
   });
-  return { game, settings, terms: { hash: game.hash, lowestVersion }, layout, grid, viewGrid, settleTicks, archetypes };
+  return {
+    game,
+    settings,
+    terms: { hash: game.hash, lowestVersion },
+    layout,
+    grid,
+    viewGrid,
+    settleTicks,
+    saves,
+    archetypes,
+  };
 }

@@ -8,6 +8,7 @@ import type { RoomStats } from '../room/stats.ts';
 import type { RoomTime } from '../room/time.ts';
 import { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
+import { Saving, type SavingHost } from '../storage/saving.ts';
 import type { CompiledGame } from './compile.ts';
 import { Connections } from './connections.ts';
 
@@ -15,6 +16,8 @@ export interface EngineOptions {
   readonly hooks: RequestHooks;
   readonly log: Log;
   readonly now: number;
+  /** Hears that nothing more can be saved. */
+  onSavingFailed?(error: unknown): void;
   /** Where the counters start, for trying them near their ends. */
   readonly firstTick?: number;
   readonly firstGeneration?: number;
@@ -31,9 +34,13 @@ export class Engine<G extends Game = Game> {
   readonly gate: Gate;
   readonly replication: Replication;
   readonly connections: Connections;
+  /** Set in a room that stores something. */
+  saving: Saving | undefined = undefined;
+  private readonly onSavingFailed: (error: unknown) => void;
   private readonly time: { -readonly [Key in keyof RoomTime]: number };
 
-  constructor(compiled: CompiledGame, { hooks, log, now, firstTick = 1, firstGeneration = 0 }: EngineOptions) {
+  constructor(compiled: CompiledGame, options: EngineOptions) {
+    const { hooks, log, now, firstTick = 1, firstGeneration = 0 } = options;
     const { game, layout, settings, archetypes, grid, viewGrid, settleTicks } = compiled;
     const { limits, viewRadius, bytesPerSecond, tickRate } = settings;
     const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate };
@@ -47,6 +54,7 @@ export class Engine<G extends Game = Game> {
     });
     this.compiled = compiled;
     this.time = time;
+    this.onSavingFailed = options.onSavingFailed ?? model.reporter.report;
     this.model = model;
     this.world = new World(model);
     this.gate = gate;
@@ -59,6 +67,22 @@ export class Engine<G extends Game = Game> {
     const { encoders } = this.replication;
     Object.assign(stats.bytesEncoded, encoders.bytesByArchetype());
     return stats;
+  }
+
+  /** Before the first tick. */
+  startSaving(host: SavingHost): Saving {
+    const { model, compiled, time } = this;
+    this.saving = new Saving(
+      model,
+      compiled.archetypes.map(({ saved }) => saved),
+      host,
+      {
+        resumeAt: (tick) => (time.tick = Math.max(time.tick, tick)),
+        onFailure: this.onSavingFailed,
+      },
+    );
+    this.gate.awaitCommits(this.saving);
+    return this.saving;
   }
 
   /** Makes each tick this many nominal ticks long. */
@@ -107,6 +131,7 @@ export class Engine<G extends Game = Game> {
     gate.afterSending();
     store.recycle();
     this.time.tick++;
+    this.saving?.tickEnded();
     connections.closeFinished();
   }
 

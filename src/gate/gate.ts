@@ -15,7 +15,7 @@ import { Answers, type Origin } from './answers.ts';
 import { Corrections } from './corrections.ts';
 import { Denial, deny } from './denial.ts';
 import { EntityChecks } from './entity-checks.ts';
-import { type Handler, Handlers } from './handlers.ts';
+import { type Commits, type Handler, Handlers } from './handlers.ts';
 import { Inputs } from './inputs.ts';
 import { OwnerWrites } from './owner-writes.ts';
 import { Rates } from './rates.ts';
@@ -84,6 +84,10 @@ export class Gate {
   }
 
   /** Whether an RPC's handler has yet to finish. */
+  awaitCommits(commits: Commits): void {
+    this.handlers.awaitCommits(commits);
+  }
+
   get hasCallsInFlight(): boolean {
     return this.handlers.hasCallsInFlight;
   }

@@ -1,5 +1,6 @@
 import type { MessagePacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
+import { Refusal } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
 import { CALLS_REFUSED_ABOVE } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -33,6 +34,11 @@ type Parts = Pick<RoomModel, 'game' | 'store' | 'time' | 'limits' | 'undo'> & {
   readonly rewind: Rewind;
 };
 
+export interface Commits {
+  /** Resolves once all that has been written so far is stored. */
+  whenSaved(): Promise<void>;
+}
+
 interface Waiting {
   readonly origin: Origin;
   readonly packet: MessagePacket;
@@ -48,6 +54,9 @@ export class Handlers {
   private readonly latest = new Map<Connection, Map<MessageLayout, Waiting>>();
   /** Calls whose handlers have not finished, oldest first, with their deadlines. */
   private readonly inFlight = new Map<Origin, number>();
+  /** Those of them whose handlers have finished after all, and whose answers wait for a commit. */
+  private readonly committing = new Set<Origin>();
+  private commits: Commits | undefined;
   private readonly inFlightCounts = new WeakMap<Session, number>();
 
   constructor(parts: Parts) {
@@ -55,7 +64,12 @@ export class Handlers {
   }
 
   get hasCallsInFlight(): boolean {
-    return this.inFlight.size > 0;
+    return this.inFlight.size > this.committing.size;
+  }
+
+  /** From now on a durable call's answer waits for these. */
+  awaitCommits(commits: Commits): void {
+    this.commits = commits;
   }
 
   add(message: Message, handler: Handler): Unsubscribe {
@@ -151,31 +165,31 @@ export class Handlers {
     const handler = this.handlers.get(message) ?? deny('unhandled', `the room has no handler for ${message.name}`);
     const seenAt = packet.message.description.timed ? packet.seenAt : undefined;
     const sender = this.senderOf(origin.connection, seenAt);
-    // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
-    const waiting = this.parts.undo.attempt(() => {
-      const result = unwrapIfSettled(handler(sender, payload));
-      if (typeof (result as PromiseLike<unknown>)?.then === 'function') return { result };
-      if (packet.kind === 'call') this.reply(origin, packet, result);
-      return undefined;
-    });
-    if (waiting) this.await(origin, packet, waiting.result);
+    try {
+      // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
+      const waiting = this.parts.undo.attempt(() => {
+        const result = unwrapIfSettled(handler(sender, payload));
+        if (typeof (result as PromiseLike<unknown>)?.then === 'function') return { result };
+        if (packet.kind === 'call') this.reply(origin, packet, result);
+        return undefined;
+      });
+      if (waiting) this.await(origin, packet, waiting.result);
+    } catch (error) {
+      // What a handler wrote before it refused stands.
+      if (!(error instanceof Refusal && this.isDurable(packet))) throw error;
+      this.answer(origin, packet, () => this.parts.answers.refuse(origin, error));
+    }
   }
 
   private await(origin: Origin, packet: MessagePacket, result: unknown): void {
-    const { answers, time, limits } = this.parts;
+    const { answers } = this.parts;
     const isCall = packet.kind === 'call';
-    if (isCall) {
-      this.countInFlight(origin, 1);
-      this.inFlight.set(origin, time.now + limits.callTimeout * 1000);
-    }
+    if (isCall) this.takeOff(origin);
     Promise.resolve(result)
-      .then((value) => {
-        if (this.inFlight.has(origin)) this.reply(origin, packet, value);
-        this.land(origin);
-      })
+      .then((value) => this.inFlight.has(origin) && this.reply(origin, packet, value))
       .catch((error) => {
-        if (!isCall || this.land(origin)) answers.refuse(origin, error);
-        else answers.reportIfFault(origin, error);
+        if (isCall && !this.inFlight.has(origin)) answers.reportIfFault(origin, error);
+        else this.answer(origin, packet, () => answers.refuse(origin, error));
       });
   }
 
@@ -183,13 +197,41 @@ export class Handlers {
     const { answers, store } = this.parts;
     const where = `The reply of ${origin.subject}`;
     const given = checkOutgoing(this.declarationOf(packet).reply, result, where);
-    answers.reply(origin, packet.message, packet.message.reply.is.store(given, where, store.context));
+    const stored = packet.message.reply.is.store(given, where, store.context);
+    this.answer(origin, packet, () => answers.reply(origin, packet.message, stored));
+  }
+
+  private isDurable(packet: MessagePacket): boolean {
+    return this.commits !== undefined && this.declarationOf(packet).options.durable === true;
+  }
+
+  /** A durable call gets no answer if its commit fails, since nobody knows then whether it was stored. */
+  private answer(origin: Origin, packet: MessagePacket, send: () => void): void {
+    if (!this.isDurable(packet)) {
+      send();
+      this.land(origin);
+      return;
+    }
+    if (!this.inFlight.has(origin)) this.takeOff(origin);
+    this.committing.add(origin);
+    origin.connection.commitsAwaited++;
+    this.commits?.whenSaved().then(
+      () => this.land(origin) && send(),
+      () => this.land(origin),
+    );
+  }
+
+  private takeOff(origin: Origin): void {
+    const { time, limits } = this.parts;
+    this.countInFlight(origin, 1);
+    this.inFlight.set(origin, time.now + limits.callTimeout * 1000);
   }
 
   /** Returns false if the call had timed out. */
   private land(origin: Origin): boolean {
     const waited = this.inFlight.delete(origin);
     if (waited) this.countInFlight(origin, -1);
+    if (waited && this.committing.delete(origin)) origin.connection.commitsAwaited--;
     return waited;
   }
 

@@ -7,6 +7,7 @@ import { bindHooksLate } from '../colyseus/plugins.ts';
 import { ReplicatedRoom } from '../colyseus/room.ts';
 import { ignoreSessionIdsOfAccounts } from '../colyseus/session-ids.ts';
 import { joinOneAtATimePerAccount } from '../colyseus/unique-sessions.ts';
+import { SAVES } from '../colyseus/worlds.ts';
 import { limitCreation } from './creation-deadline.ts';
 import { scrubbed, secretsOf } from './secrets.ts';
 import type { ServerSettings } from './settings.ts';
@@ -15,6 +16,9 @@ import type { ServerSettings } from './settings.ts';
 export type RoomDefinition = RoomClass | RegisteredHandler;
 // biome-ignore lint/suspicious/noExplicitAny: a room of any state and client type
 type RoomClass = new () => Room<any>;
+
+export const savesAnything = (definition: RoomDefinition): boolean =>
+  Reflect.get(typeof definition === 'function' ? definition : definition.klass, SAVES) !== undefined;
 
 /** The rooms of this process. Emits `open` once a room has been created, and `close` as it starts to go. */
 export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {

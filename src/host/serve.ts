@@ -6,6 +6,7 @@ import { closeDatagrams, configureDatagrams } from '../colyseus/datagrams.ts';
 import { Locks } from '../colyseus/locks.ts';
 import { logger } from '../colyseus/logger.ts';
 import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
+import { closeDatabase, processDatabase } from '../colyseus/process-database.ts';
 import { lockAccountsWith } from '../colyseus/unique-sessions.ts';
 import type { InspectorOptions } from '../inspector/index.ts';
 import { type AppOptions, publicApp } from './app.ts';
@@ -17,8 +18,8 @@ import { Guesses } from './matchmaking/rates.ts';
 import { Seating } from './matchmaking/seating.ts';
 import { Metrics } from './metrics.ts';
 import { fitDrainToPm2, tellPm2Ready } from './pm2.ts';
-import { LocalRooms, type RoomDefinition } from './rooms.ts';
-import { type ServerSettings, settingsFrom, type Variables } from './settings.ts';
+import { LocalRooms, type RoomDefinition, savesAnything } from './rooms.ts';
+import { checkDatabaseSetting, type ServerSettings, settingsFrom, type Variables } from './settings.ts';
 import { handleSignals } from './signals.ts';
 import { Transport } from './transport.ts';
 
@@ -83,6 +84,10 @@ class Host {
     const { settings, http } = this;
     const { REDIS_URL, INSPECTOR_TOKEN } = settings;
     const roomNames = Object.keys(options.rooms);
+    if (Object.values(options.rooms).some(savesAnything)) {
+      checkDatabaseSetting(settings);
+      await processDatabase(settings.DATABASE_URL);
+    }
     if (REDIS_URL) this.cluster = await (await import('./cluster/cluster.ts')).Cluster.connect(REDIS_URL);
     this.cluster?.on('away', () => this.announceUnready());
     const metricsUrl = await this.startMetrics(roomNames);
@@ -181,6 +186,7 @@ class Host {
     this.metrics?.server.close().closeAllConnections();
     this.cluster?.close();
     await closeDatagrams();
+    await closeDatabase();
     if (this.settings.COLYSEUS_LATENCY) this.colyseus?.simulateLatency(0);
     this.rooms.undefineAll();
     lockAccountsWith(undefined);

@@ -41,5 +41,7 @@ export const CLOSE_CODES = {
   tooManyRefusals: 4402,
   queuedBytes: 4403,
   stalled: 4404,
+  signedInElsewhere: 4420,
+  storageFailed: 4421,
 } as const;
 export type CloseReason = keyof typeof CLOSE_CODES;

@@ -34,6 +34,8 @@ export class Connection {
   nextOfferAt = -Infinity;
   /** Its calls whose handlers have not finished. */
   callsRunning = 0;
+  /** Its durable calls whose answers wait for a commit. */
+  commitsAwaited = 0;
   private unreliable: Uint8Array[] = [];
   private feed: Feed | null = null;
   private channel: 'none' | 'offered' | 'working' = 'none';

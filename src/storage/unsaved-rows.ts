@@ -2,7 +2,7 @@ import { grown } from '../wire/growth.ts';
 import type { Column } from '../world/columns.ts';
 import { LISTED, type Rows } from '../world/rows.ts';
 import type { Table } from '../world/table.ts';
-import type { SavedPlan } from './saved-plan.ts';
+import { MOVED, type SavedPlan } from './saved-plan.ts';
 
 /** The rows of one table that have changed since they were last recorded. Each row's own memory says how. */
 export class UnsavedRows {
@@ -44,6 +44,12 @@ export class UnsavedRows {
   /** Its flags, and the bits of its first fields. */
   marksAt(row: number): number {
     return this.table.ints[row * this.table.plan.ints + this.plan.marks[0]];
+  }
+
+  hasWrites(row: number): boolean {
+    const { table, plan } = this;
+    const at = row * table.plan.ints;
+    return plan.marks.some((mark, word) => (table.ints[at + mark] & (word === 0 ? ~(MOVED | LISTED) : -1)) !== 0);
   }
 
   isWritten(row: number, { word, bit }: Column): boolean {

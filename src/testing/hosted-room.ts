@@ -150,6 +150,7 @@ export class HostedRoom {
     const { firstTick, firstGeneration, scheduler, seed, store } = around;
     const write = (line: string): void => this.log(JSON.parse(line));
     return {
+      isSimulated: true,
       firstTick,
       firstGeneration,
       now: scheduler.time.now,

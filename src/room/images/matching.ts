@@ -36,7 +36,11 @@ export class Matching {
   private readonly matches = new Map<string, Match>();
 
   /** `columnsOf` gives undefined for a table that takes no entities from this image. */
-  constructor(tables: readonly Table[], renames: readonly Rename[], columnsOf: (table: Table) => Column[] | undefined) {
+  constructor(
+    tables: readonly Table[],
+    renames: readonly Rename[],
+    columnsOf: (table: Table) => readonly Column[] | undefined,
+  ) {
     const archetypes = byAnyName(
       tables.map((value) => ({
         value,

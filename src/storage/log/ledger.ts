@@ -105,13 +105,6 @@ export class Ledger<Item extends Listed> {
     this.settled = this.next;
   }
 
-  /** Leaves nothing under the key. */
-  erase(): void {
-    this.writer = undefined;
-    this.finished = [];
-    this.first = this.next;
-  }
-
   /** What has been settled since the last time. */
   take(tick: number, release: boolean): Write {
     const { key, epoch, first, next } = this;

@@ -1,0 +1,116 @@
+import { type Client, ClientState, ServerError } from '@colyseus/core';
+import { DeclarationError } from '../codec/errors.ts';
+import type { Engine } from '../engine/engine.ts';
+import { CLOSE_CODES } from '../protocol/refusal.ts';
+import { labelOf, StorageError } from '../storage/database.ts';
+import { nameFrom } from '../storage/names.ts';
+import type { OpenAccount } from '../storage/open-account.ts';
+import type { Environment } from './environment.ts';
+import type { GameRoom } from './game-room.ts';
+import type { Seat } from './seat.ts';
+import type { Seats } from './seats.ts';
+import { isOpenElsewhere, listWorld, type WorldRoomClass, worldOf } from './worlds.ts';
+
+interface Parts {
+  readonly room: GameRoom;
+  readonly engine: Engine;
+  readonly environment: Environment;
+  readonly seats: Seats;
+}
+
+/** How long the hooks of a player who has signed in elsewhere may keep their account from the newer sign-in. */
+const EVICTION_MS = 5000;
+/** These may pass, and a client may try again. */
+const PASSING = ['unavailable', 'held', 'fenced'];
+
+/** Asks a game which world and which account, and has them loaded. */
+export class Persistence {
+  private readonly parts: Parts;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+  }
+
+  get hasAccounts(): boolean {
+    const { room, engine } = this.parts;
+    return engine.saving !== undefined && room.accountOf !== undefined;
+  }
+
+  /** Before the game's `onCreate`. */
+  async open(options: unknown): Promise<void> {
+    const { room, engine, environment } = this.parts;
+    const klass = room.constructor as WorldRoomClass;
+    const { saves } = engine.compiled;
+    const demand = (hook: string, what: string): never => {
+      const advice = `the catalog saves ${what}, so give the room ${hook}, which returns a name, or null to store nothing`;
+      throw new DeclarationError('badOption', klass.name || 'The room', advice);
+    };
+    if (saves?.worlds && !klass.worldOf) demand('a static worldOf(options)', 'archetypes');
+    if (saves?.accounts && !room.accountOf) demand('accountOf(client, options)', "players' mixins");
+    const name = worldOf(klass, options);
+    if (klass.worldOf) listWorld(room, name);
+    // With no world and no accounts, the room has no use for a database.
+    if (!saves || (name === null && !room.accountOf)) return;
+    try {
+      if (name !== null && !environment.isSimulated && (await isOpenElsewhere(name)))
+        throw new StorageError('held', `The ${labelOf({ kind: 'world', name })} is open in another room`);
+      await engine.startSaving(environment).open(name);
+    } catch (error) {
+      throw environment.isSimulated ? this.logged(error, 'world') : this.refusal(error, 'world');
+    }
+  }
+
+  /** After it. */
+  async start(): Promise<void> {
+    await this.parts.engine.saving?.start().catch((error) => Promise.reject(this.refusal(error, 'world')));
+  }
+
+  /** Seats a client, with their account loaded if they have one. Undefined if they have gone meanwhile. */
+  async seat(
+    client: Client,
+    options: object,
+    roles: readonly string[],
+    isOpen: () => boolean,
+  ): Promise<Seat | undefined> {
+    const { room, engine, seats } = this.parts;
+    const given = await room.accountOf?.(client, { ...options });
+    const isWaiting = (): boolean => client.state !== ClientState.LEAVING && isOpen();
+    if (!isWaiting()) return undefined;
+    if (given === null || !engine.saving) return seats.add(client, roles);
+    const name = nameFrom(given, 'accountOf() gives null or a name, which');
+    let account: OpenAccount | undefined;
+    try {
+      account = await engine.saving.signIn(name, { isWaiting, evict: () => this.evict(client) });
+      if (isWaiting()) return seats.add(client, roles, account);
+      account.release();
+      return undefined;
+    } catch (error) {
+      account?.release();
+      if (!isWaiting()) return undefined;
+      throw this.refusal(error, 'account');
+    }
+  }
+
+  private evict({ sessionId }: Client): void {
+    const { room, environment, seats } = this.parts;
+    const seat = seats.get(sessionId);
+    room.kickClient(sessionId, CLOSE_CODES.signedInElsewhere, 'signedInElsewhere');
+    if (seat) environment.after(EVICTION_MS, () => seats.remove(seat));
+  }
+
+  private logged(error: unknown, kind: string): unknown {
+    const { log } = this.parts.engine.model;
+    const isHeld = error instanceof StorageError && error.code === 'held';
+    log[isHeld ? 'warn' : 'error']({ err: error }, `the ${kind} could not be opened`);
+    return error;
+  }
+
+  /** The cause may quote what is stored, or name a file, so only the log has it. */
+  private refusal(error: unknown, kind: string): ServerError {
+    this.logged(error, kind);
+    const code = error instanceof StorageError ? error.code : 'failed';
+    const why =
+      code === 'held' ? 'is open in another room, which is full, locked or not yet gone' : 'could not be opened';
+    return new ServerError(PASSING.includes(code) ? 503 : 500, `The ${kind} ${why} [${code}]`);
+  }
+}

@@ -1,0 +1,62 @@
+import { matchMaker, RegisteredHandler, type Room } from '@colyseus/core';
+import { nameFrom } from '../storage/names.ts';
+import { withoutIntroduction } from './admission.ts';
+import { listingOf } from './matchmaker-internals.ts';
+
+// A room is listed under the name of its world, and matchmaking filters by that, so that all joins for it meet.
+
+/** Marks the classes of `replicatedRoom`, with what their catalog saves. */
+export const SAVES = Symbol('what the catalog saves');
+
+export interface WorldRoomClass {
+  readonly name: string;
+  worldOf?(options: Record<string, unknown>): unknown;
+}
+
+const LISTED_AS = 'savedWorld';
+const ANSWER_MS = 500;
+
+/** Null where the room stores no world. */
+export function worldOf(klass: WorldRoomClass, options: unknown): string | null {
+  const given = { ...(withoutIntroduction(options) as object) };
+  const name = klass.worldOf ? klass.worldOf(given) : null;
+  return name === null ? null : nameFrom(name, 'worldOf() gives null or a name, which');
+}
+
+export function listWorld(room: Room, name: string | null): void {
+  Object.assign(listingOf(room), { [LISTED_AS]: name });
+}
+
+/** Whether a room that answers has this world. It is full, locked or private, or matchmaking would have found it. */
+export async function isOpenElsewhere(name: string): Promise<boolean> {
+  const listed = await matchMaker.driver.findOne({ [LISTED_AS]: name } as object);
+  if (!listed) return false;
+  return matchMaker.remoteRoomCall<Room>(listed.roomId, 'roomId', undefined, ANSWER_MS).then(Boolean, () => false);
+}
+
+const filters = new WeakSet<object>();
+let isInstalled = false;
+
+/** A server of the game's own makes its handlers itself, and the first join must be filtered too, so all handlers change. */
+export function filterByWorld(): void {
+  if (isInstalled) return;
+  isInstalled = true;
+  const { prototype } = RegisteredHandler;
+  const { getFilterOptions, getMetadataFromOptions } = prototype;
+  prototype.getFilterOptions = function (this: RegisteredHandler, options: object) {
+    const klass: WorldRoomClass = this.klass;
+    // A filter may be passed back in as the options.
+    if (filters.has(options)) return options;
+    const filter = getFilterOptions.call(this, options);
+    if (!(SAVES in klass) || !klass.worldOf) return filter;
+    const withWorld = { ...filter, [LISTED_AS]: worldOf(klass, { ...options, ...this.options }) };
+    filters.add(withWorld);
+    return withWorld;
+  };
+  prototype.getMetadataFromOptions = function (this: RegisteredHandler, options: object) {
+    const { metadata: { [LISTED_AS]: _, ...metadata } = {} } = getMetadataFromOptions.call(this, options) as {
+      metadata?: Record<string, unknown>;
+    };
+    return Object.keys(metadata).length > 0 ? { metadata } : {};
+  };
+}

@@ -1,0 +1,112 @@
+import type { ImageEntity } from '../room/images/image.ts';
+import { Matching } from '../room/images/matching.ts';
+import { ensureScope } from '../room/images/placing.ts';
+import { Restoration, type RestorationParts } from '../room/images/restoration.ts';
+import { isPlayers } from '../room/images/stored-fields.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { Session } from '../room/session.ts';
+import type { AnyHandle } from '../world/handle.ts';
+import { labelOf, StorageError } from './database.ts';
+import { type Entries, Entry } from './entries.ts';
+import type { Ledger } from './log/ledger.ts';
+import type { Replay, StoredEntity } from './log/replay.ts';
+import { placeText } from './log/segment-writer.ts';
+import { STALE } from './recorder.ts';
+import type { SavedPlan } from './saved-plan.ts';
+
+export type LoaderParts = RestorationParts &
+  Pick<RoomModel, 'scopes' | 'holds'> & {
+    readonly entries: Entries;
+    /** By table. */
+    readonly plans: readonly (SavedPlan | undefined)[];
+  };
+
+/** Brings what one key holds into the room, and lists it in the key's ledger. */
+export class Loader {
+  /** No listener has heard of these. A player's own two are not among them. */
+  readonly made: AnyHandle[] = [];
+  private readonly parts: LoaderParts;
+  private readonly ledger: Ledger<Entry>;
+  private readonly replay: Replay;
+
+  constructor(parts: LoaderParts, ledger: Ledger<Entry>, replay: Replay) {
+    this.parts = parts;
+    this.ledger = ledger;
+    this.replay = replay;
+  }
+
+  /** It yields now and then. If it throws, it has made no entity. `session` is for an account. */
+  *run(ticksLater: number, session?: Session): Generator<void> {
+    const { store, scopes, entries, plans } = this.parts;
+    const { head, headSegment } = this.replay;
+    let restoration: Restoration<StoredEntity>;
+    entries.pruneAbsent();
+    try {
+      for (const { name, cells } of session ? [] : (head.areas ?? []))
+        for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
+      restoration = new Restoration(this.parts, {
+        entities: this.replay.ordered,
+        matching: new Matching(store.tables, head.renames ?? [], ({ index }) => plans[index]?.columns),
+        ticksLater,
+        session,
+        isUnannounced: true,
+        outside: (id) => {
+          const entry = entries.withId(id);
+          return entry ? store.handleAt(entry.slot) : entries.absentFor(id);
+        },
+        placeRoot: (slot, entity) => this.placeRoot(slot, entity, session),
+      });
+      yield* restoration.run();
+    } catch (cause) {
+      const problem = `The ${labelOf(this.ledger.key)} cannot be loaded: ${(cause as Error)?.message}`;
+      throw new StorageError('misfit', problem, { cause });
+    }
+    if (headSegment >= 0) this.ledger.noteHead(JSON.stringify(head), headSegment);
+    this.enter(restoration);
+  }
+
+  private placeRoot(slot: number, { archetype, owner, scope }: ImageEntity, session: Session | undefined): void {
+    const { scopes, holds } = this.parts;
+    if (session) throw new TypeError(`it has a ${archetype} that is not inside its player`);
+    if (owner !== undefined) holds.holdFor(slot, owner);
+    if (scope && 'account' in scope) holds.keepHomeFor(slot, scope.account);
+    else if (scope) scopes.place(slot, ensureScope(scopes, scope.area, scope.cell));
+  }
+
+  private enter({ restored }: Restoration<StoredEntity>): void {
+    const { store, entries } = this.parts;
+    const { ledger, replay } = this;
+    // Two entities share an id only if a copy was imported. The newcomer gets another, so all that names it is rewritten.
+    const clashes = new Map<number, number>();
+    for (const id of restored.keys()) if (entries.withId(id)) clashes.set(id, entries.newId());
+    const returned = new Map<number, number>();
+    const dormant: Entry[] = [];
+    for (const stored of replay.entities.values()) {
+      const made = restored.get(stored.id);
+      const entry = made ? entries.add(made.slot, clashes.get(stored.id) ?? stored.id) : new Entry(stored.id, 0);
+      entry.order = stored.order;
+      entries.noteOrder(stored.order);
+      ledger.list(entry, stored.segment);
+      if (!made) {
+        entry.dormant = { ...stored, parent: clashes.get(stored.parent ?? 0) ?? stored.parent };
+        dormant.push(entry);
+        continue;
+      }
+      entry.place = made.isAdapted || clashes.size > 0 ? STALE : placeText(stored);
+      entry.unknown = made.unknown;
+      const absent = entries.netIdWhileAbsent(entry.id);
+      if (absent !== undefined) returned.set(absent, store.netIdAt(made.slot));
+    }
+    for (const id of clashes.keys()) ledger.open.delete(id);
+    for (const entry of dormant) {
+      if (clashes.size > 0) ledger.open.addImaged(entry.dormant as ImageEntity, entry.order);
+      let parent = replay.entities.get(entry.id)?.parent;
+      while (parent !== undefined && !restored.has(parent)) parent = replay.entities.get(parent)?.parent;
+      const holder = entries.at(restored.get(parent ?? 0)?.slot ?? 0);
+      if (holder) (holder.inside ??= []).push(entry);
+    }
+    store.redirect(returned, () => true);
+    for (const { slot, match } of restored.values())
+      if (!isPlayers(match.table.plan.model)) this.made.push(store.handleAt(slot));
+  }
+}

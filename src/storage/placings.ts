@@ -1,0 +1,37 @@
+import type { ImageScope } from '../room/images/image.ts';
+import { audienceOf, scopeToImage } from '../room/images/placing.ts';
+import type { RoomModel } from '../room/model.ts';
+import type { Entries } from './entries.ts';
+import { placeText } from './log/segment-writer.ts';
+import type { SavedPlan } from './saved-plan.ts';
+
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds'> & {
+  readonly entries: Entries;
+  /** By table. */
+  readonly plans: readonly (SavedPlan | undefined)[];
+};
+
+function scopeOf({ scopes, holds }: Parts, root: number): ImageScope | undefined {
+  const scope = scopes.at(root);
+  const account = scope.$holder?.account ?? holds.homeOf(root);
+  return account === undefined ? scopeToImage(scope) : { account };
+}
+
+/**
+ * A stored entity's `Placing`, as JSON. What is inside something unsaved goes to the nearest parent that is stored. It
+ * is hidden if what it was in may have hidden it.
+ */
+export function placeOf(parts: Parts, slot: number): string {
+  const { store, sessions, holds, entries, plans } = parts;
+  const { tree } = store;
+  let visibleTo = audienceOf(parts, slot);
+  let root = slot;
+  for (let parent = tree.parentOf(slot); parent !== 0; parent = tree.parentOf(parent)) {
+    if (plans[store.tableAt(parent).index]) return placeText({ parent: entries.ensure(parent).id, visibleTo });
+    if (audienceOf(parts, parent) || tree.parentOf(parent) === 0) visibleTo = 'owner';
+    root = parent;
+  }
+  if (sessions.isPlayerOrCharacter(slot)) return placeText({ visibleTo });
+  const owner = sessions.ownerAt(root)?.account ?? holds.ownerOf(root);
+  return placeText({ owner, scope: scopeOf(parts, root), visibleTo });
+}
