@@ -143,7 +143,7 @@ describe('inputs', () => {
       // The two may straddle a tick, and one may be a tick ahead for that alone.
       expect(hasty.position.x).toBeLessThanOrEqual(honest.position.x + SPEED / 20 + 1e-6);
     });
-    expect(clients[1].predict(Walk).numbered).toBeGreaterThan(5900);
+    expect([...clients[1].parts.predictors.values()][0].numbered).toBeGreaterThan(5900);
     expect(hasty.position.x).toBeGreaterThan(SPEED * 9.8);
     expect(hasty.position.x).toBeLessThanOrEqual(SPEED * 10);
   });
