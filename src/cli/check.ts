@@ -1,5 +1,7 @@
+import type { Game } from '../shape/catalog.ts';
 import { checkClients } from './check/clients.ts';
 import { areEqual, readSnapshot, type Snapshot, snapshotOf, writeSnapshot } from './check/snapshot.ts';
+import { checkStored } from './check/stored.ts';
 import { type Command, CommandError, parse, type Terminal } from './command.ts';
 import { loadGame } from './load-game.ts';
 
@@ -7,15 +9,17 @@ const DEFAULT_MODULE = 'shapes.ts';
 const DEFAULT_FILE = 'shapewire.catalog.json';
 
 /** Returns whether there is a problem. */
-function report(before: Snapshot, now: Snapshot, { print }: Terminal): boolean {
-  const clients = checkClients(before.wire, now.wire);
+function report(before: Snapshot, game: Game, { print }: Terminal): boolean {
+  const clients = checkClients(before.wire, game.description);
+  const stored = checkStored(before.stored, game);
   const sections: [string, string[]][] = [
     ['Old clients would be locked out:', clients.problems],
-    ['Warnings:', clients.warnings],
+    ['Stored data might not load:', stored.problems],
+    ['Warnings:', [...clients.warnings, ...stored.warnings]],
   ];
   for (const [title, lines] of sections)
     if (lines.length > 0) print(`${title}\n${lines.map((line) => `  - ${line}\n`).join('')}`);
-  return clients.problems.length > 0;
+  return clients.problems.length + stored.problems.length > 0;
 }
 
 export const check: Command = {
@@ -41,12 +45,12 @@ Exits with 1 if old clients would be locked out or stored data would not load.
     const game = await loadGame(cwd, positionals[0] ?? DEFAULT_MODULE, values.export);
     const before = await readSnapshot(cwd, file);
     if (!before && !update) throw new CommandError(`There is no ${file}. Write it with --update, and commit it.`);
-    const now = snapshotOf(game);
+    const now = snapshotOf(game, before);
     if (before && areEqual(before, now)) {
       print(`The catalog is the same as in ${file}.`);
       return 0;
     }
-    const fails = before !== undefined && report(before, now, terminal);
+    const fails = before !== undefined && report(before, game, terminal);
     if (update) await writeSnapshot(cwd, file, now);
     if (update) print(`Wrote ${file}.`);
     else if (fails) print('If this is meant, accept it with --update.');

@@ -1,22 +1,29 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { typed } from '../../codec/typed.ts';
 import type { Game } from '../../shape/catalog.ts';
 import type { CatalogDescription } from '../../shape/description.ts';
 import { CommandError } from '../command.ts';
+import { type StoredShape, storedShapesOf, withRetired } from './stored-shapes.ts';
 
 /** What a game commits of its catalog. */
 export interface Snapshot {
   readonly wire: CatalogDescription;
+  readonly stored: readonly StoredShape[];
 }
 
 const named = z.looseObject({ name: z.string(), fields: z.array(z.unknown()) });
 const schema = z.object({
   wire: z.looseObject({ protocol: z.number(), archetypes: z.array(named), messages: z.array(named) }),
+  stored: z.array(named),
 });
 
-export const snapshotOf = (game: Game): Snapshot => ({ wire: game.description });
+export const snapshotOf = (game: Game, before: Snapshot | undefined): Snapshot => ({
+  wire: game.description,
+  stored: withRetired(before?.stored ?? [], storedShapesOf(game)),
+});
 
 /** Undefined if there is no such file. */
 export async function readSnapshot(cwd: string, file: string): Promise<Snapshot | undefined> {
@@ -45,7 +52,8 @@ function format(value: unknown, indent = ''): string {
   return `{\n${members.map(([key, member]) => `${inner}${JSON.stringify(key)}: ${format(member, inner)}`).join(',\n')}\n${indent}}`;
 }
 
-export const areEqual = (a: Snapshot, b: Snapshot): boolean => format(a) === format(b);
+export const areEqual = (a: Snapshot, b: Snapshot): boolean =>
+  isDeepStrictEqual(JSON.parse(format(a)), JSON.parse(format(b)));
 
 export async function writeSnapshot(cwd: string, file: string, snapshot: Snapshot): Promise<void> {
   await writeFile(resolve(cwd, file), `${format(snapshot)}\n`).catch(({ message }) => {
