@@ -167,6 +167,16 @@ describe('a client', () => {
     expect([bagThere.children.length, movedThere.parent === boxThere, freedThere.parent]).toEqual([0, true, null]);
   });
 
+  it('on an older catalog leaves out the parents and children of kinds that it lacks', async () => {
+    const { sim, world } = await start(0);
+    const client = await sim.join({ catalog: catalog({ Body, Item }) });
+    const bag = world.create(Item);
+    const cart = world.create(Cart, {}, { parent: bag });
+    const coin = world.create(Item, {}, { parent: cart });
+    await sim.settle();
+    expect([client.world.get(bag.netId).children, client.world.get(coin.netId).parent]).toEqual([[], null]);
+  });
+
   it('may not take, give up or delete a child, nor delete what holds something that it could not', async () => {
     const { sim, room, world, clients, players } = await start(2);
     room.onOwnershipRequest = () => true;

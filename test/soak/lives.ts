@@ -134,7 +134,10 @@ export class Lives {
       if (lender === MADE_FOR_IT)
         assert.ok(!entity.exists || rootOf(entity) === player, `the failed join of ${sessionId} left an entity behind`);
       else {
-        const isBack = entity.exists && rootOf(entity) !== player && entity.owner === (lender?.exists ? lender : null);
+        // One that is back in its parent has the owner that the parent has by now.
+        const isBack =
+          entity.exists &&
+          (entity.parent ? entity.owner !== player : entity.owner === (lender?.exists ? lender : null));
         assert.ok(isBack, `the failed join of ${sessionId} did not hand back what was lent`);
       }
     }
