@@ -96,7 +96,8 @@ export class Connections implements Iterable<Connection> {
   /** The client is leaving. It is owed no state, but may be owed answers. */
   release(connection: Connection): Promise<void> | undefined {
     if (connection.isOpen) this.parts.gate.runWaiting(connection);
-    if (connection.messages.bytes > 0 || connection.downlink.isInParts) return this.closeAfterLastFrame(connection);
+    const isOwed = connection.messages.bytes > 0 || connection.commitsAwaited > 0 || connection.downlink.isInParts;
+    if (isOwed) return this.closeAfterLastFrame(connection);
     if (connection.state !== 'closing') this.close(connection);
     return undefined;
   }
@@ -133,10 +134,11 @@ export class Connections implements Iterable<Connection> {
     this.closeExpelled();
   }
 
-  /** After a tick has been sent. */
+  /** After a tick has been sent. One whose durable call waits for its commit has another frame to come. */
   closeFinished(): void {
     this.settlesAll = false;
-    if (this.closing.size > 0) for (const connection of this.closing.keys()) this.close(connection);
+    if (this.closing.size > 0)
+      for (const connection of this.closing.keys()) if (connection.commitsAwaited === 0) this.close(connection);
     if (this.expelled.length > 0) this.closeExpelled();
   }
 

@@ -47,6 +47,8 @@ export class Committer {
   private cutAt: number;
   /** When the last commit that has landed was cut. */
   private committedAt: number;
+  /** The length of the ticks since the last cut. */
+  private playedMs = 0;
   /** Since the last cut. They are counted and not timed, so that a stall of this process is not an outage. */
   private beats = 0;
   private cancelBeat: (() => void) | undefined;
@@ -68,6 +70,10 @@ export class Committer {
     };
   }
 
+  get landing(): Promise<void> | undefined {
+    return this.current?.promise;
+  }
+
   /** Renews the lease from now on, also while no ticks come. */
   start(): void {
     if (!this.isStopped) this.cancelBeat = this.parts.timers.after(BEAT_MS, this.beat);
@@ -86,8 +92,10 @@ export class Committer {
     return this.next.promise;
   }
 
-  tickEnded(now: number, tickMs: number): void {
-    if (this.urgency !== 'none' || now + tickMs / 2 - this.cutAt >= INTERVAL_MS) this.commit();
+  tickEnded(tickMs: number): void {
+    this.playedMs += tickMs;
+    const waitedMs = Math.max(this.playedMs, this.parts.timers.now() - this.cutAt);
+    if (this.urgency !== 'none' || waitedMs + tickMs / 2 >= INTERVAL_MS) this.commit();
   }
 
   /** Those who wait are told `reason`. */
@@ -117,7 +125,7 @@ export class Committer {
     this.next = outcome();
     this.urgency = 'none';
     this.cutAt = this.parts.timers.now();
-    this.beats = 0;
+    this.beats = this.playedMs = 0;
     this.cuts++;
     this.seeThrough(this.current).catch((error) => this.fail(error));
   }

@@ -93,6 +93,15 @@ export class Saving {
     model.stats.commits = this.committer.stats;
   }
 
+  /** The commit that is under way, if one is. */
+  get landing(): Promise<void> | undefined {
+    return this.committer.landing;
+  }
+
+  get hasWaitingSignIns(): boolean {
+    return this.signIns.areWaiting;
+  }
+
   /** Claims the world and loads it. Listeners for creations that are added before `start` hear of what was loaded. */
   async open(worldName: string | null): Promise<void> {
     this.worldName = worldName;
@@ -130,8 +139,7 @@ export class Saving {
   }
 
   tickEnded(): void {
-    const { time } = this.model;
-    this.committer.tickEnded(time.now, time.seconds * 1000);
+    this.committer.tickEnded(this.model.time.seconds * 1000);
   }
 
   /** Commits for the last time, and lets go. A failure has been told to the host. */

@@ -35,6 +35,11 @@ export class SignIns {
     this.cuts = cuts;
   }
 
+  /** Somebody waits for an earlier stay to end, which takes ticks. */
+  get areWaiting(): boolean {
+    return [...this.stays.values()].some(({ onEnd }) => onEnd.size > 0);
+  }
+
   /** Ends any earlier sign-in, in any room, and waits until all that it had is stored. */
   async signIn(name: string, visitor: Visitor): Promise<OpenAccount> {
     const { holder, timers, open } = this.parts;

@@ -55,7 +55,10 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
   constructor(classes: Readonly<Record<string, RoomClass>>, settings: SimulateOptions) {
     const { seed = 1, patience = 1000, options = {}, store = new Store() } = settings;
     if (!(store instanceof Store)) throw new TypeError('`store` must be the store of another simulation');
-    const scheduler = new Scheduler(patience, () => store.isAwaited);
+    const scheduler = new Scheduler(
+      patience,
+      () => store.isAwaited || this.#matchmaker.running.some(({ binding }) => binding.engine.saving?.hasWaitingSignIns),
+    );
     store.serve(scheduler.time, seed);
     const shared = { seed, scheduler, store, presence: new LocalPresence(), logs: this.logs };
     this.#matchmaker = new VirtualMatchmaker(

@@ -2,7 +2,7 @@ import { catalog, codec, Refusal, rpc } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
 import { simulated } from '../support/simulation.ts';
-import { Chest } from '../support/town.ts';
+import { as, Chest, Deposit, Town } from '../support/town.ts';
 
 const Spend = rpc('Spend', { fields: { waits: codec.bool, refuses: codec.bool }, durable: true });
 const Note = rpc('Note');
@@ -50,5 +50,20 @@ describe('a durable call', () => {
     await ann.call(Note);
     expect(await spent).toBe('timeout');
     sim.store.down = false;
+  });
+
+  it.each(['leaves', 'is kicked', 'is closed on'])('is answered if its client %s meanwhile', async (ending) => {
+    const sim = await simulated(Town);
+    const ann = await sim.join(as('ann'));
+    sim.store.latency = 400;
+    const paid = ann.call(Deposit, { gold: 4 }).then(
+      () => 'paid',
+      ({ code }) => code,
+    );
+    await sim.until(() => sim.room.chest.gold === 104);
+    if (ending === 'leaves') void ann.leave();
+    else if (ending === 'is kicked') sim.room.kickClient(ann.sessionId);
+    else void sim.room.disconnect();
+    expect(await sim.until(paid)).toBe('paid');
   });
 });
