@@ -17,6 +17,7 @@ async function figures(): Promise<unknown> {
   if (workload === 'rejoin') return rejoin(onDefaultLimits());
   if (workload === 'budget') return tightBudget(onDefaultLimits);
   if (workload === 'link') return (await import('./strain/slow-link.ts')).slowLink(subject);
+  if (workload === 'saving') return (await import('./saving/jobs.ts')).savingJob(subject, process.argv.slice(4));
   if (workload === 'memory') return bytesPerEntity(makeSubject);
   return workload === 'allocation'
     ? allocatedPerTick(makeSubject, Number(units))

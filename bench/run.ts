@@ -1,15 +1,16 @@
-// npm run bench -- [workload… | join | rejoin | budget | link | footprint] [--runs 3] [--chart file.svg]
+// npm run bench -- [workload… | join | rejoin | budget | link | saving | footprint] [--runs 3] [--chart file.svg]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { type ChartRow, chartOf } from './chart.ts';
+import type { commitCost, loadTime, tickCost } from './saving/keeping.ts';
 import type { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
-import { MEMORY_RATIO, STRAIN, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
+import { MEMORY_RATIO, SAVING, STRAIN, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
 import { type Figures, WORKLOADS } from './workloads.mjs';
 
-const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'footprint'];
+const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'saving', 'footprint'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: 'string', default: '3' }, chart: { type: 'string' } },
@@ -34,10 +35,11 @@ function runChild<Result>(subject: string, ...job: string[]): Result {
 function measureAll<Result extends Record<keyof Result, number> = Figures>(
   workload: string,
   subjects: readonly string[],
+  ...job: string[]
 ): Result[] {
   const results = Array.from({ length: runs }, (_, run) => {
-    console.error(`${workload}: run ${run + 1} of ${runs}`);
-    return subjects.map((subject) => runChild<Result>(subject, workload));
+    console.error(`${[workload, ...job].join(' ')}: run ${run + 1} of ${runs}`);
+    return subjects.map((subject) => runChild<Result>(subject, workload, ...job));
   });
   return subjects.map((_, subject) => {
     const median = (key: keyof Result): Result[keyof Result] =>
@@ -124,6 +126,29 @@ if (chosen.includes('budget')) {
 if (chosen.includes('link')) {
   const [peer, ours] = measureAll<{ behindSeconds: number }>('link', BOTH);
   bound('link', 'most seconds behind', peer.behindSeconds, ours.behindSeconds, STRAIN.behindSeconds);
+}
+if (chosen.includes('saving')) {
+  type Of<Job extends (...args: never[]) => unknown> = Awaited<ReturnType<Job>>;
+  const keepers = ['json', 'shapewire'];
+  const [json, ours, none] = measureAll<Of<typeof tickCost>>('saving', [...keepers, 'nothing'], 'tick');
+  compare('saving (the peer is JSON)', 'mean ms a tick of `world`', json.meanMs, ours.meanMs);
+  limit('', 'the same, against saving nothing', ours.meanMs, none.meanMs, SAVING.tickMultiple);
+  bound('', 'most ms that a commit adds to a tick', json.mostAddedMs, ours.mostAddedMs, SAVING.commitMs);
+  const [few, many] = ['10000', '100000'].map((size) =>
+    measureAll<Of<typeof commitCost>>('saving', keepers, 'commit', size),
+  );
+  compare('', 'ms to commit 1,000 changes among 10,000', few[0].ms, few[1].ms);
+  compare('', 'among 100,000', many[0].ms, many[1].ms);
+  compare('', 'bytes of that commit', many[0].bytes, many[1].bytes);
+  limit('', 'its ms, against among 10,000', many[1].ms, few[1].ms, SAVING.commitMultiple);
+  const [small, large] = ['100000', '1000000'].map((size) =>
+    measureAll<Of<typeof loadTime>>('saving', keepers, 'load', size),
+  );
+  bound('', 'ms to load 100,000', small[0].ms, small[1].ms, SAVING.loadMs);
+  compare('', 'ms to load 1,000,000', large[0].ms, large[1].ms);
+  limit('', 'the same, against 100,000', large[1].ms, small[1].ms, SAVING.loadMultiple);
+  const replies = measureAll<{ p99Ms: number }>('saving', keepers, 'durable');
+  bound('', 'ms to a durable reply, 99th percentile', replies[0].p99Ms, replies[1].p99Ms, SAVING.replyMs);
 }
 if (chosen.includes('footprint')) {
   console.error('footprint');

@@ -4,11 +4,12 @@ import { headless, listener } from 'shapewire/testing';
 import { type Subject, TICK_RATE, type Workload } from './workloads.mjs';
 
 /** The game as its author would declare it, knowing how its units move and how exact they must be. */
-function declareGame({ turn, error }: Workload) {
+function declareGame({ turn, error }: Workload, saved: boolean) {
   const position = field(codec.pos3);
   const Unit = archetype('Unit', {
     replicated: 'reliable',
     propagates: 'serverAuthoritative',
+    saved,
     fields: {
       // Units that turn on every tick have no straight runs to extrapolate.
       position: turn < 1 ? position.motion({ tolerance: error }) : position.position(),
@@ -24,9 +25,13 @@ function declareGame({ turn, error }: Workload) {
 const ONE_FRAME = { limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 } };
 
 /** Shapewire's real handles, engine and client, with only the sockets left out. */
-export function shapewireSubject(workload: Workload, options: RoomOptions = ONE_FRAME): Subject {
+export function shapewireSubject(workload: Workload, options?: RoomOptions): Subject {
+  return shapewireRoom(workload, false, options).subject;
+}
+
+export function shapewireRoom(workload: Workload, saved: boolean, options: RoomOptions = ONE_FRAME) {
   const { units, size, radius, error } = workload;
-  const { Unit, game } = declareGame(workload);
+  const { Unit, game } = declareGame(workload, saved);
   const server = headless(game, {
     tickRate: TICK_RATE,
     // The peer's 16 bits, unless the world is too large for them to be within the error.
@@ -47,7 +52,7 @@ export function shapewireSubject(workload: Workload, options: RoomOptions = ONE_
     inbox.push(packet);
   };
 
-  return {
+  const subject: Subject = {
     spawn(slot, x, y, z, yaw, name) {
       bySlot[slot] = world.create(Unit, { position: { x, y, z }, yaw, hp: 100, name });
     },
@@ -84,4 +89,5 @@ export function shapewireSubject(workload: Workload, options: RoomOptions = ONE_
       return { x, y, z, yaw: unit.yaw, hp: unit.hp, name: unit.name };
     },
   };
+  return { subject, server, Unit };
 }

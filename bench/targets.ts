@@ -21,5 +21,15 @@ export const WORLD10_MULTIPLE = 15;
 export const USED_PROCESS_MULTIPLE = 1.5;
 export const MEMORY_RATIO = 3;
 
+/** With everything saved. The multiples are of a tick that saves nothing, and of the load of a tenth as many. */
+export const SAVING = {
+  tickMultiple: 1.2,
+  commitMs: 5,
+  commitMultiple: 2,
+  loadMs: 1000,
+  loadMultiple: 10,
+  replyMs: 150,
+};
+
 /** For clients that are behind. */
 export const STRAIN = { joinCpuRatio: 1, longestTickMs: 50, rejoinSeconds: 2, budgetMultiple: 10, behindSeconds: 1.5 };

@@ -34,6 +34,11 @@ export interface Figures {
 
 export const WORKLOADS: Record<string, Workload>;
 export const TICK_RATE: number;
+export function scriptFor(
+  subject: Subject,
+  workload: Workload,
+  seed?: number,
+): { populate(): void; plan(): void; play(): number; verify(): void };
 export function measure(
   makeSubject: (workload: Workload) => Subject,
   workload: Workload,

@@ -79,10 +79,10 @@ function seeded(seed) {
 const nameOf = (slot) => NAMES[slot % NAMES.length];
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 200 } = {}) {
+/** A workload's script on one subject. `plan` works out a tick, `play` has the subject do it, and `verify` checks it. */
+export function scriptFor(subject, workload, seed = 1) {
   const { units, viewers, size, radius, moving, turn, churn, error, hurt = 0.02, curve = 0, crowd = 0 } = workload;
   const random = seeded(seed);
-  const subject = makeSubject(workload);
   const [x, y, z, yaw] = Array.from({ length: 4 }, () => new Float64Array(units));
   const hp = new Uint8Array(units);
   const movers = Math.round(units * moving);
@@ -115,8 +115,40 @@ export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 
     }
   };
 
-  for (let i = 0; i < units; i++) place(i), spawn(i);
-  subject.flush();
+  let respawned = [];
+  let wounded = [];
+  const plan = () => {
+    for (let i = 0; i < movers; i++) {
+      if (random() < turn) yaw[i] = (random() * 2 - 1) * Math.PI;
+      else if (curve) yaw[i] += yaw[i] + curve < Math.PI ? curve : curve - 2 * Math.PI;
+      const nextX = x[i] + (Math.cos(yaw[i]) * SPEED) / TICK_RATE;
+      const nextZ = z[i] + (Math.sin(yaw[i]) * SPEED) / TICK_RATE;
+      if (nextX > 0 && nextX < size && nextZ > 0 && nextZ < size) (x[i] = nextX), (z[i] = nextZ);
+      else yaw[i] += yaw[i] > 0 ? -Math.PI : Math.PI;
+    }
+    respawned = Array.from({ length: Math.round(units * churn) }, () => pick(viewers));
+    respawned.forEach(place);
+    wounded = Array.from({ length: Math.round(units * hurt) }, () => pick(0));
+    for (const i of wounded) hp[i] = (hp[i] + 93) % 101;
+  };
+  const play = () => {
+    for (const i of respawned) subject.despawn(i), spawn(i);
+    for (let i = 0; i < movers; i++) subject.move(i, x[i], y[i], z[i], yaw[i]);
+    for (const i of wounded) subject.damage(i, hp[i]);
+    return subject.flush();
+  };
+  const populate = () => {
+    for (let i = 0; i < units; i++) place(i), spawn(i);
+    subject.flush();
+  };
+  return { populate, plan, play, verify };
+}
+
+export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 200 } = {}) {
+  const { viewers } = workload;
+  const subject = makeSubject(workload);
+  const { populate, plan, play, verify } = scriptFor(subject, workload, seed);
+  populate();
   const joinStart = performance.now();
   for (let v = 0; v < viewers; v++) subject.join(v, v);
   const joinBytes = subject.flush();
@@ -127,24 +159,9 @@ export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 
   const clientMs = [];
   let bytes = 0;
   for (let tick = -warmup; tick < ticks; tick++) {
-    for (let i = 0; i < movers; i++) {
-      if (random() < turn) yaw[i] = (random() * 2 - 1) * Math.PI;
-      else if (curve) yaw[i] += yaw[i] + curve < Math.PI ? curve : curve - 2 * Math.PI;
-      const nextX = x[i] + (Math.cos(yaw[i]) * SPEED) / TICK_RATE;
-      const nextZ = z[i] + (Math.sin(yaw[i]) * SPEED) / TICK_RATE;
-      if (nextX > 0 && nextX < size && nextZ > 0 && nextZ < size) (x[i] = nextX), (z[i] = nextZ);
-      else yaw[i] += yaw[i] > 0 ? -Math.PI : Math.PI;
-    }
-    const respawned = Array.from({ length: Math.round(units * churn) }, () => pick(viewers));
-    respawned.forEach(place);
-    const wounded = Array.from({ length: Math.round(units * hurt) }, () => pick(0));
-    for (const i of wounded) hp[i] = (hp[i] + 93) % 101;
-
+    plan();
     const start = performance.now();
-    for (const i of respawned) subject.despawn(i), spawn(i);
-    for (let i = 0; i < movers; i++) subject.move(i, x[i], y[i], z[i], yaw[i]);
-    for (const i of wounded) subject.damage(i, hp[i]);
-    const sent = subject.flush();
+    const sent = play();
     const flushed = performance.now();
     subject.deliver();
     if (tick >= 0) serverMs.push(flushed - start), clientMs.push(performance.now() - flushed), (bytes += sent);

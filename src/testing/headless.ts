@@ -2,6 +2,7 @@ import type { Dialer, SocketEvents } from '../../client-sdk/connection/dialer.ts
 import { ClientRoom } from '../../client-sdk/room.ts';
 import { Runtime } from '../../client-sdk/runtime.ts';
 import { typed } from '../codec/typed.ts';
+import { currentEnvironment } from '../colyseus/environment.ts';
 import { FaultLog } from '../colyseus/fault-log.ts';
 import { logClock, logger } from '../colyseus/logger.ts';
 import { compileGame } from '../engine/compile.ts';
@@ -10,8 +11,10 @@ import type { RoomOptions } from '../engine/options.ts';
 import { PacketKind } from '../protocol/client-packets.ts';
 import type { PlayerOf } from '../room/handles.ts';
 import type { Log } from '../room/reporter.ts';
+import type { RoomStats } from '../room/stats.ts';
 import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
+import { openDatabase } from '../storage/drivers/open.ts';
 import { ByteWriter } from '../wire/writer.ts';
 
 /** A room's engine with no Colyseus, no network and no timers around it, for measuring. */
@@ -21,6 +24,16 @@ export interface Headless<G extends Game> {
   connect(send: (packet: Uint8Array) => void, roles?: readonly string[]): PlayerOf<G>;
   /** Ends the tick, and sends each player its frame. */
   flush(): void;
+  /** Loads a world from the database at this URL, and from then on saves it as a room would. */
+  open(databaseUrl: string, world: string): Promise<HeadlessStore>;
+}
+
+export interface HeadlessStore {
+  readonly commits: RoomStats['commits'];
+  /** The commit that is under way, if one is. */
+  landing(): Promise<void> | undefined;
+  save(): Promise<void>;
+  close(): Promise<void>;
 }
 
 const PING_MS = 1000;
@@ -49,6 +62,19 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
       const socket = { firstWindow: Infinity, send, buffered, close };
       engine.receive(engine.connections.open(session, socket), hello, 0, false, now);
       return typed(session.player);
+    },
+    async open(databaseUrl, world) {
+      const database = await openDatabase(databaseUrl);
+      const { now, after, random } = currentEnvironment();
+      const saving = engine.startSaving({ now, after, random, database: async () => database });
+      await saving.open(world);
+      await saving.start();
+      return {
+        commits: engine.stats.commits,
+        landing: () => saving.landing,
+        save: () => saving.save(),
+        close: () => saving.close().then(() => database.close()),
+      };
     },
     flush() {
       now += time.seconds * 1000;
