@@ -1,0 +1,88 @@
+// npm run crashes -- [--kills 200] [--database sqlite | postgres | postgres://…] [--lanes N, servers side by side]
+//   [--seed 1] [--plant NAME, a fault from plants.ts]
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { seededRandom } from 'shapewire/testing';
+import { parseDatabaseUrl } from '../../src/storage/drivers/url.ts';
+import { Postgres } from '../support/postgres.ts';
+import { Realm } from './realm.ts';
+import { Servers } from './servers.ts';
+
+/** On SQLite, from when the new server listens: too short for any lease to have been waited out. */
+const AT_ONCE_MS = 3000;
+/** On PostgreSQL, from the kill. */
+const TAKEOVER_MS = 10_000;
+
+const text = { type: 'string' } as const;
+const { values } = parseArgs({ options: { kills: text, database: text, lanes: text, seed: text, plant: text } });
+const { database = 'sqlite', plant: PLANT } = values;
+const isSqlite = database === 'sqlite';
+const [kills, lanes, seed] = [values.kills ?? 200, values.lanes ?? (isSqlite ? 2 : 6), values.seed ?? 1].map(Number);
+const isKnown = isSqlite || database === 'postgres' || parseDatabaseUrl(database)?.driver === 'postgres';
+if (!isKnown || ![kills, lanes, seed].every((value) => Number.isSafeInteger(value) && value > 0)) {
+  console.error('--kills, --lanes and --seed take whole numbers, and --database sqlite, postgres or a postgres:// URL');
+  process.exit(2);
+}
+
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+const folder = mkdtempSync(join(tmpdir(), 'shapewire-crashes-'));
+process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+const servers = await Servers.build();
+const postgres = database === 'postgres' ? await Postgres.start() : undefined;
+const shared = (await postgres?.database()) ?? database;
+
+const startedAt = performance.now();
+const outcomes: Awaited<ReturnType<Realm['crash']>>[] = [];
+let begun = 0;
+let failures = 0;
+
+async function runLane(lane: number): Promise<Realm> {
+  const DATABASE_URL = isSqlite ? join(folder, `${lane}.db`) : shared;
+  const settings = { DATABASE_URL, JOURNAL: join(folder, `${lane}.journal`), PLANT };
+  const realm = new Realm({
+    name: randomUUID().slice(0, 8),
+    servers,
+    settings,
+    random: seededRandom(seed * 1000 + lane),
+  });
+  try {
+    await realm.open();
+    while (failures === 0 && begun++ < kills) {
+      const outcome = await realm.crash();
+      const [waited, allowed] = isSqlite ? [outcome.sinceListeningMs, AT_ONCE_MS] : [outcome.sinceKillMs, TAKEOVER_MS];
+      if (waited > allowed) throw new Error(`the towns were playable only after ${waited} ms`);
+      if (outcomes.push(outcome) % 20 === 0) console.error(`${outcomes.length} of ${kills} kills`);
+    }
+  } catch (error) {
+    failures++;
+    console.error(`Failed after ${outcomes.length} kills: ${error.message}\nThe last server's log:\n${realm.log()}`);
+  }
+  await realm.close();
+  return realm;
+}
+
+const realms = await Promise.all(Array.from({ length: Math.min(lanes, kills) }, (_, lane) => runLane(lane)));
+await postgres?.remove();
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+const all = (name: keyof (typeof outcomes)[0]): number[] => outcomes.map((each) => each[name]).sort((a, b) => a - b);
+const spread = (sorted: number[]) => ({ median: sorted[sorted.length >> 1], most: sorted.at(-1) });
+const counts = Object.keys(realms[0].counts).map((name) => [name, sum(realms.map((realm) => realm.counts[name]))]);
+console.log(
+  JSON.stringify({
+    kills: outcomes.length,
+    failures,
+    seconds: Math.round((performance.now() - startedAt) / 1000),
+    tradesKept: sum(all('kept')),
+    tradesLost: sum(all('lost')),
+    ...Object.fromEntries(counts),
+    oldestLostMs: all('lossMs').at(-1),
+    playableSinceKillMs: spread(all('sinceKillMs')),
+    playableSinceListeningMs: spread(all('sinceListeningMs')),
+  }),
+);
+// Clients of killed servers would go on trying to come back.
+process.exit(failures > 0 ? 1 : 0);
