@@ -13,7 +13,7 @@ const INTERRUPTED = 0.15;
 export interface RealmOptions {
   readonly name: string;
   readonly servers: Servers;
-  readonly settings: { readonly DATABASE_URL: string; readonly JOURNAL: string; readonly PLANT: string | undefined };
+  readonly settings: Readonly<Record<string, string | undefined>>;
   readonly random: () => number;
 }
 

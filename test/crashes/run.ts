@@ -1,5 +1,6 @@
 // npm run crashes -- [--kills 200] [--database sqlite | postgres | postgres://…] [--lanes N, servers side by side]
-//   [--seed 1] [--plant NAME, a fault from plants.ts]
+//   [--redis, to match over a Redis for each lane] [--seed 1] [--plant NAME, a fault from plants.ts]
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,6 +8,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { seededRandom } from 'shapewire/testing';
 import { parseDatabaseUrl } from '../../src/storage/drivers/url.ts';
+import { freePort } from '../support/ports.ts';
 import { Postgres } from '../support/postgres.ts';
 import { Realm } from './realm.ts';
 import { Servers } from './servers.ts';
@@ -17,7 +19,9 @@ const AT_ONCE_MS = 3000;
 const TAKEOVER_MS = 10_000;
 
 const text = { type: 'string' } as const;
-const { values } = parseArgs({ options: { kills: text, database: text, lanes: text, seed: text, plant: text } });
+const { values } = parseArgs({
+  options: { kills: text, database: text, lanes: text, seed: text, plant: text, redis: { type: 'boolean' } },
+});
 const { database = 'sqlite', plant: PLANT } = values;
 const isSqlite = database === 'sqlite';
 const [kills, lanes, seed] = [values.kills ?? 200, values.lanes ?? (isSqlite ? 2 : 6), values.seed ?? 1].map(Number);
@@ -27,7 +31,10 @@ if (!isKnown || ![kills, lanes, seed].every((value) => Number.isSafeInteger(valu
   process.exit(2);
 }
 
+// The Colyseus SDK warns of every socket that a kill closes.
+console.warn = () => {};
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+process.setMaxListeners(lanes + 10);
 const folder = mkdtempSync(join(tmpdir(), 'shapewire-crashes-'));
 process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
 const servers = await Servers.build();
@@ -39,9 +46,19 @@ const outcomes: Awaited<ReturnType<Realm['crash']>>[] = [];
 let begun = 0;
 let failures = 0;
 
+/** It outlives the lane's servers, so each finds the rooms and locks of the last still listed. */
+async function startRedis(): Promise<Record<string, string>> {
+  const port = await freePort();
+  const redis = spawn('redis-server', ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''], { stdio: 'ignore' });
+  process.once('exit', () => redis.kill());
+  const PORT = String(await freePort());
+  return { REDIS_URL: `redis://127.0.0.1:${port}`, PORT, PUBLIC_ADDRESS: `127.0.0.1:${PORT}` };
+}
+
 async function runLane(lane: number): Promise<Realm> {
   const DATABASE_URL = isSqlite ? join(folder, `${lane}.db`) : shared;
-  const settings = { DATABASE_URL, JOURNAL: join(folder, `${lane}.journal`), PLANT };
+  const cluster = values.redis ? await startRedis() : {};
+  const settings = { DATABASE_URL, ...cluster, JOURNAL: join(folder, `${lane}.journal`), PLANT };
   const realm = new Realm({
     name: randomUUID().slice(0, 8),
     servers,
