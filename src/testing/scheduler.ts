@@ -69,8 +69,11 @@ export class Scheduler {
 
   async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
     const holds = typeof awaited === 'function' ? awaited : watch(awaited);
-    if (!(await this.run(holds, this.time.now() + withinMs)))
-      throw new Error(`Still waiting after ${withinMs} ms of virtual time`);
+    if (!(await this.run(holds, this.time.now() + withinMs))) {
+      // What is awaited may itself be in `run`, and find only after this one that the last timer has fired.
+      await nextTurn();
+      if (!holds()) throw new Error(`Still waiting after ${withinMs} ms of virtual time`);
+    }
     return (typeof awaited === 'function' ? undefined : awaited) as Value;
   }
 
