@@ -1,19 +1,23 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Books, type Life } from './books.ts';
-import { chestsOf, DurableTrade, type Stock, Trade } from './game.ts';
-import type { Server, Servers } from './servers.ts';
+import { chestsOf, DurableTrade, type Stock, Trade, type Traded } from './game.ts';
+import type { Server } from './servers.ts';
 import { stockOf, type Visit, visit } from './visits.ts';
 
 const PLAYERS = 6;
 const LONGEST_PLAY_MS = 2000;
 /** The share of restarts that are killed in their turn, somewhere between starting and loading. */
 const INTERRUPTED = 0.15;
+const TAKEOVER_ENDS_MS = 7500;
 
 export interface RealmOptions {
   readonly name: string;
-  readonly servers: Servers;
-  readonly settings: Readonly<Record<string, string | undefined>>;
+  start(): Promise<Server>;
+  /** The file that its servers note their trades in. */
+  readonly journal: string;
+  /** The next server is already running when one is killed, as where processes share a database. */
+  readonly hasStandby: boolean;
   readonly random: () => number;
 }
 
@@ -26,6 +30,7 @@ export class Realm {
   private readonly books: Books;
   private readonly visits = new Set<Visit>();
   private server: Server;
+  private standby: Server | undefined;
   private url: string;
   private seats: { room: Visit; town: string }[] = [];
   private answered = new Map<string, number>();
@@ -41,33 +46,26 @@ export class Realm {
     return this.server.output();
   }
 
-  /** Starts a server, and seats everyone. Resolves with when it began to listen. */
+  /** Moves on to the next server, and seats everyone. Resolves with when it was found listening. */
   async open(): Promise<number> {
-    this.server = this.options.servers.start(this.options.settings);
+    this.server = this.standby ?? (await this.options.start());
+    this.standby = undefined;
     this.url = await this.server.listening;
     const listeningAt = Date.now();
     this.seats = await Promise.all(this.accounts.map((account, at) => this.seat(account, this.towns[at % 2])));
     return listeningAt;
   }
 
-  /** Plays, kills the server in the middle of it, starts another, and checks what that one has. */
+  /** Plays, kills the server in the middle of it, and checks what the next one has. */
   async crash() {
-    const { random } = this.options;
-    const life = await this.playUntilKilled();
-    let lastKill = life.killedAt;
-    if (random() < INTERRUPTED) {
-      const opening = this.open().catch(() => {});
-      const delay = random() * 1000;
-      await (random() < 0.5 ? sleep(delay) : this.server.listening.then(() => sleep(delay / 5)));
-      lastKill = await this.close();
-      await opening;
-      this.counts.killsWhileRecovering++;
-    }
+    await this.startStandby();
+    const { answered, killedAt } = await this.playUntilKilled();
+    const lastKill = this.options.random() < INTERRUPTED ? await this.killWhileRecovering() : killedAt;
     const listeningAt = await this.open();
     const stocks = new Map<string, Stock>();
     for (const { room, town } of this.seats.slice(0, 2)) stocks.set(town, await stockOf(room));
     const times = { sinceKillMs: Date.now() - lastKill, sinceListeningMs: Date.now() - listeningAt };
-    return { ...this.books.settle(life, stocks), ...times };
+    return { ...this.books.settle({ journal: this.takeJournal(), answered, killedAt }, stocks), ...times };
   }
 
   /** Resolves with the time of the kill. */
@@ -81,8 +79,34 @@ export class Realm {
     return killedAt;
   }
 
-  private async playUntilKilled(): Promise<Life> {
-    const { random, settings } = this.options;
+  private async startStandby(): Promise<void> {
+    if (!this.options.hasStandby) return;
+    this.standby = await this.options.start();
+    await this.standby.listening;
+  }
+
+  private async killWhileRecovering(): Promise<number> {
+    const { random, start, hasStandby } = this.options;
+    const doomed = (this.standby ??= await start());
+    const opening = this.open().catch(() => {});
+    if (hasStandby) await Promise.all([this.startStandby(), sleep(random() * TAKEOVER_ENDS_MS)]);
+    else if (random() < 0.5) await sleep(random() * 1000);
+    else await doomed.listening.then(() => sleep(random() * 200));
+    const killedAt = await this.close();
+    await opening;
+    this.counts.killsWhileRecovering++;
+    return killedAt;
+  }
+
+  private takeJournal(): Traded[] {
+    const { journal } = this.options;
+    const lines = existsSync(journal) ? readFileSync(journal, 'utf8').split('\n').slice(0, -1) : [];
+    rmSync(journal, { force: true });
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  private async playUntilKilled(): Promise<Omit<Life, 'journal'>> {
+    const { random } = this.options;
     // Durable calls and leaves bring commits forward, so some games have none.
     const isCalm = random() < 0.35;
     const game = { isCalm, isOver: false };
@@ -90,11 +114,9 @@ export class Realm {
     const playing = Promise.all(this.accounts.map((account, at) => this.play(account, this.seats[at], game)));
     await Promise.race([playing, sleep(random() * LONGEST_PLAY_MS)]).finally(() => (game.isOver = true));
     const killedAt = await this.close();
-    const lines = existsSync(settings.JOURNAL) ? readFileSync(settings.JOURNAL, 'utf8').split('\n').slice(0, -1) : [];
-    rmSync(settings.JOURNAL, { force: true });
     const complaint = this.log().match(/^(?!{"level":[1-3]0,).+$/m);
     if (complaint) throw new Error(`the server complained: ${complaint[0]}`);
-    return { journal: lines.map((line) => JSON.parse(line)), answered, killedAt };
+    return { answered, killedAt };
   }
 
   private async play(account: string, seat: Realm['seats'][0], game: { isCalm: boolean; isOver: boolean }) {

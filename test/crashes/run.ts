@@ -47,24 +47,24 @@ let begun = 0;
 let failures = 0;
 
 /** It outlives the lane's servers, so each finds the rooms and locks of the last still listed. */
-async function startRedis(): Promise<Record<string, string>> {
+async function startRedis(): Promise<string> {
   const port = await freePort();
   const redis = spawn('redis-server', ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''], { stdio: 'ignore' });
   process.once('exit', () => redis.kill());
-  const PORT = String(await freePort());
-  return { REDIS_URL: `redis://127.0.0.1:${port}`, PORT, PUBLIC_ADDRESS: `127.0.0.1:${PORT}` };
+  return `redis://127.0.0.1:${port}`;
 }
 
 async function runLane(lane: number): Promise<Realm> {
   const DATABASE_URL = isSqlite ? join(folder, `${lane}.db`) : shared;
-  const cluster = values.redis ? await startRedis() : {};
-  const settings = { DATABASE_URL, ...cluster, JOURNAL: join(folder, `${lane}.journal`), PLANT };
-  const realm = new Realm({
-    name: randomUUID().slice(0, 8),
-    servers,
-    settings,
-    random: seededRandom(seed * 1000 + lane),
-  });
+  const JOURNAL = join(folder, `${lane}.journal`);
+  const REDIS_URL = values.redis ? await startRedis() : undefined;
+  async function start() {
+    const PORT = REDIS_URL && String(await freePort());
+    const cluster = REDIS_URL && { REDIS_URL, PORT, PUBLIC_ADDRESS: `127.0.0.1:${PORT}` };
+    return servers.start({ DATABASE_URL, JOURNAL, PLANT, ...cluster });
+  }
+  const random = seededRandom(seed * 1000 + lane);
+  const realm = new Realm({ name: randomUUID().slice(0, 8), start, journal: JOURNAL, hasStandby: !isSqlite, random });
   try {
     await realm.open();
     while (failures === 0 && begun++ < kills) {

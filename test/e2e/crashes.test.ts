@@ -17,6 +17,6 @@ describe('servers that are killed during trades', () => {
   });
 
   it.each(Object.entries(PLANTS))('are caught with the planted fault %s', async (name, { symptom }) => {
-    await expect(crashes('--kills', '40', '--plant', name)).rejects.toThrow(symptom);
+    await expect(crashes('--kills', '40', '--lanes', '1', '--plant', name)).rejects.toThrow(symptom);
   });
 });
