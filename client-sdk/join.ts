@@ -6,7 +6,7 @@ import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { type ClientLog, type Dialer, JoinError, type Way } from './connection/dialer.ts';
 import { Introducer } from './connection/introducer.ts';
-import { isRefusal, noteSeats, resume, seatOf, signedInAs } from './connection/matchmaker.ts';
+import { isRefusal, noteSeats, resumerFor, seatOf, signedInAs } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
@@ -53,6 +53,7 @@ export async function join<G extends Game = Game>(
   noteSeats(client);
 
   const introducer = new Introducer(game);
+  const resume = resumerFor(client);
   const signedIn = signedInAs(client, token);
   const take = (seat: SeatReservation): Promise<Room> =>
     signedIn.consumeSeatReservation({ reconnectionToken: introducer.token, ...seat });
@@ -64,7 +65,7 @@ export async function join<G extends Game = Game>(
   };
   const enter = (way?: Way): Promise<Room> =>
     typeof way === 'string'
-      ? resume(client, way)
+      ? resume(way)
       : introducer.enter(
           () => find(way),
           (offering) => take({ ...seatOf(offering), reconnectionToken: introducer.token }),

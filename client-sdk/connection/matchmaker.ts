@@ -46,11 +46,20 @@ function clientAt(client: Client, address: string): Client {
   return sdk;
 }
 
-/** Asks the room's own process, which needs neither Redis nor another process. A proxy may let only sockets reach it. */
-export function resume(client: Client, token: string): Promise<Room> {
-  const address = token.split(':').slice(2).join(':');
-  if (!address) return client.reconnect(token);
-  return clientAt(client, address)
-    .reconnect(token)
-    .catch((error) => (isRefusal(error?.code, true) ? Promise.reject(error) : client.reconnect(token)));
+/**
+ * Asks the room's own process, which needs neither Redis nor another process. A proxy may let only sockets reach it. If
+ * that has not answered by the next try, its machine may be dead, which only the others can say.
+ */
+export function resumerFor(client: Client): (token: string) => Promise<Room> {
+  let isUnanswered = false;
+  return (token) => {
+    const address = token.split(':').slice(2).join(':');
+    const isDirect = address !== '' && !isUnanswered;
+    isUnanswered = isDirect;
+    if (!isDirect) return client.reconnect(token);
+    return clientAt(client, address)
+      .reconnect(token)
+      .finally(() => (isUnanswered = false))
+      .catch((error) => (isRefusal(error?.code, true) ? Promise.reject(error) : client.reconnect(token)));
+  };
 }

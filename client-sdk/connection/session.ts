@@ -282,8 +282,8 @@ export class Session implements DatagramPathHost {
       if (this.events !== events) return;
       this.events = undefined;
       if (!isOverdue && itinerary.survivesFailure(error)) this.retry(code);
-      else if (hasDeparted && error instanceof JoinError) this.turnedAway(error);
-      else this.close(code, '');
+      else if (hasDeparted && error instanceof JoinError && !itinerary.isOverdue) this.turnedAway(error);
+      else this.close(hasDeparted ? ABNORMAL : code, '');
     };
     this.cancelTimer = this.dialer.after(itinerary.attemptMs, failed);
     dialled.catch(failed);

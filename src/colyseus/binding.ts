@@ -12,9 +12,10 @@ import { runEveryOnAuth } from './every-auth.ts';
 import { FaultLog } from './fault-log.ts';
 import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
-import { internalsOf } from './internals.ts';
+import { internalsOf, stopAwaitingSeats } from './internals.ts';
 import { closeAfterLatency } from './latency.ts';
 import { Persistence } from './persistence.ts';
+import { Reentries } from './reentries.ts';
 import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
@@ -31,6 +32,7 @@ export class Binding {
   readonly seats: Seats;
   readonly loop: TickLoop;
   readonly arrivals: Arrivals;
+  readonly reentries: Reentries;
   private readonly room: GameRoom;
   private readonly admission: Admission;
   private readonly persistence: Persistence;
@@ -53,7 +55,9 @@ export class Binding {
       firstGeneration,
       onSavingFailed: this.failToSave,
     });
-    const parts = { ...engine.model, room, environment, connections: engine.connections };
+    const reentries = new Reentries({ room, engine, environment });
+    const parts = { ...engine.model, room, environment, reentries, connections: engine.connections };
+    this.reentries = reentries;
     this.room = room;
     this.engine = engine;
     this.faults = new Faults(room, parts.reporter.report);
@@ -106,15 +110,18 @@ export class Binding {
     for (const connection of connections) connections.tell(connection, { type: 'draining', seconds });
   }
 
-  /** The game stops, and each client gets one more frame before Colyseus may close its socket. */
-  beginClosing(code: number | undefined): void {
-    if (internalsOf(this.room)._internalState !== RoomInternalState.CREATED) return;
+  /** The game stops, and each client gets one more frame before Colyseus may close its socket. Returns the close code. */
+  beginClosing(given: number | undefined): number | undefined {
+    if (internalsOf(this.room)._internalState !== RoomInternalState.CREATED) return given;
+    const code = this.reentries.noteClosing(given);
+    stopAwaitingSeats(this.room);
     this.clientHooks.beginClosing();
     for (const seat of this.seats) {
       seat.finish();
       seat.closeIfJoining(code);
     }
     this.loop.endGame();
+    return code;
   }
 
   private wrapLifeCycle(): void {
@@ -127,6 +134,7 @@ export class Binding {
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
       await this.persistence.open(withoutIntroduction(options));
+      this.reentries.open(withoutIntroduction(options) as object);
       await onCreate?.call(room, withoutIntroduction(options));
       if (!(internalsOf(room)._serializer instanceof EngineSerializer))
         throw new TypeError('A replicated room keeps its state in `this.world`, and cannot have a Schema as `state`');

@@ -5,6 +5,7 @@ import type { Environment } from './environment.ts';
 import type { GameRoom } from './game-room.ts';
 import { endedHold } from './holds.ts';
 import type { Persistence } from './persistence.ts';
+import type { Reentries } from './reentries.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
 
@@ -13,6 +14,7 @@ type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter' | 'undo'> & {
   readonly environment: Environment;
   readonly seats: Seats;
   readonly persistence: Persistence;
+  readonly reentries: Reentries;
   readonly admission: Admission;
 };
 
@@ -78,13 +80,14 @@ export class ClientHooks {
   }
 
   private async join(client: Client, options: Record<string, unknown> | undefined, auth: unknown): Promise<void> {
-    const { room, seats, admission, persistence } = this.parts;
+    const { room, seats, admission, persistence, reentries } = this.parts;
     const isOpen = (): boolean => !this.cancelDeadline;
     if (!isOpen()) throw closing();
     admission.demandAdmitted(client);
+    const ticket = reentries.admit(options);
     const roles = this.rolesOf(client, options);
     const seat = persistence.hasAccounts
-      ? await persistence.seat(client, withoutIntroduction(options) as object, roles, isOpen)
+      ? await persistence.seat(client, withoutIntroduction(options) as object, roles, ticket, isOpen)
       : seats.add(client, roles);
     if (!seat && client.state !== ClientState.LEAVING) throw closing();
     if (!seat) return;

@@ -22,6 +22,7 @@ export interface RoomInternals {
   _reservedSeats: Record<string, [options: unknown, auth: unknown, isUsed: boolean, isHeld: boolean] | undefined>;
   _reservedSeatTimeouts: Record<string, NodeJS.Timeout>;
   _autoDisposeTimeout?: NodeJS.Timeout;
+  resetAutoDisposeTimeout(seconds?: number): void;
   _reserveSeat(sessionId: string, options: unknown, auth: unknown, seconds?: number, holds?: boolean): Promise<boolean>;
   _events: EventEmitter;
   /** `@colyseus/testing` sets these two while a test waits. */
@@ -30,6 +31,18 @@ export interface RoomInternals {
 }
 
 export const internalsOf = (room: object): RoomInternals => room as RoomInternals;
+
+/** Colyseus would keep a closing room, and so its world, until each unused seat and each dropped one had timed out. */
+export function stopAwaitingSeats(room: object): void {
+  const internals = internalsOf(room);
+  for (const [sessionId, timer] of Object.entries(internals._reservedSeatTimeouts)) {
+    clearTimeout(timer);
+    delete internals._reservedSeats[sessionId];
+  }
+  clearTimeout(internals._autoDisposeTimeout);
+  internals._autoDisposeTimeout = undefined;
+  internals.resetAutoDisposeTimeout = () => {};
+}
 
 /** A client's `ws` socket. Another transport has none of these. */
 export interface SocketInternals {

@@ -1,12 +1,15 @@
 import { type Client, ClientState, ServerError } from '@colyseus/core';
 import { DeclarationError } from '../codec/errors.ts';
 import type { Engine } from '../engine/engine.ts';
+import { MOVING } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
 import { labelOf, StorageError } from '../storage/database.ts';
 import { nameFrom } from '../storage/names.ts';
 import type { OpenAccount } from '../storage/open-account.ts';
+import { SessionOver, type Ticket } from '../storage/tickets.ts';
 import type { Environment } from './environment.ts';
 import type { GameRoom } from './game-room.ts';
+import { refusalToReturn } from './reentries.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
 import { isOpenElsewhere, listWorld, type WorldRoomClass, worldOf } from './worlds.ts';
@@ -21,7 +24,7 @@ interface Parts {
 /** How long the hooks of a player who has signed in elsewhere may keep their account from the newer sign-in. */
 const EVICTION_MS = 5000;
 /** These may pass, and a client may try again. */
-const PASSING = ['unavailable', 'held', 'fenced'];
+export const mayPass = (code: string): boolean => ['unavailable', 'held', 'fenced'].includes(code);
 
 /** Asks a game which world and which account, and has them loaded. */
 export class Persistence {
@@ -70,6 +73,7 @@ export class Persistence {
     client: Client,
     options: object,
     roles: readonly string[],
+    ticket: Ticket | undefined,
     isOpen: () => boolean,
   ): Promise<Seat | undefined> {
     const { room, engine, seats } = this.parts;
@@ -80,21 +84,24 @@ export class Persistence {
     const name = nameFrom(given, 'accountOf() gives null or a name, which');
     let account: OpenAccount | undefined;
     try {
-      account = await engine.saving.signIn(name, { isWaiting, evict: () => this.evict(client) });
+      account = await engine.saving.signIn(name, { ticket, isWaiting, evict: (same) => this.evict(client, same) });
+      account.admit(ticket);
       if (isWaiting()) return seats.add(client, roles, account);
       account.release();
       return undefined;
     } catch (error) {
       account?.release();
       if (!isWaiting()) return undefined;
-      throw this.refusal(error, 'account');
+      throw error instanceof SessionOver ? refusalToReturn(error) : this.refusal(error, 'account');
     }
   }
 
-  private evict({ sessionId }: Client): void {
+  /** A client's tries may arrive in any order, so one that loses to another of its own is told to try again. */
+  private evict({ sessionId }: Client, isSameClient: boolean): void {
     const { room, environment, seats } = this.parts;
     const seat = seats.get(sessionId);
-    room.kickClient(sessionId, CLOSE_CODES.signedInElsewhere, 'signedInElsewhere');
+    if (isSameClient) room.kickClient(sessionId, MOVING, 'shutdown');
+    else room.kickClient(sessionId, CLOSE_CODES.signedInElsewhere, 'signedInElsewhere');
     if (seat) environment.after(EVICTION_MS, () => seats.remove(seat));
   }
 
@@ -111,6 +118,6 @@ export class Persistence {
     const code = error instanceof StorageError ? error.code : 'failed';
     const why =
       code === 'held' ? 'is open in another room, which is full, locked or not yet gone' : 'could not be opened';
-    return new ServerError(PASSING.includes(code) ? 503 : 500, `The ${kind} ${why} [${code}]`);
+    return new ServerError(mayPass(code) ? 503 : 500, `The ${kind} ${why} [${code}]`);
   }
 }

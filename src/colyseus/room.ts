@@ -1,4 +1,4 @@
-import { type Client, type Deferred, Room } from '@colyseus/core';
+import { type Client, type Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
 import type { Logger } from 'pino';
 import { typed } from '../codec/typed.ts';
 import { type CompiledGame, compileGame } from '../engine/compile.ts';
@@ -205,15 +205,14 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   /** Removes a player for good, also one who has dropped. One who is connected gets this tick's frame first. */
   override kickClient(sessionId: string, closeCode?: number, reason = 'kicked'): void {
     const seat = this.#seats.get(sessionId);
-    seat?.kick();
+    seat?.kick(closeCode, reason);
     super.kickClient(sessionId, closeCode, reason);
     seat?.closeIfJoining(closeCode, reason);
   }
 
   /** Sends each client what has been written and emitted so far, and then closes the room. */
   override disconnect(closeCode?: number): Promise<unknown> {
-    this.#binding.beginClosing(closeCode);
-    return super.disconnect(closeCode);
+    return super.disconnect(this.#binding.beginClosing(closeCode));
   }
 
   /** The room does this itself at a drop, for `limits.reconnectionGrace`. A game's own call replaces that time. */
@@ -222,6 +221,8 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   }
 
   override checkReconnectionToken(token: string): string {
+    if (this.#binding.reentries.isMoving)
+      throw new ServerError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, 'the world has moved');
     return super.checkReconnectionToken(this.#seats.currentToken(token));
   }
 

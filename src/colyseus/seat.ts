@@ -1,6 +1,8 @@
 import { type Client, ClientState, CloseCode, Deferred, Room } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Connections } from '../engine/connections.ts';
+import { type Travel, writeControl } from '../protocol/control.ts';
+import { MOVING, type Reentry } from '../protocol/reentry.ts';
 import { CLOSE_CODES, type CloseReason } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
 import type { Limits } from '../room/limits.ts';
@@ -11,6 +13,7 @@ import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
 import { noteEndOf, refusedHold } from './holds.ts';
 import { dropJoinQueue, internalsOf, socketOf } from './internals.ts';
+import type { Reentries } from './reentries.ts';
 
 export interface SeatParts {
   readonly room: Room;
@@ -18,6 +21,7 @@ export interface SeatParts {
   readonly limits: Limits;
   readonly players: Players;
   readonly connections: Connections;
+  readonly reentries: Reentries;
   openDatagrams(client: Client, connection: () => Connection): DatagramEndpoint | undefined;
 }
 
@@ -26,6 +30,7 @@ const FINAL_CODES: readonly number[] = [CloseCode.NORMAL_CLOSURE, CloseCode.CONS
 /** Colyseus's side of one session: its latest client, and its reservation while it has none. */
 export class Seat {
   readonly session: Session;
+  readonly reentry: Reentry | undefined;
   client!: Client;
   connection!: Connection;
   /** The token of its last connection to say hello. Until another does, the client may know no newer one. */
@@ -39,9 +44,10 @@ export class Seat {
   private datagrams: DatagramEndpoint | undefined;
   private cancelGrace: (() => void) | undefined;
 
-  constructor(parts: SeatParts, session: Session, client: Client) {
+  constructor(parts: SeatParts, session: Session, client: Client, reentry: Reentry | undefined) {
     this.parts = parts;
     this.session = session;
+    this.reentry = reentry;
     this.connect(client);
   }
 
@@ -95,10 +101,19 @@ export class Seat {
   }
 
   /** Also ends the grace of a player who has dropped. */
-  kick(): void {
+  kick(code?: number, reason = 'kicked'): void {
+    if (!this.kicked) this.parts.reentries.noteKick(this.reentry, code, reason);
     this.kicked = true;
     this.heldFor(this.client)?.reject(false);
     this.finish();
+  }
+
+  /** Ends the session, and after its last frame has the client take a seat in another room. It must be connected. */
+  sendOn(destination: Omit<Travel, 'type'>): void {
+    const { client } = this;
+    this.parts.room.kickClient(client.sessionId, MOVING, 'travelled');
+    // Colyseus would close the socket only after `onLeave`, which the client need not wait for.
+    void Promise.resolve(this.lastFrame).then(() => client.raw(writeControl({ type: 'travel', ...destination })));
   }
 
   /** Colyseus closes a socket only after `onLeave`, and for a joining player that waits for `onJoin`. */
@@ -160,6 +175,7 @@ export class Seat {
     const connection: Connection = connections.open(this.session, {
       client,
       datagrams,
+      reentry: this.reentry,
       firstWindow: socket.firstWindow,
       send: (bytes) => client.raw(bytes),
       buffered: () => socket.bufferedAmount ?? 0,
@@ -190,7 +206,7 @@ export class Seat {
     client.leave = (code, reason) => {
       // Colyseus also closes a socket that has dropped already, as its client comes back on another.
       const kicks = client.ref === this.client.ref && !this.connection.hasEnded && code !== CloseCode.MAY_TRY_RECONNECT;
-      if (kicks) this.kick();
+      if (kicks) this.kick(code, reason);
       const close = (): void => leave(fitCode(code), fitReason(reason ?? (kicks ? 'kicked' : undefined)));
       if (this.lastFrame) void this.lastFrame.then(close);
       else close();

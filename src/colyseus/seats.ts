@@ -28,7 +28,9 @@ export class Seats implements Iterable<Seat> {
 
   /** Makes a joining player. */
   add(client: Client, roles: readonly string[], account?: OpenAccount): Seat {
-    const seat = new Seat(this.parts, this.parts.players.beginJoin(client.sessionId, roles, account), client);
+    const { players, reentries } = this.parts;
+    const session = players.beginJoin(client.sessionId, roles, account);
+    const seat = new Seat(this.parts, session, client, reentries.issue(account?.signIns ?? 0));
     this.seats.set(client.sessionId, seat);
     if (account) {
       this.accounts.set(seat, account);

@@ -15,12 +15,53 @@ export interface WorldRoomClass {
 
 const LISTED_AS = 'savedWorld';
 const ANSWER_MS = 500;
+/** Each costs a copy of the rest, and a client chooses how many there are. */
+const MOST_OPTIONS_TRIED = 256;
 
 /** Null where the room stores no world. */
 export function worldOf(klass: WorldRoomClass, options: unknown): string | null {
   const given = { ...(withoutIntroduction(options) as object) };
   const name = klass.worldOf ? klass.worldOf(given) : null;
   return name === null ? null : nameFrom(name, 'worldOf() gives null or a name, which');
+}
+
+/**
+ * The fewest of a room's options that lead to its world, and the keys that must be absent. They go to every client, so
+ * whatever else its founder sent stays out, as do the options that the server's own `handler` adds.
+ */
+export function optionsNamingWorld(
+  klass: WorldRoomClass,
+  given: object,
+  handler?: Pick<RegisteredHandler, 'options' | 'filterOptions'>,
+): { options: Record<string, unknown>; without: string[] } {
+  const filtered = handler?.filterOptions.map(String) ?? [];
+  const named = new Set(filtered);
+  let readsAll = false;
+  const watched: ProxyHandler<Record<string, unknown>> = {
+    get(target, key) {
+      if (typeof key === 'string' && !readsAll) named.add(key);
+      return Reflect.get(target, key);
+    },
+    ownKeys(target) {
+      readsAll = true;
+      return Reflect.ownKeys(target);
+    },
+  };
+  const world = klass.worldOf?.(new Proxy({ ...given }, watched));
+  const leadsThere = (options: object): boolean => {
+    try {
+      return klass.worldOf?.({ ...options, ...handler?.options }) === world;
+    } catch {
+      return false;
+    }
+  };
+  let options = Object.fromEntries(Object.entries(given).filter(([key]) => readsAll || named.has(key)));
+  if (!leadsThere(options)) options = { ...given };
+  for (const key of Object.keys(options).slice(0, MOST_OPTIONS_TRIED)) {
+    const { [key]: _, ...rest } = options;
+    if (Object.hasOwn(handler?.options ?? {}, key) || (!filtered.includes(key) && leadsThere(rest))) options = rest;
+  }
+  return { options, without: [...named].filter((key) => !Object.hasOwn(options, key)) };
 }
 
 export function listWorld(room: Room, name: string | null): void {

@@ -5,6 +5,7 @@ import { fromJson, toJson } from '../room/images/values.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { NO_TEAM } from '../room/teams.ts';
+import type { Endings, StoredHead } from './tickets.ts';
 
 // What is stored of a world or an account besides its entities.
 
@@ -22,9 +23,10 @@ export function renamesFor({ game }: Pick<Parts, 'game'>, stored: ImageHead): re
   return unlessEmpty([...new Map(all.map((rename) => [`${rename.archetype}.${rename.field}`, rename])).values()]);
 }
 
-export const worldHead = ({ scopes }: Parts, renames: ImageHead['renames']): ImageHead => ({
+export const worldHead = ({ scopes }: Parts, renames: ImageHead['renames'], endings: Endings): StoredHead => ({
   areas: unlessEmpty(areasOf(scopes)),
   renames,
+  sessions: endings.head,
 });
 
 function whereaboutsOf({ store, scopes, teams }: Parts, session: Session, world: string): Whereabouts[] {
@@ -45,11 +47,11 @@ function whereaboutsOf({ store, scopes, teams }: Parts, session: Session, world:
 }
 
 /** A team or an area means nothing in another world, and so each world has its own. */
-export function accountHead(parts: Parts, session: Session, world: string | null, stored: ImageHead): ImageHead {
+export function accountHead(parts: Parts, session: Session, world: string | null, stored: StoredHead): StoredHead {
   const elsewhere = (stored.whereabouts ?? []).filter((each) => each.world !== world);
   const here = world === null ? [] : whereaboutsOf(parts, session, world);
   const whereabouts = unlessEmpty([...elsewhere, ...here].slice(-MOST_WHEREABOUTS));
-  return { world: world ?? undefined, whereabouts, renames: stored.renames };
+  return { world: world ?? undefined, whereabouts, renames: stored.renames, sessions: stored.sessions };
 }
 
 /** An area or a cell that has been deleted meanwhile is passed over. */

@@ -44,8 +44,15 @@ export class Holder {
     );
   }
 
-  /** Waits for another holder to let go or to expire, unless `isWanted` turns false. That of an account is asked to. */
-  claim(key: Key, isWanted: () => boolean): Promise<{ epoch: number; stored: Stored }> {
+  /**
+   * Waits for another holder to let go or to expire, unless `isWanted` turns false. That of an account is asked to,
+   * unless there is a `whileHeld`, which is shown what is stored and may throw.
+   */
+  claim(
+    key: Key,
+    isWanted: () => boolean,
+    whileHeld?: (stored: Stored) => void,
+  ): Promise<{ epoch: number; stored: Stored }> {
     const { timers } = this;
     const deadline = timers.now() + CLAIM_MS;
     const goesOn = (): boolean => timers.now() < deadline && isWanted();
@@ -54,9 +61,10 @@ export class Holder {
       const takeOver = timers.now() - expiredSince >= EXPIRED_FOR_MS;
       const since = expiredSince;
       expiredSince = Infinity;
-      const claim = await this.open.claim(this.id, key, { ask: key.kind === 'account', takeOver });
+      const claim = await this.open.claim(this.id, key, { ask: key.kind === 'account' && !whileHeld, takeOver });
       if (claim.state === 'claimed') return claim;
       if (claim.isExpired) expiredSince = Math.min(since, timers.now());
+      if (whileHeld) whileHeld(await this.open.read(key));
       if (!goesOn()) throw new StorageError('held', `The ${labelOf(key)} is open in another room`);
       return undefined;
     }, goesOn);

@@ -1,4 +1,3 @@
-import type { ImageHead } from '../room/images/image.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Account } from '../room/players.ts';
 import type { Session } from '../room/session.ts';
@@ -10,6 +9,7 @@ import { Loader, type LoaderParts } from './loader.ts';
 import { Ledger } from './log/ledger.ts';
 import { Replay } from './log/replay.ts';
 import type { Recorder } from './recorder.ts';
+import { demandLatest, type StoredHead, type Ticket } from './tickets.ts';
 
 export type AccountParts = LoaderParts &
   Pick<RoomModel, 'game' | 'teams' | 'moves' | 'time'> & {
@@ -26,16 +26,23 @@ export type AccountParts = LoaderParts &
     release(ledger: Ledger<Entry>, write: Write): void;
   };
 
+export function signInsIn(replay: Replay): number {
+  Array.from(replay.run());
+  return replay.head.sessions?.signIns ?? 0;
+}
+
 /** An account that this room has claimed, from then until it is let go. */
 export class OpenAccount implements Account {
   readonly name: string;
   readonly ledger: Ledger<Entry>;
   /** It had been stored before. */
   readonly isRestored: boolean;
+  /** How often it has been signed in to, this time included. Coming back after a deploy or a crash is no new time. */
+  signIns = 0;
   private readonly parts: AccountParts;
   private readonly storedTick: number;
   private replay: Replay | undefined;
-  private head: ImageHead = {};
+  private head: StoredHead = {};
   private session: Session | undefined;
   /** What its head was last made from. */
   private viewVersion = -1;
@@ -55,19 +62,26 @@ export class OpenAccount implements Account {
     return this.session !== undefined && this.parts.stored.has(this.session);
   }
 
+  /** Reads what is stored. Throws if the ticket is from before a later sign-in. */
+  admit(ticket: Ticket | undefined): void {
+    const latest = signInsIn(this.replay as Replay);
+    if (ticket) demandLatest(ticket, latest);
+    // A crash may have lost the ticket's own sign-in.
+    this.signIns = ticket?.signIns === latest ? latest : latest + 1;
+  }
+
   load(session: Session): readonly AnyHandle[] {
     const { parts, ledger, storedTick } = this;
     const { store, recorder, time, world } = parts;
     const replay = this.replay as Replay;
     this.replay = undefined;
-    Array.from(replay.run());
     const { head } = replay;
     const isSameClock = world !== null && head.world === world && storedTick <= time.tick;
     const loader = new Loader(parts, ledger, replay);
     // What was deleted on this tick must not be found by its id.
     store.preview(recorder);
     Array.from(loader.run(isSameClock ? 0 : time.tick - storedTick, session));
-    this.head = { ...head, renames: renamesFor(parts, head) };
+    this.head = { ...head, renames: renamesFor(parts, head), sessions: { signIns: this.signIns } };
     this.session = session;
     parts.playing.set(session, this);
     if (this.isRestored) this.confirm();

@@ -14,6 +14,7 @@ import { OpenAccount } from './open-account.ts';
 import { Recorder } from './recorder.ts';
 import type { SavedPlan } from './saved-plan.ts';
 import { SignIns, type Visitor } from './sign-ins.ts';
+import { Endings } from './tickets.ts';
 
 // The one idea here: a commit is a cut through the whole room at one instant, the world and every account in it, and the
 // database takes it whole or not at all. So whatever moved between any two of them is in exactly one, after any crash.
@@ -42,6 +43,8 @@ export class Saving {
   isRestored = false;
   /** Null in a room that stores only accounts. */
   worldName: string | null = null;
+  /** There once a world has been loaded. */
+  endings: Endings | undefined;
   private readonly model: RoomModel;
   private readonly host: SavingHost;
   private readonly parts: RoomModel & { entries: Entries; plans: readonly (SavedPlan | undefined)[] };
@@ -57,7 +60,7 @@ export class Saving {
   private readonly events: SavingEvents;
   private world: Ledger<Entry> | undefined;
   private renames: ImageHead['renames'];
-  private scopesVersion = -1;
+  private headVersion = -1;
   /** Nothing is written while `creating`, since a world that is half made would come back as it is. */
   private phase: 'loading' | 'creating' | 'running' | 'ended' = 'loading';
 
@@ -173,6 +176,7 @@ export class Saving {
     if (this.isRestored) this.events.resumeAt(stored.tick);
     await this.work(loader.run(0));
     this.world = ledger;
+    this.endings = new Endings(this.model.time, replay.head.sessions);
     this.renames = renamesFor(this.model, replay.head);
     for (const entity of loader.made) if (entity.exists) entities.announce(store.slotOf(entity));
     for (const entity of loader.made) listeners.noteLoaded(store.tableOf(entity), entity);
@@ -214,11 +218,11 @@ export class Saving {
   }
 
   private updateHeads(): void {
-    const { world, model } = this;
+    const { world, model, endings } = this;
     for (const account of this.stored.values()) account.updateHead();
-    if (!world || this.scopesVersion === model.scopes.version) return;
-    this.scopesVersion = model.scopes.version;
-    if (world.setHead(JSON.stringify(worldHead(model, this.renames)))) this.recorder.touch(world);
+    if (!world || !endings || this.headVersion === model.scopes.version + endings.version) return;
+    this.headVersion = model.scopes.version + endings.version;
+    if (world.setHead(JSON.stringify(worldHead(model, this.renames, endings)))) this.recorder.touch(world);
   }
 
   private cut(): Write[] {

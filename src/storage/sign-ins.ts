@@ -1,13 +1,17 @@
 import { type Key, labelOf, StorageError, type Stored } from './database.ts';
 import { CLAIM_MS, type Holder, type Timers } from './holder.ts';
-import type { OpenAccount } from './open-account.ts';
+import { Replay } from './log/replay.ts';
+import { type OpenAccount, signInsIn } from './open-account.ts';
+import { demandLatest, type Ticket } from './tickets.ts';
 
 /** Whoever signs in. */
 export interface Visitor {
+  /** Theirs if they re-enter, which is no new sign-in and so never ends a later one. */
+  readonly ticket: Ticket | undefined;
   /** False once they have gone. */
   isWaiting(): boolean;
-  /** Another has signed in. Their account must be released, if they have been given it. */
-  evict(): void;
+  /** Another has signed in, or the same client on another try. Their account must be released, if they have it. */
+  evict(isSameClient: boolean): void;
 }
 
 interface Parts {
@@ -18,11 +22,16 @@ interface Parts {
 
 interface Stay {
   readonly visitor: Visitor | undefined;
+  account?: OpenAccount;
   isEvicted: boolean;
   /** The count of commits that had been cut when it was claimed. */
   claimedAfter: number;
   readonly onEnd: Set<() => void>;
 }
+
+/** A new sign-in that is still loading is later than any ticket's. */
+const signInsOf = ({ account, visitor }: Stay): number =>
+  account?.signIns || (visitor ? (visitor.ticket?.signIns ?? Infinity) : 0);
 
 /** Lets each account have one stay in the room at a time. A stay ends once its release has been committed. */
 export class SignIns {
@@ -44,23 +53,27 @@ export class SignIns {
   async signIn(name: string, visitor: Visitor): Promise<OpenAccount> {
     const { holder, timers, open } = this.parts;
     const key: Key = { kind: 'account', name };
+    const { ticket } = visitor;
     const deadline = timers.now() + CLAIM_MS;
     for (let earlier = this.stays.get(name); earlier; earlier = this.stays.get(name)) {
       if (timers.now() >= deadline || !visitor.isWaiting())
         throw new StorageError('held', `The ${labelOf(key)} is still being saved`);
+      if (ticket) demandLatest(ticket, signInsOf(earlier));
       const ended = this.endOf(earlier, deadline);
-      this.evict(earlier);
+      this.evict(earlier, ticket?.signIns === signInsOf(earlier));
       await ended;
     }
     const stay = this.begin(name, visitor);
+    const whileHeld = ticket && ((stored: Stored) => demandLatest(ticket, signInsIn(new Replay(key, stored))));
     const { epoch, stored } = await holder
-      .claim(key, () => visitor.isWaiting() && !stay.isEvicted)
+      .claim(key, () => visitor.isWaiting() && !stay.isEvicted, whileHeld)
       .catch((error) => {
         this.end(name);
         throw error;
       });
     stay.claimedAfter = this.cuts();
-    return open(key, epoch, stored);
+    stay.account = open(key, epoch, stored);
+    return stay.account;
   }
 
   /** The commit with this count of cuts has said that another room wants the account. */
@@ -86,10 +99,10 @@ export class SignIns {
     return stay;
   }
 
-  private evict(stay: Stay): void {
+  private evict(stay: Stay, isSameClient = false): void {
     if (stay.isEvicted) return;
     stay.isEvicted = true;
-    stay.visitor?.evict();
+    stay.visitor?.evict(isSameClient);
   }
 
   private endOf(stay: Stay, deadline: number): Promise<void> {

@@ -102,22 +102,18 @@ export class HostedRoom {
     for (const { socket } of this.sockets.values()) socket.cut();
   }
 
-  /** As on SIGTERM with a drain of so many seconds. */
-  async shutDown(seconds: number): Promise<void> {
+  /** As on SIGTERM, with no time to drain. A process that is paused cannot answer it, and is killed. */
+  async shutDown(): Promise<void> {
     const { scheduler } = this.around;
-    await scheduler.until(scheduler.waitFor(this.process.ask(() => beginShutdown(this.room, seconds))));
-    const isEmpty = (): boolean => !this.isOpen || [...this.binding.seats].length === 0;
-    const end = scheduler.time.now() + seconds * 1000;
-    if (!(await scheduler.run(isEmpty, end))) scheduler.time.runUntil(end);
+    if (this.isOpen && !this.process.isPaused)
+      await scheduler.until(scheduler.waitFor(this.process.ask(() => beginShutdown(this.room, 0))));
     await this.close(CloseCode.SERVER_SHUTDOWN);
   }
 
   async close(code?: number): Promise<void> {
     const { scheduler } = this.around;
     if (this.process.isPaused) this.crash(false);
-    // Colyseus ends a room that has a dropped player on a real timer, so those players go first.
-    do await scheduler.advance(0);
-    while (this.isOpen && this.kickThoseDropped());
+    await scheduler.advance(0);
     if (this.isOpen) await scheduler.until(scheduler.waitFor(this.process.ask(() => this.room.disconnect(code))));
     else if (!this.hasEnded) await this.finishClosing();
     this.stopRealTimers();
@@ -130,13 +126,6 @@ export class HostedRoom {
     if (_internalState === RoomInternalState.CREATING) return this.crash(false);
     const disposed = this.process.ask(() => new Promise((resolve) => _events.once('disconnect', resolve)));
     await scheduler.until(scheduler.waitFor(disposed));
-  }
-
-  /** Returns whether there were any. */
-  private kickThoseDropped(): boolean {
-    const dropped = [...this.binding.seats].filter(({ session, kicked }) => session.state === 'dropped' && !kicked);
-    for (const { session } of dropped) this.room.kickClient(session.sessionId);
-    return dropped.length > 0;
   }
 
   private stopRealTimers(): void {

@@ -252,7 +252,7 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
 
   async #replace(rooms: readonly HostedRoom[]): Promise<void> {
     const matchmaker = this.#matchmaker;
-    for (const hosted of rooms) if (!hosted.hasEnded) await hosted.shutDown(0);
+    for (const hosted of rooms) if (!hosted.hasEnded) await hosted.shutDown();
     matchmaker.downUntil = 0;
     await this.#scheduler.finish(matchmaker.reopen(rooms));
   }

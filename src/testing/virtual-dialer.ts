@@ -12,7 +12,9 @@ import type { Introducer } from '../../client-sdk/connection/introducer.ts';
 import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
+import { mayPass } from '../colyseus/persistence.ts';
 import { optionsFor } from '../protocol/reentry.ts';
+import { StorageError } from '../storage/database.ts';
 import type { HostedRoom } from './hosted-room.ts';
 import type { Link } from './link.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -54,7 +56,7 @@ async function roomFor({ link, matchmaker, hosted, options }: VirtualJoin, way: 
   if (typeof way === 'object' && 'ticket' in way) return matchmaker.findOrCreate(way.room, optionsFor(way, options));
   const roomId = typeof way === 'string' ? way.split(':')[0] : way.roomId;
   const found = matchmaker.byId(roomId);
-  if (found && !found.hasEnded) return found;
+  if (found && !found.hasEnded && (await matchmaker.answers(found))) return found;
   if (link.time.now() < matchmaker.downUntil) throw new Unreachable('the server is down');
   throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, `room "${roomId}" has been disposed.`);
 }
@@ -95,6 +97,7 @@ async function connect(join: VirtualJoin, events: SocketEvents, way: Way | undef
 /** What a client makes of an error on its way in. */
 export function asClientSees(error: unknown, resuming = false): Error {
   const { code = ErrorCode.APPLICATION_ERROR, message } = error as JoinError;
+  if (error instanceof StorageError) return new JoinError(mayPass(error.code) ? 503 : 500, message);
   const isAnswer = !(error instanceof Unreachable) && (!resuming || isRefusal(code, true));
   return isAnswer ? new JoinError(code, message) : new Error(message);
 }

@@ -49,10 +49,15 @@ export class VirtualMatchmaker {
     return [...this.listings.values()].find((listing) => listing.name === name && listing.hosted)?.hosted;
   }
 
+  /** A process that stays paused is taken for dead. */
+  async answers({ process }: HostedRoom): Promise<boolean> {
+    if (process.isPaused) await new Promise<void>((resolve) => this.around.scheduler.time.after(SILENCE_MS, resolve));
+    return !process.isPaused;
+  }
+
   async findOrCreate(name: string, options: object): Promise<HostedRoom> {
     const listing = await this.listingFor(name, options);
-    const silent = listing.hosted?.process.isPaused ? listing.hosted : undefined;
-    if (silent) await new Promise<void>((resolve) => this.around.scheduler.time.after(SILENCE_MS, resolve));
+    if (listing.hosted?.process.isPaused) await this.answers(listing.hosted);
     const { hosted, creating } = listing;
     if (hosted?.isOpen && !hosted.process.isPaused) return hosted;
     return creating ?? this.fill(listing, options);

@@ -2,6 +2,8 @@ import { type AuthContext, createAuthContext, ErrorCode, matchMaker, Room } from
 import express, { type Request, type Response, type Router } from 'express';
 import { faultLogger, logger } from '../../colyseus/logger.ts';
 import { listingOf } from '../../colyseus/matchmaker-internals.ts';
+import { bindingOf } from '../../colyseus/room.ts';
+import { TICKET_OPTION } from '../../protocol/reentry.ts';
 import { allowCrossOrigin } from '../cross-origin.ts';
 import { refuse } from '../refuse.ts';
 import { secretsOf, without } from '../secrets.ts';
@@ -14,6 +16,8 @@ const BODY_BYTES = 16 * 1024;
 const DEEPEST = 32;
 /** `create` always makes a room, so one address gets this share of its requests for it. */
 const CREATE_SHARE = 0.1;
+/** A deploy sends all of an address's players at once, and a roll-back again. Anybody can claim to be one of them. */
+const REENTRY_SHARE = 3;
 
 export interface MatchmakingHost {
   readonly settings: ServerSettings;
@@ -93,8 +97,15 @@ function closingOf(response: Response): AbortSignal {
 /** What `matchMaker.reconnect` gives for a room of this process, less the line that it logs for each failure. */
 function heldSeatIn(room: Room, token: unknown): object | undefined {
   const mayTry = typeof token === 'string' && matchMaker.controller.exposedMethods.includes('reconnect');
-  const sessionId = mayTry && room.checkReconnectionToken(token);
+  const sessionId = mayTry && !bindingOf(room)?.reentries.isMoving && room.checkReconnectionToken(token);
   return sessionId ? matchMaker.buildSeatReservation(listingOf(room), sessionId) : undefined;
+}
+
+/** Colyseus leaves the rooms of a dead process listed, and never tells their clients that they are gone. */
+async function unlessGone(roomId: string, failure: Answer): Promise<Answer> {
+  const listing = await matchMaker.driver.findOne({ roomId });
+  if (listing && (await matchMaker.healthCheckProcessId(listing.processId))) return failure;
+  return { status: ErrorCode.MATCHMAKE_INVALID_ROOM_ID, message: `room "${roomId}" has been disposed.` };
 }
 
 /** Only a failure counts against the address, so that a network's players all come back from a blink. */
@@ -109,7 +120,9 @@ async function resume(host: MatchmakingHost, request: Request, signal: AbortSign
     const seat = isHere && heldSeatIn(room, request.body?.reconnectionToken);
     return seat ? { seat, status: 200, message: '' } : tooMany;
   }
-  const answer = await (isHere ? seatFor : seatWhileReady)(host, request, signal);
+  let answer = await (isHere ? seatFor : seatWhileReady)(host, request, signal);
+  if (!isHere && answer.status === ErrorCode.MATCHMAKE_UNHANDLED)
+    answer = await unlessGone(String(request.params.room), answer);
   return answer.seat || answer.status === 503 || (await guesses.count(request)) ? answer : tooMany;
 }
 
@@ -117,6 +130,8 @@ async function resume(host: MatchmakingHost, request: Request, signal: AbortSign
 export function matchmaking(host: MatchmakingHost): Router {
   const { settings } = host;
   const [limitAll, limitCreating] = [limited(settings, 1), limited(settings, CREATE_SHARE)];
+  const limitReentries = limited(settings, REENTRY_SHARE);
+  const readBody = express.json({ limit: BODY_BYTES, inflate: false, type: () => true });
   const router = express.Router();
   router.use((request, response, next) => {
     if (request.method === 'POST') response.once('finish', () => host.onAnswered(response.statusCode));
@@ -125,9 +140,20 @@ export function matchmaking(host: MatchmakingHost): Router {
   });
   router.post(
     '/:method/:room',
-    (request, response, next) => (request.params.method === 'reconnect' ? next() : limitAll(request, response, next)),
+    // The body says which rate applies, and one that cannot be read counts too.
+    (request, response, next) =>
+      readBody(request, response, (error) => {
+        response.locals.unreadable = error;
+        next();
+      }),
+    (request, response, next) => {
+      const { method } = request.params;
+      if (method === 'reconnect') next();
+      else if (method === 'joinOrCreate' && request.body?.[TICKET_OPTION]) limitReentries(request, response, next);
+      else limitAll(request, response, next);
+    },
     (request, response, next) => (request.params.method === 'create' ? limitCreating(request, response, next) : next()),
-    express.json({ limit: BODY_BYTES, inflate: false, type: () => true }),
+    (_, response, next) => next(response.locals.unreadable),
     async (request, response) => {
       const signal = closingOf(response);
       const { seat, status, message } = await (request.params.method === 'reconnect'

@@ -1,13 +1,7 @@
-import {
-  IMAGE_VERSION,
-  type Image,
-  type ImageEntity,
-  type ImageHead,
-  type Json,
-  type Placing,
-} from '../../room/images/image.ts';
+import { IMAGE_VERSION, type Image, type ImageEntity, type Json, type Placing } from '../../room/images/image.ts';
 import { numberToJson } from '../../room/images/values.ts';
 import { type Key, labelOf, StorageError, type Stored } from '../database.ts';
+import type { StoredHead } from '../tickets.ts';
 import { type Block, type NumberField, unpackSegment } from './segment.ts';
 
 export interface StoredEntity extends ImageEntity {
@@ -40,7 +34,7 @@ function readNumbers(
 
 /** What a key's segments add up to. */
 export class Replay {
-  head: ImageHead = {};
+  head: StoredHead = {};
   /** The number of the segment that has the head. */
   headSegment = -1;
   /** By id, in the order of their segments. */
@@ -111,5 +105,6 @@ export function imageOf(key: Key, stored: Stored): Image | undefined {
   const replay = new Replay(key, stored);
   if (Array.from(replay.run()).length === 0) return undefined;
   const entities = replay.ordered.map(({ order: _, segment: __, ...entity }) => entity);
-  return { version: IMAGE_VERSION, tick: stored.tick, ...replay.head, entities };
+  const { sessions: _, ...head } = replay.head;
+  return { version: IMAGE_VERSION, tick: stored.tick, ...head, entities };
 }

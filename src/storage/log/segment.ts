@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
-import type { ImageHead, Json, Placing } from '../../room/images/image.ts';
+import type { Json, Placing } from '../../room/images/image.ts';
 import { FORMAT_VERSION, type Segment, StorageError } from '../database.ts';
+import type { StoredHead } from '../tickets.ts';
 
 // A segment is a checksum, the length of a JSON header, that header, and rows of float64s. It names its own fields, so
 // that segments which different catalogs wrote can follow each other. docs/stored-format.md has the details.
@@ -27,7 +28,7 @@ export interface Block {
 export interface Header {
   readonly version: number;
   /** It replaces the one before. */
-  readonly head?: ImageHead;
+  readonly head?: StoredHead;
   readonly deleted: readonly number[];
   readonly blocks: readonly Block[];
 }

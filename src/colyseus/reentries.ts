@@ -1,0 +1,76 @@
+import { CloseCode, matchMaker, type Room, ServerError } from '@colyseus/core';
+import type { Engine } from '../engine/engine.ts';
+import { MOVING, type Reentry, TICKET_OPTION } from '../protocol/reentry.ts';
+import { CLOSE_CODES } from '../protocol/refusal.ts';
+import { type Endings, readTicket, SessionOver, type Ticket, writeTicket } from '../storage/tickets.ts';
+import { fitReason } from './close-frames.ts';
+import type { Environment } from './environment.ts';
+import { optionsNamingWorld, type WorldRoomClass } from './worlds.ts';
+
+interface Parts {
+  readonly room: Room;
+  readonly engine: Engine;
+  readonly environment: Environment;
+}
+
+export const refusalToReturn = ({ message }: SessionOver): ServerError =>
+  new ServerError(message === 'signedInElsewhere' ? CLOSE_CODES[message] : CloseCode.CONSENTED, message);
+
+/** Tells a saved world's clients how to find it again, and keeps out those whose sessions were ended. */
+export class Reentries {
+  /** The room has closed for its world to go on in another. */
+  isMoving = false;
+  private readonly parts: Parts;
+  private way: Omit<Reentry, 'ticket'> | undefined;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+  }
+
+  get arePossible(): boolean {
+    return this.way !== undefined;
+  }
+
+  /** Once the world is open, with the options that made the room. */
+  open(options: object): void {
+    const { room } = this.parts;
+    if (!this.endings) return;
+    const handler = matchMaker.getAllHandlers()[room.roomName];
+    const naming = optionsNamingWorld(room.constructor as WorldRoomClass, options, handler);
+    this.way = { room: room.roomName, ...naming };
+  }
+
+  issue(signIns: number): Reentry | undefined {
+    const { way, endings } = this;
+    if (!way || !endings) return undefined;
+    const id = Math.floor(this.parts.environment.random() * 2 ** 47);
+    return { ...way, ticket: writeTicket({ id, closings: endings.closings, signIns }) };
+  }
+
+  /** The ticket of a client that re-enters. Throws if the game had ended its session. */
+  admit(options: Record<string, unknown> | undefined): Ticket | undefined {
+    const ticket = readTicket(options?.[TICKET_OPTION]);
+    try {
+      if (ticket) this.endings?.demandNotEnded(ticket);
+    } catch (error) {
+      throw error instanceof SessionOver ? refusalToReturn(error) : error;
+    }
+    return ticket;
+  }
+
+  noteKick(reentry: Reentry | undefined, code: number | undefined, reason: string): void {
+    const ticket = readTicket(reentry?.ticket);
+    if (ticket && code !== MOVING) this.endings?.noteKick(ticket, fitReason(reason) ?? reason);
+  }
+
+  /** Returns the code to close with. A world outlives a shutdown, and any other close is the game's word. */
+  noteClosing(code: number | undefined): number | undefined {
+    this.isMoving = this.arePossible && (code === CloseCode.SERVER_SHUTDOWN || code === MOVING);
+    if (!this.isMoving) this.endings?.noteClosing();
+    return this.isMoving ? MOVING : code;
+  }
+
+  private get endings(): Endings | undefined {
+    return this.parts.engine.saving?.endings;
+  }
+}
