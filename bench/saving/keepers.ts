@@ -8,6 +8,7 @@ export interface Keeper {
   readonly subject: Subject;
   /** Those that have landed. */
   readonly commits: { readonly count: number; readonly bytes: number };
+  readonly loadMilliseconds: number;
   /** It is part of the tick. */
   afterTick(): void;
   /** Set while a commit is under way. */
@@ -57,11 +58,20 @@ export async function openKeeper(kind: string, workload: Workload, folder: strin
     return writing;
   };
   if (kind === 'nothing')
-    return { ...shared, commits, landing: () => undefined, save: async () => {}, close: async () => {} };
+    return {
+      ...shared,
+      commits,
+      loadMilliseconds: 0,
+      landing: () => undefined,
+      save: async () => {},
+      close: async () => {},
+    };
+  const start = performance.now();
   for (const values of JSON.parse(await readFile(path, 'utf8').catch(() => '[]'))) world.create(Unit, values);
   return {
     ...shared,
     commits,
+    loadMilliseconds: performance.now() - start,
     landing: () => writing,
     save,
     close: save,

@@ -30,11 +30,9 @@ async function closeAndLoad(keeper: Keeper, kind: string, units: number, folder:
 }
 
 export async function reopen(kind: string, units: number, folder: string): Promise<{ ms: number; digest: string }> {
-  const start = performance.now();
   const keeper = await openKeeper(kind, sized(units), folder);
-  const ms = performance.now() - start;
   await keeper.close();
-  return { ms, digest: digestOf(keeper) };
+  return { ms: keeper.loadMilliseconds, digest: digestOf(keeper) };
 }
 
 /** Milliseconds for which the event loop is busy until this resolves. */

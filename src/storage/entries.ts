@@ -50,6 +50,10 @@ export class Entries {
     this.lastId = Math.floor(random() * 2 ** 26) * 2 ** 26 + Math.floor(random() * 2 ** 26);
   }
 
+  get isEmpty(): boolean {
+    return this.byId.size === 0;
+  }
+
   at(slot: number): Entry | undefined {
     return this.bySlot[slot];
   }
@@ -99,7 +103,7 @@ export class Entries {
 
   /** The net id that fields have held for it, if any have. */
   netIdWhileAbsent(id: number): number | undefined {
-    return this.absent.get(id)?.netId;
+    return this.absent.size === 0 ? undefined : this.absent.get(id)?.netId;
   }
 
   idOfAbsent(netId: number): number {

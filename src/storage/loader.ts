@@ -73,40 +73,47 @@ export class Loader {
     else if (scope) scopes.place(slot, ensureScope(scopes, scope.area, scope.cell));
   }
 
-  private enter({ restored }: Restoration<StoredEntity>): void {
+  private enter(restoration: Restoration<StoredEntity>): void {
     const { store, entries } = this.parts;
-    const { ledger, replay } = this;
+    const { restored, skipped } = restoration;
     // Two entities share an id only if a copy was imported. The newcomer gets another, so all that names it is rewritten.
     const clashes = new Map<number, number>();
-    for (const id of restored.keys()) if (entries.withId(id)) clashes.set(id, entries.newId());
+    if (!entries.isEmpty)
+      for (const { entity } of restored) if (entries.withId(entity.id)) clashes.set(entity.id, entries.newId());
     const returned = new Map<number, number>();
-    const dormant: Entry[] = [];
-    for (const stored of replay.entities.values()) {
-      const made = restored.get(stored.id);
-      const entry = made ? entries.add(made.slot, clashes.get(stored.id) ?? stored.id) : new Entry(stored.id, 0);
-      entry.order = stored.order;
-      entries.noteOrder(stored.order);
-      ledger.list(entry, stored.segment);
-      if (!made) {
-        entry.dormant = { ...stored, parent: clashes.get(stored.parent ?? 0) ?? stored.parent };
-        dormant.push(entry);
-        continue;
-      }
-      entry.place = made.isAdapted || clashes.size > 0 ? STALE : placeText(stored);
-      entry.unknown = made.unknown;
+    const listed: Entry[] = [];
+    const note = (entry: Entry, { order, segment }: StoredEntity): Entry => {
+      entry.order = order;
+      entry.segment = segment;
+      entries.noteOrder(order);
+      listed.push(entry);
+      return entry;
+    };
+    for (const { entity, slot, match, isAdapted, unknown } of restored) {
+      const entry = note(entries.add(slot, (clashes.size > 0 && clashes.get(entity.id)) || entity.id), entity);
+      entry.place = isAdapted || clashes.size > 0 ? STALE : placeText(entity);
+      entry.unknown = unknown;
       const absent = entries.netIdWhileAbsent(entry.id);
-      if (absent !== undefined) returned.set(absent, store.netIdAt(made.slot));
-    }
-    for (const id of clashes.keys()) ledger.open.delete(id);
-    for (const entry of dormant) {
-      if (clashes.size > 0) ledger.open.addImaged(entry.dormant as ImageEntity, entry.order);
-      let parent = replay.entities.get(entry.id)?.parent;
-      while (parent !== undefined && !restored.has(parent)) parent = replay.entities.get(parent)?.parent;
-      const holder = entries.at(restored.get(parent ?? 0)?.slot ?? 0);
-      if (holder) (holder.inside ??= []).push(entry);
-    }
-    store.redirect(returned, () => true);
-    for (const { slot, match } of restored.values())
+      if (absent !== undefined) returned.set(absent, store.netIdAt(slot));
       if (!isPlayers(match.table.plan.model)) this.made.push(store.handleAt(slot));
+    }
+    for (const id of clashes.keys()) this.ledger.open.delete(id);
+    for (const entity of skipped) {
+      const entry = note(new Entry(entity.id, 0), entity);
+      entry.dormant = { ...entity, parent: clashes.get(entity.parent ?? 0) ?? entity.parent };
+      if (clashes.size > 0) this.ledger.open.addImaged(entry.dormant, entry.order);
+      const around = this.nearestMade(restoration, entity);
+      if (around) (around.inside ??= []).push(entry);
+    }
+    for (const entry of listed.sort((a, b) => a.segment - b.segment)) this.ledger.list(entry, entry.segment);
+    store.redirect(returned, () => true);
+  }
+
+  private nearestMade(restoration: Restoration<StoredEntity>, entity: StoredEntity): Entry | undefined {
+    for (let id = entity.parent; id !== undefined; id = this.replay.entities.get(id)?.parent) {
+      const made = restoration.withId(id);
+      if (made) return this.parts.entries.at(made.slot);
+    }
+    return undefined;
   }
 }

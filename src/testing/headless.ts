@@ -30,6 +30,8 @@ export interface Headless<G extends Game> {
 
 export interface HeadlessStore {
   readonly commits: RoomStats['commits'];
+  /** From the claim to the first commit. Opening the database, which a process does once, is not in it. */
+  readonly loadMilliseconds: number;
   /** The commit that is under way, if one is. */
   landing(): Promise<void> | undefined;
   save(): Promise<void>;
@@ -67,10 +69,12 @@ export function headless<G extends Game>(game: G, options?: RoomOptions): Headle
       const database = await openDatabase(databaseUrl);
       const { now, after, random } = currentEnvironment();
       const saving = engine.startSaving({ now, after, random, database: async () => database });
+      const startedAt = now();
       await saving.open(world);
       await saving.start();
       return {
         commits: engine.stats.commits,
+        loadMilliseconds: now() - startedAt,
         landing: () => saving.landing,
         save: () => saving.save(),
         close: () => saving.close().then(() => database.close()),

@@ -1,7 +1,7 @@
 import { someCodec } from '../../codec/codec.ts';
 import { ValueError } from '../../codec/errors.ts';
 import type { Column } from '../../world/columns.ts';
-import { adapt, demandFit } from './fitting.ts';
+import { adapt, demandFit, needsNoAdapting } from './fitting.ts';
 import type { ImageEntity, Json } from './image.ts';
 import type { Match } from './matching.ts';
 import { fromJson } from './values.ts';
@@ -46,7 +46,8 @@ export class FieldValues {
       if (column && column.refers !== referring) continue;
       if (column && (name === column.name || !(column.name in fields || column.name in values))) {
         found.isAdapted ||= name !== column.name || (this.ticksLater !== 0 && holdsTicks(column));
-        values[column.name] = this.valueOf(entity, name, match, column, careful, found);
+        const isPlain = !careful && !column.member?.definition.migrate && needsNoAdapting(column, fields[name]);
+        values[column.name] = isPlain ? fields[name] : this.valueOf(entity, name, match, column, careful, found);
       } else if (column || !referring) {
         found.unknown = { ...found.unknown, [name]: fields[name] };
       }

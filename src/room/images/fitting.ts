@@ -2,6 +2,7 @@ import type { Codec, Members } from '../../codec/codec.ts';
 import { misfit, ValueError } from '../../codec/errors.ts';
 import type { Column } from '../../world/columns.ts';
 import type { Table } from '../../world/table.ts';
+import type { Json } from './image.ts';
 
 // Whether a value from an image is one that a field can hold, with nothing of it lost.
 
@@ -24,6 +25,17 @@ function fitValue(codec: Codec, value: unknown, where: string, ticksLater: numbe
   if (!parts) return value;
   const fitted = names.map((name, i) => [name, fitValue(parts[i], (value as Members)[name], where, ticksLater)]);
   return Object.fromEntries(fitted);
+}
+
+/** Most values are their own JSON, and a write checks all that there is to check of them. */
+export function needsNoAdapting({ kind, codecs }: Column, json: Json): boolean {
+  if (typeof json !== 'object')
+    return kind === 'number' || kind === 'choice' || (kind === 'value' && typeof json === 'string');
+  if (kind !== 'vector') return false;
+  const axes = codecs[0].is.axes as string[];
+  let count = 0;
+  for (const key in json) if (key !== axes[count++] || typeof (json as Members)[key] !== 'number') return false;
+  return true;
 }
 
 /** The value to give the field, with each tick in it moved. It checks only what a write would not. */

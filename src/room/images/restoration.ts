@@ -40,34 +40,41 @@ const NO_ENTITY = (): null => null;
 /** Makes an image's entities, all or none. No listener hears of them: that is for its caller. */
 export class Restoration<Entity extends ImageEntity> {
   /** In the image's order. */
-  readonly restored = new Map<number, Restored<Entity>>();
+  restored: Restored<Entity>[] = [];
   /** Those whose archetype this catalog lacks, and all that they contain. */
   readonly skipped: Entity[] = [];
   private readonly parts: RestorationParts;
   private readonly plan: Plan<Entity>;
   private readonly values: FieldValues;
-  private readonly children = new Map<number, Entity[]>();
+  private readonly children = new Map<number, Restored<Entity>[]>();
+  /** Made when first needed, which for many worlds is never. */
+  private byId: Map<number, Restored<Entity>> | undefined;
 
   constructor(parts: RestorationParts, plan: Plan<Entity>) {
     this.parts = parts;
     this.plan = plan;
     this.values = new FieldValues(plan.ticksLater, (id) => {
-      const restored = this.restored.get(id);
+      const restored = this.withId(id);
       return restored ? parts.store.handleAt(restored.slot) : plan.outside(id);
     });
     this.sort();
+  }
+
+  withId(id: number): Restored<Entity> | undefined {
+    this.byId ??= new Map(this.restored.map((each) => [each.entity.id, each]));
+    return this.byId.get(id);
   }
 
   /** It yields now and then, so that a large world need not hold up the process. */
   *run(): Generator<void> {
     let steps = 0;
     let isDone = false;
-    const all = [...this.restored.values()];
+    const all = this.restored;
     const players = all.filter(({ match }) => isPlayers(match.table.plan.model));
     const made = players.length > 0 ? all.filter((each) => !players.includes(each)) : all;
     try {
       for (const each of made) {
-        this.fill(each, false, (values) => (each.slot = this.parts.entities.create(each.match.table, values)));
+        this.fill(each, false);
         if (++steps % STEP === 0) yield;
       }
       for (const each of made) {
@@ -87,23 +94,25 @@ export class Restoration<Entity extends ImageEntity> {
   private sort(): void {
     const { entities, matching } = this.plan;
     const taken = new Set<number>();
-    const unmade: Entity[] = [];
+    const { restored, skipped, children } = this;
     for (const entity of entities) {
-      const { id, parent, archetype } = entity;
-      const match = matching.of(archetype);
+      const match = matching.of(entity.archetype);
       const slot = match && isPlayers(match.table.plan.model) ? this.playersSlotFor(entity, match, taken) : 0;
-      if (match && slot !== undefined)
-        this.restored.set(id, { entity, match, slot, isAdapted: false, unknown: undefined });
-      else unmade.push(entity);
-      if (parent === undefined) continue;
-      const siblings = this.children.get(parent);
-      if (siblings) siblings.push(entity);
-      else this.children.set(parent, [entity]);
+      if (!match || slot === undefined) {
+        skipped.push(entity);
+        continue;
+      }
+      const each = { entity, match, slot, isAdapted: false, unknown: undefined };
+      restored.push(each);
+      if (entity.parent === undefined) continue;
+      const siblings = children.get(entity.parent);
+      if (siblings) siblings.push(each);
+      else children.set(entity.parent, [each]);
     }
-    for (const entity of unmade) {
-      this.skipped.push(entity);
-      for (const child of this.children.get(entity.id) ?? []) if (this.restored.delete(child.id)) unmade.push(child);
-    }
+    if (skipped.length === 0) return;
+    for (const { id } of skipped) for (const child of children.get(id) ?? []) skipped.push(child.entity);
+    const lost = new Set(skipped);
+    this.restored = restored.filter(({ entity }) => !lost.has(entity));
   }
 
   /** Undefined where there is no such entity to fill, as for a spectator's character. */
@@ -118,10 +127,12 @@ export class Restoration<Entity extends ImageEntity> {
     return slot;
   }
 
-  private fill(each: Restored<Entity>, referring: boolean, write: (values: object) => unknown): void {
+  private fill(each: Restored<Entity>, referring: boolean): void {
+    const { store, entities } = this.parts;
     const values = this.values.of(each.entity, each.match, referring, false, each);
     try {
-      write(values);
+      if (referring) store.refill(store.handleAt(each.slot), values);
+      else each.slot = entities.create(each.match.table, values);
     } catch (error) {
       if (error instanceof ValueError) this.values.of(each.entity, each.match, referring, true, each);
       throw error;
@@ -130,10 +141,10 @@ export class Restoration<Entity extends ImageEntity> {
 
   /** References come once all that they can name exists. */
   private link(each: Restored<Entity>): void {
-    const { store, audiences } = this.parts;
+    const { audiences } = this.parts;
     const { slot, entity, match } = each;
     each.isAdapted ||= entity.archetype !== match.table.plan.model.name;
-    if (match.refers) this.fill(each, true, (values) => store.refill(store.handleAt(slot), values));
+    if (match.refers) this.fill(each, true);
     if (entity.visibleTo) audiences.set(slot, audienceFrom(entity));
   }
 
@@ -153,12 +164,10 @@ export class Restoration<Entity extends ImageEntity> {
   }
 
   private adoptAll(root: Restored<Entity>): void {
-    if (!this.children.has(root.entity.id)) return;
+    if (this.children.size === 0 || !this.children.has(root.entity.id)) return;
     const parents = [root];
     for (const { slot, entity } of parents) {
-      for (const { id } of this.children.get(entity.id) ?? []) {
-        const child = this.restored.get(id);
-        if (!child) continue;
+      for (const child of this.children.get(entity.id) ?? []) {
         this.parts.containment.adopt(child.slot, slot);
         parents.push(child);
       }

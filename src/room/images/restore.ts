@@ -67,7 +67,7 @@ export function restore(parts: Parts, given: unknown, options: AnyRestoreOptions
   Array.from(restoration.run());
   for (const { name, cells } of 'scope' in options || options.parent ? [] : (image.areas ?? []))
     for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
-  const made = [...restoration.restored.values()]
+  const made = restoration.restored
     .filter(({ match }) => !isPlayers(match.table.plan.model))
     .map(({ slot }) => store.handleAt(slot));
   for (const entity of made) if (entity.exists) entities.announce(store.slotOf(entity));
