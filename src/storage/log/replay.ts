@@ -4,15 +4,27 @@ import { type Key, labelOf, StorageError, type Stored } from '../database.ts';
 import type { StoredHead } from '../tickets.ts';
 import { type Block, type NumberField, unpackSegment } from './segment.ts';
 
-export interface StoredEntity extends ImageEntity {
-  readonly fields: Record<string, Json>;
+/** It is filled in from the last segment back, so a field that it has is never read again. */
+export class StoredEntity implements ImageEntity {
+  readonly id: number;
+  readonly archetype: string;
+  parent: Placing['parent'] = undefined;
+  owner: Placing['owner'] = undefined;
+  scope: Placing['scope'] = undefined;
+  visibleTo: Placing['visibleTo'] = undefined;
+  readonly fields: Record<string, Json> = {};
   /** Its rank by age. */
-  readonly order: number;
-  /** The number of the last segment that has it whole. */
-  readonly segment: number;
-}
+  order = 0;
+  /** The number of the last segment that has it whole, or -1 until that has been read. */
+  segment = -1;
+  /** Names the numbers that it has last been given. */
+  layout = -1;
 
-const NOWHERE: Placing = {};
+  constructor(id: number, archetype: string) {
+    this.id = id;
+    this.archetype = archetype;
+  }
+}
 
 function readNumbers(
   numbers: readonly NumberField[],
@@ -22,7 +34,9 @@ function readNumbers(
 ): void {
   let at = start;
   for (const { name, axes, choices } of numbers) {
-    if (axes) {
+    if (into[name] !== undefined) {
+      at += axes?.length ?? 1;
+    } else if (axes) {
       const vector: Record<string, Json> = {};
       for (const axis of axes) vector[axis] = numberToJson(rows[at++]);
       into[name] = vector;
@@ -37,8 +51,10 @@ export class Replay {
   head: StoredHead = {};
   /** The number of the segment that has the head. */
   headSegment = -1;
-  /** By id, in the order of their segments. */
+  /** By id. */
   readonly entities = new Map<number, StoredEntity>();
+  private readonly deleted = new Set<number>();
+  private readonly layouts = new Map<string, number>();
   private readonly label: string;
   private readonly stored: Stored;
 
@@ -58,41 +74,50 @@ export class Replay {
     const gap = segments.findIndex(({ number }, i) => number !== first + i);
     if (gap >= 0 || segments.length !== next - first)
       this.refuse(`it should have segments ${first} to ${next - 1}, and has ${segments.length} that are not those`);
-    for (const segment of segments) {
+    for (const segment of segments.toReversed()) {
       const { header, rows } = unpackSegment(segment, this.label);
-      if (header.head) [this.head, this.headSegment] = [header.head, segment.number];
-      for (const id of header.deleted) this.entities.delete(id);
-      let at = 0;
-      for (const block of header.blocks) at = this.apply(block, rows, at, segment.number);
+      if (header.head && this.headSegment < 0) [this.head, this.headSegment] = [header.head, segment.number];
+      let end = rows.length;
+      for (const block of header.blocks.toReversed()) end = this.apply(block, rows, end, segment.number);
+      for (const id of header.deleted) this.deleted.add(id);
       yield;
     }
+    for (const { id, segment } of this.entities.values())
+      if (segment < 0) this.refuse(`no segment has entity ${id} whole`);
     if (segments.length > 0 && this.headSegment < 0) this.refuse('no segment has its head');
   }
 
-  private apply(block: Block, rows: Float64Array, start: number, segment: number): number {
+  /** Takes the block whose rows end at `end`, and returns where they start. */
+  private apply(block: Block, rows: Float64Array, end: number, segment: number): number {
     const { archetype, numbers, count, order, places = [], values } = block;
+    const { entities, deleted, layouts } = this;
     const width = numbers.reduce((sum, { axes }) => sum + (axes?.length ?? 1), 1);
-    const { entities } = this;
-    // A change may be all that is left of an entity whose segments were dropped, since a later one has it whole.
+    const start = end - count * width;
+    const names = String(numbers.map(({ name }) => name));
+    const layout = layouts.get(names) ?? layouts.size;
+    layouts.set(names, layout);
+    /** By row: those that no later row has replaced or deleted. */
     const found = new Array<StoredEntity | undefined>(count);
-    for (let i = 0, placed = 0; i < count; i++) {
+    for (let i = count - 1; i >= 0; i--) {
       const id = rows[start + i * width];
-      if (order) {
-        const { parent, owner, scope, visibleTo } =
-          places[placed] === i ? (places[(placed += 2) - 1] as Placing) : NOWHERE;
-        entities.delete(id);
-        entities.set(id, { id, archetype, parent, owner, scope, visibleTo, fields: {}, order: order[i], segment });
-      }
-      const entity = (found[i] = entities.get(id));
-      if (entity) readNumbers(numbers, rows, start + i * width + 1, entity.fields);
+      let entity = entities.get(id);
+      if (entity ? entity.segment >= 0 : deleted.has(id)) continue;
+      if (!entity) entities.set(id, (entity = new StoredEntity(id, archetype)));
+      found[i] = entity;
+      if (entity.layout !== layout) readNumbers(numbers, rows, start + i * width + 1, entity.fields);
+      entity.layout = layout;
+      if (!order) continue;
+      entity.order = order[i];
+      entity.segment = segment;
     }
+    for (let i = 0; i < places.length; i += 2) Object.assign(found[places[i] as number] ?? {}, places[i + 1]);
     for (const [name, entries] of Object.entries(values)) {
-      for (let i = 0; i < entries.length; i += 2) {
-        const entity = found[entries[i] as number];
-        if (entity) entity.fields[name] = entries[i + 1];
+      for (let i = entries.length - 2; i >= 0; i -= 2) {
+        const fields = found[entries[i] as number]?.fields;
+        if (fields && fields[name] === undefined) fields[name] = entries[i + 1];
       }
     }
-    return start + count * width;
+    return start;
   }
 
   private refuse(problem: string): never {
@@ -104,7 +129,15 @@ export class Replay {
 export function imageOf(key: Key, stored: Stored): Image | undefined {
   const replay = new Replay(key, stored);
   if (Array.from(replay.run()).length === 0) return undefined;
-  const entities = replay.ordered.map(({ order: _, segment: __, ...entity }) => entity);
+  const entities = replay.ordered.map(({ id, archetype, parent, owner, scope, visibleTo, fields }) => ({
+    id,
+    archetype,
+    parent,
+    owner,
+    scope,
+    visibleTo,
+    fields,
+  }));
   const { sessions: _, ...head } = replay.head;
   return { version: IMAGE_VERSION, tick: stored.tick, ...head, entities };
 }
