@@ -48,7 +48,10 @@ export class Outbox {
 
   constructor({ game, welcome: { limits, player }, replica, session, clock, wake }: OutboxSetting) {
     const { dialer } = session;
-    const refusals = new Refusals(session.log);
+    const refusals = new Refusals(
+      session.log,
+      (subject) => replica.tables.find(({ layout }) => layout?.name === subject)?.name ?? subject,
+    );
     const host = {
       wake,
       messageBytes: limits.messageBytes,

@@ -13,10 +13,13 @@ export class Refusals {
   /** How many of the server's `refused` notes have been told. */
   heard = 0;
   private readonly log: ClientLog;
+  private readonly ownNameOf: (subject: string) => string;
   private depth = 0;
 
-  constructor(log: ClientLog) {
+  /** The server may know an archetype by another name. */
+  constructor(log: ClientLog, ownNameOf: (subject: string) => string) {
     this.log = log;
+    this.ownNameOf = ownNameOf;
   }
 
   /** With no listener it is logged, unless a promise has it too. */
@@ -37,7 +40,7 @@ export class Refusals {
 
   hear(subject: string, refusal: Refusal): void {
     this.heard++;
-    this.tell(subject, refusal);
+    this.tell(this.ownNameOf(subject), refusal);
   }
 
   /** Tells those whose notes were lost with a connection. */
@@ -46,6 +49,7 @@ export class Refusals {
     this.heard = refused;
     if (missed <= 0) return;
     if (missed > refusals.length) this.lost({ subject: '', state: 'sent' });
-    for (const [subject, code, message] of refusals.slice(-missed)) this.tell(subject, new Refusal(code, message));
+    for (const [subject, code, message] of refusals.slice(-missed))
+      this.tell(this.ownNameOf(subject), new Refusal(code, message));
   }
 }

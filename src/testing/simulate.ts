@@ -86,6 +86,8 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
   }
 
   /** Connects a client, and lets time pass until it has joined. It is what `join()` returns. */
+  join<G extends Game>(join: SimulatedJoin & { catalog: G }): Promise<ClientRoom<G>>;
+  join<G extends Game>(name: keyof Named & string, join: SimulatedJoin & { catalog: G }): Promise<ClientRoom<G>>;
   join(join?: SimulatedJoin): Promise<ClientOf<R>>;
   join<Name extends keyof Named & string>(name: Name, join?: SimulatedJoin): Promise<ClientOf<Named[Name]>>;
   async join(...args: [(string | SimulatedJoin)?, SimulatedJoin?]): Promise<unknown> {

@@ -12,6 +12,7 @@ import {
   MainCharacter,
   mixin,
   Player,
+  Refusal,
   rpc,
 } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
@@ -127,7 +128,7 @@ describe('a client on another catalog', () => {
 
     it('reads, writes and calls by its own names', async () => {
       const [theirs, ours] = [version(renamer === 'server'), version(renamer === 'client')];
-      const { sim, room, world, client, player } = await meet(theirs.entries, ours.entries);
+      const { sim, room, world, client, player, refusals } = await meet(theirs.entries, ours.entries);
       room.handle(theirs.Open, (_, payload) => ({ [theirs.left]: payload[theirs.chest][theirs.key] }));
       const box = world.create(theirs.Box, { [theirs.key]: 5 }, { owner: player });
       box.next = box;
@@ -136,6 +137,12 @@ describe('a client on another catalog', () => {
       expect([seen[ours.key], seen.next, seen.archetype]).toEqual([5, seen, ours.Box]);
       seen.override(ours.token, 8);
       expect(await client.call(ours.Open, { [ours.chest]: seen })).toEqual({ [ours.left]: 8 });
+      room.checkWrite(theirs.token, () => {
+        throw new Refusal('denied');
+      });
+      seen.override(ours.token, 9);
+      await sim.settle();
+      expect([seen[ours.key], refusals]).toEqual([8, [`${ours.Box.name} denied`]]);
     });
   });
 
@@ -264,6 +271,34 @@ describe('a client on another catalog', () => {
     expect(drawn.size).toBeGreaterThan(5);
   });
 
+  it('plays on through a deploy and a roll-back, on the same room object and by its own names', async () => {
+    const saved = { saved: true };
+    const [Old, New] = [
+      thing({ coins: u8 }, saved),
+      thing({ added: u8, gold: field(u16).renamedFrom('coins') }, saved),
+    ];
+    const town = (Thing) =>
+      class extends replicatedRoom(catalog({ Thing })) {
+        static worldOf = () => 'town';
+      };
+    const sim = await simulated(town(Old));
+    sim.room.world.create(Old, { coins: 5 });
+    const client = await sim.join();
+    const things = client.world.query(Old);
+    for (const [Thing, key, value] of [
+      [New, 'gold', 6],
+      [Old, 'coins', 7],
+    ]) {
+      await sim.deploy(town(Thing));
+      sim.room.world.query(Thing).first()[key]++;
+      await sim.until(() => things.first()?.coins === value, 10_000);
+      expect(client.catalog).toEqual(sim.room.game.description);
+    }
+    await sim.deploy(town(thing({ coins: field(str(4)).migrate(String) }, saved)));
+    await sim.until(() => client.status === 'closed', 10_000);
+    expect(client.session.closure.reason).toBe('catalogMismatch');
+  });
+
   it('resumes after a drop and after a reload', async () => {
     const [New, Old] = [thing({ a: u8, hp: u16 }), thing({ hp: u8 })];
     const { sim, world, client } = await meet({ New }, { Old });
@@ -303,9 +338,9 @@ describe('a client that cannot play', () => {
       one(struct({ b: u8, c: u8 }), owned),
     ],
     [
-      'Thing.a was renamed to b, and its name is in use again',
-      one(u8),
-      { Thing: thing({ a: u8, b: field(u8).renamedFrom('a') }) },
+      'Order.a was renamed to b, and its name is in use again',
+      order({ a: u8 }),
+      order({ a: u8, b: field(u8).default(1).renamedFrom('a') }),
     ],
     ['Order.count is only on the server, and has no default', order({}), order({ count: u8 })],
     ['Order is of the kind command on the client and of the kind rpc', order({}), { Order: rpc('Order') }],
