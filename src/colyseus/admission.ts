@@ -1,6 +1,6 @@
 import { type Client, CloseCode, ErrorCode, getMessageBytes, Protocol, type Room, ServerError } from '@colyseus/core';
 import type { CompiledGame } from '../engine/compile.ts';
-import { needsOffer, OTHER_WIRE, refusalOf } from '../engine/terms.ts';
+import { needsOffer, OTHER_WIRE, offersText, refusalOf } from '../engine/terms.ts';
 import { PROTOCOL_NAME } from '../protocol/control.ts';
 import { readIntroduction } from '../protocol/introduction.ts';
 import { TICKET_OPTION } from '../protocol/reentry.ts';
@@ -65,7 +65,7 @@ export class Admission {
   /** As the handshake of a join, which the SDK takes in silence where it would print an error. */
   private offer(client: Client): void {
     const { compiled, stats } = this.parts;
-    const offers = Buffer.from(`[{"hash":"${compiled.game.hash}","catalog":${compiled.game.text}}]`);
+    const offers = Buffer.from(offersText([compiled.game]));
     stats.bytesSent.websocket += offers.length;
     client.raw(getMessageBytes[Protocol.JOIN_ROOM]('', PROTOCOL_NAME, offers));
     client.leave(CloseCode.NORMAL_CLOSURE);

@@ -66,6 +66,12 @@ const bindings = new WeakMap<object, Binding>();
 /** Undefined for a room that is not one of ours. */
 export const bindingOf = (room: object): Binding | undefined => bindings.get(room);
 
+const COMPILED = Symbol('what the class was compiled from');
+
+/** Undefined for a class that is not one of ours. */
+export const compiledOf = (klass: object | undefined): CompiledGame | undefined =>
+  klass && Reflect.get(klass, COMPILED);
+
 /** A Colyseus room whose state is a Shapewire world. Get a class to extend from `replicatedRoom`. */
 export class ReplicatedRoom<G extends Game = Game> extends Room {
   readonly #binding: Binding;
@@ -265,6 +271,7 @@ export function replicatedRoom<G extends Game>(game: G, options?: RoomOptions): 
   const compiled = compileGame(game, options);
   filterByWorld();
   return class extends ReplicatedRoom<G> {
+    static readonly [COMPILED] = compiled;
     static readonly [SAVES] = compiled.saves;
 
     constructor() {

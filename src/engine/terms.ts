@@ -10,6 +10,10 @@ export interface Terms {
 
 export const OTHER_WIRE = `This client was built on another version of Shapewire than the server, whose wire is version ${PROTOCOL_VERSION}${MISMATCH}`;
 
+/** A list of offers as JSON, from each catalog's own text. */
+export const offersText = (catalogs: readonly { readonly hash: string; readonly text: string }[]): string =>
+  `[${catalogs.map(({ hash, text }) => `{"hash":"${hash}","catalog":${text}}`)}]`;
+
 /** Whether the client has yet to judge this catalog, and its verdict would matter. */
 export const needsOffer = ({ version, verdicts }: Introduction, { hash, lowestVersion }: Terms): boolean =>
   version !== undefined && version >= lowestVersion && !verdicts.has(hash);

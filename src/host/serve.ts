@@ -14,6 +14,7 @@ import type { Cluster } from './cluster/cluster.ts';
 import { colyseusLogger } from './colyseus-log.ts';
 import { drain, within } from './drain.ts';
 import { listen } from './listen.ts';
+import { ONE_PROCESS } from './matchmaking/offerings.ts';
 import { Guesses } from './matchmaking/rates.ts';
 import { Seating } from './matchmaking/seating.ts';
 import { Metrics } from './metrics.ts';
@@ -75,8 +76,11 @@ class Host {
     this.rooms = new LocalRooms(settings);
     this.guesses = new Guesses(settings);
     this.transport = new Transport(this.http, settings, this.guesses);
-    this.seating = new Seating(this.locks.acquire, (name, options) =>
-      (this.cluster ?? matchMaker).createRoom(name, options),
+    this.seating = new Seating(
+      this.locks.acquire,
+      (name, options, founder) =>
+        this.cluster?.createRoom(name, options, founder) ?? matchMaker.createRoom(name, options),
+      () => this.cluster?.directory ?? ONE_PROCESS,
     );
   }
 

@@ -142,6 +142,16 @@ describe('the starter project, whose schemas are zod/mini', () => {
     expect(await npm(folder, 'test')).toMatch(/pass 1\b/);
   });
 
+  it('has its TypeScript catalog checked by npx shapewire check', async () => {
+    const check = (...args: string[]) => npm(folder, 'exec', '--no', '--', 'shapewire', 'check', ...args);
+    expect(await check('--update')).toContain('Wrote shapewire.catalog.json');
+    expect(await check()).toContain('The catalog is the same');
+    const shapes = readFileSync(join(folder, 'shapes.ts'), 'utf8');
+    writeFileSync(join(folder, 'next.ts'), shapes.replaceAll('serverAuthoritative', 'both'));
+    onTestFinished(() => rmSync(join(folder, 'next.ts')));
+    await expect(check('next.ts')).rejects.toThrow(/Old clients would be locked out:\n.*and both on the server/);
+  });
+
   it("plays in Chromium under the server's own policy", async () => {
     await npm(folder, 'run', 'build');
     const { url } = await startServer(folder, [...TSX, 'server.ts'], { PORT: 0 });

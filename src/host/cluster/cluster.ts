@@ -5,7 +5,9 @@ import { RedisPresence } from '@colyseus/redis-presence';
 import { Redis } from 'ioredis';
 import { logger } from '../../colyseus/logger.ts';
 import { listingOf } from '../../colyseus/matchmaker-internals.ts';
+import type { Eligibility } from '../matchmaking/eligibility.ts';
 import { SettingsError } from '../settings.ts';
+import { Directory } from './directory.ts';
 import { Driver } from './driver.ts';
 import { lease } from './lease.ts';
 import { createRoomInCluster, takeOrders } from './placement.ts';
@@ -24,6 +26,7 @@ class Presence extends RedisPresence {
 export class Cluster extends EventEmitter<{ away: [] }> {
   readonly driver: Driver;
   readonly presence: Presence;
+  readonly directory: Directory;
   private readonly redis: Redis;
   private readonly pulses: readonly Pulse[];
   private beating: NodeJS.Timeout | undefined;
@@ -36,6 +39,7 @@ export class Cluster extends EventEmitter<{ away: [] }> {
     this.redis = new Redis(url, { maxRetriesPerRequest: null, retryStrategy: () => RETRY_MS });
     this.driver = new Driver(this.redis);
     this.presence = new Presence(this.redis);
+    this.directory = new Directory(this.redis);
     this.pulses = this.presence.connections.map((connection) => new Pulse(connection));
     // In place of a line for each try. Only the message is kept, since an error holds its command, which may be AUTH.
     for (const connection of this.presence.connections)
@@ -61,12 +65,12 @@ export class Cluster extends EventEmitter<{ away: [] }> {
   }
 
   /** Call it once the matchmaker is set up, and before other processes hear of this one. */
-  takeOrders(): Promise<void> {
-    return takeOrders();
+  async takeOrders(): Promise<void> {
+    await Promise.all([this.directory.announce(), takeOrders()]);
   }
 
-  createRoom(roomName: string, options: object): Promise<IRoomCache> {
-    return createRoomInCluster(roomName, options);
+  createRoom(roomName: string, options: object, founder?: Eligibility): Promise<IRoomCache> {
+    return createRoomInCluster(roomName, options, founder);
   }
 
   lease(name: string): Promise<() => Promise<void>> {
@@ -75,6 +79,7 @@ export class Cluster extends EventEmitter<{ away: [] }> {
 
   close(): void {
     clearInterval(this.beating);
+    this.directory.close();
     for (const connection of this.presence.connections) connection.disconnect();
   }
 
@@ -102,6 +107,7 @@ export class Cluster extends EventEmitter<{ away: [] }> {
 
   /** Redis comes back empty, or with a snapshot of rooms as they once were. */
   private async relist(): Promise<void> {
+    await this.directory.announce();
     await Promise.all([matchMaker.restoreMissingRoomCaches(), matchMaker.stats.persist(true)]);
     for (const { roomId } of await this.driver.query({ processId: matchMaker.processId })) {
       const room = matchMaker.getLocalRoomById(roomId);

@@ -1,4 +1,5 @@
 import { generateId, type IRoomCache, matchMaker, ServerError } from '@colyseus/core';
+import type { Eligibility } from '../matchmaking/eligibility.ts';
 
 // Colyseus gives another process two seconds to make a room, and then makes a second one itself. Here the maker
 // keeps saying that it is at work, so that only silence ends the wait.
@@ -68,14 +69,15 @@ export async function takeOrders(): Promise<void> {
   await matchMaker.presence.subscribe(ordersFor(matchMaker.processId), fill);
 }
 
-async function makeIn(processId: string, order: Order): Promise<IRoomCache> {
+/** Undefined if the process would not make it, or fell silent. */
+async function makeIn(processId: string, order: Order): Promise<IRoomCache | undefined> {
   if (processId === matchMaker.processId) return make(order);
   const { room, error } = (await place(order, processId)) ?? {};
   if (room) return room;
   if (error) throw new ServerError(error.code, error.message);
   // One that was only slow puts itself back. Its room then has this one's id, and only one of the two is kept.
   await matchMaker.stats.excludeProcess(processId);
-  return make(order);
+  return undefined;
 }
 
 /** By process, this one's orders that are not yet filled. Colyseus counts a room only once its `onCreate` is over. */
@@ -87,12 +89,27 @@ function countUnfilled(processId: string, step: number): void {
   else unfilled.delete(processId);
 }
 
-/** Makes a room in the process that has the fewest, and waits for as long as that one is at work. */
-export async function createRoomInCluster(roomName: string, options: object): Promise<IRoomCache> {
-  const [emptiest] = (await matchMaker.stats.fetchAll())
-    .map(({ processId, roomCount }) => ({ processId, rooms: roomCount + (unfilled.get(processId) ?? 0) }))
-    .sort((a, b) => a.rooms - b.rooms);
-  const processId = emptiest?.processId ?? matchMaker.processId;
-  countUnfilled(processId, 1);
-  return makeIn(processId, { roomName, options, roomId: generateId() }).finally(() => countUnfilled(processId, -1));
+/** Makes a room in the emptiest process where its founder can play, and waits for as long as that one is at work. */
+export async function createRoomInCluster(
+  roomName: string,
+  options: object,
+  founder?: Eligibility,
+): Promise<IRoomCache> {
+  const order = { roomName, options, roomId: generateId() };
+  const listed = await matchMaker.stats.fetchAll();
+  // This process is a candidate even while Redis has forgotten it.
+  const all = [...listed.map(({ processId }) => processId), matchMaker.processId];
+  const candidates = (await founder?.among(all)) ?? all;
+  // Nothing is awaited from here to the count, so that a burst of orders spreads out.
+  const loadOf = (id: string): number =>
+    (listed.find(({ processId }) => processId === id)?.roomCount ?? Number.MAX_SAFE_INTEGER) + (unfilled.get(id) ?? 0);
+  const [emptiest, ...rest] = candidates.sort((a, b) => loadOf(a) - loadOf(b));
+  // After one failure, this process is the one that is known to be alive.
+  const others = rest.includes(matchMaker.processId) ? [matchMaker.processId] : rest;
+  for (const processId of emptiest ? [emptiest, ...others] : []) {
+    countUnfilled(processId, 1);
+    const room = await makeIn(processId, order).finally(() => countUnfilled(processId, -1));
+    if (room) return room;
+  }
+  throw await founder?.refusalBy(all);
 }

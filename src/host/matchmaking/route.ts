@@ -9,6 +9,7 @@ import { refuse } from '../refuse.ts';
 import { secretsOf, without } from '../secrets.ts';
 import type { ServerSettings } from '../settings.ts';
 import { vet } from '../visitors.ts';
+import { Question } from './eligibility.ts';
 import { type Guesses, limited, TOO_MANY } from './rates.ts';
 import type { Seating } from './seating.ts';
 
@@ -64,6 +65,7 @@ async function seatFor(host: MatchmakingHost, request: Request, signal: AbortSig
   try {
     return { seat: await host.seating.reserve({ method, room, options, context, signal }), status: 200, message: '' };
   } catch (thrown) {
+    if (thrown instanceof Question) return { status: thrown.code, message: thrown.message };
     const { code, message = '' } = (thrown ?? {}) as { code?: number; message?: string };
     const isStatus = Number.isInteger(code) && Number(code) >= 400 && Number(code) < 600;
     const status = isStatus ? Number(code) : code ? ErrorCode.APPLICATION_ERROR : ErrorCode.MATCHMAKE_UNHANDLED;

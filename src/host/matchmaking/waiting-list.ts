@@ -1,9 +1,11 @@
 import { type IRoomCache, matchMaker } from '@colyseus/core';
+import type { Eligibility } from './eligibility.ts';
+import { findOpenRoom } from './open-rooms.ts';
 
 /** As many as Colyseus allows. A room that is listed as open may turn out to be full, or its process dead. */
-const MOST_TRIES = 6;
+export const MOST_TRIES = 6;
 
-export type CreateRoom = (roomName: string, options: object) => Promise<IRoomCache>;
+export type CreateRoom = (roomName: string, options: object, founder?: Eligibility) => Promise<IRoomCache>;
 
 /** A client that has signed in, and wants a seat. */
 export interface Applicant {
@@ -22,18 +24,20 @@ interface Waiter extends Applicant {
 /** Redis lists a room with no limit as having null. */
 const seatsOf = (room: IRoomCache): number => room.maxClients ?? Infinity;
 
-/** The clients that found no open room of one name and filter. It makes as many rooms as they fill, and no more. */
+/** The clients that found no open room of one name and filter, and are alike. It makes as many rooms as they fill, and no more. */
 export class WaitingList {
   private readonly roomName: string;
   private readonly filter: object;
+  private readonly eligibility: Eligibility | undefined;
   private readonly createRoom: CreateRoom;
   private waiters: Waiter[] = [];
   /** Unknown until one has been made, so the first is made alone. */
   private seatsPerRoom = Infinity;
 
-  constructor(roomName: string, filter: object, createRoom: CreateRoom) {
+  constructor(roomName: string, filter: object, eligibility: Eligibility | undefined, createRoom: CreateRoom) {
     this.roomName = roomName;
     this.filter = filter;
+    this.eligibility = eligibility;
     this.createRoom = createRoom;
   }
 
@@ -59,7 +63,7 @@ export class WaitingList {
 
   private async fillOpenRooms(): Promise<void> {
     for (this.dropAbsent(); !this.isEmpty; this.dropAbsent()) {
-      const room = await matchMaker.findOneRoomAvailable(this.roomName, this.filter);
+      const room = await findOpenRoom(this.roomName, this.filter, this.eligibility);
       if (!room) return;
       const entering = this.waiters.splice(0, Math.max(1, seatsOf(room) - room.clients));
       await Promise.all(entering.map((waiter) => this.seat(waiter, room)));
@@ -74,7 +78,7 @@ export class WaitingList {
   /** A room is made with its founder's options, so nobody else is refused if it fails. */
   private async found(founder: Waiter): Promise<void> {
     try {
-      const room = await this.createRoom(this.roomName, founder.options);
+      const room = await this.createRoom(this.roomName, founder.options, this.eligibility);
       this.seatsPerRoom = room.private || room.locked ? 1 : Math.max(1, seatsOf(room));
       await this.seat(founder, room);
     } catch (error) {
