@@ -7,9 +7,8 @@ import type { ChangeReader } from '../world/changes.ts';
 import type { Rows } from '../world/rows.ts';
 import type { Entries, Entry } from './entries.ts';
 import type { Ledger } from './log/ledger.ts';
-import type { BlockWriter, SegmentWriter } from './log/segment-writer.ts';
 import { placeOf } from './placings.ts';
-import { MOVED, type SavedPlan } from './saved-plan.ts';
+import type { SavedPlan } from './saved-plan.ts';
 import { UnsavedRows } from './unsaved-rows.ts';
 
 type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds'> & {
@@ -28,6 +27,7 @@ export interface Ledgers {
 
 /** A `place` that no entity has, for one that must be written whole. */
 export const STALE = '?';
+const ROWS_IN_A_BLOCK = 16_384;
 
 /** Notes what changes on each tick, and in each round writes that to the ledgers as it is at that instant. */
 export class Recorder implements ChangeReader {
@@ -100,10 +100,10 @@ export class Recorder implements ChangeReader {
 
   private findMoved(unsaved: UnsavedRows): void {
     const { entries } = this.parts;
-    const { list, count, table } = unsaved;
+    const { table } = unsaved;
     let unranked = 0;
-    for (let n = 0; n < count; n++) {
-      const slot = unsaved.marksAt(list[n]) & MOVED ? this.slotIn(unsaved, list[n]) : 0;
+    for (const row of unsaved.moved) {
+      const slot = this.slotIn(unsaved, row);
       if (slot === 0) continue;
       this.moved.push(slot);
       if (!entries.at(slot)?.order) unranked++;
@@ -158,6 +158,8 @@ export class Recorder implements ChangeReader {
     const session = sessions.isPlayerOrCharacter(root) && sessions.ownerAt(root);
     const ledger = session ? this.ledgers.of(session) : this.ledgers.world();
     const place = ledger ? placeOf(this.parts, entry.slot) : '';
+    const worldsId = ledger && !session ? entry.id : 0;
+    this.unsaved[store.tableAt(entry.slot).index]?.noteWorldsId(store.rowAt(entry.slot), worldsId);
     if (ledger === entry.ledger && place === entry.place) return;
     const changesLedger = ledger !== entry.ledger;
     if (changesLedger) this.erase(entry);
@@ -197,31 +199,25 @@ export class Recorder implements ChangeReader {
   }
 
   private writeChanges(unsaved: UnsavedRows): void {
-    const { entries } = this.parts;
-    const { list, count, table, plan } = unsaved;
-    const { values, layout } = plan;
-    const valueBits = plan.masks.length > 1 ? -1 : values.reduce((bits, { bit }) => bits | bit, 0);
-    let segment: SegmentWriter | undefined;
-    let block: BlockWriter | undefined;
-    for (let n = 0; n < count; n++) {
-      const row = list[n];
-      const marks = unsaved.marksAt(row);
-      const isMoved = (marks & MOVED) !== 0;
-      if (isMoved && !unsaved.hasWrites(row)) continue;
-      const entry = entries.at(isMoved ? this.slotIn(unsaved, row) : table.slotAt(row));
-      const ledger = entry?.ledger;
-      if (!ledger || entry.round === this.round) continue;
-      if (!block || ledger.open !== segment) {
-        segment = ledger.open;
-        block = segment.changesOf(layout);
-        this.touched.add(ledger);
-      }
-      block.addRow(entry.id, table.numbers, row * table.plan.numbers);
-      if ((marks & valueBits) === 0) continue;
-      for (const column of values)
-        if (unsaved.isWritten(row, column)) block.addValue(column.name, fieldToJson(table, row, column, this.idOf));
-    }
-    unsaved.clear();
+    const { layout } = unsaved.plan;
+    const rows = unsaved.drain((row) => this.writeChange(unsaved, row));
+    const world = this.ledgers.world();
+    if (!world || rows.length === 0) return;
+    const step = ROWS_IN_A_BLOCK * (layout.offsets.length + 1);
+    for (let at = 0; at < rows.length; at += step) world.open.addChanges(layout, rows.subarray(at, at + step));
+    this.touched.add(world);
+  }
+
+  private writeChange(unsaved: UnsavedRows, row: number): void {
+    const { table, plan } = unsaved;
+    const entry = this.parts.entries.at(this.slotIn(unsaved, row));
+    const ledger = entry?.ledger;
+    if (!ledger || entry.round === this.round || !unsaved.hasWrites(row)) return;
+    const block = ledger.open.changesOf(plan.layout);
+    block.addRow(entry.id, table.numbers, row * table.plan.numbers);
+    for (const column of plan.values)
+      if (unsaved.isWritten(row, column)) block.addValue(column.name, fieldToJson(table, row, column, this.idOf));
+    this.touched.add(ledger);
   }
 
   /** A reference lasts if it is to something that can be stored. */

@@ -22,6 +22,10 @@ export class SavedPlan {
   /** For each dirty word: the bits that matter here, and the offset of the int32 that gathers them. */
   readonly masks: readonly number[];
   readonly marks: readonly number[];
+  /** Of those bits, all but the numbers'. */
+  readonly otherMasks: readonly number[];
+  /** The offset of a float64 for the entity's id. */
+  readonly idAt: number;
 
   constructor(plan: RowPlan) {
     const columns = savedColumns(plan);
@@ -33,10 +37,14 @@ export class SavedPlan {
       numeric.flatMap(({ at, codecs: [{ is }] }) => (is.axes ?? ['']).map((_, axis) => at + axis)),
     );
     this.values = columns.filter((column) => !isNumeric(column));
-    this.masks = plan.dirtyWords.map((_, index) =>
-      columns.reduce((mask, { word, bit }) => (word === index ? mask | bit : mask), index === 0 ? MOVED : 0),
-    );
+    const masksOf = (some: readonly Column[]): number[] =>
+      plan.dirtyWords.map((_, index) =>
+        some.reduce((mask, { word, bit }) => (word === index ? mask | bit : mask), index === 0 ? MOVED : 0),
+      );
+    this.masks = masksOf(columns);
+    this.otherMasks = masksOf(this.values);
     this.marks = plan.dirtyWords.map(() => plan.reserve('ints'));
+    this.idAt = plan.reserve('numbers');
   }
 }
 

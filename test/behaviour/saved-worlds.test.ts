@@ -142,7 +142,7 @@ describe('a saved world', () => {
       costliest = Math.max(costliest, sim.room.stats.commits.bytes - before);
       largest = Math.max(largest, await size());
     }
-    expect(largest).toBeLessThan(4.5 * whole);
+    expect(largest).toBeLessThan(6 * whole);
     expect(costliest).toBeLessThan(whole / 20);
     const last = kinds(sim.room.world.query(Item));
     await sim.restart();

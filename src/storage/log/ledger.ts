@@ -3,10 +3,10 @@ import { SegmentWriter } from './segment-writer.ts';
 
 // A key's segments are a log of changes. With each change, some of the entities that have gone longest without being
 // written whole are written again, and the segments that this leaves unneeded are dropped. So the log stays within
-// about three times what it holds, at a cost that follows what changed, and nothing is ever read back or merged.
+// about five times what it holds, at a cost that follows what changed, and nothing is ever read back or merged.
 
 /** Bytes written again for each byte of changes. */
-const REWRITING = 0.5;
+const REWRITING = 1 / 3;
 const SEGMENT_BYTES = 1024 * 1024;
 
 /** Something that a ledger holds. Only the ledger writes these. */

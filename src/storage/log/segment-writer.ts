@@ -97,6 +97,7 @@ export class SegmentWriter {
   private head: string | undefined;
   private readonly deleted: number[] = [];
   private readonly wholes = new Map<BlockLayout | string, BlockWriter>();
+  private readonly given: Pick<BlockWriter, 'text' | 'rows'>[] = [];
   private readonly changes = new Map<BlockLayout, BlockWriter>();
 
   /** `head` is an `ImageHead` as JSON. */
@@ -118,6 +119,12 @@ export class SegmentWriter {
     return this.changes.get(layout) ?? this.open(this.changes, layout, layout);
   }
 
+  /** Adds changes that are rows and no more. They are not copied until `finish`. */
+  addChanges({ text, offsets }: BlockLayout, rows: Float64Array): void {
+    this.given.push({ text: `${text},"count":${rows.length / (offsets.length + 1)},"values":{}}`, rows });
+    this.size += text.length + rows.byteLength;
+  }
+
   /** Adds an entity that no table holds, with all its fields as JSON. */
   addImaged(entity: ImageEntity, order: number): void {
     const { archetype } = entity;
@@ -128,7 +135,7 @@ export class SegmentWriter {
   }
 
   finish(number: number): Segment {
-    const blocks = [...this.wholes.values(), ...this.changes.values()];
+    const blocks = [...this.wholes.values(), ...this.changes.values(), ...this.given];
     const head = this.head === undefined ? '' : `,"head":${this.head}`;
     const header = `{"version":${FORMAT_VERSION}${head},"deleted":[${this.deleted}],"blocks":[${blocks.map(({ text }) => text)}]}`;
     return packSegment(
