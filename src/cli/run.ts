@@ -1,7 +1,17 @@
 import { check } from './check.ts';
 import { type Command, CommandError, type Terminal } from './command.ts';
+import { deleteCommand } from './delete.ts';
+import { exportCommand } from './export.ts';
+import { importCommand } from './import.ts';
+import { list } from './list.ts';
 
-const COMMANDS: Record<string, Command> = { check };
+const COMMANDS: Record<string, Command> = {
+  check,
+  list,
+  export: exportCommand,
+  import: importCommand,
+  delete: deleteCommand,
+};
 
 const isHelp = (arg: string): boolean => arg === '--help' || arg === '-h';
 
@@ -15,7 +25,8 @@ const overview = (): string =>
 /** Resolves with the exit code. */
 export async function run([name = '--help', ...args]: string[], terminal: Terminal): Promise<number> {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
-  if (isHelp(name) || (command && args.some(isHelp))) {
+  const options = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  if (isHelp(name) || (command && options.some(isHelp))) {
     terminal.print(command?.usage ?? overview());
     return 0;
   }

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -6,6 +6,7 @@ import { typed } from '../../codec/typed.ts';
 import type { Game } from '../../shape/catalog.ts';
 import type { CatalogDescription } from '../../shape/description.ts';
 import { CommandError } from '../command.ts';
+import { readText } from '../text.ts';
 import { type StoredShape, storedShapesOf, withRetired } from './stored-shapes.ts';
 
 /** What a game commits of its catalog. */
@@ -28,7 +29,7 @@ export const snapshotOf = (game: Game, before: Snapshot | undefined): Snapshot =
 /** Undefined if there is no such file. */
 export async function readSnapshot(cwd: string, file: string): Promise<Snapshot | undefined> {
   try {
-    const parsed: unknown = JSON.parse((await readFile(resolve(cwd, file), 'utf8')).trim());
+    const parsed: unknown = JSON.parse(await readText(resolve(cwd, file)));
     if (schema.safeParse(parsed).success) return typed(parsed);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

@@ -75,7 +75,8 @@ function isJson(value: unknown, depth = 0): value is Json {
 
 const json = z.custom<Json>(isJson, `expected JSON that nests at most ${DEEPEST_VALUE} deep`);
 const name = z.string().min(1);
-const identifier = z.string().regex(/^[A-Za-z]\w{0,63}$/);
+/** Of any length, since a field's name takes the prefix of its mixin. */
+const identifier = z.string().regex(/^[A-Za-z]\w*$/);
 const id = z.int().positive();
 const scope = z.union([z.strictObject({ area: name, cell: name.optional() }), z.strictObject({ account: name })]);
 

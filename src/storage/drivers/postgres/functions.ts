@@ -85,8 +85,10 @@ export const COMMIT = define(
     IF array_position(_ids, NULL) IS NOT NULL THEN
       RAISE SQLSTATE '${TAKEN_OVER}' USING MESSAGE = array_position(_ids, NULL) - 1;
     END IF;
+    -- A write that starts past the end replaces everything, and so also what lies astray in a damaged key.
     DELETE FROM shapewire_segments s USING unnest(_ids, _firsts) w (id, first), shapewire_entries e
-      WHERE e.id = w.id AND w.first > e.first AND s.entry = w.id AND s.number >= e.first AND s.number < w.first;
+      WHERE e.id = w.id AND w.first > e.first AND s.entry = w.id AND s.number < w.first
+        AND s.number >= CASE WHEN w.first > e.next THEN 0 ELSE e.first END;
     INSERT INTO shapewire_segments SELECT _ids[s.write + 1], s.number, substr(_bytes, s.start + 1, s.length)
       FROM unnest(_writes, _numbers, _starts, _lengths) s (write, number, start, length);
     UPDATE shapewire_entries e SET tick = w.tick, first = w.first, next = w.next,
