@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { IRoomCache, Presence, Room } from '@colyseus/core';
 import { internalsOf } from './internals.ts';
-import type { Acquire } from './locks.ts';
+import { type Acquire, Locks } from './locks.ts';
 
 // What a host needs of Colyseus's matchmaker, and has no public way to.
 
@@ -31,11 +31,14 @@ export function creationLockName(roomName: string, filter: object): string {
   return `${COUNTER_PREFIX}${roomName}/${values.join('-')}`;
 }
 
+const withLongLocks = new WeakSet<Presence>();
+
 /**
  * `matchMaker.joinOrCreate` counts its callers in the presence, and all but the first wait a second and then make a
  * room each. Here a caller waits in the count itself, and is then told that it is the only one.
  */
 export function replaceCreationLock(presence: Presence, acquire: Acquire): void {
+  withLongLocks.add(presence);
   const count = presence.hincrbyex.bind(presence);
   const releases = new Map<string, () => void>();
   presence.hincrbyex = async (key, field, step, seconds) => {
@@ -48,5 +51,31 @@ export function replaceCreationLock(presence: Presence, acquire: Acquire): void 
     releases.get(name)?.();
     releases.delete(name);
     return 0;
+  };
+}
+
+/**
+ * For a server of the game's own, unless the lock has been replaced. This process's callers whose filter has `filterKey`
+ * take turns at the count, however long a room takes to make. The count itself stays, for other processes.
+ */
+export function queueAtCreationLock(presence: Presence, filterKey: string): void {
+  if (withLongLocks.has(presence)) return;
+  withLongLocks.add(presence);
+  const count = presence.hincrbyex.bind(presence);
+  const locks = new Locks();
+  const releases = new Map<string, () => void>();
+  presence.hincrbyex = async (key, field, step, seconds) => {
+    if (!key.startsWith(COUNTER_PREFIX) || !field.includes(`${filterKey}:`)) return count(key, field, step, seconds);
+    const name = `${key}/${field}`;
+    const passOn = (): void => {
+      releases.get(name)?.();
+      releases.delete(name);
+    };
+    if (step < 0) return count(key, field, step, seconds).finally(passOn);
+    releases.set(name, await locks.acquire(name));
+    return count(key, field, step, seconds).catch((error) => {
+      passOn();
+      throw error;
+    });
   };
 }

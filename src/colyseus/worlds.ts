@@ -1,7 +1,7 @@
 import { matchMaker, RegisteredHandler, type Room } from '@colyseus/core';
 import { nameFrom } from '../storage/names.ts';
 import { withoutIntroduction } from './admission.ts';
-import { listingOf } from './matchmaker-internals.ts';
+import { listingOf, queueAtCreationLock } from './matchmaker-internals.ts';
 
 // A room is listed under the name of its world, and matchmaking filters by that, so that all joins for it meet.
 
@@ -95,6 +95,8 @@ export function filterByWorld(): void {
     if (!(SAVES in klass) || !klass.worldOf) return filter;
     const withWorld = { ...filter, [LISTED_AS]: worldOf(klass, { ...options, ...this.options }) };
     filters.add(withWorld);
+    // A world may take seconds to open, and a second room for it would only be refused.
+    if (matchMaker.presence) queueAtCreationLock(matchMaker.presence, LISTED_AS);
     return withWorld;
   };
   prototype.getMetadataFromOptions = function (this: RegisteredHandler, options: object) {
