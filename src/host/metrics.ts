@@ -9,6 +9,7 @@ import type { LocalRooms } from './rooms.ts';
 /** A game may build refusal codes from what clients send, and a series outlives its room. */
 const MOST_LABEL_VALUES = 256;
 const TICK_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1];
+const COMMIT_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5, 30];
 
 interface Tally {
   readonly name: string;
@@ -31,7 +32,18 @@ const TALLIES: readonly Tally[] = [
   { name: 'clamps', help: 'Values clamped by a saturating codec.', read: (stats) => stats.clamps },
   { name: 'out_of_bounds', help: 'Positions written outside the grid.', read: (stats) => stats.outOfBounds },
   { name: 'errors', help: "Errors thrown by the game's hooks and handlers.", read: (stats) => stats.errors },
+  { name: 'commit_bytes', help: 'Bytes committed to the database.', read: (stats) => stats.commits.bytes },
+  { name: 'commit_failures', help: 'Tries at a commit that failed.', read: (stats) => stats.commits.failures },
 ];
+
+interface RoomGauge {
+  readonly gauge: Gauge;
+  read(room: Room): number;
+  /** Makes one value of two rooms'. */
+  combine(a: number, b: number): number;
+}
+
+const sum = (a: number, b: number): number => a + b;
 
 /** Turns the running totals of rooms that come and go into one counter that never falls. */
 class RoomCounter {
@@ -92,6 +104,12 @@ export class Metrics {
       'Clients that their slow link holds back.',
       (room) => bindingOf(room)?.engine.stats.slowClients ?? 0,
     ),
+    this.gauge(
+      'commit_age_seconds',
+      'The most play that a crash would lose now, in any one room.',
+      (room) => (bindingOf(room)?.engine.stats.commits.ageMilliseconds ?? 0) / 1000,
+      Math.max,
+    ),
   ];
   private readonly ticks = new Histogram({
     name: 'shapewire_tick_seconds',
@@ -105,6 +123,13 @@ export class Metrics {
     help: 'How late a tick starts, as the process is busy with other work.',
     labelNames: ['room'],
     buckets: TICK_BUCKETS,
+    registers: [this.registry],
+  });
+  private readonly commits = new Histogram({
+    name: 'shapewire_commit_seconds',
+    help: 'The time from the start of a commit until the database has taken it, failed tries included.',
+    labelNames: ['room'],
+    buckets: COMMIT_BUCKETS,
     registers: [this.registry],
   });
   private readonly matchmaking = new Counter({
@@ -126,6 +151,7 @@ export class Metrics {
         lateness.observe(lateMs / 1000);
       });
     });
+    rooms.on('open', (room) => this.watchCommits(room));
     rooms.on('close', (room) => this.catchUp(room));
     const app = express().get('/metrics', async (_, response) => {
       response.type(this.registry.contentType).send(await this.scrape());
@@ -137,8 +163,22 @@ export class Metrics {
     this.matchmaking.inc({ status });
   }
 
-  private gauge(name: string, help: string, read: (room: Room) => number): [Gauge, (room: Room) => number] {
-    return [new Gauge({ name: `shapewire_${name}`, help, labelNames: ['room'], registers: [this.registry] }), read];
+  private gauge(name: string, help: string, read: RoomGauge['read'], combine = sum): RoomGauge {
+    const gauge = new Gauge({ name: `shapewire_${name}`, help, labelNames: ['room'], registers: [this.registry] });
+    return { gauge, read, combine };
+  }
+
+  /** A room's first commit comes before it is open, and its last after it has closed. */
+  private watchCommits(room: Room): void {
+    const engine = bindingOf(room)?.engine;
+    if (!engine?.saving) return;
+    const { commits } = engine.stats;
+    const observe = (): void => this.commits.observe({ room: room.roomName }, commits.milliseconds / 1000);
+    observe();
+    engine.saving.onSettled.add((hasLanded) => {
+      if (hasLanded) observe();
+      if (!this.rooms.open.has(room)) this.catchUp(room);
+    });
   }
 
   private catchUp(room: Room): void {
@@ -147,9 +187,11 @@ export class Metrics {
 
   private scrape(): Promise<string> {
     for (const room of this.rooms.open) this.catchUp(room);
-    for (const [gauge, read] of this.gauges) {
-      for (const room of this.roomNames) gauge.set({ room }, 0);
-      for (const room of this.rooms.open) gauge.inc({ room: room.roomName }, read(room));
+    for (const { gauge, read, combine } of this.gauges) {
+      const values = new Map(this.roomNames.map((name) => [name, 0]));
+      for (const room of this.rooms.open)
+        values.set(room.roomName, combine(values.get(room.roomName) ?? 0, read(room)));
+      for (const [room, value] of values) gauge.set({ room }, value);
     }
     return this.registry.metrics();
   }

@@ -18,7 +18,7 @@ function listScopes(scope: Scope, found: Overview['scopes'] = []): Overview['sco
 /** A room's counters. Nothing here grows with the number of its entities. */
 export function overviewOf(binding: Binding): Overview {
   const { engine, environment } = binding;
-  const { stats, world } = engine;
+  const { stats, world, saving } = engine;
   const { store, sessions, scopes, time } = engine.model;
   const { tickTimes, bytesByField } = readWatch(binding);
   return {
@@ -28,6 +28,7 @@ export function overviewOf(binding: Binding): Overview {
     dilation: time.dilation,
     tickTimes,
     players: sessions.size,
+    saving: saving && { world: saving.worldName, ageMs: stats.commits.ageMilliseconds },
     archetypes: store.tables.map(({ plan: { model }, roster }) => ({
       name: model.name,
       count: roster.size,

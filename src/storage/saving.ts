@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ImageHead } from '../room/images/image.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
+import { Listeners } from '../world/listeners.ts';
 import { Committer } from './committer.ts';
 import { type Database, type Key, StorageError, type Stored, type Write } from './database.ts';
 import { Entries, type Entry } from './entries.ts';
@@ -45,6 +46,8 @@ export class Saving {
   worldName: string | null = null;
   /** There once a world has been loaded. */
   endings: Endings | undefined;
+  /** Hears that a commit has landed, or has failed for good, once the room's `stats.commits` say so. */
+  readonly onSettled = new Listeners<[hasLanded: boolean]>();
   private readonly model: RoomModel;
   private readonly host: SavingHost;
   private readonly parts: RoomModel & { entries: Entries; plans: readonly (SavedPlan | undefined)[] };
@@ -85,6 +88,7 @@ export class Saving {
       cut: () => this.cut(),
       onCommitted: (writes, wanted) => this.committed(writes, wanted),
       onFailure: (error) => {
+        this.tellSettled(false);
         void this.abandon();
         events.onFailure(error);
       },
@@ -234,7 +238,12 @@ export class Saving {
     return [...ledgers.map((ledger) => ledger.take(tick, false)), ...this.released.splice(0)];
   }
 
+  private tellSettled(hasLanded: boolean): void {
+    this.onSettled.call((err) => this.model.log.error({ err }, 'a listener for commits threw'), hasLanded);
+  }
+
   private committed(writes: readonly Write[], wanted: readonly Key[]): void {
+    this.tellSettled(true);
     for (const { key, release } of writes) if (release) this.signIns.end(key.name);
     for (const { kind, name } of wanted) if (kind === 'account') this.signIns.noteWanted(name, this.committer.cuts);
   }

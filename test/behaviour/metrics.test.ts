@@ -1,11 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { bankRoom, Earn, Fail } from '../support/served.ts';
-import { joinBank, serveBank } from '../support/serving.ts';
-
-async function scrape({ metricsUrl }) {
-  const lines = (await (await fetch(metricsUrl)).text()).split('\n').filter((line) => /^[^#]/.test(line));
-  return Object.fromEntries(lines.map((line) => line.match(/^(.*) (\S+)$/)).map(([, key, value]) => [key, +value]));
-}
+import { joinBank, scrape, serveBank } from '../support/serving.ts';
 
 describe('metrics', () => {
   it('count what rooms do, on their own port, and never fall when a room closes', async () => {

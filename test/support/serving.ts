@@ -29,3 +29,9 @@ export const matchmake = ({ url }: { url: string }, path: string, { body = '{}',
   });
 
 export const statusOf = async ({ url }: { url: string }, path: string) => (await fetch(url + path)).status;
+
+/** Each series, by its name and labels. */
+export async function scrape({ metricsUrl }) {
+  const lines = (await (await fetch(metricsUrl)).text()).split('\n').filter((line) => /^[^#]/.test(line));
+  return Object.fromEntries(lines.map((line) => line.match(/^(.*) (\S+)$/)).map(([, key, value]) => [key, +value]));
+}

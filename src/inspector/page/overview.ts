@@ -3,7 +3,7 @@ import { bytes, milliseconds, whole } from './format.ts';
 import type { Overview } from './reports.ts';
 import { rateOf } from './traffic.ts';
 
-const tile = (label: string, value: string, note: string, alarming = false): HTMLElement =>
+const tile = (label: string, value: string, note: string | HTMLElement, alarming = false): HTMLElement =>
   el(
     'div',
     { class: alarming ? 'tile alarm' : 'tile' },
@@ -11,6 +11,14 @@ const tile = (label: string, value: string, note: string, alarming = false): HTM
     el('b', {}, value),
     el('small', {}, note),
   );
+
+/** Commits come twice a second. */
+const OVERDUE_MS = 2000;
+
+function savedTile({ world, ageMs }: NonNullable<Overview['saving']>): HTMLElement {
+  const what = world === null ? 'accounts only' : quoted(world);
+  return tile('Saved', `${(ageMs / 1000).toFixed(1)} s ago`, what, ageMs > OVERDUE_MS);
+}
 
 export function showTiles(now: Overview, earlier: Overview): void {
   const traffic = (label: string, way: 'bytesSent' | 'bytesReceived'): HTMLElement => {
@@ -33,6 +41,7 @@ export function showTiles(now: Overview, earlier: Overview): void {
       `${whole(now.clamps)} clamps, ${whole(now.outOfBounds)} out of bounds`,
       now.errors > 0,
     ),
+    now.saving !== undefined && savedTile(now.saving),
   );
 }
 

@@ -25,6 +25,8 @@ export interface Overview {
   readonly dilation: number;
   readonly tickTimes: readonly number[];
   readonly players: number;
+  /** For a room that saves. With a null `world`, it stores only accounts. */
+  readonly saving: { readonly world: string | null; readonly ageMs: number } | undefined;
   readonly archetypes: readonly {
     readonly name: string;
     readonly count: number;
