@@ -1,4 +1,5 @@
 import type { Client } from '@colyseus/core';
+import { Player } from 'shapewire';
 import { type AnyEntity, replicatedRoom } from 'shapewire/server';
 import { type ArenaGame, game, playerName, Rename } from '../shapes/index.ts';
 import { AREAS, distance, GATE, REACH, VIEW_RADIUS } from '../shapes/map.ts';
@@ -7,6 +8,7 @@ import { startBots } from './bots.ts';
 import { startCombat } from './combat.ts';
 import { dropCrate, mayPickUp, startCrates } from './crates.ts';
 import { startCreatures } from './creatures.ts';
+import { type Guest, guestWith } from './guests.ts';
 import { openShop } from './shop.ts';
 import { spotInCamp } from './spots.ts';
 import type { Area, ArenaPlayer } from './types.ts';
@@ -19,7 +21,15 @@ export class Arena extends replicatedRoom(game, {
 }) {
   override maxClients = 64;
   #systems: ((seconds: number) => void)[] = [];
-  #guests = 0;
+
+  static async onAuth(token: string | undefined): Promise<Guest> {
+    return guestWith(token);
+  }
+
+  /** Only accounts are stored. Creatures and crates are made anew with each room. */
+  override accountOf(client: Client): string | null {
+    return (client.auth as Guest).account;
+  }
 
   override onCreate(): void {
     const areas = AREAS.map((name) => this.world.createArea(name));
@@ -38,7 +48,7 @@ export class Arena extends replicatedRoom(game, {
 
   override onJoin(client: Client, options?: { name?: unknown }): void {
     const player = this.playerOf(client);
-    player.name = playerName.safeParse(options?.name).data ?? `Guest ${++this.#guests}`;
+    if (!this.isRestored(player)) player.name = playerName.safeParse(options?.name).data ?? this.#guestName();
     if (player.character) player.character.position = spotInCamp();
     this.world.move(player, this.world.area(AREAS[0]) ?? null);
   }
@@ -56,5 +66,11 @@ export class Arena extends replicatedRoom(game, {
     dropCrate(this, player);
     if (area.name === 'cavern') unlock(player, 'Explorer');
     return true;
+  }
+
+  /** The first that nobody here has. */
+  #guestName(): string {
+    const taken = new Set(Array.from(this.world.query(Player), ({ name }) => name));
+    for (let i = 1; ; i++) if (!taken.has(`Guest ${i}`)) return `Guest ${i}`;
   }
 }

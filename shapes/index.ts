@@ -1,4 +1,4 @@
-// Everything that the example game sends. The room and the page both import this file.
+// Everything that the example game sends and saves. The room and the page both import this file.
 import {
   archetype,
   catalog,
@@ -24,6 +24,7 @@ export const Named = mixin('Named', {
   extends: [Player],
   replicated: 'reliable',
   propagates: 'serverAuthoritative',
+  saved: true,
   fields: { name: codec.str(128) },
 });
 
@@ -31,6 +32,7 @@ export const Wallet = mixin('Wallet', {
   extends: [Player],
   replicated: 'reliable',
   propagates: 'serverAuthoritative',
+  saved: true,
   fields: {
     balance: field(codec.varUInt).default(50),
     potions: field(codec.varUInt).owner(),
@@ -42,6 +44,7 @@ export const Achievements = mixin('Achievements', {
   extends: [Player],
   replicated: 'reliable',
   propagates: 'serverAuthoritative',
+  saved: true,
   fields: { unlocked: listOf(codec.enum(['Hunter', 'Courier', 'Explorer', 'Generous', 'Armed']), 8) },
 });
 
@@ -122,7 +125,12 @@ export const Shoot = command('Shoot', {
 
 export const playerName = z.string().trim().min(1).max(32);
 export const Rename = command('Rename', { fields: { name: field(codec.str(128)).check(playerName) }, rate: 2 });
-export const Buy = rpc('Buy', { fields: { item: z.enum(['potion', 'sword']) }, reply: { balance: codec.varUInt } });
+/** Its answer waits until the purchase is in the database. */
+export const Buy = rpc('Buy', {
+  fields: { item: z.enum(['potion', 'sword']) },
+  reply: { balance: codec.varUInt },
+  durable: true,
+});
 export const HandOver = rpc('HandOver', { fields: { crate: codec.entityRef, to: codec.entityRef }, owns: 'crate' });
 
 export const Shot = event('Shot', {

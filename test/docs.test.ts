@@ -2,7 +2,7 @@
 // starts with a path comment, such as `// shapes.ts`, goes to that file instead, and runs only if the module imports it.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { afterAll, beforeAll, describe, it } from 'vitest';
+import { afterAll, beforeAll, describe, it, onTestFinished } from 'vitest';
 import { ROOT, scratchFolder, typecheck } from './support/typecheck.ts';
 
 const MODULE = 'page.md.ts';
@@ -53,6 +53,7 @@ function check(unchecked) {
 }
 
 beforeAll(() => {
+  delete process.env.DATABASE_URL;
   scratch = scratchFolder('docs');
   for (const page of pages) {
     for (const [name, code] of page.files) {
@@ -70,6 +71,9 @@ describe('the code in', () => {
     const errors = typeErrors.get(page.name);
     if (errors.length > 0) throw new Error(errors.join('\n'));
     if (!page.files.has(MODULE)) return;
+    // What a page saves goes to its own folder.
+    process.chdir(folderOf(page));
+    onTestFinished(() => process.chdir(ROOT));
     await import(folderOf(page) + MODULE).catch((cause) => {
       const line = cause?.stack?.split(folderOf(page))[1]?.match(/:(\d+):/)?.[1] ?? '?';
       throw new Error(`${page.name}:${line}: ${cause?.message ?? cause}`, { cause });

@@ -1,6 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Browser } from 'playwright-core';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join as joinPath } from 'node:path';
+import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { join } from 'shapewire/client';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { Buy, game, MoveTo } from '../../shapes/index.ts';
@@ -14,34 +17,51 @@ const VIEWPORT = { width: 900, height: 560 };
 const CENTRE = { x: VIEWPORT.width / 2, y: VIEWPORT.height / 2 };
 const PIXELS_PER_UNIT = Math.hypot(CENTRE.x, CENTRE.y) / 26;
 
+const data = mkdtempSync(joinPath(tmpdir(), 'shapewire-arena-'));
 let server: ChildProcess;
 let browser: Browser;
 let url: string;
+let log = '';
+
+async function startGame(PORT = '0') {
+  const env = { ...plainEnv(), PORT, LOG_LEVEL: 'trace', DATABASE_URL: `sqlite:${joinPath(data, 'arena.db')}` };
+  // In a process group of its own, so that the server stops along with npm.
+  server = spawn('npm', ['start'], { cwd: ROOT, env, detached: true });
+  const from = log.length;
+  for (const stream of [server.stdout, server.stderr]) stream.on('data', (text) => (log += text));
+  await eventually(() => expect(log.slice(from)).toMatch(/^Play at \S+\n/m));
+  url = log.slice(from).match(/^Play at (\S+)/m)[1];
+}
+
+async function stopGame(signal: NodeJS.Signals) {
+  if (server.exitCode !== null || server.signalCode) return;
+  process.kill(-server.pid, signal);
+  await once(server, 'close');
+}
 
 beforeAll(async () => {
-  // In a process group of its own, so that the server stops along with npm.
-  server = spawn('npm', ['start'], { cwd: ROOT, env: { ...plainEnv(), PORT: '0' }, detached: true });
-  let output = '';
-  for (const stream of [server.stdout, server.stderr]) stream.on('data', (text) => (output += text));
-  await eventually(() => expect(output).toMatch(/^Play at \S+\n/m));
-  url = output.match(/^Play at (\S+)/m)[1];
+  await startGame();
   browser = await launchBrowser();
 });
 
 afterAll(async () => {
   await browser?.close();
-  if (server.exitCode !== null) return;
-  process.kill(-server.pid, 'SIGTERM');
-  await once(server, 'close');
+  await stopGame('SIGTERM');
+  rmSync(data, { recursive: true });
 });
 
-async function openTab(name: string) {
+/** A browser's profile, whose tabs share their storage. */
+async function openProfile() {
   const context = await browser.newContext({ viewport: VIEWPORT });
-  const { page, errors } = await openPage(context, `${url}/?name=${encodeURIComponent(name)}`);
   onTestFinished(async () => {
-    await page.evaluate('window.room?.leave()');
+    for (const page of context.pages()) await page.evaluate('window.room?.leave()');
     await context.close();
   });
+  return context;
+}
+
+async function openTab(name: string, profile?: BrowserContext) {
+  const { page, errors } = await openPage(profile ?? (await openProfile()), `${url}/?name=${encodeURIComponent(name)}`);
   await eventually(async () => expect(await page.evaluate('window.room?.synced'), errors.join()).toBe(true));
   const id = await page.evaluate('room.character.netId');
   const read = (netId: number, field: string) => page.evaluate(`room.world.get(${netId})?.${field}`);
@@ -191,4 +211,59 @@ it('a name that is HTML appears as text', async () => {
     expect(await page.locator('img').count()).toBe(0);
     expect(errors).toEqual([]);
   }
+});
+
+/** A tab's guest, once it has joined. */
+async function guestIn(page: Page) {
+  await eventually(async () => expect(await page.evaluate('window.room?.synced')).toBe(true));
+  return [await page.inputValue('#name'), await page.textContent('#gold'), await page.textContent('#potions')].join(
+    ' ',
+  );
+}
+
+it.each([true, false])(
+  'each tab is a guest of its own, whom a later tab takes up (Web Locks: %s)',
+  async (hasLocks) => {
+    const profile = await openProfile();
+    if (!hasLocks) await profile.addInitScript('delete Navigator.prototype.locks');
+    const first = await openTab('Ada', profile);
+    await first.page.evaluate("room.call('Buy', { item: 'potion' })");
+
+    // A page that another opens starts with a copy of its sessionStorage, as a duplicated tab does.
+    const [copy] = await Promise.all([profile.waitForEvent('page'), first.page.evaluate("void open('/?name=Copy')")]);
+    await copy.waitForURL(/Copy/);
+    expect(await guestIn(copy)).toBe('Copy 50 0');
+    expect(await first.page.evaluate('room.status')).toBe('connected');
+
+    await first.page.close();
+    await copy.reload();
+    expect(await guestIn(copy)).toBe('Copy 50 0');
+    const later = await openTab('Later', profile);
+    expect(await guestIn(later.page)).toBe('Ada 40 1');
+    expect([...first.errors, ...later.errors]).toEqual([]);
+  },
+);
+
+it('guests outlive a reload and a killed server, and their secrets stay in the browser', async () => {
+  const profile = await openProfile();
+  const [ada, grace] = [await openTab('Ada', profile), await openTab('Grace', profile)];
+  await ada.page.fill('#name', 'Lovelace');
+  await ada.page.keyboard.press('Enter');
+  await grace.shows('#players', 'Lovelace');
+  await ada.page.reload();
+  expect(await guestIn(ada.page)).toBe('Lovelace 50 0');
+  await ada.page.evaluate("room.call('Buy', { item: 'potion' })");
+
+  await stopGame('SIGKILL');
+  await startGame(new URL(url).port);
+  for (const { page } of [grace, ada]) await page.reload();
+  expect([await guestIn(ada.page), await guestIn(grace.page)]).toEqual(['Lovelace 40 1', 'Grace 50 0']);
+
+  const secrets = await ada.page.evaluate(() => Object.values(localStorage).filter((each) => each.length === 32));
+  const stored = readdirSync(data).map((file) => readFileSync(joinPath(data, file), 'latin1'));
+  const node = await joinFromNode('Node');
+  await node.whenSynced();
+  const everything = log + stored + JSON.stringify([...node.world.query('Player')]);
+  expect([secrets.length, `${stored}`.includes('Lovelace')]).toEqual([2, true]);
+  for (const secret of secrets) expect(everything.includes(secret)).toBe(false);
 });

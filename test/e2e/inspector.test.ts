@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { Buy, game, MoveTo } from '../../shapes/index.ts';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { start } from '../support/processes.ts';
+import { scratchDatabase } from '../support/stored.ts';
 import { ROOT } from '../support/typecheck.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
@@ -16,7 +17,11 @@ afterAll(() => browser?.close());
 
 /** The example game as `npm start` runs it, with two players. */
 async function startGame() {
-  const server = start(ROOT, [process.execPath, '--import', 'tsx', 'rooms/dev.ts'], { PORT: '0', HOST: '127.0.0.1' });
+  const server = start(ROOT, [process.execPath, '--import', 'tsx', 'rooms/dev.ts'], {
+    PORT: '0',
+    HOST: '127.0.0.1',
+    DATABASE_URL: scratchDatabase().url,
+  });
   const [, link] = await server.printed(/Inspect at (\S+)\n/);
   onTestFinished(async () => void (await server.stop('SIGTERM')));
   const { origin, hash } = new URL(link);
@@ -52,6 +57,7 @@ describe('the inspector in Chromium', () => {
     await textsOf(page, '#players button').toEqual([HOSTILE, 'Ada']);
     expect(page.url()).toBe(`${origin}/inspector/`);
     await textsOf(page, '#rooms option').toEqual([expect.stringContaining(`arena ${ada.roomId} · 2 connected`)]);
+    await textsOf(page, '#tiles .tile').toContainEqual(expect.stringMatching(/^Saved\d+\.\d s agoaccounts only$/));
     await textsOf(page, '#refusals td').toEqual([expect.any(String), HOSTILE, code, 'Buy']);
     await textsOf(page, '#traffic td:first-child').toEqual(expect.arrayContaining(['Creature', 'position']));
     await expect.poll(() => pixelsOf(page, '#plot', 'accent')).toBeGreaterThan(0);

@@ -279,6 +279,38 @@ describe('a crate', () => {
   });
 });
 
+describe('a guest', () => {
+  const [ADA, GRACE] = ['0123456789abcdef', 'fedcba9876543210'].map((half) => half.repeat(2));
+
+  it('keeps a name, gold and items through a crash that comes as a purchase is answered', async () => {
+    const { sim, join } = await start();
+    const { client, player } = await join(undefined, { token: ADA, options: { name: 'Ada' } });
+    player.balance = 135;
+    client.send(Rename, { name: 'Lovelace' });
+    await client.call(Buy, { item: 'sword' });
+    await client.call(Buy, { item: 'potion' });
+    sim.crash();
+    await sim.restart();
+    const back = await sim.join({ token: ADA, options: { name: 'Ada' } });
+    expect(back.player).toMatchObject({ name: 'Lovelace', balance: 25, potions: 1, swords: 1 });
+    expect([[...back.player.unlocked], back.area.name]).toEqual([['Armed'], 'meadow']);
+    expect((await sim.join({ token: GRACE })).player).toMatchObject({ name: 'Guest 1', balance: 50, swords: 0 });
+  });
+
+  it('is not taken by whoever has read the database, and is not stored without a token', async () => {
+    const { sim, join } = await start();
+    const { client } = await join(undefined, { token: ADA });
+    await client.call(Buy, { item: 'potion' });
+    const [account] = await sim.store.names('account');
+    await expect(sim.join({ token: account })).rejects.toThrow('32 hexadecimal digits');
+    const other = await sim.join({ options: { account, token: ADA } });
+    expect(await other.call(Buy, { item: 'potion' })).toEqual({ balance: 40 });
+    expect([client.status, other.player.name]).toEqual(['connected', 'Guest 2']);
+    expect(await sim.store.names('account')).toEqual([account]);
+    expect(account + JSON.stringify(sim.logs)).not.toContain(ADA);
+  });
+});
+
 it.each([1, 2])('the arena plays on by itself, and replicas on bad links converge (seed %d)', async (seed) => {
   const { sim, world, join } = await start({ populated: true, seed });
   const players = [await join(undefined, BAD_LINK), await join(undefined, BAD_LINK)];
