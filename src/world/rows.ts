@@ -19,22 +19,15 @@ function restoreInt(rows: Rows, at: number, value: number): void {
   rows.ints[at] = value;
 }
 
-function restoreNumber(rows: Rows, at: number, value: number): void {
-  rows.numbers[at] = value;
-}
-
-function restoreObject(rows: Rows, at: number, value: unknown): void {
-  rows.objects[at] = value;
-}
-
 /** Rows join the dirty list at its end, and leave it only as the tick ends. */
 function restoreFlags(rows: Rows, at: number, flags: number, dirtyCount: number): void {
   rows.ints[at] = flags;
   rows.dirtyCount = dirtyCount;
 }
 
-function restoreRow(rows: Rows, row: number, ints: readonly number[], objects: readonly unknown[]): void {
-  rows.ints.set(ints, row * ints.length);
+function restoreRow(rows: Rows, row: number, keptAt: number, objects: readonly unknown[]): void {
+  const { ints } = rows.plan;
+  rows.ints.set(rows.undoLog.numbers.subarray(keptAt, keptAt + ints), row * ints);
   for (let i = 0; i < objects.length; i++) rows.objects[row * objects.length + i] = objects[i];
 }
 
@@ -146,19 +139,10 @@ export class Rows {
 
   keepRow(row: number): void {
     const { ints, objects } = this.plan;
-    const kept: number[] = [];
-    for (let i = 0; i < ints; i++) kept.push(this.ints[row * ints + i]);
-    this.undoLog.note(restoreRow, this, row, kept, this.objects.slice(row * objects, (row + 1) * objects));
-  }
-
-  protected keepValue(row: number, column: Column): void {
-    const { undoLog, plan } = this;
-    if (column.width === 0) {
-      const at = row * plan.objects + column.at;
-      undoLog.note(restoreObject, this, at, this.objects[at]);
-    }
-    const start = row * plan.numbers + column.at;
-    for (let at = start; at < start + column.width; at++) undoLog.note(restoreNumber, this, at, this.numbers[at]);
+    const keptAt = this.undoLog.reserve(ints);
+    const { numbers } = this.undoLog;
+    for (let i = 0; i < ints; i++) numbers[keptAt + i] = this.ints[row * ints + i];
+    this.undoLog.note(restoreRow, this, row, keptAt, this.objects.slice(row * objects, (row + 1) * objects));
   }
 
   protected keepInt(row: number, offset: number): void {
@@ -166,7 +150,7 @@ export class Rows {
     this.undoLog.note(restoreInt, this, at, this.ints[at]);
   }
 
-  protected keepWritten(row: number, column: Column): void {
+  private keepWritten(row: number, column: Column): void {
     this.keepFlags(row);
     if (column.word > 0) this.keepInt(row, column.wordAt);
   }

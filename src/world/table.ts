@@ -4,7 +4,7 @@ import { renamed } from '../codec/references.ts';
 import { defaultOf } from '../shape/defaults.ts';
 import { ticksAfter } from '../wire/ticks.ts';
 import type { Collection, Edit } from './collections.ts';
-import type { Column, RowPlan } from './columns.ts';
+import { type Column, DIRTY, type RowPlan } from './columns.ts';
 import type { TickSource } from './context.ts';
 import type { AnyHandle, HandleTable } from './handle.ts';
 import type { ErrorReporter } from './listeners.ts';
@@ -57,6 +57,13 @@ export interface TableHost {
   indexOf(column: Column): ValueIndex<AnyHandle>;
 }
 
+// What `writing` keeps among the undo log's numbers.
+const KEPT_ROW = 0;
+const KEPT_FLAGS = 1;
+const KEPT_WORD = 2;
+const KEPT_DIRTY_COUNT = 3;
+const KEPT_VALUE = 4;
+
 /** The entities of one archetype in one room. Compiled handles call the methods here only off their fast path. */
 export class Table extends Rows implements HandleTable, CollectionTable {
   readonly roster = new Roster<AnyHandle>();
@@ -66,6 +73,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   readonly surroundings: Surroundings;
   /** Whether a setter must call `writing`: for an observer, or for the undo log. One test serves both. */
   watched = false;
+  private isObserved = false;
   private readonly host: TableHost;
   private readonly observers: WriteObserver[] = [];
   private readonly indexed: readonly Column[];
@@ -116,11 +124,11 @@ export class Table extends Rows implements HandleTable, CollectionTable {
 
   observe(observer: WriteObserver): void {
     this.observers.push(observer);
-    this.watched = true;
+    this.watched = this.isObserved = true;
   }
 
   followUndoLog(isOpen: boolean): void {
-    this.watched = isOpen || this.observers.length > 0;
+    this.watched = isOpen === true || this.isObserved === true;
   }
 
   /** Enters a filled row in the indexes, and counts its references. */
@@ -133,7 +141,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
         allExist = host.references.add(this.slotAt(row), referring[i], stored) && allExist;
       if (!allExist) this.clearDead(row, referring[i]);
     }
-    if (this.watched) this.notify(row, null);
+    if (this.watched) this.notifyReplaced(row);
   }
 
   detach(row: number, handle: AnyHandle): void {
@@ -144,7 +152,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
         host.references.remove(this.slotAt(row), referring[i], stored);
       this.undoLog.remove(this.withDeadEntries, this.storedAt(row, referring[i]) as Collection);
     }
-    if (this.watched) this.notify(row, null);
+    if (this.watched) this.notifyReplaced(row);
   }
 
   /** A column's one stored value, or its collection's. */
@@ -153,13 +161,26 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     return column.rules ? Array.from((stored as Collection).$entries(), ([, value]) => value) : [stored];
   }
 
-  /** What a setter does ahead of storing a new value, while the table is watched. */
+  /**
+   * What a setter does ahead of storing a new value, while the table is watched. It is one function, too long for V8
+   * to inline, or a setter that handlers use would grow too large to be inlined in a game's loops.
+   */
   writing(row: number, column: Column): void {
-    if (this.undoLog.isOpen) {
-      this.keepValue(row, column);
-      if (!this.isWritten(row, column)) this.keepWritten(row, column);
+    const { undoLog, plan, observers } = this;
+    if (undoLog.isOpen) {
+      const keptAt = undoLog.reserve(KEPT_VALUE + column.width);
+      undoLog.numbers[keptAt + KEPT_ROW] = row;
+      undoLog.numbers[keptAt + KEPT_FLAGS] = this.ints[row * plan.ints + DIRTY];
+      undoLog.numbers[keptAt + KEPT_WORD] = this.ints[row * plan.ints + column.wordAt];
+      undoLog.numbers[keptAt + KEPT_DIRTY_COUNT] = this.dirtyCount;
+      if (column.width > 0) undoLog.numbers[keptAt + KEPT_VALUE] = this.numbers[row * plan.numbers + column.at];
+      if (column.width > 1) undoLog.numbers[keptAt + KEPT_VALUE + 1] = this.numbers[row * plan.numbers + column.at + 1];
+      if (column.width > 2) undoLog.numbers[keptAt + KEPT_VALUE + 2] = this.numbers[row * plan.numbers + column.at + 2];
+      if (column.width > 3) undoLog.numbers[keptAt + KEPT_VALUE + 3] = this.numbers[row * plan.numbers + column.at + 3];
+      const object = column.width === 0 ? this.objects[row * plan.objects + column.at] : undefined;
+      undoLog.note(this.undoWrite, column, keptAt, object);
     }
-    this.notify(row, column);
+    for (let i = 0; i < observers.length; i++) observers[i](row, column);
   }
 
   /** What it does afterwards, for a column in the first dirty word. `at` is where the row's int32s start. */
@@ -174,7 +195,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   edited(row: number, column: Column): void {
     if (column.claimAt >= 0) this.claim(row, column);
     this.flagWritten(row, column);
-    if (this.watched) this.notify(row, column);
+    if (this.isObserved) this.notify(row, column);
   }
 
   /** Notes a server write to a field that the owner may write too: the owner is sent it, whatever it was before. */
@@ -228,9 +249,10 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     references.remove(this.slotAt(row), column, this.storedAt(row, column));
     references.add(this.slotAt(row), column, stored);
     if (column.member?.definition.indexed) this.reindex(row, column, stored);
-    if (this.undoLog.isOpen) this.keepValue(row, column);
+    if (this.watched) this.writing(row, column);
     this.objects[row * this.plan.objects + column.at] = stored;
-    this.edited(row, column);
+    if (column.claimAt >= 0) this.claim(row, column);
+    this.flagWritten(row, column);
   }
 
   countEdit(row: number, column: Column, edit: Edit): void {
@@ -285,14 +307,27 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   private readonly unlessDead = (netId: number): number | null => (this.host.references.lasts(netId) ? netId : null);
 
   private notify(row: number, column: Column | null): void {
-    const { observers } = this;
-    // An index of positions may be built between a move and its undoing, and must hear of that too.
-    if (observers.length > 0 || column === null || column === this.plan.position)
-      this.undoLog.note(this.notifyUndone, row);
-    for (let i = 0; i < observers.length; i++) observers[i](row, column);
+    for (const observer of this.observers) observer(row, column);
   }
 
-  private readonly notifyUndone = (row: number): void => {
-    for (const observer of this.observers) observer(row, null);
+  /** An observer may come between a change and its undoing, so the step is noted even if there is none yet. */
+  private notifyReplaced(row: number): void {
+    this.undoLog.note(this.notifyUndone, row);
+    if (this.isObserved) this.notify(row, null);
+  }
+
+  private readonly notifyUndone = (row: number): void => this.notify(row, null);
+
+  private readonly undoWrite = (column: Column, keptAt: number, object: unknown): void => {
+    const { plan, ints } = this;
+    const kept = this.undoLog.numbers.subarray(keptAt, keptAt + KEPT_VALUE + column.width);
+    const row = kept[KEPT_ROW] | 0;
+    ints[row * plan.ints + DIRTY] = kept[KEPT_FLAGS];
+    ints[row * plan.ints + column.wordAt] = kept[KEPT_WORD];
+    // A float here would change the field's representation in every table.
+    this.dirtyCount = kept[KEPT_DIRTY_COUNT] | 0;
+    if (column.width === 0) this.objects[row * plan.objects + column.at] = object;
+    else this.numbers.set(kept.subarray(KEPT_VALUE), row * plan.numbers + column.at);
+    this.notify(row, null);
   };
 }

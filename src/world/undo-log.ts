@@ -1,3 +1,5 @@
+import { grown } from '../wire/growth.ts';
+
 type Step<A, B, C, D> = (a: A, b: B, c: C, d: D) => void;
 
 interface Keyed<Key, Value> {
@@ -44,6 +46,9 @@ function restoreMembers<Item>(set: Set<Item>, items: readonly Item[]): void {
  */
 export class UndoLog {
   isOpen = false;
+  /** Where steps keep their numbers, which would be boxed as arguments. */
+  numbers = new Float64Array(0);
+  private numbersEnd = 0;
   private steps: unknown[] = [];
   private end = 0;
   private depth = 0;
@@ -68,7 +73,9 @@ export class UndoLog {
     this.onToggle((this.isOpen = false));
     this.cutTo(0);
     if (this.irrevocable.length > 0) this.irrevocable.length = 0;
+    this.numbersEnd = 0;
     if (this.steps.length > MOST_SPARE) this.steps = [];
+    if (this.numbers.length > MOST_SPARE) this.numbers = new Float64Array(0);
   }
 
   hasStepsSince(mark: number): boolean {
@@ -109,6 +116,14 @@ export class UndoLog {
     steps[end + 3] = c;
     steps[end + 4] = d;
     this.end = end + STEP_LENGTH;
+  }
+
+  /** Makes room in `numbers`, which it may replace, and returns where that starts. */
+  reserve(count: number): number {
+    const start = this.numbersEnd;
+    if (start + count > this.numbers.length) this.numbers = grown(this.numbers, (start + count) * 2);
+    this.numbersEnd = start + count;
+    return start;
   }
 
   /** Before the property is assigned. */
