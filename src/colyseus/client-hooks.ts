@@ -147,7 +147,7 @@ export class ClientHooks {
     const joined = seat.session.state !== 'joining' || (await this.outcomeOfJoin(seat));
     try {
       // Awaited either way, so that no player is deleted under the game's code that kicked them.
-      await (joined && this.hooks.onLeave?.call(room, client, code));
+      await (joined && !seat.session.isOver && this.hooks.onLeave?.call(room, client, code));
     } catch (error) {
       reporter.reportWith(error, { sessionId: client.sessionId });
     }

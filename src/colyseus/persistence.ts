@@ -23,6 +23,7 @@ interface Parts {
 
 /** How long the hooks of a player who has signed in elsewhere may keep their account from the newer sign-in. */
 const EVICTION_MS = 5000;
+const LAST_FRAME_MS = 2000;
 /** These may pass, and a client may try again. */
 export const mayPass = (code: string): boolean => ['unavailable', 'held', 'fenced'].includes(code);
 
@@ -102,7 +103,12 @@ export class Persistence {
     const seat = seats.get(sessionId);
     if (isSameClient) room.kickClient(sessionId, MOVING, 'shutdown');
     else room.kickClient(sessionId, CLOSE_CODES.signedInElsewhere, 'signedInElsewhere');
-    if (seat) environment.after(EVICTION_MS, () => seats.remove(seat));
+    if (!seat) return;
+    // Their `onLeave` starts only after their last frame, which may be waiting for a commit.
+    environment.after(LAST_FRAME_MS, () => {
+      seat.disconnect();
+      environment.after(EVICTION_MS - LAST_FRAME_MS, () => seats.remove(seat));
+    });
   }
 
   private logged(error: unknown, kind: string): unknown {

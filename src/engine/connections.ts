@@ -31,6 +31,7 @@ export class Connections implements Iterable<Connection> {
   private readonly awaitingHello = new Map<Connection, number>();
   /** Those that wait for their last frame, and who waits for each. */
   private readonly closing = new Map<Connection, () => void>();
+  private readonly untold = new WeakMap<Connection, Control>();
   private readonly expelled: [Connection, CloseReason][] = [];
   private settlesAll = false;
 
@@ -83,8 +84,10 @@ export class Connections implements Iterable<Connection> {
     else if (packet) this.serve(connection, packet, unreliably);
   }
 
+  /** A client that has not heard that it has joined can read nothing, so it is told the latest after its welcome. */
   tell(connection: Connection, control: Control): void {
-    if (!connection.hasEnded) this.sendControl(connection.socket, control);
+    if (connection.state === 'handshaking' && !this.awaitingHello.has(connection)) this.untold.set(connection, control);
+    else if (!connection.hasEnded) this.sendControl(connection.socket, control);
   }
 
   /** The room ends a connection. Resolves once it has had its last frame and is closed; undefined if it is already. */
@@ -206,6 +209,8 @@ export class Connections implements Iterable<Connection> {
       catalog: hash === game.hash ? undefined : game.description,
       reentry: socket.reentry,
     });
+    const untold = this.untold.get(connection);
+    if (untold) this.tell(connection, untold);
   }
 
   private serve(

@@ -1,3 +1,4 @@
+import { nextTick } from 'node:process';
 import type { Log } from '../room/reporter.ts';
 import type { CommitStats } from '../room/stats.ts';
 import { type Key, StorageError, type Write } from './database.ts';
@@ -88,7 +89,8 @@ export class Committer {
   /** The same, but cut as soon as the code that is running has returned. */
   now(): Promise<void> {
     this.urgency = 'now';
-    queueMicrotask(() => this.urgency === 'now' && this.commit());
+    // After every microtask, since a new account is stored only once the promise of its `onJoin` has settled.
+    queueMicrotask(() => nextTick(() => this.urgency === 'now' && this.commit()));
     return this.next.promise;
   }
 
