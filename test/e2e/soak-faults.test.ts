@@ -1,6 +1,6 @@
 // The soak is worth something only if it fails on a broken engine.
 import { expect, it } from 'vitest';
-import { PLANTS } from '../soak/plants.ts';
+import { PLANTS } from '../soak/scenarios.ts';
 import { runPlanted } from '../support/planting.ts';
 
 it.each(Object.keys(PLANTS))('the soak catches the fault %s', (name) => {

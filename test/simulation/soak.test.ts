@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { soakSaving } from '../soak/saving/soak.ts';
 import { soak } from '../soak/soak.ts';
 
 const checked = new Set<string>();
@@ -20,3 +21,13 @@ it('gave every check something to check in those seeds', () => {
 it('plays the same game from the same seed', async () => {
   expect(await soak(9)).toEqual(await soak(9));
 });
+
+it('keeps the promises of saving through crashes and outages, and gives every check something to check', async () => {
+  const counted = new Set<string>();
+  for (let seed = 1; seed <= 20; seed++) for (const name in (await soakSaving(seed)).checked) counted.add(name);
+  expect([...counted].sort()).toEqual([
+    ...['commits', 'commitsFenced', 'crashes', 'deploys', 'durableAnswers', 'failedTrades', 'lastSeconds'],
+    ...['returnsToAnother', 'returnsToOneRoom', 'takeovers', 'worldsLoaded'],
+  ]);
+  expect(await soakSaving(9)).toEqual(await soakSaving(9));
+}, 60_000);

@@ -26,7 +26,7 @@ import { REWIND_TICKS } from './game.ts';
 
 const nothing = () => {};
 
-export const PLANTS: Record<string, Plant> = {
+export const NETWORK_PLANTS: Record<string, Plant> = {
   'server-never-settles': faultIn(Encoders, 'drain', /differences on tick/, (_, drain, rows, sink) => {
     const drained = drain(rows, sink);
     if (rows.plan.model.name === 'Crate') rows.clearDirty();
