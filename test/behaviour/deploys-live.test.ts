@@ -1,0 +1,62 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join as joinPath } from 'node:path';
+import { matchMaker } from '@colyseus/core';
+import { Client } from '@colyseus/sdk';
+import { join } from 'shapewire/client';
+import { serve } from 'shapewire/server';
+import { expect, it, onTestFinished } from 'vitest';
+import { freePort } from '../support/ports.ts';
+import { matchmake, serveBank } from '../support/serving.ts';
+import { Chest, Deposit, game, Town } from '../support/town.ts';
+
+class SignedIn extends Town {
+  static async onAuth(token) {
+    return { name: token };
+  }
+  accountOf(client) {
+    return client.auth.name;
+  }
+}
+
+it('brings back, each as themselves, clients that came by name, by id and by a seat through one SDK client', async () => {
+  const folder = mkdtempSync(joinPath(tmpdir(), 'shapewire-restart-'));
+  const env = {
+    ...{ PORT: `${await freePort()}`, HOST: '127.0.0.1', LOG_LEVEL: 'silent', DRAIN_SECONDS: '600' },
+    ...{ DATABASE_URL: `sqlite:${joinPath(folder, 'town.db')}`, MATCHMAKING_PER_MINUTE: '4' },
+  };
+  const start = () => serve({ rooms: { town: SignedIn }, env, signals: false });
+  let server = await start();
+  const sdk = new Client(server.url);
+  const ann = await join(game, sdk, 'town', { token: 'ann', options: { world: 'keep' } });
+  const bob = await join(game, sdk, ann.roomId, { token: 'bob', method: 'joinById' });
+  const seat = await matchMaker.reserveSeatFor(await matchMaker.getRoomById(ann.roomId), {}, { name: 'cat' });
+  const rooms = [ann, bob, await join(game, sdk, seat, { token: 'cat' })];
+  onTestFinished(async () => {
+    await Promise.all(rooms.map((room) => room.leave()));
+    await server.close();
+    rmSync(folder, { recursive: true });
+  });
+  await Promise.all(rooms.map((room, index) => room.call(Deposit, { gold: index + 1 })));
+
+  const back = rooms.map((room) => new Promise<void>((resolve) => room.onReenter(resolve)));
+  await server.drain();
+  server = await start();
+  await Promise.all(back);
+  expect(rooms.map(({ player, world }) => [player.gold, world.query(Chest).first().gold])).toEqual([
+    [9, 106],
+    [8, 106],
+    [7, 106],
+  ]);
+});
+
+it('gives re-entries a rate of their own, and counts a body that cannot be read', async () => {
+  const server = await serveBank({ MATCHMAKING_PER_MINUTE: '2' });
+  const statuses = async (count, body) => {
+    const found = [];
+    for (let i = 0; i < count; i++) found.push((await matchmake(server, 'joinOrCreate/bank', { body })).status);
+    return found;
+  };
+  expect(await statuses(3, '{')).toEqual([400, 400, 429]);
+  expect(await statuses(7, '{"shapewire:ticket":"1.0.0"}')).toEqual([200, 200, 200, 200, 200, 200, 429]);
+});
