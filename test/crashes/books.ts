@@ -1,7 +1,5 @@
 import { chestsOf, firstItemsOf, GOLD_IN_A_CHEST, type Holding, type Stock, type Traded } from './game.ts';
 
-const LONGEST_LOSS_MS = 1000;
-
 type Holdings = Record<string, Holding>;
 
 /** What is known of a server's life as it is killed. */
@@ -29,7 +27,7 @@ export class Books {
     for (const account of accounts) this.holdings[account] = { gold: 0, items: [] };
   }
 
-  /** Throws unless what was found is exactly what each town's trades left, up to one that is late enough. */
+  /** Throws unless what was found is exactly what each town's trades left, up to its last durable one or later. */
   settle({ journal, answered, killedAt }: Life, stocks: ReadonlyMap<string, Stock>) {
     const found: Holdings = Object.assign({}, ...Array.from(stocks.values(), ({ holdings }) => holdings));
     if (goldIn(found) !== goldIn(this.holdings))
@@ -46,7 +44,6 @@ export class Books {
     const isKept = ({ town, number }: Traded): boolean => number <= stocks.get(town).trades;
     const lost = journal.filter((traded) => !isKept(traded));
     const lossMs = Math.max(0, ...lost.map(({ at }) => killedAt - at));
-    if (lossMs > LONGEST_LOSS_MS) throw new Error(`a trade was lost that was ${lossMs} ms old`);
 
     for (const traded of journal.filter(isKept)) this.apply(traded);
     for (const [name, { gold, items }] of Object.entries(this.holdings)) {

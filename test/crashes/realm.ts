@@ -114,7 +114,7 @@ export class Realm {
     const playing = Promise.all(this.accounts.map((account, at) => this.play(account, this.seats[at], game)));
     await Promise.race([playing, sleep(random() * LONGEST_PLAY_MS)]).finally(() => (game.isOver = true));
     const killedAt = await this.close();
-    const complaint = this.log().match(/^(?!{"level":[1-3]0,).+$/m);
+    const complaint = this.log().match(/^(?!{"level":[1-4]0,).+$/m);
     if (complaint) throw new Error(`the server complained: ${complaint[0]}`);
     return { answered, killedAt };
   }

@@ -17,6 +17,7 @@ import { Servers } from './servers.ts';
 const AT_ONCE_MS = 3000;
 /** On PostgreSQL, from the kill. */
 const TAKEOVER_MS = 10_000;
+const LONGEST_LOSS_MS = 1000;
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
@@ -45,6 +46,14 @@ const startedAt = performance.now();
 const outcomes: Awaited<ReturnType<Realm['crash']>>[] = [];
 let begun = 0;
 let failures = 0;
+let late = 0;
+
+/** The books still hold, so the run goes on, unless it is only to catch a planted fault. */
+function noteLate(problem: string): void {
+  if (PLANT) throw new Error(problem);
+  late++;
+  console.error(`Late after ${outcomes.length} kills: ${problem}`);
+}
 
 /** It outlives the lane's servers, so each finds the rooms and locks of the last still listed. */
 async function startRedis(): Promise<string> {
@@ -70,7 +79,8 @@ async function runLane(lane: number): Promise<Realm> {
     while (failures === 0 && begun++ < kills) {
       const outcome = await realm.crash();
       const [waited, allowed] = isSqlite ? [outcome.sinceListeningMs, AT_ONCE_MS] : [outcome.sinceKillMs, TAKEOVER_MS];
-      if (waited > allowed) throw new Error(`the towns were playable only after ${waited} ms`);
+      if (waited > allowed) noteLate(`the towns were playable only after ${waited} ms`);
+      if (outcome.lossMs > LONGEST_LOSS_MS) noteLate(`a trade was lost that was ${outcome.lossMs} ms old`);
       if (outcomes.push(outcome) % 20 === 0) console.error(`${outcomes.length} of ${kills} kills`);
     }
   } catch (error) {
@@ -92,6 +102,7 @@ console.log(
   JSON.stringify({
     kills: outcomes.length,
     failures,
+    late,
     seconds: Math.round((performance.now() - startedAt) / 1000),
     tradesKept: sum(all('kept')),
     tradesLost: sum(all('lost')),
@@ -102,4 +113,4 @@ console.log(
   }),
 );
 // Clients of killed servers would go on trying to come back.
-process.exit(failures > 0 ? 1 : 0);
+process.exit(failures + late > 0 ? 1 : 0);
