@@ -48,6 +48,23 @@ describe('two processes on Redis and PostgreSQL', () => {
   });
 });
 
+describe('a process on Redis and PostgreSQL that is paused', () => {
+  it('loses its world to the other, and sends players there once it wakes', async () => {
+    const servers = await cluster(await newStore('PostgreSQL'));
+    await tradeDurably(await enter(servers[0], 'east', 'ann'), CHEST, 'ann', 101);
+    const [paused, other] = servers.toSorted((a, b) => timesOpened(b, 'east') - timesOpened(a, 'east'));
+    paused.signal('SIGSTOP');
+    const ann = await enter(other, 'east', 'ann');
+    await tradeDurably(ann, CHEST, 'ann', 5);
+    paused.signal('SIGCONT');
+    await expect.poll(paused.output, PATIENT).toContain('the room can save no more');
+    const bob = await enter(paused, 'east', 'bob');
+    expect(bob.roomId).toBe(ann.roomId);
+    await expectGold({ ann: 106, bob: 0 }, bob);
+    expect(timesOpened(paused, 'east') + timesOpened(other, 'east')).toBe(2);
+  });
+});
+
 describe('while PostgreSQL is down', () => {
   it('play goes on past the end of every lease, and commits catch up', async () => {
     const store = await newStore('PostgreSQL');

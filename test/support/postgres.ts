@@ -42,16 +42,17 @@ export class Postgres {
   private databases = 0;
 
   /** Each setting is as `name=value`. */
-  static async start(settings: readonly string[] = [], within = tmpdir()): Promise<Postgres> {
-    const postgres = new Postgres(await freePort(), settings, within);
+  static async start(settings: readonly string[] = []): Promise<Postgres> {
+    const postgres = new Postgres(await freePort(), settings);
     await postgres.up();
     return postgres;
   }
 
-  private constructor(port: number, settings: readonly string[], within: string) {
+  private constructor(port: number, settings: readonly string[]) {
     this.port = port;
     this.settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', `port=${port}`, ...settings];
-    const folder = (this.folder = mkdtempSync(join(within, 'shapewire-postgres-')));
+    const folder = (this.folder = mkdtempSync(join(tmpdir(), 'shapewire-postgres-')));
+    process.once('exit', this.discard);
     const user = owner();
     if (user) chownSync(folder, user.uid, user.gid);
     writeFileSync(join(folder, 'password'), PASSWORD, { mode: 0o644 });
@@ -79,9 +80,6 @@ export class Postgres {
     const options = { cwd: this.folder, ...owner() };
     const server = spawn(join(programs(), 'postgres'), flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     this.server = server;
-    const kill = (): void => void server.kill('SIGQUIT');
-    process.once('exit', kill);
-    server.once('exit', () => process.off('exit', kill));
     const from = this.output.length;
     server.stderr.setEncoding('utf8').on('data', (text) => (this.output += text));
     while (!this.output.includes('ready to accept connections', from)) {
@@ -100,6 +98,12 @@ export class Postgres {
 
   async remove(): Promise<void> {
     await this.down();
-    rmSync(this.folder, { recursive: true, force: true });
+    this.discard();
   }
+
+  private readonly discard = (): void => {
+    process.off('exit', this.discard);
+    this.server?.kill('SIGQUIT');
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  };
 }
