@@ -12,7 +12,7 @@ it.each(Array.from({ length: 40 }, (_, i) => i + 1))('soak seed %i passes every 
 
 it('gave every check something to check in those seeds', () => {
   expect([...checked].sort()).toEqual([
-    'attachments',
+    ...['attachments', 'blunders'],
     ...['cappedRewinds', 'catchUps', 'deedsRefused', 'deedsReplayed', 'deedsRun', 'failedJoins', 'inputs', 'joins'],
     ...['lastFramesOfCloses', 'lastFramesOfKicks', 'predictions', 'rewinds', 'slowJoins'],
   ]);

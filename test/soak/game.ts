@@ -114,6 +114,7 @@ export const Shoot = command('Shoot', {
   fields: { renderTick: codec.f64 },
   rewinds: [Record.field.version, Creature.field.position],
 });
+export const Blunder = command('Blunder');
 export const Quit = rpc('Quit');
 export const Count = rpc('Count', { fields: { number: codec.varUInt }, reply: { version: codec.varUInt } });
 export const News = event('News', { fields: { number: codec.varUInt, about: codec.entityRef } });
@@ -136,7 +137,7 @@ export const Walk = input('Walk', {
 
 export const game = catalog({
   ...{ Body, Diary, Record, Pose, Creature, Drone, Crate, Marker },
-  ...{ Use, Say, Shoot, Quit, Count, News, Spark, Farewell, Walk },
+  ...{ Use, Say, Shoot, Blunder, Quit, Count, News, Spark, Farewell, Walk },
 });
 
 /** A client has created it, and the room has yet to say yes. */

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import type { Dice } from './dice.ts';
 import {
   Beacon,
+  Blunder,
   Crate,
   Creature,
   Drone,
@@ -84,8 +85,8 @@ export class Guest {
     this.forges = dice.chance(0.25);
     parts.farewells.watch(client);
     client.onClose(({ reason }) => this.checkClosedFairly(reason));
-    client.onRefusal((refusal) => {
-      this.expect(refusal);
+    client.onRefusal((refusal, subject) => {
+      if (subject !== Blunder.name || refusal.code !== 'failed') this.expect(refusal);
     });
     client.onTick((tick) => this.checkView(tick));
     client.on(News, ({ number, about }) => {
@@ -126,6 +127,7 @@ export class Guest {
       () => own.is(Marker) && this.track(client.world.delete(own)),
       () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
       () => own.is(Crate) && client.send(Use, { crate: own, term: own.term }),
+      () => client.send(Blunder),
       () => client.send(Shoot, { renderTick: client.clock.renderTick }),
     ];
     if (this.forges && client.status === 'connected' && dice.chance(0.3)) this.forge(other);

@@ -34,10 +34,12 @@ export class Lives {
   constructor(private stage: Stage) {
     const { world } = stage.sim.room;
     world.onCreate(Record, (entity) => {
+      if (stage.isBlundering) return;
       this.births.set(entity, ++this.made);
       this.noteHeld(entity, null);
     });
     world.onTransfer(Record, (entity, from) => {
+      if (stage.isBlundering) return;
       const state = from?.exists && world.stateOf(from);
       const holdings = this.lives.get(from)?.holdings;
       // Once it is back with a lender who is away, its tags may pass it on at once.
@@ -46,6 +48,7 @@ export class Lives {
       this.noteHeld(entity, from);
     });
     world.onDelete(Record, (entity) => {
+      if (stage.isBlundering) return;
       const { owner, scope } = entity;
       // What is in a player's scope may go with the player, whoever lent it.
       if (scope?.kind === 'player' || (owner && world.stateOf(owner) === 'joining'))

@@ -12,6 +12,7 @@ import { InputQueue } from '../../src/gate/input-queue.ts';
 import { Rewind } from '../../src/gate/rewind.ts';
 import { InboundStream } from '../../src/gate/streams.ts';
 import { Journal } from '../../src/replication/catch-up/journal.ts';
+import { Events } from '../../src/replication/delivery/events.ts';
 import { Viewer } from '../../src/replication/delivery/viewer.ts';
 import { Encoders } from '../../src/replication/encode/encoders.ts';
 import { Parents } from '../../src/replication/encode/parents.ts';
@@ -21,6 +22,7 @@ import { Downlink } from '../../src/room/downlink.ts';
 import { Joins } from '../../src/room/joins.ts';
 import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
+import { UndoLog } from '../../src/world/undo-log.ts';
 import { breakMethod, faultIn, type Plant } from '../support/planting.ts';
 import { REWIND_TICKS } from './game.ts';
 
@@ -74,6 +76,15 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
   'inexact-last-frame': faultIn(Encoders, 'beginTick', /without its last state/, (_, begin) => begin(false)),
   'no-last-reply': faultIn(Answers, 'reply', /without its last reply/, (_, reply, origin, ...answer) => {
     if (origin.connection.isOpen) reply(origin, ...answer);
+  }),
+
+  'failure-not-undone': faultIn(UndoLog, 'rollBack', /left its mark/, nothing),
+  'undone-events-sent': faultIn(Events, 'emit', /an event came twice/, (events, emit, ...event) => {
+    const log = events.parts.store.undoLog;
+    const { isOpen } = log;
+    log.isOpen = false;
+    emit(...event);
+    log.isOpen = isOpen;
   }),
 
   'input-runs-twice': faultIn(InputQueue, 'add', /ran after input/, (_, add, number, ...input) => {

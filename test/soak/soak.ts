@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { Player } from 'shapewire';
 import { simulate } from 'shapewire/testing';
 import { bindingOf } from '../../src/colyseus/room.ts';
+import { BLUNDER, Blunders } from './blunders.ts';
 import { Farewells } from './farewells.ts';
 import { Record, ROOMS } from './game.ts';
 import { Guest } from './guest.ts';
@@ -65,6 +66,7 @@ class Match {
     const lives = new Lives(stage);
     const host = new Host(stage);
     const hindsight = new Hindsight(stage);
+    new Blunders(stage);
     const bump = (entity) => host.bump(entity);
     const farewells = new Farewells(stage, bump);
     this.stage = stage;
@@ -145,7 +147,8 @@ class Match {
 
   audit() {
     for (const guest of this.everyone) guest.audit();
-    const isFault = ({ level, err }) => level === 'error' && err?.message !== NO_ACCOUNT;
+    const isFault = ({ level, err, fault }) =>
+      level === 'error' && ![NO_ACCOUNT, BLUNDER].includes(err?.message) && !fault?.endsWith(BLUNDER);
     assert.deepEqual(this.sim.logs.filter(isFault), []);
   }
 

@@ -11,6 +11,8 @@ export function stageFor(sim, hasRadius: boolean) {
     dice: diceFrom(sim.random),
     oracle: new Oracle(sim.room.world, hasRadius),
     failures,
+    /** From the start of a handler that will fail until it has been undone. */
+    isBlundering: false,
     fail,
     /** How often each check had something to check. */
     counts,
