@@ -88,7 +88,6 @@ export class Runtime implements SessionHost {
     if (control.type === 'welcome') this.beginConnection(control);
     else if (control.type === 'pong') this.live?.outbox.acknowledge(control);
     else if (control.type === 'goodbye') this.live?.outbox.conclude(control);
-    else if (control.type === 'travel') this.destination = control.seat.name;
     else if (control.type === 'draining') this.onDraining.call(this.session.report, control.seconds);
   }
 
@@ -106,7 +105,6 @@ export class Runtime implements SessionHost {
     this.joined = true;
     const { isArrivalDue, destination } = this;
     this.isArrivalDue = false;
-    this.destination = undefined;
     session.established();
     if (isArrivalDue) this.onArrival.call(session.report, destination);
   }
@@ -161,6 +159,8 @@ export class Runtime implements SessionHost {
 
   private beginConnection(welcome: Welcome): void {
     if (this.welcomed) throw new WireError('a second welcome');
+    // A traveller who is turned back has a new session, and may have missed the end of the old.
+    if (this.live && this.live.welcome.player !== welcome.player) this.departed();
     const resumed = this.live;
     let parts: Parts;
     try {
@@ -172,6 +172,7 @@ export class Runtime implements SessionHost {
       return;
     }
     this.welcomed = true;
+    if (!resumed) this.destination = this.session.destination;
     this.session.welcomed(welcome);
     parts.receiver.beginConnection(welcome);
     for (const predictor of parts.predictors.values()) predictor.reset();

@@ -3,11 +3,13 @@ export { closeDatagrams, configureDatagrams, type DatagramSettings } from './col
 export { logger } from './colyseus/logger.ts';
 export { closeDatabase } from './colyseus/process-database.ts';
 export { type OwnerWrite, type ReplicatedRoom, replicatedRoom, type Sender } from './colyseus/room.ts';
+export type { Arrival } from './colyseus/seat.ts';
 export type { RoomOptions } from './engine/options.ts';
 export { colyseusLogger } from './host/colyseus-log.ts';
 export { type GameServer, type ServeOptions, serve } from './host/serve.ts';
 export { SettingsError } from './host/settings.ts';
 export { type InspectorOptions, inspector } from './inspector/index.ts';
+export { TRAVELLED } from './protocol/reentry.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { Route } from './replication/delivery/recipients.ts';
 export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, Values } from './room/handles.ts';

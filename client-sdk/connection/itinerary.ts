@@ -1,5 +1,5 @@
-import type { Travel, Welcome } from '../../src/protocol/control.ts';
-import { MOVING, REENTRY_SECONDS, type Reentry, type ReservedSeat } from '../../src/protocol/reentry.ts';
+import type { Welcome } from '../../src/protocol/control.ts';
+import { MOVING, REENTRY_SECONDS, type Reentry } from '../../src/protocol/reentry.ts';
 import { type Dialer, JoinError, type Way } from './dialer.ts';
 
 export const ABNORMAL = 1006;
@@ -30,7 +30,8 @@ export class Itinerary {
   /** Seconds for which the room keeps a dropped player. */
   private grace = 0;
   private reentry: Reentry | undefined;
-  private seat: ReservedSeat | undefined;
+  /** In the middle of a journey: a token for each room that may have the player. */
+  private tokens: string[] = [];
   private droppedAt = 0;
   /** By the wall clock, since a laptop that sleeps stops the other. */
   private connectedAt = 0;
@@ -46,14 +47,14 @@ export class Itinerary {
 
   /** For a client that is reconnecting. */
   get isOverdue(): boolean {
-    if ((this.reentry || this.seat) && this.isRecent) return false;
+    if ((this.reentry || this.tokens.length > 0) && this.isRecent) return false;
     return this.hasDeparted || this.dialer.now() - this.droppedAt >= this.grace * 1000;
   }
 
   welcomed({ limits, reentry }: Welcome): void {
     this.grace = limits.reconnectionGrace;
     this.reentry = reentry;
-    this.seat = undefined;
+    this.tokens = [];
     this.hasDeparted = false;
   }
 
@@ -69,19 +70,20 @@ export class Itinerary {
   /** Makes the next drop the end. */
   stop(): void {
     this.grace = 0;
-    this.reentry = this.seat = undefined;
+    this.reentry = undefined;
+    this.tokens = [];
   }
 
-  travel({ seat, reentry }: Travel): void {
-    this.seat = seat;
-    this.reentry = reentry;
+  /** Until a room welcomes it, the player may be in this socket's room, or in that of an earlier one. */
+  mayBeAt(token: string): void {
+    if (!this.tokens.includes(token)) this.tokens.unshift(token);
     this.connectedAt = this.date;
-    this.depart();
   }
 
   /** Whether to go on after a socket has closed with this code. */
   survives(code: number, wasConnected: boolean): boolean {
     if (wasConnected) this.droppedAt = this.dialer.now();
+    if (this.tokens.length > 0 && !this.hasDeparted) return !this.isOverdue;
     if (code === MOVING && this.reentry) this.depart();
     // While reconnecting, what replaced this socket is an earlier attempt that arrived late.
     const passes = this.hasDeparted ? willPass(code) : DROPS.includes(code) || (code === REPLACED && !wasConnected);
@@ -90,18 +92,19 @@ export class Itinerary {
 
   /** Whether to go on after an attempt has failed like this. */
   survivesFailure(error: unknown): boolean {
-    if (!(error instanceof JoinError)) return true;
-    const { hasDeparted, seat } = this;
-    this.seat = undefined;
+    const { hasDeparted, tokens } = this;
+    const tried = tokens.shift();
+    if (tried && !(error instanceof JoinError)) tokens.push(tried);
+    if (!(error instanceof JoinError) || tokens.length > 0) return true;
     if (!this.reentry || !this.isRecent) return false;
-    if (hasDeparted) return seat !== undefined || willPass(error.code as number);
+    if (hasDeparted) return willPass(error.code as number);
     // A room that is there and does not know the session has ended it.
-    if (error.code === ROOM_GONE) this.depart();
+    if (tried || error.code === ROOM_GONE) this.depart();
     return this.hasDeparted;
   }
 
   wayFor(token: string | undefined): Way | undefined {
-    return this.hasDeparted ? (this.seat ?? this.reentry) : token;
+    return this.hasDeparted ? this.reentry : (this.tokens[0] ?? token);
   }
 
   /** All of a world's clients set out at once, so each takes its own time. */
@@ -111,7 +114,7 @@ export class Itinerary {
     if (!this.hasDeparted) return retryMs;
     const share = this.dialer.random?.() ?? Math.random();
     if (retryMs > FIRST_RETRY_MS) return (retryMs * (1 + share)) / 2;
-    return this.seat ? 0 : retryMs * share;
+    return retryMs * share;
   }
 
   private get date(): number {

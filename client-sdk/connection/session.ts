@@ -3,7 +3,7 @@ import { CLIENT_PREFIX, type ClientPacket, chargeOf, writePacket } from '../../s
 import { type Control, readControl, type Welcome } from '../../src/protocol/control.ts';
 import { isPart } from '../../src/protocol/flow.ts';
 import { CONTROL_PACKET } from '../../src/protocol/records.ts';
-import { MOVING } from '../../src/protocol/reentry.ts';
+import { MOVING, type ReservedSeat, TRAVELLED } from '../../src/protocol/reentry.ts';
 import { CLOSE_CODES } from '../../src/protocol/refusal.ts';
 import { LEAST_CHARGE } from '../../src/protocol/stream.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
@@ -13,6 +13,7 @@ import { DatagramPath, type DatagramPathHost } from './datagram-path.ts';
 import { type Dialer, JoinError, type Socket, type SocketEvents, type Way } from './dialer.ts';
 import { Intake } from './intake.ts';
 import { ABNORMAL, DROPS, Itinerary, SHUTDOWN } from './itinerary.ts';
+import { Trip } from './trip.ts';
 
 export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
 
@@ -50,6 +51,7 @@ const REASONS: Record<number, string> = {
   1009: 'messageTooLarge',
   [SHUTDOWN]: 'shutdown',
   [MOVING]: 'shutdown',
+  [TRAVELLED]: 'connectionLost',
 };
 
 /** A client's way to its rooms: one socket after another, each with its datagram channel. */
@@ -73,6 +75,10 @@ export class Session implements DatagramPathHost {
   /** The server asks for these, and so charges nothing for them. */
   private readonly intake = new Intake((received) => this.transmit(this.encode({ kind: 'ack', received }), 0));
   private readonly itinerary: Itinerary;
+  private trip: Trip | undefined;
+  /** How the last socket closed, while that waits for the trip's end. */
+  private loss: [code: number, reason: string] | undefined;
+  private lastSeat: ReservedSeat | undefined;
   private leaving = false;
   private warned = false;
   private cancelTimer: (() => void) | undefined;
@@ -92,12 +98,27 @@ export class Session implements DatagramPathHost {
     return this.path?.works ?? false;
   }
 
+  /** The name of the room that it is in, if another sent it there. */
+  get destination(): string | undefined {
+    return this.lastSeat?.sessionId === this.socket?.sessionId ? this.lastSeat?.name : undefined;
+  }
+
   /** Nothing has come for two seconds or more. */
   get isSilent(): boolean {
     return this.unansweredPings > 2;
   }
 
   async dial(way?: Way): Promise<void> {
+    const events = this.listen();
+    const socket = await this.dialer.dial(events, way);
+    if (this.events === events) this.use(socket);
+    // A later attempt is under way, unless the player has left.
+    else if (this.status === 'closed') socket.leave();
+    else socket.abort();
+  }
+
+  /** For a new socket. */
+  private listen(): SocketEvents {
     const guard = (size: number, run: () => void): void =>
       this.through(this.network?.down, size, () => this.events === events && run());
     const events: SocketEvents = {
@@ -107,13 +128,10 @@ export class Session implements DatagramPathHost {
       closed: (code, reason) => guard(0, () => this.lost(code, reason)),
     };
     this.events = events;
-    const socket = await this.dialer.dial(events, way);
-    if (this.events !== events) {
-      // A later attempt is under way, unless the player has left.
-      if (this.status === 'closed') socket.leave();
-      else socket.abort();
-      return;
-    }
+    return events;
+  }
+
+  private use(socket: Socket): void {
     this.cancelTimer?.();
     this.socket = socket;
     this.unansweredPings = 0;
@@ -239,8 +257,39 @@ export class Session implements DatagramPathHost {
     }
     this.host.control(control);
     if (control.type !== 'travel') return;
-    this.itinerary.travel(control);
-    this.drop();
+    this.trip?.abandon();
+    this.lastSeat = undefined;
+    this.trip = new Trip(this.dialer, control.seat, () => this.followTrip());
+  }
+
+  /** The trip has ended, or the socket in use has. Once both have, the client goes on to whichever room has the player. */
+  private followTrip(): void {
+    const { trip, loss, itinerary } = this;
+    if (!trip || trip.isPending) return;
+    const { socket } = trip;
+    if (socket && !loss) {
+      // The old room's last frame is on its way.
+      this.cancelTimer?.();
+      this.cancelTimer = this.dialer.after(LEAVE_MS, () => this.drop());
+      return;
+    }
+    this.trip = this.loss = undefined;
+    if (!loss) return;
+    if (socket || DROPS.includes(loss[0])) itinerary.mayBeAt((this.socket as Socket).reconnectionToken);
+    if (!socket) {
+      this.goOn(...loss);
+      return;
+    }
+    this.host.departed();
+    if (this.status === 'closed') {
+      socket.leave();
+      return;
+    }
+    itinerary.mayBeAt(socket.reconnectionToken);
+    this.lastSeat = trip.seat;
+    const events = this.listen();
+    this.use(socket);
+    trip.handTo(events);
   }
 
   private lost(code: number, reason: string): void {
@@ -250,9 +299,24 @@ export class Session implements DatagramPathHost {
     this.path?.close();
     this.path = undefined;
     this.host.disconnected();
+    if (code === TRAVELLED && !this.leaving) {
+      this.itinerary.mayBeAt((this.socket as Socket).reconnectionToken);
+      this.host.departed();
+    }
     if (this.leaving) {
       this.close(CONSENTED, 'left');
-    } else if (this.status === 'connecting' || !this.itinerary.survives(code, this.status === 'connected')) {
+    } else if (this.trip && this.status !== 'connecting') {
+      this.loss = [code, reason];
+      this.setStatus('reconnecting');
+      this.followTrip();
+    } else {
+      this.goOn(code, reason, this.status === 'connected');
+    }
+  }
+
+  private goOn(code: number, reason: string, wasConnected = true): void {
+    if (this.status === 'closed') return;
+    if (this.status === 'connecting' || !this.itinerary.survives(code, wasConnected)) {
       this.close(code, reason);
     } else {
       this.setStatus('reconnecting');
@@ -299,6 +363,8 @@ export class Session implements DatagramPathHost {
     if (this.status === 'closed') return;
     this.events = undefined;
     this.cancelTimer?.();
+    this.trip?.abandon();
+    this.trip = undefined;
     this.closure = { code, reason: reason || REASONS[code] || 'closed' };
     this.setStatus('closed');
     this.log.flush();

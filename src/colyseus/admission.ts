@@ -24,6 +24,7 @@ export function withoutIntroduction(options: unknown): unknown {
 export class Admission {
   private readonly parts: Parts;
   private readonly refusals = new WeakMap<Client, ServerError>();
+  private readonly introductions = new WeakMap<Client, unknown>();
   /** The reserved seats that have had their one offer. */
   private readonly offered = new WeakSet<object>();
 
@@ -50,10 +51,16 @@ export class Admission {
       this.offer(client);
       return false;
     }
+    this.introductions.set(client, said);
     const refusal = introduction ? refusalOf(introduction, compiled.terms) : OTHER_WIRE;
     if (said === undefined) this.refusals.set(client, new ServerError(ErrorCode.APPLICATION_ERROR, BARE_SDK));
     else if (refusal) this.refuse(client, refusal);
     return true;
+  }
+
+  /** What a client said as it came for a new seat. */
+  introductionOf(client: Client): unknown {
+    return this.introductions.get(client);
   }
 
   /** Throws from inside Colyseus's join, which then frees the seat. */

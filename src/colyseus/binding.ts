@@ -20,6 +20,7 @@ import { Seats } from './seats.ts';
 import { EngineSerializer } from './serializer.ts';
 import { ignoreSessionIdsOfAccounts } from './session-ids.ts';
 import { TickLoop } from './tick-loop.ts';
+import { Travel } from './travel/travel.ts';
 import { joinOneAtATimePerAccount, showDroppedClients } from './unique-sessions.ts';
 
 const colyseus = internalsOf(Room.prototype);
@@ -33,6 +34,7 @@ export class Binding {
   readonly loop: TickLoop;
   readonly arrivals: Arrivals;
   readonly reentries: Reentries;
+  readonly travel: Travel;
   private readonly room: GameRoom;
   private readonly admission: Admission;
   private readonly persistence: Persistence;
@@ -69,7 +71,8 @@ export class Binding {
     this.seats = seats;
     this.persistence = persistence;
     this.admission = admission;
-    this.clientHooks = new ClientHooks({ ...parts, seats, admission, persistence });
+    this.clientHooks = new ClientHooks({ ...parts, seats, admission, persistence, travel: () => this.travel });
+    this.travel = new Travel({ room, engine, environment, seats, persistence, hooks: this.clientHooks });
     this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
     this.arrivals = new Arrivals({ room, engine, environment, seats, activity, loop: this.loop });
   }
@@ -99,9 +102,11 @@ export class Binding {
   accept(client: Client, context: AuthContext, connection: { reconnectionToken?: string } = {}): Promise<void> {
     if (!this.admission.receive(client, connection.reconnectionToken)) return Promise.resolve();
     this.seats.presented(client.sessionId, connection.reconnectionToken);
-    const reconnectionToken = this.seats.currentToken(connection.reconnectionToken);
     closeAfterLatency(client);
-    return colyseus._onJoin.call(this.room, client, context, { ...connection, reconnectionToken });
+    return this.travel.accept(client, context, () => {
+      const reconnectionToken = this.seats.currentToken(connection.reconnectionToken);
+      return colyseus._onJoin.call(this.room, client, context, { ...connection, reconnectionToken });
+    });
   }
 
   /** Tells every client that the room closes within this time. */
@@ -116,6 +121,7 @@ export class Binding {
     const code = this.reentries.noteClosing(given);
     stopAwaitingSeats(this.room);
     this.clientHooks.beginClosing();
+    this.travel.beginClosing();
     for (const seat of this.seats) {
       seat.finish();
       seat.closeIfJoining(code);
@@ -145,6 +151,7 @@ export class Binding {
       loop.stop();
       try {
         await this.clientHooks.finishClosing();
+        await this.travel.finishClosing();
         await onDispose?.call(room);
       } catch (error) {
         reporter.report(error);

@@ -1,4 +1,5 @@
 import { type Client, ClientState, CloseCode, Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
+import { TRAVELLED } from '../protocol/reentry.ts';
 import type { RoomModel } from '../room/model.ts';
 import { type Admission, withoutIntroduction } from './admission.ts';
 import type { Environment } from './environment.ts';
@@ -8,6 +9,8 @@ import type { Persistence } from './persistence.ts';
 import type { Reentries } from './reentries.ts';
 import type { Seat } from './seat.ts';
 import type { Seats } from './seats.ts';
+import type { TravelHooks, WelcomeSteps } from './travel/parts.ts';
+import type { Travel } from './travel/travel.ts';
 
 type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter' | 'undo'> & {
   readonly room: GameRoom;
@@ -16,6 +19,7 @@ type Parts = Pick<RoomModel, 'limits' | 'log' | 'reporter' | 'undo'> & {
   readonly persistence: Persistence;
   readonly reentries: Reentries;
   readonly admission: Admission;
+  travel(): Travel;
 };
 
 type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>;
@@ -26,7 +30,7 @@ const CLOSING_MS = 10_000;
 const closing = (): ServerError => new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
 
 /** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
-export class ClientHooks {
+export class ClientHooks implements TravelHooks {
   private readonly parts: Parts;
   private hooks: GameHooks = {};
   /** Colyseus and a closing room may both ask for one client's `onLeave`. */
@@ -36,6 +40,14 @@ export class ClientHooks {
 
   constructor(parts: Parts) {
     this.parts = parts;
+  }
+
+  get isOpen(): boolean {
+    return !this.cancelDeadline;
+  }
+
+  isLeaving(client: Client): boolean {
+    return this.leaves.has(client);
   }
 
   /** Takes the game's hooks from its room, and puts these in their place. */
@@ -49,7 +61,7 @@ export class ClientHooks {
         return onAuth.call(room, client, withoutIntroduction(options), context);
       };
     }
-    room.onJoin = (client, options, auth) => this.join(client, options, auth);
+    room.onJoin = (client, options) => this.join(client, options);
     // With no `onDrop`, Colyseus calls `onLeave` at once, and a game may hold the seat from there.
     if (onDrop || limits.reconnectionGrace > 0) room.onDrop = (client, code) => this.drop(client, code);
     room.onReconnect = (client) => this.reconnect(client);
@@ -79,23 +91,42 @@ export class ClientHooks {
     return [...this.parts.seats].length > 0;
   }
 
-  private async join(client: Client, options: Record<string, unknown> | undefined, auth: unknown): Promise<void> {
-    const { room, seats, admission, persistence, reentries } = this.parts;
-    const isOpen = (): boolean => !this.cancelDeadline;
-    if (!isOpen()) throw closing();
+  private async join(client: Client, options: Record<string, unknown> | undefined): Promise<void> {
+    const { seats, admission, persistence, reentries, travel } = this.parts;
+    if (!this.isOpen) throw closing();
     admission.demandAdmitted(client);
+    const entry = { options: withoutIntroduction(options), introduction: admission.introductionOf(client) };
+    const reception = travel().receptionOf(client);
+    if (reception) return reception.admit(client, entry, () => this.rolesOf(client, options));
     const ticket = reentries.admit(options);
     const roles = this.rolesOf(client, options);
     const seat = persistence.hasAccounts
-      ? await persistence.seat(client, withoutIntroduction(options) as object, roles, ticket, isOpen)
+      ? await persistence.seat(
+          client,
+          await persistence.accountNameOf(client, entry.options as object),
+          roles,
+          ticket,
+          () => this.isOpen,
+        )
       : seats.add(client, roles);
     if (!seat && client.state !== ClientState.LEAVING) throw closing();
     if (!seat) return;
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);
-    const onJoin = (): unknown => this.hooks.onJoin?.call(room, client, withoutIntroduction(options), auth);
-    // An account is stored also after a failed join, so a hook that fails at once must leave no mark on it.
-    await seat.join(seat.session.account === null ? onJoin : () => this.parts.undo.attempt(onJoin, () => true));
+    seat.entry = entry;
+    await this.welcome(seat);
+  }
+
+  async welcome(seat: Seat, steps?: WelcomeSteps): Promise<void> {
+    const { room, undo } = this.parts;
+    const { client, session, entry } = seat;
+    const onJoin = (): unknown => {
+      steps?.before();
+      return this.hooks.onJoin?.call(room, client, entry.options, client.auth);
+    };
+    // An account or a traveller lives on after a failed join, so a hook that fails at once must leave no mark on them.
+    await seat.join(session.account === null && !steps ? onJoin : () => undo.attempt(onJoin, () => true));
+    if (!session.isOver) steps?.after?.();
   }
 
   private rolesOf(client: Client, options: unknown): readonly string[] {
@@ -110,7 +141,7 @@ export class ClientHooks {
     if (!seat) return;
     if (seat.lastFrame) await seat.lastFrame;
     seat.disconnect();
-    if (seat.kicked || seat.session.state === 'joining') return;
+    if (seat.kicked || seat.hasSetOut || seat.session.state === 'joining') return;
     const hook = this.runOnDrop(client, code);
     seat.grantGrace(client, code);
     await hook;
@@ -127,13 +158,15 @@ export class ClientHooks {
   }
 
   private async reconnect(client: Client): Promise<void> {
-    const { room, seats } = this.parts;
+    const { room, seats, travel } = this.parts;
+    const absence = travel().absenceOf(client);
+    if (absence) return absence.bringBack(client);
     const seat = seats.get(client.sessionId);
     if (!seat || seat.kicked) throw new Error('the session is over');
     await seat.reconnect(client, () => this.hooks.onReconnect?.call(room, client));
   }
 
-  private async leave(client: Client, code: number | undefined): Promise<void> {
+  async leave(client: Client, code: number | undefined): Promise<void> {
     const { seats } = this.parts;
     const seat = seats.get(client.sessionId);
     if (seat && !this.leaves.has(client)) this.leaves.set(client, this.seeOut(seat, client, code));
@@ -145,9 +178,11 @@ export class ClientHooks {
     if (seat.lastFrame) await seat.lastFrame;
     seat.disconnect();
     const joined = seat.session.state !== 'joining' || (await this.outcomeOfJoin(seat));
+    // A client chooses the code that it closes with, and must not pass for a traveller.
+    const told = seat.hasSetOut ? TRAVELLED : code === TRAVELLED ? CloseCode.ABNORMAL_CLOSURE : code;
     try {
       // Awaited either way, so that no player is deleted under the game's code that kicked them.
-      await (joined && !seat.session.isOver && this.hooks.onLeave?.call(room, client, code));
+      await (joined && !seat.session.isOver && this.hooks.onLeave?.call(room, client, told));
     } catch (error) {
       reporter.reportWith(error, { sessionId: client.sessionId });
     }

@@ -10,11 +10,13 @@ import { socketOf } from './internals.ts';
 import { Load } from './load.ts';
 import { logClock, logger } from './logger.ts';
 import { processDatabase } from './process-database.ts';
+import type { RoomNetwork } from './travel/letters.ts';
+import { liveNetwork } from './travel/network.ts';
 
 // Colyseus reads `WebSocket.OPEN` as a client reconnects, and Node 20 has no such global.
 globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
 
-/** A room's clock, timers, logger, datagrams and database. The simulator puts its own in their place. */
+/** A room's clock, timers, logger, datagrams, database and way to other rooms. The simulator puts its own in their place. */
 export interface Environment {
   readonly isSimulated?: boolean;
   readonly firstTick?: number;
@@ -30,6 +32,7 @@ export interface Environment {
   readonly logClock: RepeatsClock;
   openDatagrams(client: Client, receive: (bytes: Uint8Array) => void, log: Log): DatagramEndpoint | undefined;
   database(): Promise<Database>;
+  readonly rooms: RoomNetwork;
   /** In [0, 1). */
   random(): number;
 }
@@ -50,6 +53,7 @@ const liveEnvironment: Environment = {
   logClock,
   openDatagrams: (client, receive, log) => openDatagramEndpoint(socketOf(client)._socket, receive, log),
   database: () => processDatabase(),
+  rooms: liveNetwork,
   random: () => randomInt(2 ** 47) / 2 ** 47,
 };
 

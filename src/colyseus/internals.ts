@@ -44,6 +44,15 @@ export function stopAwaitingSeats(room: object): void {
   internals.resetAutoDisposeTimeout = () => {};
 }
 
+/** Colyseus frees an unused seat only in its timer, so that is run early. */
+export function freeSeat(room: object, sessionId: string): void {
+  const timer = internalsOf(room)._reservedSeatTimeouts[sessionId] as NodeJS.Timeout | undefined;
+  const expire = timer?._onTimeout as (() => Promise<void>) | undefined;
+  if (!expire) return;
+  clearTimeout(timer);
+  expire().catch(() => {});
+}
+
 /** A client's `ws` socket. Another transport has none of these. */
 export interface SocketInternals {
   readonly readyState?: number;

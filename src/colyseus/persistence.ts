@@ -69,20 +69,24 @@ export class Persistence {
     await this.parts.engine.saving?.start().catch((error) => Promise.reject(this.refusal(error, 'world')));
   }
 
+  /** Null for a guest. */
+  async accountNameOf(client: Client, options: object): Promise<string | null> {
+    const given = this.hasAccounts ? await this.parts.room.accountOf?.(client, { ...options }) : null;
+    return given === null ? null : nameFrom(given, 'accountOf() gives null or a name, which');
+  }
+
   /** Seats a client, with their account loaded if they have one. Undefined if they have gone meanwhile. */
   async seat(
     client: Client,
-    options: object,
+    name: string | null,
     roles: readonly string[],
     ticket: Ticket | undefined,
     isOpen: () => boolean,
   ): Promise<Seat | undefined> {
-    const { room, engine, seats } = this.parts;
-    const given = await room.accountOf?.(client, { ...options });
+    const { engine, seats } = this.parts;
     const isWaiting = (): boolean => client.state !== ClientState.LEAVING && isOpen();
     if (!isWaiting()) return undefined;
-    if (given === null || !engine.saving) return seats.add(client, roles);
-    const name = nameFrom(given, 'accountOf() gives null or a name, which');
+    if (name === null || !engine.saving) return seats.add(client, roles);
     let account: OpenAccount | undefined;
     try {
       account = await engine.saving.signIn(name, { ticket, isWaiting, evict: (same) => this.evict(client, same) });
@@ -98,7 +102,7 @@ export class Persistence {
   }
 
   /** A client's tries may arrive in any order, so one that loses to another of its own is told to try again. */
-  private evict({ sessionId }: Client, isSameClient: boolean): void {
+  evict({ sessionId }: Client, isSameClient: boolean): void {
     const { room, environment, seats } = this.parts;
     const seat = seats.get(sessionId);
     if (isSameClient) room.kickClient(sessionId, MOVING, 'shutdown');

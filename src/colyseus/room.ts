@@ -19,8 +19,11 @@ import { checkCompatibility } from './compatibility.ts';
 import { refusedHold } from './holds.ts';
 import { internalsOf, type RoomInternals } from './internals.ts';
 import { bindHooksLate } from './plugins.ts';
+import type { Arrival } from './seat.ts';
 import type { Seats } from './seats.ts';
 import { isTaken } from './session-ids.ts';
+import type { Letter } from './travel/letters.ts';
+import { LETTER_BOX } from './travel/network.ts';
 import { filterByWorld, SAVES } from './worlds.ts';
 
 /** Who sent a message. */
@@ -111,10 +114,27 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return this.#engine.saving?.isRestored ?? false;
   }
 
-  /** The same for a player's account. */
+  /** The same for a player's account. It also holds for a guest who has travelled here from a game that saves. */
   isRestored(player: PlayerOf<G>): boolean {
     const { saving, model } = this.#engine;
-    return saving?.accountOf(model.sessions.of(player))?.isRestored ?? false;
+    const session = model.sessions.of(player);
+    return !!(saving?.accountOf(session)?.isRestored || this.#seats.get(session.sessionId)?.entry.isEstablished);
+  }
+
+  /**
+   * Moves a player, with all that they contain, to the room that `joinOrCreate` finds for this name and these options.
+   * It resolves once they play there. If it rejects, with a `Refusal`, they play on here, unless they have left.
+   */
+  travel(player: PlayerOf<G>, roomName: string, options: Record<string, unknown> = {}): Promise<void> {
+    const { sessionId } = this.#engine.model.sessions.of(player);
+    const seat = this.#seats.get(sessionId);
+    if (!seat) throw new TypeError('travel() is for onJoin and later');
+    return this.#binding.travel.send(seat, roomName, options);
+  }
+
+  /** Undefined unless a room has sent this client here. No client can forge it, and it is there from `onAuth` on. */
+  arrivalOf(client: Pick<Client, 'sessionId'>): Arrival | undefined {
+    return this.#binding.travel.arrivalOf(client);
   }
 
   /** Commits the world and its accounts now. It rejects if the room closes before the database has taken them. */
@@ -254,6 +274,9 @@ Object.assign(ReplicatedRoom.prototype, {
   },
   _onJoin(this: Room, ...args: Parameters<RoomInternals['_onJoin']>): Promise<void> | undefined {
     return bindingOf(this)?.accept(...args);
+  },
+  [LETTER_BOX](this: Room, letter: Letter): unknown {
+    return bindingOf(this)?.travel.take(letter);
   },
   _onMessage(this: Room, client: Client, bytes: Buffer): void {
     bindingOf(this)?.arrivals.receive(client, bytes);

@@ -1,12 +1,13 @@
 import { type Client, ClientState, CloseCode, Deferred, Room } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Connections } from '../engine/connections.ts';
-import { type Travel, writeControl } from '../protocol/control.ts';
-import { MOVING, type Reentry } from '../protocol/reentry.ts';
+import type { Reentry } from '../protocol/reentry.ts';
 import { CLOSE_CODES, type CloseReason } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
+import type { StoredIds } from '../room/images/luggage.ts';
 import type { Limits } from '../room/limits.ts';
 import type { Players } from '../room/players.ts';
+import type { Reporter } from '../room/reporter.ts';
 import type { Session } from '../room/session.ts';
 import { fitCode, fitReason } from './close-frames.ts';
 import type { DatagramEndpoint } from './datagrams.ts';
@@ -20,9 +21,29 @@ export interface SeatParts {
   readonly environment: Environment;
   readonly limits: Limits;
   readonly players: Players;
+  readonly reporter: Reporter;
   readonly connections: Connections;
   readonly reentries: Reentries;
   openDatagrams(client: Client, connection: () => Connection): DatagramEndpoint | undefined;
+}
+
+/** How a player came to a room, if it was by `travel`. */
+export interface Arrival {
+  /** The name of the room that they were sent from. */
+  readonly from: string;
+  /** That is this very room: the destination failed after they had left. */
+  readonly isReturn: boolean;
+}
+
+/** How a player came in. */
+export interface Entry {
+  /** As the game's hooks are given them. */
+  readonly options?: unknown;
+  /** What their client said of its catalog. */
+  readonly introduction?: unknown;
+  readonly arrival?: Arrival;
+  /** They have travelled from a game that saves, and so have had what it gives to a new player. */
+  readonly isEstablished?: boolean;
 }
 
 const FINAL_CODES: readonly number[] = [CloseCode.NORMAL_CLOSURE, CloseCode.CONSENTED, CloseCode.SERVER_SHUTDOWN];
@@ -39,6 +60,13 @@ export class Seat {
   kicked = false;
   /** Set while its connection waits for its last frame. */
   lastFrame: Promise<void> | undefined;
+  entry: Entry = {};
+  /** Another room is taking the player. Colyseus holds the seat for the journey, and no longer for the game. */
+  hasSetOut = false;
+  /** Takes a traveller as they are removed, with their account if that is being stored. */
+  pack: ((account: StoredIds | undefined) => void) | undefined;
+  /** Ends the wait for an `onJoin` that is under way. */
+  cutJoinShort: (() => void) | undefined;
   private readonly parts: SeatParts;
   private readonly joinOutcome = new Deferred<boolean>();
   private datagrams: DatagramEndpoint | undefined;
@@ -63,9 +91,15 @@ export class Seat {
   /** Runs the game's hook, and then shows the player, unless their client has gone meanwhile. */
   async join(onJoin: () => unknown): Promise<void> {
     try {
-      await onJoin();
+      // A hook that awaits its player's travel would wait for a client that waits for it.
+      await new Promise<unknown>((resolve, reject) => {
+        const hook = Promise.resolve(onJoin());
+        hook.then(resolve, reject);
+        this.cutJoinShort = () => resolve(void hook.catch(this.parts.reporter.report));
+      });
       this.joinOutcome.resolve(true);
     } finally {
+      this.cutJoinShort = undefined;
       this.joinOutcome.resolve(false);
     }
     const { client, connection } = this;
@@ -108,14 +142,6 @@ export class Seat {
     this.finish();
   }
 
-  /** Ends the session, and after its last frame has the client take a seat in another room. It must be connected. */
-  sendOn(destination: Omit<Travel, 'type'>): void {
-    const { client } = this;
-    this.parts.room.kickClient(client.sessionId, MOVING, 'travelled');
-    // Colyseus would close the socket only after `onLeave`, which the client need not wait for.
-    void Promise.resolve(this.lastFrame).then(() => client.raw(writeControl({ type: 'travel', ...destination })));
-  }
-
   /** Colyseus closes a socket only after `onLeave`, and for a joining player that waits for `onJoin`. */
   closeIfJoining(code: number | undefined, reason?: string): void {
     if (this.session.state === 'joining') this.client.leave(code, reason);
@@ -130,13 +156,23 @@ export class Seat {
   /** Holds a dropped player's seat, unless the game's own `onDrop` has done so. */
   grantGrace(client: Client, code: number | undefined): void {
     const grace = this.parts.limits.reconnectionGrace;
-    if (grace > 0 && !this.heldFor(client) && !FINAL_CODES.includes(code as number)) this.hold(client, grace);
+    if (grace > 0 && !this.hasSetOut && !this.heldFor(client) && !FINAL_CODES.includes(code as number))
+      this.hold(client, grace);
+  }
+
+  /** Ends its connection, and holds it in case the player is turned back. */
+  setOut(): Deferred<Client> {
+    this.disconnect();
+    const held = this.hold(this.client, 'manual');
+    this.hasSetOut = true;
+    return held;
   }
 
   /** Colyseus's `allowReconnection`, on the environment's time. A later call replaces the deadline. */
   hold(client: Client, seconds: number | 'manual'): Deferred<Client> {
     const { room, environment } = this.parts;
-    if (this.knownToken === undefined || !this.connection.hasEnded || this.kicked) return refusedHold();
+    if (this.knownToken === undefined || !this.connection.hasEnded || this.kicked || this.hasSetOut)
+      return refusedHold();
     dropJoinQueue(client);
     const held = noteEndOf(Room.prototype.allowReconnection.call(room, client, 'manual'));
     // In a room that is closing, Colyseus gives a rejected promise.

@@ -1,9 +1,14 @@
 import type { Client } from '@colyseus/core';
+import type { FormerHandles } from '../room/players.ts';
 import type { OpenAccount } from '../storage/open-account.ts';
+import { Listeners } from '../world/listeners.ts';
 import { Seat, type SeatParts } from './seat.ts';
 
 /** A room's seats, by session id and by reconnection token. */
 export class Seats implements Iterable<Seat> {
+  /** A connection has said hello. */
+  readonly onGreeted = new Listeners<[Seat]>();
+  readonly onRemoved = new Listeners<[Seat]>();
   private readonly parts: SeatParts;
   private readonly seats = new Map<string, Seat>();
   private readonly accounts = new WeakMap<Seat, OpenAccount>();
@@ -27,9 +32,9 @@ export class Seats implements Iterable<Seat> {
   }
 
   /** Makes a joining player. */
-  add(client: Client, roles: readonly string[], account?: OpenAccount): Seat {
+  add(client: Client, roles: readonly string[], account?: OpenAccount, former?: FormerHandles): Seat {
     const { players, reentries } = this.parts;
-    const session = players.beginJoin(client.sessionId, roles, account);
+    const session = players.beginJoin(client.sessionId, roles, account, former);
     const seat = new Seat(this.parts, session, client, reentries.issue(account?.signIns ?? 0));
     this.seats.set(client.sessionId, seat);
     if (account) {
@@ -46,14 +51,31 @@ export class Seats implements Iterable<Seat> {
     seat.stopGrace();
     seat.disconnect();
     const account = this.accounts.get(seat);
-    this.parts.players.remove(session, account);
+    const { pack } = seat;
+    this.parts.players.remove(session, account, pack && (() => pack(account?.isStored ? account : undefined)));
     account?.release();
     this.seats.delete(session.sessionId);
-    this.byKnownToken.delete(seat.knownToken);
+    if (!seat.hasSetOut) this.forgetToken(seat);
+    this.onRemoved.call(this.parts.reporter.report, seat);
+  }
+
+  forgetToken(seat: Seat): void {
+    if (this.byKnownToken.get(seat.knownToken) === seat) this.byKnownToken.delete(seat.knownToken);
+  }
+
+  /** A traveller who has been turned back knows only the token of the seat that they had. */
+  succeed(before: Seat, seat: Seat): void {
+    seat.knownToken = before.knownToken;
+    this.byKnownToken.set(seat.knownToken, seat);
+  }
+
+  greeted(seat: Seat): void {
+    this.noteKnown(seat);
+    this.onGreeted.call(this.parts.reporter.report, seat);
   }
 
   /** The token before this connection's is of no more use. */
-  greeted(seat: Seat): void {
+  private noteKnown(seat: Seat): void {
     this.byKnownToken.delete(seat.knownToken);
     seat.greeted();
     this.byKnownToken.set(seat.knownToken, seat);
@@ -62,7 +84,7 @@ export class Seats implements Iterable<Seat> {
   /** A client that comes back with its last socket's token has it, even if the hello on that socket was lost. */
   presented(sessionId: string, token: string | undefined): void {
     const seat = this.seats.get(sessionId);
-    if (seat?.knownToken !== undefined && seat.client.reconnectionToken === token) this.greeted(seat);
+    if (seat?.knownToken !== undefined && seat.client.reconnectionToken === token) this.noteKnown(seat);
   }
 
   /** Colyseus makes a new token for each socket. One that dies before it has delivered it must not cost the seat. */

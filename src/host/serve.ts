@@ -7,6 +7,7 @@ import { Locks } from '../colyseus/locks.ts';
 import { logger } from '../colyseus/logger.ts';
 import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
 import { closeDatabase, processDatabase } from '../colyseus/process-database.ts';
+import { seatTravellersWith } from '../colyseus/travel/network.ts';
 import { lockAccountsWith } from '../colyseus/unique-sessions.ts';
 import type { InspectorOptions } from '../inspector/index.ts';
 import { type AppOptions, publicApp } from './app.ts';
@@ -170,6 +171,7 @@ class Host {
     await matchMaker.onReady;
     replaceCreationLock(matchMaker.presence, this.locks.acquire);
     lockAccountsWith(this.locks.acquire);
+    seatTravellersWith((name, options) => this.seating.reserveForTraveller(name, options));
     await this.cluster?.takeOrders();
     await matchMaker.accept();
     if (this.settings.COLYSEUS_LATENCY) colyseus.simulateLatency(this.settings.COLYSEUS_LATENCY);
@@ -194,6 +196,7 @@ class Host {
     if (this.settings.COLYSEUS_LATENCY) this.colyseus?.simulateLatency(0);
     this.rooms.undefineAll();
     lockAccountsWith(undefined);
+    seatTravellersWith(undefined);
     this.releaseSignals?.();
     serving = false;
     if (this.started) logger.info('stopped');

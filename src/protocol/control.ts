@@ -28,12 +28,10 @@ export interface Welcome extends FinalReceipt {
   readonly reentry?: Reentry;
 }
 
-/** Sends a client on to another room. It follows the goodbye, and the client gives up its socket at once. */
+/** Sends a client on to another room. It plays on in this one until that closes its socket. */
 export interface Travel {
   readonly type: 'travel';
   readonly seat: ReservedSeat;
-  /** Where to go if the seat turns out to be gone. */
-  readonly reentry?: Reentry;
 }
 
 export type Control =
@@ -106,7 +104,7 @@ const FORMS: Record<Control['type'], Form> = {
     catalog: (catalog: unknown) => catalog === undefined || fits(catalog, CATALOG),
     reentry,
   },
-  travel: { seat: { name: text, roomId: text, sessionId: text, processId: text }, reentry },
+  travel: { seat: { name: text, roomId: text, sessionId: text, processId: text } },
   pong: { ...RECEIPT, id: amount },
   goodbye: FINAL_RECEIPT,
   answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },

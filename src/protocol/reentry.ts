@@ -6,6 +6,9 @@ export const TICKET_OPTION = 'shapewire:ticket';
 /** The close code of a room that has let go of its world, for another to take up. */
 export const MOVING = 4410;
 
+/** The close code of a room that has handed a player to another, and what its `onLeave` is given. */
+export const TRAVELLED = 4411;
+
 /** A client gives up once it has not been connected for this long. */
 export const REENTRY_SECONDS = 90;
 

@@ -54,12 +54,12 @@ export class Entities {
     throw new TypeError(`${archetype.name} is not an archetype`);
   }
 
-  /** Makes an entity that no listener has heard of yet, and returns its slot. */
-  create(table: Table, values: object): number {
+  /** Makes an entity that no listener has heard of yet, and returns its slot. It may take over a dead handle. */
+  create(table: Table, values: object, former?: AnyHandle | null): number {
     const { store, limits, joins } = this.parts;
     if (store.count >= limits.entities)
       throw new Refusal('entityLimit', `The room is full: limits.entities is ${limits.entities}`);
-    const slot = store.create(table, values);
+    const slot = store.create(table, values, former);
     if (joins.areUnderWay) joins.noteCreated(slot);
     return slot;
   }

@@ -45,6 +45,9 @@ export interface Account {
   seal(): void;
 }
 
+/** The dead handles of a player and their character, to be given to the new ones. */
+export type FormerHandles = readonly [player: AnyHandle, character: AnyHandle | null];
+
 /** A player's life, from the start of a join to the deletion of their entities. Each step is a transition of a `Session`. */
 export class Players {
   private readonly parts: Parts;
@@ -54,11 +57,11 @@ export class Players {
   }
 
   /** Makes a player whom no client sees yet. If it throws, it has made nothing. */
-  beginJoin(sessionId: string, roles: readonly string[], account?: Account): Session {
+  beginJoin(sessionId: string, roles: readonly string[], account?: Account, former?: FormerHandles): Session {
     const { store, sessions, entities, ownership, scopes, joins, holds } = this.parts;
-    const slots = [entities.create(entities.tableOf(Player), { sessionId, connected: true })];
+    const slots = [entities.create(entities.tableOf(Player), { sessionId, connected: true }, former?.[0])];
     try {
-      if (!roles.includes(SPECTATOR)) slots.push(entities.create(entities.tableOf(MainCharacter), {}));
+      if (!roles.includes(SPECTATOR)) slots.push(entities.create(entities.tableOf(MainCharacter), {}, former?.[1]));
     } catch (error) {
       entities.discard(slots[0]);
       throw error;
@@ -100,15 +103,16 @@ export class Players {
     session.player.connected = true;
   }
 
-  /** Deletes the player. For one who is still joining, that undoes the join. */
-  remove(session: Session, account?: Account): void {
+  /** Deletes the player. For one who is still joining, that undoes the join. `pack` takes a traveller as they are last. */
+  remove(session: Session, account?: Account, pack?: () => void): void {
     const { store, sessions, entities, scopes, moves, teams, creations } = this.parts;
     const stored = account?.isStored ? account : undefined;
+    const livesOn = stored !== undefined || pack !== undefined;
     const character = session.character ? [store.slotOf(session.character)] : [];
-    // An account is stored as its delete listeners leave it, so its entities go only once they have all run.
-    const end = (slot: number): void => (stored ? entities.condemn(slot) : entities.delete(slot));
+    // A player lives on as their delete listeners leave them, so their entities go only once they have all run.
+    const end = (slot: number): void => (livesOn ? entities.condemn(slot) : entities.delete(slot));
     stored?.noteLeaving();
-    if (session.state === 'joining') this.failJoin(session, stored !== undefined);
+    if (session.state === 'joining') this.failJoin(session, livesOn);
     else session.transition('leave');
     character.forEach(end);
     this.deletePersonalScope(session);
@@ -116,9 +120,10 @@ export class Players {
     end(session.slot);
     // What a listener gave to the player just now has nobody to go to.
     this.deletePersonalScope(session);
-    if (stored) {
+    if (livesOn) {
       character.forEach(end);
-      stored.seal();
+      pack?.();
+      stored?.seal();
       for (const slot of [...character, session.slot]) entities.discard(slot);
     }
     this.disown(session);

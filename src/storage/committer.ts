@@ -16,6 +16,8 @@ interface Parts {
   readonly outage: number;
   /** All that has changed since the last time. It is never called from under a game's code. */
   cut(): readonly Write[];
+  /** Called right after each cut, whose writes wait for it. If it fails, nothing more is committed. */
+  beforeWriting(): Promise<unknown> | undefined;
   /** `wanted` has the keys that other rooms have asked for. */
   onCommitted(writes: readonly Write[], wanted: readonly Key[]): void;
   /** Nothing more is committed. */
@@ -136,6 +138,8 @@ export class Committer {
     const { holder, timers, log, cut, onCommitted } = this.parts;
     const { stats } = this;
     const writes = cut();
+    const witnessed = this.parts.beforeWriting();
+    if (witnessed) await witnessed;
     const wanted = await holder.commit(writes, this.noteRetry);
     if (this.isStopped) return;
     if (this.lastError) log.info({ seconds: (timers.now() - this.cutAt) / 1000 }, 'commits have caught up');

@@ -29,7 +29,7 @@ export const worldHead = ({ scopes }: Parts, renames: ImageHead['renames'], endi
   sessions: endings.head,
 });
 
-function whereaboutsOf({ store, scopes, teams }: Parts, session: Session, world: string): Whereabouts[] {
+export function whereaboutsOf({ store, scopes, teams }: Parts, session: Session, world: string): Whereabouts[] {
   const [area, ...cells] = scopes.enteredBy(session);
   const team = teams.idOf(session);
   const scope = session.character && scopes.at(store.slotOf(session.character));

@@ -1,3 +1,4 @@
+import type { StoredIds } from '../room/images/luggage.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Account } from '../room/players.ts';
 import type { Session } from '../room/session.ts';
@@ -32,7 +33,7 @@ export function signInsIn(replay: Replay): number {
 }
 
 /** An account that this room has claimed, from then until it is let go. */
-export class OpenAccount implements Account {
+export class OpenAccount implements Account, StoredIds {
   readonly name: string;
   readonly ledger: Ledger<Entry>;
   /** It had been stored before. */
@@ -88,6 +89,15 @@ export class OpenAccount implements Account {
     const whereabouts = head.whereabouts?.find((each) => each.world === world);
     if (whereabouts) returnTo(parts, session, whereabouts);
     return loader.made;
+  }
+
+  idAt(slot: number): number {
+    return this.parts.entries.ensure(slot).id;
+  }
+
+  slotWith(id: number): number {
+    const entry = this.parts.entries.withId(id);
+    return entry?.ledger === this.ledger ? entry.slot : 0;
   }
 
   confirm(): void {

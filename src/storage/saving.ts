@@ -60,6 +60,7 @@ export class Saving {
   /** Accounts with segments that the next commit takes, and the last writes of those that have left. */
   private readonly changed = new Set<Ledger<Entry>>();
   private readonly released: Write[] = [];
+  private readonly witnesses = new Set<() => unknown>();
   private readonly events: SavingEvents;
   private world: Ledger<Entry> | undefined;
   private renames: ImageHead['renames'];
@@ -86,6 +87,8 @@ export class Saving {
       log: model.log,
       outage: model.limits.storageOutage,
       cut: () => this.cut(),
+      beforeWriting: () =>
+        this.witnesses.size > 0 ? Promise.all([...this.witnesses].map((each) => each())) : undefined,
       onCommitted: (writes, wanted) => this.committed(writes, wanted),
       onFailure: (error) => {
         this.tellSettled(false);
@@ -135,6 +138,12 @@ export class Saving {
   /** Resolves with the commit that is cut as this tick ends. */
   whenSaved(): Promise<void> {
     return this.committer.soon();
+  }
+
+  /** `witness` sees the room as each commit has it, and may make the database wait. Returns a function that ends this. */
+  beforeEachWrite(witness: () => Promise<unknown> | undefined): () => void {
+    this.witnesses.add(witness);
+    return () => this.witnesses.delete(witness);
   }
 
   signIn(name: string, visitor: Visitor): Promise<OpenAccount> {

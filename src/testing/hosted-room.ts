@@ -7,6 +7,7 @@ import { internalsOf } from '../colyseus/internals.ts';
 import { Load } from '../colyseus/load.ts';
 import { bindingOf, type ReplicatedRoom } from '../colyseus/room.ts';
 import { beginShutdown } from '../colyseus/shutdown.ts';
+import type { RoomNetwork } from '../colyseus/travel/letters.ts';
 import type { Link } from './link.ts';
 import type { LogLine, SimulateOptions } from './options.ts';
 import { seededRandom } from './random.ts';
@@ -42,12 +43,12 @@ export class HostedRoom {
   /** Its `onDispose` has finished. */
   private isDisposed = false;
 
-  constructor(around: Surroundings, RoomClass: RoomClass) {
+  constructor(around: Surroundings, RoomClass: RoomClass, networkFor: (process: VirtualProcess) => RoomNetwork) {
     const { scheduler, store } = around;
     this.around = around;
     this.process = new VirtualProcess(scheduler.time);
     this.connection = store.connect(this.process);
-    this.room = withEnvironment(this.environment(), () => new RoomClass()) as ReplicatedRoom;
+    this.room = withEnvironment(this.environment(networkFor(this.process)), () => new RoomClass()) as ReplicatedRoom;
     const binding = bindingOf(this.room);
     if (!binding) throw new TypeError('simulate() takes a class that extends replicatedRoom()');
     this.binding = binding;
@@ -140,12 +141,13 @@ export class HostedRoom {
     clearInterval(_simulationInterval as NodeJS.Timeout);
   }
 
-  private environment(): Environment {
+  private environment(rooms: RoomNetwork): Environment {
     const { process, around } = this;
     const { firstTick, firstGeneration, scheduler, seed, store } = around;
     const write = (line: string): void => this.log(JSON.parse(line));
     return {
       isSimulated: true,
+      rooms,
       firstTick,
       firstGeneration,
       now: scheduler.time.now,

@@ -44,8 +44,9 @@ export class Link implements SimulatedLink {
   readonly sent: Packet[] = [];
   readonly time: VirtualTime;
   readonly network: Network;
-  socket: VirtualSocket | undefined;
   offlineUntil = 0;
+  /** A traveller has two. */
+  private sockets: VirtualSocket[] = [];
   /** Null while the client reads. */
   private unread: { size: number; deliver: () => void }[] | null = null;
   private unreadBytes = 0;
@@ -55,6 +56,11 @@ export class Link implements SimulatedLink {
   constructor(time: VirtualTime, random: () => number) {
     this.time = time;
     this.network = new Network(time, random);
+  }
+
+  /** The latest that is open, or else the latest. */
+  get socket(): VirtualSocket | undefined {
+    return this.sockets.findLast(({ isOpen }) => isOpen) ?? this.sockets.at(-1);
   }
 
   get reading(): boolean {
@@ -78,7 +84,11 @@ export class Link implements SimulatedLink {
 
   drop(forMs = 0): void {
     this.offlineUntil = this.time.now() + forMs;
-    this.socket?.cut();
+    this.cut();
+  }
+
+  cut(code?: number): void {
+    for (const socket of this.sockets) socket.cut(code);
   }
 
   inject(bytes: Uint8Array, channel: Packet['channel'] = 'websocket'): void {
@@ -101,9 +111,10 @@ export class Link implements SimulatedLink {
     else this.network.down.carry(size, deliver);
   }
 
-  /** A new socket starts with nothing waiting. */
+  /** A new socket starts with nothing waiting, unless it is a second one. */
   attach(socket: VirtualSocket): void {
-    this.socket = socket;
+    this.sockets = [...this.sockets.filter(({ isOpenAtClient }) => isOpenAtClient), socket];
+    if (this.sockets.length > 1) return;
     this.unread &&= [];
     this.unreadBytes = 0;
   }

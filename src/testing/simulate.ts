@@ -55,10 +55,7 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
   constructor(classes: Readonly<Record<string, RoomClass>>, settings: SimulateOptions) {
     const { seed = 1, patience = 1000, options = {}, store = new Store() } = settings;
     if (!(store instanceof Store)) throw new TypeError('`store` must be the store of another simulation');
-    const scheduler = new Scheduler(
-      patience,
-      () => store.isAwaited || this.#matchmaker.running.some(({ binding }) => binding.engine.saving?.hasWaitingSignIns),
-    );
+    const scheduler = new Scheduler(patience, () => store.isAwaited || this.#matchmaker.awaitsTime);
     store.serve(scheduler.time, seed);
     const shared = { seed, scheduler, store, presence: new LocalPresence(), logs: this.logs };
     this.#matchmaker = new VirtualMatchmaker(
@@ -133,7 +130,7 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
     const guest = this.#guestOf(client);
     const { session, reconnectionToken } = typed<ClientRoom>(client);
     session.stopResuming();
-    guest.link.socket?.cut(1001);
+    guest.link.cut(1001);
     return typed(this.until(this.#enter(guest, reconnectionToken)));
   }
 
@@ -237,7 +234,7 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
       await this.advance(0);
       for (const hosted of this.#matchmaker.running) await hosted.close();
       for (const [client, { link }] of this.#guests) {
-        link.socket?.cut(4000);
+        link.cut(4000);
         client.session.leave();
       }
     } finally {

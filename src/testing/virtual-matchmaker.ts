@@ -1,4 +1,5 @@
 import { HostedRoom, type RoomClass, type Surroundings } from './hosted-room.ts';
+import { virtualNetwork } from './virtual-network.ts';
 import { Unreachable } from './virtual-process.ts';
 
 /** How long a process may be silent before another makes its room anew. */
@@ -20,6 +21,7 @@ export class VirtualMatchmaker {
   readonly classes: Map<string, RoomClass>;
   /** Until then, no process is there to make a room. */
   downUntil = 0;
+  private travellers = 0;
   private readonly around: Surroundings;
   private readonly baseOptions: object;
   private readonly listings = new Map<string, Listing>();
@@ -32,6 +34,18 @@ export class VirtualMatchmaker {
 
   get running(): HostedRoom[] {
     return this.rooms.filter(({ hasEnded }) => !hasEnded);
+  }
+
+  /** Whether a hook that is under way may be waiting for another room, and so for virtual time. */
+  get awaitsTime(): boolean {
+    const bindings = this.running.map(({ binding }) => binding);
+    const areTravelling =
+      bindings.some(({ travel }) => travel.isUnderWay) && !bindings.some(({ travel }) => travel.isInHook);
+    return areTravelling || bindings.some(({ engine }) => engine.saving?.hasWaitingSignIns);
+  }
+
+  nextTravellersId(): string {
+    return `traveller${++this.travellers}`;
   }
 
   classOf(name: string): RoomClass {
@@ -85,7 +99,9 @@ export class VirtualMatchmaker {
   private async fill(listing: Listing, options: object): Promise<HostedRoom> {
     const { around, rooms } = this;
     if (around.scheduler.time.now() < this.downUntil) throw new Unreachable('the server is down');
-    const hosted = new HostedRoom(around, this.classOf(listing.name));
+    const hosted = new HostedRoom(around, this.classOf(listing.name), (process) =>
+      virtualNetwork(this, around.scheduler, process),
+    );
     const roomId = rooms.push(hosted) === 1 ? 'simulated' : `simulated${rooms.length}`;
     const creating = hosted.create(listing.name, roomId, { ...this.baseOptions, ...options }).then(() => hosted);
     listing.creating = creating;

@@ -81,6 +81,10 @@ export class VirtualSocket {
     return this.clientOpen && this.serverEnd.readyState === OPEN;
   }
 
+  get isOpenAtClient(): boolean {
+    return this.clientOpen;
+  }
+
   toServer(bytes: Uint8Array): void {
     const copy = Buffer.from(bytes);
     this.link.record('sent', 'websocket', copy);

@@ -201,8 +201,8 @@ export class EntityStore implements TableHost {
     this.tableAt(slot).claimAll(this.rowAt(slot));
   }
 
-  /** Makes an entity that the server owns, in no scope, and returns its slot. */
-  create(table: Table, values: object): number {
+  /** Makes an entity that the server owns, in no scope, and returns its slot. It may take over a dead handle. */
+  create(table: Table, values: object, former?: AnyHandle | null): number {
     const row = table.takeRow();
     let slot: number;
     try {
@@ -212,7 +212,9 @@ export class EntityStore implements TableHost {
       table.freeRow(row);
       throw error;
     }
-    const handle = table.code.create(table, row, this.netIdAt(slot));
+    const netId = this.netIdAt(slot);
+    const handle = former ? Object.assign(former, { netId }) : table.code.create(table, row, netId);
+    if (former) table.code.bind(former, row);
     const { slots, undoLog } = this;
     const at = slot * SLOT_INTS;
     if (undoLog.isOpen) {

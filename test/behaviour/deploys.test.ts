@@ -3,7 +3,6 @@ import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { internalsOf } from '../../src/colyseus/internals.ts';
-import { bindingOf } from '../../src/colyseus/room.ts';
 import { simulated } from '../support/simulation.ts';
 import { as, Body, Cart, Chest, Deposit, Item, Mood, server, Town, Wallet } from '../support/town.ts';
 
@@ -102,9 +101,7 @@ describe('a saved world whose process is told to stop', () => {
     const ann = await sim.join('town', as('ann', { world: 'wild' }));
     const town = await sim.open('town');
     town.chest.gold = 5;
-    await internalsOf(town)._reserveSeat('seat', { as: 'ann' }, undefined);
-    const seat = { name: 'town', roomId: town.roomId, sessionId: 'seat', processId: '' };
-    bindingOf(sim.roomOf(ann)).seats.get(ann.sessionId).sendOn({ seat });
+    void sim.roomOf(ann).travel(sim.playerOf(ann), 'town');
     await sim.until(new Promise((arrived) => ann.onTravel(arrived)));
     await sim.restart();
     await settled(sim, ann);

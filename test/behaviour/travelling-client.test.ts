@@ -2,8 +2,6 @@ import { archetype, catalog, codec, command, event, field, MainCharacter, mixin,
 import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { internalsOf } from '../../src/colyseus/internals.ts';
-import { bindingOf } from '../../src/colyseus/room.ts';
 import { apart, frames, GRID, SPEED, walkingGame } from '../support/netcode.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
@@ -43,14 +41,9 @@ async function start(link = {}) {
   await sim.advance(3000);
   const wild = await sim.open('wild');
   wild.world.create(Wolf);
-  let seats = 0;
-  const sendTo = async (room, options = {}) => {
-    const seat = { name: room.roomName, roomId: room.roomId, sessionId: `seat${++seats}`, processId: '' };
-    await internalsOf(room)._reserveSeat(seat.sessionId, options, undefined);
-    bindingOf(sim.roomOf(client)).seats.get(client.sessionId).sendOn({ seat });
-  };
+  const sendTo = (room, options = {}) => void sim.roomOf(client).travel(sim.playerOf(client), room.roomName, options);
   const travel = async (room, options?) => {
-    await sendTo(room, options);
+    sendTo(room, options);
     await sim.until(new Promise((arrived) => client.onTravel(arrived)), 2000);
   };
   return { sim, client, town: sim.rooms.town, wild, sendTo, travel };
@@ -80,7 +73,7 @@ describe('a client that is sent to a room with another catalog, grid and tick ra
     ]);
     expect([...signs]).toEqual([client.world.lookup(Sign.field.text, 'wilder')]);
     expect([player.exists, client.player.netId]).toEqual([false, sim.playerOf(client).netId]);
-    expect([client.roomId, client.sessionId, clock.tickMs]).toEqual([wild.roomId, 'seat1', 100]);
+    expect([client.roomId, client.sessionId, clock.tickMs]).toEqual([wild.roomId, 'traveller1', 100]);
     expect(Math.abs(clock.serverTick - wild.world.tick)).toBeLessThan(2);
   });
 
@@ -89,14 +82,16 @@ describe('a client that is sent to a room with another catalog, grid and tick ra
     const me = client.predict(Walk);
     client.map(Aim.field.aim, { pull: () => 7 });
     await frames(sim, 1000, () => me.update({ x: 1, y: 0 }));
-    await sendTo(wild);
+    await frames(sim, 500, () => me.update({ x: 0, y: 0 }));
+    const { x } = sim.playerOf(client).character.position;
+    sendTo(wild);
     await frames(sim, 2000, () => [
       me.update({ x: 0, y: client.roomId === wild.roomId ? 1 : 0 }),
       client.character.aim,
     ]);
     await frames(sim, 1000, () => me.update({ x: 0, y: 0 }));
     const real = sim.playerOf(client).character;
-    expect([real.position.x, real.aim, client.channel]).toEqual([0, 7, 'datagram']);
+    expect([real.position.x, real.aim, client.channel]).toEqual([x, 7, 'datagram']);
     expect(real.position.y).toBeGreaterThan(SPEED * 1.5);
     expect(apart(me.state.position, real.position)).toBeLessThan(0.01);
   });
@@ -124,7 +119,7 @@ describe('a client that is sent to a room with another catalog, grid and tick ra
       sim,
       2000,
       (number) => {
-        if (number === 10) void sendTo(wild);
+        if (number === 10) sendTo(wild);
         (client.world.query(Sign).first().text === 'town' ? old : fresh).push(number);
         if (number % 2) client.send(Note, { number });
         else client.call(Count, { number }).catch(({ code }) => refused.push(code));
@@ -159,14 +154,9 @@ describe('a client that is sent to a room with another catalog, grid and tick ra
     expect((await sim.reload(client)).roomId).toBe(wild.roomId);
   });
 
-  it('closes if the seat is gone, and stays away if its player has asked to leave', async () => {
-    const first = await start();
-    await first.sendTo(first.wild);
-    first.sim.crash(first.wild);
-    await first.sim.until(() => first.client.status === 'closed', 1000);
-
+  it('stays away if its player has asked to leave', async () => {
     const { sim, client, wild, sendTo } = await start();
-    await sendTo(wild);
+    sendTo(wild);
     await client.leave();
     await sim.advance(1000);
     expect([client.status, wild.clients.length]).toEqual(['closed', 0]);

@@ -1,4 +1,4 @@
-// npm run soak -- [--seeds 200] [--from 1] [--seed N] [--failures N, to stop after] [--only network|saving]
+// npm run soak -- [--seeds 200] [--from 1] [--seed N] [--failures N, to stop after] [--only network|saving|travel]
 //   [--plant NAME, a fault from a plants.ts]
 import { parseArgs } from 'node:util';
 import { plant } from '../support/planting.ts';

@@ -22,9 +22,18 @@ export class Eligibility {
   private readonly offerings: Offerings;
   private readonly roomName: string;
   private readonly introduction: Introduction;
+  /** A traveller cannot be asked, and judges a catalog only at their seat. */
+  private readonly mayAsk: boolean;
 
-  private constructor(offerings: Offerings, roomName: string, key: string, introduction: Introduction) {
-    this.key = key;
+  private constructor(
+    offerings: Offerings,
+    roomName: string,
+    said: string,
+    introduction: Introduction,
+    mayAsk: boolean,
+  ) {
+    this.key = mayAsk ? said : `${said} unasked`;
+    this.mayAsk = mayAsk;
     this.offerings = offerings;
     this.roomName = roomName;
     this.introduction = introduction;
@@ -34,12 +43,17 @@ export class Eligibility {
    * Throws a question or a refusal before the client has signed in, so that it signs in only once. Undefined for a plain
    * room, and for a request that says nothing of a catalog: its seat may be for someone else.
    */
-  static async of(offerings: Offerings, roomName: string, options: object): Promise<Eligibility | undefined> {
+  static async of(
+    offerings: Offerings,
+    roomName: string,
+    options: object,
+    mayAsk = true,
+  ): Promise<Eligibility | undefined> {
     const said = (options as Record<string, unknown>)[PROTOCOL_NAME];
     if (said === undefined || !ownOffering(roomName)) return undefined;
     const introduction = readIntroduction(said);
     if (!introduction) throw new ServerError(CONFLICT, OTHER_WIRE);
-    const eligibility = new Eligibility(offerings, roomName, said as string, introduction);
+    const eligibility = new Eligibility(offerings, roomName, said as string, introduction, mayAsk);
     if ((await eligibility.among(await offerings.processes(false))).length > 0) return eligibility;
     const processIds = await offerings.processes(true);
     if ((await eligibility.among(processIds)).length > 0) return eligibility;
@@ -51,8 +65,12 @@ export class Eligibility {
     const { introduction } = this;
     const found = await this.offeredBy(processIds);
     const unjudged = [...found.values()].filter((offering) => needsOffer(introduction, offering));
-    if (unjudged.length > 0) throw new Question(unjudged);
-    return [...found].flatMap(([processId, offering]) => (refusalOf(introduction, offering) ? [] : processId));
+    if (unjudged.length > 0 && this.mayAsk) throw new Question(unjudged);
+    const playable = [...found].flatMap(([processId, offering]) =>
+      refusalOf(introduction, offering) ? [] : processId,
+    );
+    if (playable.length > 0) return playable;
+    return [...found].flatMap(([processId, offering]) => (unjudged.includes(offering) ? processId : []));
   }
 
   /** Why it cannot play in these, in the words of the first that says. */

@@ -1,6 +1,7 @@
 import { type AuthContext, ErrorCode, matchMaker, ServerError } from '@colyseus/core';
 import type { Acquire } from '../../colyseus/locks.ts';
 import { creationLockName } from '../../colyseus/matchmaker-internals.ts';
+import { SEEKING_MS } from '../../colyseus/travel/letters.ts';
 import { Eligibility } from './eligibility.ts';
 import type { Offerings } from './offerings.ts';
 import { findOpenRoom } from './open-rooms.ts';
@@ -72,6 +73,13 @@ export class Seating {
     if (method === 'joinOrCreate') return this.joinOrCreate(room, applicant, eligibility);
     if (method === 'join' && eligibility) return join(room, applicant, eligibility);
     return matchMaker.reserveSeatFor(await this.createRoom(room, options, eligibility), options, applicant.auth);
+  }
+
+  /** For a player whom a room sends on. Their sign-in is checked as they arrive. */
+  async reserveForTraveller(roomName: string, options: object): Promise<matchMaker.ISeatReservation> {
+    const eligibility = await Eligibility.of(this.offerings(), roomName, options, false);
+    const applicant = { options, auth: undefined, signal: AbortSignal.timeout(SEEKING_MS) };
+    return this.joinOrCreate(roomName, applicant, eligibility);
   }
 
   private async joinOrCreate(

@@ -1,4 +1,5 @@
 import { slotOf } from '../../wire/net-id.ts';
+import type { Column, RowPlan } from '../../world/columns.ts';
 import type { Table } from '../../world/table.ts';
 import type { RoomModel } from '../model.ts';
 import { IMAGE_VERSION, type Image, type ImageEntity } from './image.ts';
@@ -32,13 +33,22 @@ function rootsAmong({ store, sessions }: Parts, entities: Iterable<unknown>): nu
   return [...given].filter((slot) => !isInside(slot));
 }
 
-/** An image of these entities and all that they contain, or of everything but the players. */
+/** These entities and all that they contain, or everything but the players. Parents come first. */
+export const slotsToCapture = (parts: Parts, given?: Iterable<unknown>): number[] =>
+  (given ? rootsAmong(parts, given) : worldsRoots(parts)).flatMap((root) => parts.store.tree.subtree(root));
+
 export function capture(parts: Parts, given?: Iterable<unknown>): Image {
+  const { entities, ...head } = imageOfSlots(parts, slotsToCapture(parts, given), capturedColumns);
+  const areas = given ? [] : areasOf(parts.scopes);
+  return { ...head, ...(areas.length > 0 && { areas }), entities };
+}
+
+/** An entity's id is its place among the slots, from 1. */
+export function imageOfSlots(parts: Parts, slots: readonly number[], columnsOf: (plan: RowPlan) => Column[]): Image {
   const { store, scopes, time } = parts;
-  const slots = (given ? rootsAmong(parts, given) : worldsRoots(parts)).flatMap((root) => store.tree.subtree(root));
   const ids = new Map(slots.map((slot, index) => [store.netIdAt(slot), index + 1]));
   const idOf = (netId: number): number => ids.get(netId) ?? 0;
-  const columns = store.tables.map(({ plan }) => capturedColumns(plan));
+  const columns = store.tables.map(({ plan }) => columnsOf(plan));
   const tables = new Set<Table>();
   const entities = slots.map((slot, index): ImageEntity => {
     const table = store.tableAt(slot);
@@ -59,12 +69,10 @@ export function capture(parts: Parts, given?: Iterable<unknown>): Image {
       fields: Object.fromEntries(fields),
     };
   });
-  const areas = given ? [] : areasOf(scopes);
   const renames = renamesIn(Array.from(tables, ({ plan }) => plan.model));
   return {
     version: IMAGE_VERSION,
     tick: time.tick,
-    ...(areas.length > 0 && { areas }),
     ...(renames.length > 0 && { renames }),
     entities,
   };

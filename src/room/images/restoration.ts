@@ -22,6 +22,8 @@ export interface Plan<Entity extends ImageEntity> {
   readonly session?: Session | undefined;
   /** No listener has heard of those two, so they are filled and not written. */
   readonly isUnannounced?: boolean;
+  /** The slots of other entities that are here already, by id. The image's fields are written to them. */
+  readonly existing?: ReadonlyMap<number, number>;
   /** What a reference to an entity that is not in the image becomes. */
   outside(id: number): unknown;
   /** Gives a root that is not the player's its owner and scope. */
@@ -70,8 +72,8 @@ export class Restoration<Entity extends ImageEntity> {
     let steps = 0;
     let isDone = false;
     const all = this.restored;
-    const players = all.filter(({ match }) => isPlayers(match.table.plan.model));
-    const made = players.length > 0 ? all.filter((each) => !players.includes(each)) : all;
+    const present = all.filter(({ slot }) => slot !== 0);
+    const made = present.length > 0 ? all.filter(({ slot }) => slot === 0) : all;
     try {
       for (const each of made) {
         this.fill(each, false);
@@ -81,7 +83,7 @@ export class Restoration<Entity extends ImageEntity> {
         this.link(each);
         if (++steps % STEP === 0) yield;
       }
-      const writes = players.map((each) => this.checkedWrites(each));
+      const writes = present.map((each) => this.checkedWrites(each));
       for (const each of made) if (each.entity.parent === undefined) this.plan.placeRoot(each.slot, each.entity);
       for (const each of all) if (each.entity.parent === undefined) this.adoptAll(each);
       for (const write of writes) write();
@@ -97,7 +99,10 @@ export class Restoration<Entity extends ImageEntity> {
     const { restored, skipped, children } = this;
     for (const entity of entities) {
       const match = matching.of(entity.archetype);
-      const slot = match && isPlayers(match.table.plan.model) ? this.playersSlotFor(entity, match, taken) : 0;
+      const slot =
+        match && isPlayers(match.table.plan.model)
+          ? this.playersSlotFor(entity, match, taken)
+          : (this.plan.existing?.get(entity.id) ?? 0);
       if (!match || slot === undefined) {
         skipped.push(entity);
         continue;
@@ -148,7 +153,7 @@ export class Restoration<Entity extends ImageEntity> {
     if (entity.visibleTo) audiences.set(slot, audienceFrom(entity));
   }
 
-  /** A player's own entities cannot be withdrawn, so nothing is written to them until all else has gone well. */
+  /** What was here already cannot be withdrawn, so nothing is written to it until all else has gone well. */
   private checkedWrites(each: Restored<Entity>): () => void {
     const { store, audiences } = this.parts;
     const { slot, entity, match } = each;
@@ -168,7 +173,7 @@ export class Restoration<Entity extends ImageEntity> {
     const parents = [root];
     for (const { slot, entity } of parents) {
       for (const child of this.children.get(entity.id) ?? []) {
-        this.parts.containment.adopt(child.slot, slot);
+        if (this.parts.containment.parentOf(child.slot) !== slot) this.parts.containment.adopt(child.slot, slot);
         parents.push(child);
       }
     }
