@@ -12,7 +12,7 @@ async function readImage(cwd: string, file: string, kind: Kind): Promise<Image> 
     return checkImageOf(kind, JSON.parse(await readText(resolve(cwd, file))));
   } catch (error) {
     const problem = `${error instanceof SyntaxError ? 'It is not JSON: ' : ''}${(error as Error).message}`;
-    throw new CommandError(`Nothing was imported from ${file}. ${printable(problem)}`);
+    throw new CommandError(`Nothing was imported from ${file}. ${printable(problem.replace(/\s+/g, ' '))}`);
   }
 }
 

@@ -76,12 +76,14 @@ function isJson(value: unknown, depth = 0): value is Json {
 const json = z.custom<Json>(isJson, `expected JSON that nests at most ${DEEPEST_VALUE} deep`);
 const name = z.string().min(1);
 /** Of any length, since a field's name takes the prefix of its mixin. */
-const identifier = z.string().regex(/^[A-Za-z]\w*$/);
+const identifier = z
+  .string()
+  .regex(/^[A-Za-z]\w*$/, 'expected a letter, then letters, digits or underscores, in ASCII');
 const id = z.int().positive();
 const scope = z.union([z.strictObject({ area: name, cell: name.optional() }), z.strictObject({ account: name })]);
 
 const imageSchema = z.strictObject({
-  version: z.literal(IMAGE_VERSION, `expected ${IMAGE_VERSION}; a higher one needs a later Shapewire`),
+  version: z.literal(IMAGE_VERSION, `expected the number ${IMAGE_VERSION}; a higher one needs a later Shapewire`),
   tick: z.int().min(0),
   areas: z.array(z.strictObject({ name, cells: z.array(name) })).optional(),
   renames: z
