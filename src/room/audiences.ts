@@ -42,6 +42,12 @@ export class Audiences {
     return this.bySlot;
   }
 
+  at(slot: number): AnyAudience {
+    const code = this.store.audienceAt(slot);
+    if (code === BY_RULE) return this.bySlot.get(slot) as Rule;
+    return code > 0 ? { team: this.teams.teamWith(code) as Team } : code === OWNER_ALONE ? 'owner' : 'everyone';
+  }
+
   set(slot: number, audience: AnyAudience): void {
     const code = this.hold(audience);
     const former = this.store.audienceAt(slot);

@@ -1,6 +1,6 @@
 import type { AnyHandle } from '../world/handle.ts';
 import type { EntityStore } from '../world/store.ts';
-import type { Audiences } from './audiences.ts';
+import { type AnyAudience, type Audiences, OWNER_ALONE } from './audiences.ts';
 import { isSavedArchetype } from './images/stored-fields.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scope } from './scope.ts';
@@ -20,15 +20,15 @@ const FEWEST_TO_PRUNE = 64;
 
 /**
  * The saved entities that the server holds for accounts which are away. A hold lapses by itself once the entity has
- * been given to another or put somewhere else, so nothing that moves entities needs to know of it.
+ * been given to another or put in another scope.
  */
 export class Holds {
   private readonly parts: Parts;
   /** By table. */
   private readonly saved: readonly boolean[];
   private readonly owners = new WeakMap<AnyHandle, { readonly account: string; readonly epoch: number }>();
-  /** For what was in an account's own scope. */
-  private readonly homes = new WeakMap<AnyHandle, string>();
+  /** For what was in an account's own scope. Outside it that is hidden, so its audience is kept here. */
+  private readonly homes = new WeakMap<AnyHandle, { readonly account: string; readonly audience: AnyAudience }>();
   private readonly byAccount = new Map<string, Set<AnyHandle>>();
   private added = 0;
   private pruneAt = FEWEST_TO_PRUNE;
@@ -53,7 +53,14 @@ export class Holds {
   homeOf(slot: number): string | undefined {
     const { store } = this.parts;
     const lasts = this.added > 0 && store.scopeIdAt(slot) === 0 && store.tree.parentOf(slot) === 0;
-    return lasts ? this.homes.get(store.handleAt(slot)) : undefined;
+    return lasts ? this.homes.get(store.handleAt(slot))?.account : undefined;
+  }
+
+  /** Who is to see a root once it is back in its account's scope, unless the game has shown it to others since. */
+  audienceAtHome(slot: number): AnyAudience | undefined {
+    const { store } = this.parts;
+    const lasts = this.homeOf(slot) !== undefined && store.audienceAt(slot) === OWNER_ALONE;
+    return lasts ? this.homes.get(store.handleAt(slot))?.audience : undefined;
   }
 
   /** For one that the server owns. */
@@ -63,11 +70,20 @@ export class Holds {
     this.list(slot, account);
   }
 
-  /** For one in the world's scope. */
+  /** For one in the world's scope, where it is hidden meanwhile. */
   keepHomeFor(slot: number, account: string): void {
-    const { store } = this.parts;
-    store.undoLog.set(this.homes, store.handleAt(slot), account);
+    const { store, audiences } = this.parts;
+    store.undoLog.set(this.homes, store.handleAt(slot), { account, audience: audiences.at(slot) });
+    audiences.set(slot, 'owner');
     this.list(slot, account);
+  }
+
+  /** For one that has been put inside another, and might be taken out again. */
+  end(entity: AnyHandle): void {
+    const { undoLog } = this.parts.store;
+    if (this.added === 0) return;
+    undoLog.unset(this.owners, entity);
+    undoLog.unset(this.homes, entity);
   }
 
   /**
@@ -99,25 +115,29 @@ export class Holds {
 
   /** Moves what is saved out of the scope of a player who is leaving. */
   vacate(scope: Scope, { account }: Session): void {
-    const { store, sessions, scopes } = this.parts;
+    const { store, sessions, scopes, audiences } = this.parts;
     const roots = [...scope.$slots].filter((slot) => store.tree.parentOf(slot) === 0);
     for (const slot of roots.flatMap((root) => (sessions.isPlayerOrCharacter(root) ? [] : this.spare(root)))) {
       scopes.place(slot, scopes.world);
-      if (account !== null) this.keepHomeFor(slot, account);
+      if (account === null) audiences.set(slot, 'owner');
+      else this.keepHomeFor(slot, account);
     }
   }
 
   /** Returns whether there was anything. */
   giveBack(session: Session): boolean {
-    const { store, scopes, ownership } = this.parts;
+    const { store, scopes, ownership, audiences } = this.parts;
     const account = session.account as string;
     const held = [...(this.byAccount.get(account) ?? [])].filter((entity) => this.isHeld(entity, account));
     this.byAccount.delete(account);
     for (const entity of held) {
       if (!entity.exists) continue;
       const slot = store.slotOf(entity);
-      if (this.homeOf(slot) === account) scopes.place(slot, scopes.resolve(session.player));
-      if (this.homes.get(entity) === account) this.homes.delete(entity);
+      if (this.homeOf(slot) === account) {
+        audiences.set(slot, this.audienceAtHome(slot) ?? audiences.at(slot));
+        scopes.place(slot, scopes.resolve(session.player));
+      }
+      if (this.homes.get(entity)?.account === account) this.homes.delete(entity);
       if (this.ownerOf(slot) === account) ownership.handOver(slot, session);
     }
     return held.length > 0;

@@ -6,7 +6,7 @@ import type { Holder, Timers } from './holder.ts';
 
 /** Half of the second that a crash may lose. The rest is for the commit itself. */
 const INTERVAL_MS = 500;
-const BEAT_MS = 500;
+const BEAT_MS = 250;
 
 interface Parts {
   readonly holder: Holder;
@@ -118,7 +118,7 @@ export class Committer {
       const cause = (this.lastError as Error | undefined)?.message ?? 'it does not answer';
       const problem = `The database has taken no commit for ${outage} s (limits.storageOutage): ${cause}`;
       this.fail(new StorageError('unavailable', problem.replace(/ \[unavailable]$/, '')));
-    } else if (this.beats > 1) {
+    } else if (this.beats * BEAT_MS > INTERVAL_MS) {
       this.commit();
     }
   };

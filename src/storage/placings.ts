@@ -1,5 +1,5 @@
 import type { ImageScope } from '../room/images/image.ts';
-import { audienceOf, scopeToImage } from '../room/images/placing.ts';
+import { audienceOf, audienceToImage, scopeToImage } from '../room/images/placing.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Entries } from './entries.ts';
 import { placeText } from './log/segment-writer.ts';
@@ -33,5 +33,10 @@ export function placeOf(parts: Parts, slot: number): string {
   }
   if (sessions.isPlayerOrCharacter(slot)) return placeText({ visibleTo });
   const owner = sessions.ownerAt(root)?.account ?? holds.ownerOf(root);
-  return placeText({ owner, scope: scopeOf(parts, root), visibleTo });
+  const scope = scopeOf(parts, root);
+  const atHome = root === slot ? holds.audienceAtHome(slot) : undefined;
+  if (atHome) visibleTo = audienceToImage(atHome);
+  // A guest's scope is not stored, and must not open to everyone.
+  if (!scope && parts.scopes.at(root).kind === 'player') visibleTo = 'owner';
+  return placeText({ owner, scope, visibleTo });
 }

@@ -12,7 +12,7 @@ import { invariant } from './invariant.ts';
 import { Absent, References } from './references.ts';
 import { keepBeforeAdding, keepBeforeRemoving, UndoableIndex } from './roster-undo.ts';
 import { CREATED, DELETED, PLACED, TRANSFERRED } from './rows.ts';
-import { type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
+import { EXPLICITLY_UNDEFINED, type HandleCode, type Surroundings, Table, type TableHost } from './table.ts';
 import { Tree } from './tree.ts';
 import { UndoLog } from './undo-log.ts';
 import type { ValueIndex } from './value-index.ts';
@@ -236,7 +236,9 @@ export class EntityStore implements TableHost {
   /** Gives other first values to an entity that no reader has seen. Unlike a write, this works on a static archetype. */
   refill(entity: AnyHandle, values: object): void {
     const table = this.tableOf(entity);
-    const kept = table.plan.columns.flatMap(({ name, member }) => (member ? [[name, entity[name]]] : []));
+    const kept = table.plan.columns.flatMap(({ name, member, kind }) =>
+      member ? [[name, kind === 'value' && entity[name] === undefined ? EXPLICITLY_UNDEFINED : entity[name]]] : [],
+    );
     table.detach(entity.$row, entity);
     if (this.undoLog.isOpen) table.keepRow(entity.$row);
     try {

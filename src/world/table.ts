@@ -21,6 +21,9 @@ import type { ValueIndex } from './value-index.ts';
  */
 export type WriteObserver = (row: number, column: Column | null) => void;
 
+/** Among an entity's first values undefined means the default, so this stands for an optional that is to be absent. */
+export const EXPLICITLY_UNDEFINED = Symbol('undefined');
+
 /** An archetype's compiled handles. */
 export interface HandleCode {
   /** Checks the values and fills a row from them. If it throws, it has stored nothing. */
@@ -226,8 +229,9 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   }
 
   /** A game's value in stored form. Throws unless it fits every codec that it is stored or sent in. */
-  checked(column: Column, value: unknown): unknown {
+  checked(column: Column, given: unknown): unknown {
     const { codecs, where } = column;
+    const value = given === EXPLICITLY_UNDEFINED ? undefined : given;
     if (column.kind === 'bigint') return typeof value === 'bigint' ? value : misfit(where, 'a bigint', value);
     for (let i = 1; i < codecs.length; i++) codecs[i].is.store(value, where, this.context);
     return codecs[0].is.store(value, where, this.context);

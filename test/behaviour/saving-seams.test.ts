@@ -1,7 +1,7 @@
 import type { Client } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
 import { simulated } from '../support/simulation.ts';
-import { as, Deposit, Town } from '../support/town.ts';
+import { as, Deposit, Item, Town } from '../support/town.ts';
 
 describe('a new account', () => {
   it.each([false, true])('is in the commit that its onJoin asks for as it ends (async: %s)', async (waits) => {
@@ -54,4 +54,66 @@ describe('a client whose onJoin is under way', () => {
     await expect(sim.join(as('ann'))).rejects.toMatchObject({ name: 'JoinError' });
     await restarted;
   });
+});
+
+describe("a saved entity in a player's own scope", () => {
+  it.each([
+    ['ann', 'leaves'],
+    ['ann', 'restarts'],
+    ['ann', 'crashes'],
+    [undefined, 'leaves'],
+    [undefined, 'crashes'],
+  ])('is shown to nobody else once %s has gone, and the room %s', async (name, how) => {
+    const sim = await simulated(Town);
+    const first = await sim.join(name ? as(name) : {});
+    sim.room.world.create(Item, { kind: 1 }, { scope: sim.playerOf(first) });
+    sim.room.world.create(Item, { kind: 2 }, { scope: sim.playerOf(first), visibleTo: { team: 1 } });
+    await sim.room.save();
+    if (how === 'crashes') sim.crash();
+    await first.leave();
+    if (how !== 'leaves') await sim.restart();
+    const bob = await sim.join(as('bob'));
+    sim.room.world.setTeam(sim.playerOf(bob), 1);
+    await sim.settle();
+    expect([sim.room.world.query(Item).count, bob.world.query(Item).count]).toEqual([2, 0]);
+    const back = await sim.join(name ? as(name) : {});
+    await sim.settle();
+    expect(Array.from(back.world.query(Item), ({ kind }) => kind)).toEqual(name ? [1] : []);
+  });
+});
+
+describe('a hold for an account that is away', () => {
+  it('is over for good once the entity has been put into another', async () => {
+    const sim = await simulated(Town);
+    const { world, chest } = sim.room;
+    const ann = await sim.join(as('ann'));
+    const item = world.create(Item, {}, { owner: sim.playerOf(ann), scope: sim.playerOf(ann) });
+    await ann.leave();
+    await sim.tick();
+    world.attach(item, chest);
+    world.attach(item, null);
+    await sim.join(as('ann'));
+    expect([world.accountOf(item), item.scope]).toEqual([null, null]);
+  });
+});
+
+it('commits within the second in a room that is closing, and has no more ticks', async () => {
+  let finish = () => {};
+  class Lingering extends Town {
+    onLeave() {
+      return new Promise<void>((resolve) => (finish = resolve));
+    }
+  }
+  const sim = await simulated(Lingering, { patience: 0 });
+  await sim.join(as('ann'));
+  sim.store.latency = 100;
+  const { commits } = sim.room.stats;
+  void sim.room.disconnect();
+  let oldest = 0;
+  await sim.until(() => {
+    oldest = Math.max(oldest, commits?.ageMilliseconds ?? Infinity);
+    return sim.now > 5000;
+  });
+  finish();
+  expect(oldest).toBeLessThan(1000);
 });

@@ -1,6 +1,7 @@
 import { someCodec } from '../../codec/codec.ts';
 import { ValueError } from '../../codec/errors.ts';
 import type { Column } from '../../world/columns.ts';
+import { EXPLICITLY_UNDEFINED } from '../../world/table.ts';
 import { adapt, demandFit, needsNoAdapting } from './fitting.ts';
 import type { ImageEntity, Json } from './image.ts';
 import type { Match } from './matching.ts';
@@ -12,7 +13,7 @@ const holdsTicks = ({ codecs }: Column): boolean => someCodec(codecs[0], ({ kind
 
 /** What was found while reading an entity's fields. */
 export interface Findings {
-  /** Something was renamed, migrated or moved in time, so the image no longer says what the entity holds. */
+  /** Something was added, renamed, migrated or moved in time, so the image no longer says what the entity holds. */
   isAdapted: boolean;
   /** The fields that the catalog does not have. */
   unknown: Record<string, Json> | undefined;
@@ -41,17 +42,21 @@ export class FieldValues {
   ): Record<string, unknown> {
     const values: Record<string, unknown> = {};
     const { fields } = entity;
+    let count = 0;
     for (const name in fields) {
       const column = match.columns.get(name);
       if (column && column.refers !== referring) continue;
       if (column && (name === column.name || !(column.name in fields || column.name in values))) {
         found.isAdapted ||= name !== column.name || (this.ticksLater !== 0 && holdsTicks(column));
         const isPlain = !careful && !column.member?.definition.migrate && needsNoAdapting(column, fields[name]);
-        values[column.name] = isPlain ? fields[name] : this.valueOf(entity, name, match, column, careful, found);
+        const value = isPlain ? fields[name] : this.valueOf(entity, name, match, column, careful, found);
+        values[column.name] = value === undefined ? EXPLICITLY_UNDEFINED : value;
+        count++;
       } else if (column || !referring) {
         found.unknown = { ...found.unknown, [name]: fields[name] };
       }
     }
+    found.isAdapted ||= count < match.counts[referring ? 1 : 0];
     return values;
   }
 
@@ -75,20 +80,26 @@ export class FieldValues {
     };
     try {
       const value = adapt(column, stored, this.ticksLater);
-      // A write would take undefined for a field that was left out.
-      if (careful || migrate || value === undefined) demandFit(table, column, value);
+      if (careful || migrate) demandFit(table, column, value);
       return value;
     } catch (error) {
       if (!migrate) refuse('which no longer fits and needs migrate()', error);
     }
     try {
       const all = Object.entries(fields).map(([key, json]) => [key, fromJson(json, untouched)]);
-      const value = migrate?.(stored, Object.fromEntries(all));
+      const value = this.movedInTime(column, migrate?.(stored, Object.fromEntries(all)));
       demandFit(table, column, value);
       found.isAdapted = true;
       return value;
     } catch (error) {
       return refuse('and its migrate() failed', error);
     }
+  }
+
+  /** A migration's ticks are the image's, like those that it was given. */
+  private movedInTime(column: Column, migrated: unknown): unknown {
+    if (this.ticksLater === 0 || !holdsTicks(column)) return migrated;
+    const entries = column.rules && Array.from(migrated as Iterable<[unknown, unknown]>);
+    return adapt(column, column.rules?.key ? new Map(entries) : (entries ?? migrated), this.ticksLater);
   }
 }

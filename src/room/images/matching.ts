@@ -12,6 +12,8 @@ export interface Match {
   readonly columns: ReadonlyMap<string, Column>;
   /** One of those can refer to entities. */
   readonly refers: boolean;
+  /** How many columns there are that cannot, and that can. */
+  readonly counts: readonly [plain: number, referring: number];
 }
 
 interface Named<Value> {
@@ -60,10 +62,12 @@ export class Matching {
       const later = renames.flatMap(({ archetype, field, from }) =>
         field && archetypes.get(archetype) === table ? { value: null, name: field, former: from } : [],
       );
+      const referring = columns.filter(({ refers }) => refers).length;
       this.matches.set(name, {
         table,
         columns: byAnyName(declared, later),
-        refers: columns.some(({ refers }) => refers),
+        refers: referring > 0,
+        counts: [columns.length - referring, referring],
       });
     }
   }

@@ -1,4 +1,4 @@
-import { BY_RULE, EVERYONE, OWNER_ALONE } from '../audiences.ts';
+import { type AnyAudience, BY_RULE, EVERYONE, OWNER_ALONE } from '../audiences.ts';
 import type { RoomModel } from '../model.ts';
 import type { Scope } from '../scope.ts';
 import type { Scopes } from '../scopes.ts';
@@ -30,4 +30,9 @@ export function audienceOf({ store, teams }: Pick<RoomModel, 'store' | 'teams'>,
   const code = store.audienceAt(slot);
   if (code === EVERYONE) return undefined;
   return code === OWNER_ALONE || code === BY_RULE ? 'owner' : { team: toJson(teams.teamWith(code)) };
+}
+
+export function audienceToImage(audience: AnyAudience): Placing['visibleTo'] {
+  if (audience === 'everyone') return undefined;
+  return typeof audience === 'object' ? { team: toJson(audience.team) } : 'owner';
 }

@@ -8,7 +8,7 @@ import { ensureScope } from './placing.ts';
 import { Restoration, type RestorationParts } from './restoration.ts';
 import { capturedColumns, isPlayers } from './stored-fields.ts';
 
-type Parts = RestorationParts & Pick<RoomModel, 'sessions' | 'scopes' | 'ownership' | 'time'>;
+type Parts = RestorationParts & Pick<RoomModel, 'sessions' | 'scopes' | 'ownership' | 'time' | 'undo'>;
 
 export interface AnyRestoreOptions {
   readonly parent?: unknown;
@@ -64,9 +64,13 @@ export function restore(parts: Parts, given: unknown, options: AnyRestoreOptions
     outside: () => null,
     placeRoot: rootPlacer(parts, options),
   });
-  Array.from(restoration.run());
-  for (const { name, cells } of 'scope' in options || options.parent ? [] : (image.areas ?? []))
-    for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
+  const make = (): void => {
+    Array.from(restoration.run());
+    for (const { name, cells } of 'scope' in options || options.parent ? [] : (image.areas ?? []))
+      for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
+  };
+  // A restoration takes back its entities, and this its areas and what it wrote to a player.
+  parts.undo.attempt(make, () => true);
   const made = restoration.restored
     .filter(({ match }) => !isPlayers(match.table.plan.model))
     .map(({ slot }) => store.handleAt(slot));
