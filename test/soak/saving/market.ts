@@ -43,7 +43,7 @@ export class Market {
 
   /** The name under which the database knows it. */
   get holder(): string | undefined {
-    return bindingOf(this.room).engine.saving?.['holder'].id;
+    return bindingOf(this.room).engine.saving?.holder.id;
   }
 
   /** Whether it has an excuse for not having committed all that it did. */

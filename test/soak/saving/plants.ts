@@ -52,7 +52,7 @@ export const SAVING_PLANTS: Record<string, Plant> = {
   }),
   'durable-answered-early': faultIn(Saving, 'whenSaved', /answered, and is not stored/, () => Promise.resolve()),
   'commits-seldom': faultIn(Committer, 'commit', /more than the last second/, (committer, commit) => {
-    if (committer.urgency !== 'none' || committer.beats > 2) commit();
+    if (committer.urgency !== 'none' || committer.beats > 5) commit();
   }),
   'log-never-cleaned': faultIn(Ledger, 'settle', /out of proportion/, (ledger, settle, rewrite) => {
     const { first } = ledger;

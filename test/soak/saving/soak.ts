@@ -36,9 +36,7 @@ class Match {
   /** Every run of every room, oldest first. */
   private readonly markets: Market[] = [];
   private clients = [];
-  /** What is to be put right, and when. */
-  private repairs: { at: number; run(): void }[] = [];
-  /** Joins and restarts that are under way. */
+  /** Joins, restarts and faults that are under way. */
   private readonly pending = new Set<Promise<unknown>>();
   private healthySince = 0;
   private version = 0;
@@ -77,8 +75,8 @@ class Match {
     sim.store.latency = dice.pick([0, 0, 10, 60, HEALTHY_LATENCY_MS]);
     for (let i = 0; i < 3; i++) this.join(this.anyPlan());
     for (let step = 0; step < STEPS; step++) {
-      await sim.advance(dice.chance(0.2) ? 0 : dice.between(0, LONGEST_STEP_MS));
-      this.repair(sim.now);
+      // A timer of its own, since a join that waits would move time past the end of an `advance`.
+      await sim.until(this.later(dice.chance(0.2) ? 0 : dice.between(0, LONGEST_STEP_MS)));
       this.check();
       for (let events = 1 + dice.below(3); events > 0; events--) {
         let roll = dice.between(0, total);
@@ -91,17 +89,13 @@ class Match {
   async heal() {
     const { sim, dice } = this.stage;
     this.stage.isPlaying = false;
-    for (const at of this.repairs.map(({ at }) => at).sort((a, b) => a - b)) {
-      await sim.advance(Math.max(0, at - sim.now));
-      this.repair(at);
-    }
     await sim.until(Promise.all(this.pending));
     this.check();
     const joins = ACCOUNTS.map((account, i) => {
       const options = { world: WORLDS[(i + dice.below(2)) % WORLDS.length], account, waitMs: 0 };
       // A room that is about to learn that it was taken over may get the first try.
       const join = () => sim.join({ options, datagrams: false });
-      return join().catch(join);
+      return join().catch(() => this.later(1000).then(join));
     });
     await sim.until(Promise.all(joins), PLAYABLE_WITHIN_MS);
     await sim.close();
@@ -143,14 +137,10 @@ class Match {
     this.pending.add(done);
   }
 
-  private later(ms: number, run: () => void) {
-    this.repairs.push({ at: this.stage.sim.now + ms, run });
-  }
-
-  private repair(now: number) {
-    const due = this.repairs.filter(({ at }) => at <= now);
-    this.repairs = this.repairs.filter(({ at }) => at > now);
-    for (const { run } of due) run();
+  private later(ms: number, run = () => {}): Promise<void> {
+    const done = new Promise<void>((resolve) => this.stage.sim.store.time.after(ms, resolve)).then(run);
+    this.begin(done);
+    return done;
   }
 
   private withClient(run: (client) => unknown) {
