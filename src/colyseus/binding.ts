@@ -72,7 +72,7 @@ export class Binding {
     this.persistence = persistence;
     this.admission = admission;
     this.clientHooks = new ClientHooks({ ...parts, seats, admission, persistence, travel: () => this.travel });
-    this.travel = new Travel({ room, engine, environment, seats, persistence, hooks: this.clientHooks });
+    this.travel = new Travel({ room, engine, environment, seats, persistence, reentries, hooks: this.clientHooks });
     this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
     this.arrivals = new Arrivals({ room, engine, environment, seats, activity, loop: this.loop });
   }

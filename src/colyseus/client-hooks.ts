@@ -96,6 +96,7 @@ export class ClientHooks implements TravelHooks {
     if (!this.isOpen) throw closing();
     admission.demandAdmitted(client);
     const entry = { options: withoutIntroduction(options), introduction: admission.introductionOf(client) };
+    travel().keepSignIn(client);
     const reception = travel().receptionOf(client);
     if (reception) return reception.admit(client, entry, () => this.rolesOf(client, options));
     const ticket = reentries.admit(options);
@@ -113,7 +114,7 @@ export class ClientHooks implements TravelHooks {
     if (!seat) return;
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);
-    seat.entry = entry;
+    seat.entry = { ...entry, arrival: travel().arrivalOf(client) };
     await this.welcome(seat);
   }
 

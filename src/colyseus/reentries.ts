@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.ts';
 import { MOVING, type Reentry, TICKET_OPTION } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
 import { type Endings, readTicket, SessionOver, type Ticket, writeTicket } from '../storage/tickets.ts';
+import type { Visa } from '../storage/visas.ts';
 import { fitReason } from './close-frames.ts';
 import type { Environment } from './environment.ts';
 import { optionsNamingWorld, type WorldRoomClass } from './worlds.ts';
@@ -56,6 +57,24 @@ export class Reentries {
       throw error instanceof SessionOver ? refusalToReturn(error) : error;
     }
     return ticket;
+  }
+
+  /** How a client that re-enters with these options had travelled here, if it had. */
+  visaIn(options: unknown): Visa | undefined {
+    const ticket = readTicket((options as Record<string, unknown> | undefined)?.[TICKET_OPTION]);
+    return ticket && this.endings?.visas.find(ticket.id);
+  }
+
+  grantVisa(reentry: Reentry | undefined, visa: Visa): void {
+    const ticket = readTicket(reentry?.ticket);
+    if (!ticket) return;
+    this.endings?.visas.grant(ticket.id, visa);
+    void this.parts.engine.saving?.whenSaved();
+  }
+
+  revokeVisa(reentry: Reentry | undefined): void {
+    const ticket = readTicket(reentry?.ticket);
+    if (ticket && !this.isMoving) this.endings?.visas.revoke(ticket.id);
   }
 
   noteKick(reentry: Reentry | undefined, code: number | undefined, reason: string): void {

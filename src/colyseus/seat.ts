@@ -31,8 +31,12 @@ export interface SeatParts {
 export interface Arrival {
   /** The name of the room that they were sent from. */
   readonly from: string;
-  /** That is this very room: the destination failed after they had left. */
+  /** What that room gave to `travel`. */
+  readonly options: Readonly<Record<string, unknown>>;
+  /** They had set out from this room, and were turned back. The rest is as it was, or else names this room. */
   readonly isReturn: boolean;
+  /** They had travelled to this world, and come back to it after a deploy or a crash, with what was saved. */
+  readonly isReentry: boolean;
 }
 
 /** How a player came in. */

@@ -1,5 +1,6 @@
 import { REENTRY_SECONDS } from '../protocol/reentry.ts';
 import type { ImageHead } from '../room/images/image.ts';
+import { type StoredVisa, Visas } from './visas.ts';
 
 // A client that was offline as its session was ended cannot tell that from a crash, and tries to come back. What would
 // have told it is stored, since the room that knew is gone. A forged ticket gains nothing that a plain join would not.
@@ -20,6 +21,7 @@ export interface SessionsHead {
   readonly signIns?: number;
   readonly closings?: number;
   readonly kicks?: readonly Kick[];
+  readonly visas?: readonly StoredVisa[];
 }
 
 export interface StoredHead extends ImageHead {
@@ -45,33 +47,40 @@ export function demandLatest({ signIns }: Ticket, latest: number): void {
   if (signIns < latest) throw new SessionOver('signedInElsewhere');
 }
 
-/** The sessions in one world that the game has ended. */
+/** The sessions in one world that the game has ended, and those that another room began. */
 export class Endings {
   closings: number;
-  /** Counts its changes. */
-  version = 0;
+  private changes = 0;
+  readonly visas: Visas;
   private kicks: readonly Kick[];
   private readonly time: { readonly tick: number; readonly seconds: number };
 
-  constructor(time: Endings['time'], { closings = 0, kicks = [] }: SessionsHead = {}) {
+  constructor(time: Endings['time'], { closings = 0, kicks = [], visas }: SessionsHead = {}) {
     this.time = time;
     this.closings = closings;
     this.kicks = kicks;
+    this.visas = new Visas(time, visas);
+  }
+
+  /** Counts its changes. */
+  get version(): number {
+    return this.changes + this.visas.version;
   }
 
   get head(): SessionsHead | undefined {
     const { closings, recentKicks: kicks } = this;
-    return closings > 0 || kicks.length > 0 ? { closings, kicks } : undefined;
+    const visas = this.visas.head;
+    return closings > 0 || kicks.length > 0 || visas ? { closings, kicks, visas } : undefined;
   }
 
   noteKick({ id }: Ticket, reason: string): void {
     this.kicks = [...this.recentKicks.slice(1 - MOST_KICKS), [id, reason, this.time.tick]];
-    this.version++;
+    this.changes++;
   }
 
   noteClosing(): void {
     this.closings++;
-    this.version++;
+    this.changes++;
   }
 
   demandNotEnded({ id, closings }: Ticket): void {

@@ -3,6 +3,7 @@ import { replicatedRoom, TRAVELLED } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { LETTER_BOX } from '../../src/colyseus/travel/network.ts';
+import { TICKET_OPTION } from '../../src/protocol/reentry.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Enter = rpc('Enter', { fields: { room: codec.str(16) } });
@@ -24,10 +25,10 @@ function shapesOf(saved: boolean, kind = codec.u16) {
 }
 
 /** A client's token is its account, or `guest`. */
-function roomOf(name: string, shapes, hooks = {}) {
+function roomOf(name: string, shapes, hooks = {}, limits = {}) {
   const game = catalog(shapes);
   const saves = shapes.Item?.options.saved;
-  class Place extends replicatedRoom(game, { grid: { min: -64, max: 64 } }) {
+  class Place extends replicatedRoom(game, { grid: { min: -64, max: 64 }, limits }) {
     static worldOf = saves ? ({ world = name }) => world : undefined;
     heard = [];
     get chest() {
@@ -79,12 +80,12 @@ const KINDS = [
   { who: 'a player of a game that saves nothing', token: 'ann', saved: false },
 ];
 
-async function start({ token = 'ann', saved = true, town = {}, wild = {}, wildShapes = undefined, link = {} } = {}) {
+async function start({ token = 'ann', saved = true, town = {}, wild = {}, wildShapes = undefined, limits = {} } = {}) {
   const shapes = shapesOf(saved);
-  const classes = { town: roomOf('town', shapes, town), wild: roomOf('wild', wildShapes ?? shapes, wild) };
+  const classes = { town: roomOf('town', shapes, town, limits), wild: roomOf('wild', wildShapes ?? shapes, wild) };
   const sim = await simulate(classes, { quiet: true, patience: 1 });
   onTestFinished(() => sim.close());
-  const client = await sim.join('town', { token, latency: 20, ...link });
+  const client = await sim.join('town', { token, latency: 20 });
   const [player, { world }] = [sim.playerOf(client), sim.rooms.town];
   const bag = world.create(shapes.Bag, { size: 5 }, { parent: player });
   Object.assign(player, { gold: 10, combo: 3, bag, best: world.create(shapes.Item, { kind: 2 }, { parent: bag }) });
@@ -296,6 +297,49 @@ describe('a journey', () => {
     await go('wild', { gate: 'north' });
     expect(seen).toEqual([[{ id: 'ann' }, { gate: 'north' }]]);
     await expect(sim.join('wild', { token: 'bob', options: { gate: 'north' } })).rejects.toThrow('onAuth failed');
+  });
+
+  it('is remembered by a world that takes no direct joins, through a deploy and a crash', async () => {
+    const seen = [];
+    const { sim, client, go } = await start({
+      wild: {
+        onAuth(client) {
+          return this.arrivalOf(client)?.from === 'town' && client.auth.id === 'ann';
+        },
+        onJoin(client) {
+          seen.push(this.arrivalOf(client));
+        },
+      },
+    });
+    await go('wild', { gate: 'north' });
+    for (const end of [() => sim.restart(sim.roomOf(client)), () => sim.crash(sim.roomOf(client))]) {
+      await sim.advance(200);
+      await Promise.all([sim.until(new Promise((back) => client.onReenter(back))), end()]);
+    }
+    const arrival = { from: 'town', options: { gate: 'north' }, isReturn: false };
+    expect(seen).toEqual([false, true, true].map((isReentry) => ({ ...arrival, isReentry })));
+    expect(client.player.gold).toBe(10);
+    const lent = { [TICKET_OPTION]: client.parts.welcome.reentry.ticket };
+    await expect(sim.join('wild', { token: 'bob', options: lent })).rejects.toThrow('onAuth failed');
+  });
+
+  it('outlasts an onLeave that never ends, and is not begun while the database is down', async () => {
+    const { sim, town, go, expectIn } = await start({ town: { onLeave: () => new Promise(() => {}) } });
+    await sim.open('wild');
+    sim.store.down = true;
+    await sim.advance(4000);
+    await expect(go()).rejects.toThrow('The database does not answer');
+    expect(town.heard).toEqual(['join']);
+    sim.store.down = false;
+    await sim.advance(1000);
+    await go();
+    await expectIn('wild');
+  });
+
+  it('turns back a player of a room that holds no seats for those who drop', async () => {
+    const { go, expectIn } = await start({ saved: false, wild: { onJoin: refuse }, limits: { reconnectionGrace: 0 } });
+    await expect(go()).rejects.toMatchObject({ code: 'refused' });
+    await expectIn('town');
   });
 
   it('asks a static onAuth, and refuses another account', async () => {

@@ -3,7 +3,7 @@ import { FAULTS, STEPS, soakTravel } from '../soak/travel/soak.ts';
 
 const struck = new Set<string>();
 
-it.each(Array.from({ length: 22 }, (_, i) => i + 1))('travel soak seed %i makes and loses nothing', async (seed) => {
+it.each(Array.from({ length: 24 }, (_, i) => i + 1))('travel soak seed %i makes and loses nothing', async (seed) => {
   for (const name of Object.keys((await soakTravel(seed)).checked)) struck.add(name);
 });
 

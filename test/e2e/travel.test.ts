@@ -59,7 +59,7 @@ async function cluster() {
     hosts.push(host());
   }
   expect(hosts[0]).not.toBe(hosts[1]);
-  return servers.find((each) => !hosts.includes(each));
+  return { door: servers.find((each) => !hosts.includes(each)), east: hosts[0] };
 }
 
 describe('in one process with no Redis', () => {
@@ -83,7 +83,7 @@ describe('in one process with no Redis', () => {
 
 describe('between processes on Redis and PostgreSQL', () => {
   it('an account and a guest go back and forth, and stay if the destination dies', async () => {
-    const door = await cluster();
+    const { door } = await cluster();
     const rooms = [await enter(door, 'ann', { world: 'east' }), await enter(door, 'guest', { world: 'east' })];
     for (const world of ['west', 'east', 'west', 'east']) {
       for (const room of rooms) room.send(Go, { world, trouble: '' });
@@ -96,8 +96,15 @@ describe('between processes on Redis and PostgreSQL', () => {
     }
   });
 
+  it('a room that is being shut down can send its players on', async () => {
+    const { door, east } = await cluster();
+    const guest = await enter(door, 'guest', { world: 'east' });
+    expect(await east.stop('SIGTERM')).toBe(0);
+    await expectIn(guest, 'west');
+  });
+
   it('an account whose source dies as it leaves plays on there, with all that was saved', async () => {
-    const ann = await enter(await cluster(), 'ann', { world: 'east' });
+    const ann = await enter((await cluster()).door, 'ann', { world: 'east' });
     const { pid } = signOf(ann);
     // A crash may lose the last second.
     await sleep(1500);

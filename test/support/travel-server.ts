@@ -1,4 +1,5 @@
 // Worlds to travel between, in a process of their own. A client's token is its account, or `guest`.
+import { Player } from 'shapewire';
 import { replicatedRoom, serve, TRAVELLED } from 'shapewire/server';
 import { Bag, Go, game, ITEMS, Item, Sign, Stayed } from './travel-game.ts';
 
@@ -39,6 +40,12 @@ class Place extends replicatedRoom(game) {
     player.gold = 10;
     const parent = this.world.create(Bag, {}, { parent: player });
     for (let kind = 0; kind < ITEMS; kind++) this.world.create(Item, { kind }, { parent });
+  }
+
+  async onBeforeShutdown() {
+    await Promise.all(
+      Array.from(this.world.query(Player), (player) => this.travel(player, 'place', { world: 'west' })),
+    );
   }
 
   onLeave(_client, code) {

@@ -21,11 +21,15 @@ import { markPlace } from './whereabouts.ts';
 
 /** For the client to come to its seat, and pass the destination's checks. */
 const COMING_MS = 10_000;
+/** For the source's `onLeave`. */
+const LEAVING_MS = 5000;
 /** For the destination to load the player and run its `onJoin`. */
 const JOINING_MS = 15_000;
 /** For the client of a traveller who has been turned back. */
 const RETURNING_MS = 30_000;
 const ENQUIRY_GAP_MS = 1000;
+/** Commits that are this far behind would keep a traveller out of play until the database is back. */
+const OUTAGE_MS = 3000;
 
 /** The player is in the room until `leaving`. The three after `away` are for one who is turned back. */
 type Phase = 'seeking' | 'offered' | 'leaving' | 'away' | 'reclaiming' | 'returning' | 'rejoining' | 'over';
@@ -60,7 +64,7 @@ export class Departure {
   private putBack: ((session: Session) => void) | undefined;
   private cancelDeadline: (() => void) | undefined;
 
-  constructor(parts: TravelParts, seat: Seat, isEstablished: boolean) {
+  constructor(parts: TravelParts, seat: Seat, options: Traveller['options']) {
     const { room, engine } = parts;
     const { session, client } = seat;
     const account = engine.saving?.accountOf(session);
@@ -71,7 +75,8 @@ export class Departure {
       from: { roomId: room.roomId, roomName: room.roomName },
       auth: client.auth,
       account: account ? { name: account.name, signIns: account.signIns } : null,
-      isEstablished,
+      options,
+      isEstablished: !!(seat.entry.isEstablished || engine.compiled.saves),
     };
   }
 
@@ -84,7 +89,7 @@ export class Departure {
     return this.hold !== undefined && this.phase !== 'rejoining' && this.phase !== 'over';
   }
 
-  async start(roomName: string, options: object): Promise<void> {
+  async start(roomName: string): Promise<void> {
     const { environment } = this.parts;
     const { seat, traveller } = this;
     if (this.phase !== 'seeking') return;
@@ -93,7 +98,7 @@ export class Departure {
     let destination: ReservedSeat;
     try {
       this.isInHook = true;
-      destination = await environment.rooms.reserve(roomName, options, seat.entry.introduction);
+      destination = await environment.rooms.reserve(roomName, traveller.options, seat.entry.introduction);
     } catch (error) {
       return this.callOff(new Refusal('noSeat', `There is no seat in "${roomName}": ${(error as Error)?.message}`));
     } finally {
@@ -173,7 +178,13 @@ export class Departure {
       seats.succeed(before, seat);
       seat.entry = {
         ...before.entry,
-        arrival: { from: this.traveller.from.roomName, isReturn: true },
+        arrival: {
+          from: this.traveller.from.roomName,
+          options: {},
+          ...before.entry.arrival,
+          isReturn: true,
+          isReentry: false,
+        },
         isEstablished: true,
       };
       this.isInHook = true;
@@ -195,10 +206,12 @@ export class Departure {
   }
 
   private async handOver(): Promise<Answer> {
-    const { room, engine, porter, hooks } = this.parts;
+    const { room, engine, porter } = this.parts;
     const { seat } = this;
     const { session } = seat;
     if (!this.mayGo || seat.lastFrame || seat.knownToken === undefined) this.callOff();
+    if (engine.saving && engine.model.stats.commits.ageMilliseconds > OUTAGE_MS)
+      this.callOff(new Refusal('unreachable', 'The database does not answer'));
     if (this.phase !== 'offered') return { isOff: true };
     this.phase = 'leaving';
     this.within(JOINING_MS, () => this.recall());
@@ -216,7 +229,7 @@ export class Departure {
     seat.pack = (account) => (this.luggage = porter.pack(session, account));
     if (room.clients.get(client.sessionId)) Room.prototype.kickClient.call(room, client.sessionId, TRAVELLED);
     this.isInHook = true;
-    await hooks.leave(client, TRAVELLED);
+    await this.seeOut();
     this.isInHook = false;
     try {
       // This releases an account, and takes out of the stored world what a guest has picked up.
@@ -229,6 +242,16 @@ export class Departure {
     const isOff = this.verdict !== undefined;
     this.settle();
     return isOff ? { isOff } : { luggage: this.luggage };
+  }
+
+  /** An `onLeave` that hangs must not keep the player from both rooms. */
+  private async seeOut(): Promise<void> {
+    const { environment, hooks, seats } = this.parts;
+    const overdue = new Deferred<void>();
+    const cancel = environment.after(LEAVING_MS, () => overdue.resolve());
+    await Promise.race([hooks.leave(this.seat.client, TRAVELLED), overdue.promise]);
+    cancel();
+    seats.remove(this.seat);
   }
 
   private recall(): void {

@@ -16,6 +16,7 @@ import type { Timers } from '../../storage/holder.ts';
 
 export interface Traveller {
   readonly from: { readonly roomId: string; readonly roomName: string };
+  readonly options: Readonly<Record<string, unknown>>;
   readonly auth: unknown;
   readonly account: { readonly name: string; readonly signIns: number } | null;
   /** They come from a game that saves, and so have had what it gives to a new player. */

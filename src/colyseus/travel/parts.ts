@@ -5,6 +5,7 @@ import type { Ticket } from '../../storage/tickets.ts';
 import type { Environment } from '../environment.ts';
 import type { GameRoom } from '../game-room.ts';
 import type { Persistence } from '../persistence.ts';
+import type { Reentries } from '../reentries.ts';
 import type { Seat } from '../seat.ts';
 import type { Seats } from '../seats.ts';
 
@@ -29,6 +30,7 @@ export interface TravelParts {
   readonly environment: Environment;
   readonly seats: Seats;
   readonly persistence: Persistence;
+  readonly reentries: Reentries;
   readonly porter: Porter;
   readonly hooks: TravelHooks;
 }

@@ -15,13 +15,13 @@ const refusal = (message: string): ServerError => new ServerError(ErrorCode.APPL
 /** The destination's side of one journey. The traveller has arrived once their client has said hello. */
 export class Reception {
   readonly arrival: Arrival;
+  readonly traveller: Traveller;
   /** Set once all that it depends on is committed. */
   verdict: Verdict | undefined;
   /** It waits for the game's own code. */
   isInHook = false;
   private readonly parts: TravelParts;
   private readonly id: string;
-  private readonly traveller: Traveller;
   private readonly onHeard: () => void;
   private context: AuthContext | undefined;
   private seat: Seat | undefined;
@@ -42,7 +42,7 @@ export class Reception {
     this.id = id;
     this.traveller = traveller;
     this.onHeard = onHeard;
-    this.arrival = { from: traveller.from.roomName, isReturn: false };
+    this.arrival = { from: traveller.from.roomName, options: traveller.options, isReturn: false, isReentry: false };
   }
 
   /** Resolves once the source has been told, if there is anything to tell yet. */
@@ -59,14 +59,13 @@ export class Reception {
   /** Runs the checks that are left, and only then takes the player from the source. */
   async admit(client: Client, entry: Entry, rolesOf: () => readonly string[]): Promise<void> {
     const { persistence, hooks } = this.parts;
-    const { auth, account } = this.traveller;
+    const { account } = this.traveller;
     const options = entry.options as object;
     const isWaiting = (): boolean => client.state !== ClientState.LEAVING && hooks.isOpen && !this.isEnding;
     const demandWaiting = (): void => {
       if (!isWaiting()) throw refusal('the journey has been called off');
     };
     await this.runStaticOnAuth(options);
-    if (auth !== undefined && auth !== true) client.auth = auth;
     const roles = rolesOf();
     const named = await persistence.accountNameOf(client, options);
     if (account && named !== null && named !== account.name) throw refusal('accountOf() names another account');

@@ -1,6 +1,7 @@
 import type { AuthContext, Client } from '@colyseus/core';
 import { Refusal } from '../../protocol/refusal.ts';
 import { Porter } from '../../room/images/luggage.ts';
+import type { Visa } from '../../storage/visas.ts';
 import { internalsOf } from '../internals.ts';
 import type { Arrival, Seat } from '../seat.ts';
 import { Departure } from './departure.ts';
@@ -11,7 +12,7 @@ import { Reception } from './reception.ts';
 /** A reception whose source has not heard its verdict is kept for this long. */
 const REMEMBERED_MS = 60_000;
 
-function copyOf(options: unknown): object {
+function copyOf(options: unknown): Record<string, unknown> {
   const isPlain = typeof options === 'object' && options !== null && !Array.isArray(options);
   if (isPlain) return JSON.parse(JSON.stringify(options));
   throw new TypeError('travel(): the options must be an object that is fit for JSON');
@@ -29,10 +30,18 @@ export class Travel {
   constructor(parts: Omit<TravelParts, 'porter'>) {
     this.parts = { ...parts, porter: new Porter(parts.engine.model) };
     parts.seats.onGreeted.add((seat) => {
+      const { arrival } = seat.entry;
+      if (arrival)
+        parts.reentries.grantVisa(seat.reentry, {
+          from: arrival.from,
+          options: arrival.options,
+          auth: seat.client.auth,
+        });
       this.receptionOf(seat.client)?.greeted(seat);
       this.departureOf(seat)?.offer();
     });
     parts.seats.onRemoved.add((seat) => {
+      if (seat.entry.arrival) parts.reentries.revokeVisa(seat.reentry);
       this.receptionOf(seat.client)?.removed(seat);
       this.departureOf(seat)?.callOff();
     });
@@ -53,7 +62,7 @@ export class Travel {
     const copy = copyOf(options);
     const underWay = this.departureOf(seat);
     if (underWay) return underWay.promise;
-    const departure = new Departure(this.parts, seat, !!(seat.entry.isEstablished || this.parts.engine.compiled.saves));
+    const departure = new Departure(this.parts, seat, copy);
     const forget = (): void => {
       this.departures.delete(departure);
       if (departure.isTakenBack) this.takenBack.add(departure.destination?.sessionId as string);
@@ -68,12 +77,20 @@ export class Travel {
       this.departures.delete(departure);
       departure.callOff(new Refusal('undone', 'The handler that began the journey has failed'));
     });
-    queueMicrotask(() => departure.start(roomName, copy).catch(reporter.report));
+    queueMicrotask(() => departure.start(roomName).catch(reporter.report));
     return departure.promise;
   }
 
   arrivalOf(client: Pick<Client, 'sessionId'>): Arrival | undefined {
-    return this.parts.seats.get(client.sessionId)?.entry.arrival ?? this.receptionOf(client)?.arrival;
+    const known = this.parts.seats.get(client.sessionId)?.entry.arrival ?? this.receptionOf(client)?.arrival;
+    const visa = known ? undefined : this.visaOf(client);
+    return visa ? { from: visa.from, options: visa.options, isReturn: false, isReentry: true } : known;
+  }
+
+  /** An `onAuth` may let a traveller in unasked, so they get the sign-in that they had, whatever it returned. */
+  keepSignIn(client: Client): void {
+    const { auth } = this.receptionOf(client)?.traveller ?? this.visaOf(client) ?? {};
+    if (auth !== undefined && auth !== true) client.auth = auth;
   }
 
   receptionOf({ sessionId }: Pick<Client, 'sessionId'>): Reception | undefined {
@@ -91,6 +108,7 @@ export class Travel {
     const reception = this.receptionOf(client);
     const absence = this.absenceOf(client);
     const [, , isUsed, isHeld] = internalsOf(this.parts.room)._reservedSeats[client.sessionId] ?? [];
+    if (isUsed === false && !isHeld) this.keepSignIn(client);
     if (absence) await absence.receive(client);
     if (!reception || isUsed !== false || isHeld) return join();
     reception.knock(context);
@@ -128,6 +146,11 @@ export class Travel {
     return Array.from(this.receptions.values(), ({ reception }) => reception);
   }
 
+  private visaOf({ sessionId }: Pick<Client, 'sessionId'>): Visa | undefined {
+    const { room, reentries } = this.parts;
+    return reentries.visaIn(internalsOf(room)._reservedSeats[sessionId]?.[0]);
+  }
+
   private departureOf(seat: Seat): Departure | undefined {
     for (const departure of this.departures) if (departure.seat === seat) return departure;
     return undefined;
@@ -138,7 +161,6 @@ export class Travel {
     const reserved = internalsOf(room)._reservedSeats[id];
     if (this.receptions.has(id)) return {};
     if (!reserved || !hooks.isOpen) return { isOff: true };
-    reserved[1] = traveller.auth;
     const forget = (): void => {
       cancel();
       this.receptions.delete(id);

@@ -24,7 +24,8 @@ export interface Welcome {
 /** What a room tells the soak, and asks of it. */
 export interface Director {
   step(name: string, room): void;
-  trade(room, player?): void;
+  /** `gives` is the chance that the player is the one who gives. */
+  trade(room, player?, gives?: number): void;
   opened(room): void;
   check(run: () => void): void;
 }
@@ -74,7 +75,7 @@ export const placeFor = (director: () => Director) =>
     onJoin(client, options: Welcome) {
       const player = this.playerOf(client);
       const arrival = this.arrivalOf(client);
-      if (!arrival) {
+      if (!arrival || arrival.isReentry) {
         player.name = client.auth.name;
         this.world.create(Bag, { of: player.name }, { parent: player });
         return;
@@ -84,12 +85,12 @@ export const placeFor = (director: () => Director) =>
       const finish = () => {
         if (refuses === 'onJoin') throw new Error(ON_PURPOSE);
       };
-      if (trades) director().trade(this, player);
+      if (trades) director().trade(this, player, 0.7);
       return waitMs ? new Promise((resolve) => this.clock.setTimeout(resolve, waitMs)).then(finish) : finish();
     }
 
     onLeave(client) {
-      director().trade(this, this.playerOf(client));
+      director().trade(this, this.playerOf(client), 0.15);
       director().step('onLeave', this);
     }
   };

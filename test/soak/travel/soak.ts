@@ -25,7 +25,7 @@ const TICK_MS = 100;
 /** In their order. Each fault comes as one of them begins, or a little later. */
 export const STEPS = [
   ...['start', 'expect', 'onAuth', 'handOver', 'onLeave', 'release'],
-  ...['claim', 'onJoin', 'checkpoint', 'verdict', 'return'],
+  ...['claim', 'onJoin', 'checkpoint', 'commit', 'verdict', 'return'],
 ];
 export const FAULTS = ['sourceCrash', 'destinationCrash', 'bothCrash', 'sourceStall', 'destinationStall', 'drop'];
 
@@ -65,6 +65,8 @@ class Tour implements Director {
   private serials = WORLDS.flatMap((world) => Array.from({ length: ITEMS_A_WORLD }, (_, i) => world + i));
   private trap: { step: string; spring(): void } | undefined;
   private isTrading = false;
+  /** The saving of the destination whose `onJoin` has begun. */
+  private joining;
 
   constructor(private sim) {
     const { memory } = sim.store;
@@ -72,6 +74,7 @@ class Tour implements Director {
     this.dice = diceFrom(sim.random);
     memory.commit = (given) => {
       const done = commit.call(memory, given);
+      if (this.joining?.holder.id === given.holder) this.step('commit');
       if (given.writes.some(({ release }) => release)) this.step('release');
       return done;
     };
@@ -87,7 +90,8 @@ class Tour implements Director {
     room.onTicked(() => this.check(() => this.checkThisMoment()));
   }
 
-  step(name: string) {
+  step(name: string, room?) {
+    if (name === 'onJoin') this.joining = bindingOf(room).engine.saving;
     const { trap } = this;
     if (trap?.step !== name) return;
     this.trap = undefined;
@@ -102,14 +106,18 @@ class Tour implements Director {
     }
   }
 
-  /** Moves an item between this player, or any, and another or the chest. */
-  trade(room, player?) {
+  /** Moves a few items between this player, or any, and others or the chest. */
+  trade(room, player?, gives = 0.5) {
+    for (let i = player ? 4 : 1; i > 0; i--) this.moveItem(room, player, gives);
+  }
+
+  private moveItem(room, player, gives: number) {
     const { dice } = this;
     const { world } = room;
     const present = [...world.query(Player)].filter((each) => ['playing', 'dropped'].includes(world.stateOf(each)));
     const parties = [world.query(Chest).first(), ...present];
     const pair = [player ?? dice.pick(parties), dice.pick(parties)];
-    const [giver, taker] = dice.chance(0.5) ? pair : pair.toReversed();
+    const [giver, taker] = dice.chance(gives) ? pair : pair.toReversed();
     this.expose(room);
     const item = this.isTrading && dice.pick(within(giver).filter((each) => each.is(Item)));
     if (item) world.attach(item, dice.pick(within(taker).filter((each) => !each.is(Item))));
@@ -124,13 +132,14 @@ class Tour implements Director {
   async journey(step: string, fault: string) {
     const { sim, dice } = this;
     const isForAccounts = step === 'release' || step === 'claim';
-    const name = step === 'checkpoint' ? 'guest' : dice.pick(isForAccounts ? NAMES.slice(0, -1) : NAMES);
+    const name =
+      !isForAccounts && dice.chance(step === 'checkpoint' ? 1 : 0.7) ? 'guest' : dice.pick(NAMES.slice(0, -1));
     const client = this.clients.get(name) as never;
     const source = sim.roomOf(client);
     const world = dice.pick(dice.chance(0.1) ? WORLDS : WORLDS.filter((each) => each !== source.name));
     const destination = await sim.open('place', { world });
-    const refuses = step === 'return' ? 'onJoin' : dice.pick([undefined, undefined, undefined, 'onJoin', 'onAuth']);
-    const waitMs = step === 'checkpoint' || dice.chance(0.3) ? dice.between(600, 1200) : 0;
+    const refuses = step === 'return' ? 'onJoin' : dice.pick([...Array(6), 'onJoin', 'onAuth']);
+    const waitMs = ['checkpoint', 'commit'].includes(step) || dice.chance(0.3) ? dice.between(600, 1200) : 0;
     sim.store.latency = dice.pick([0, 10, 60]);
     this.isTrading = true;
     await this.play(dice.between(200, 700));
@@ -157,7 +166,8 @@ class Tour implements Director {
     };
     let outcome: string | undefined;
     this.trap = { step, spring };
-    source.travel(sim.playerOf(client), 'place', { world, refuses, waitMs, trades: dice.chance(0.7) }).then(
+    this.joining = undefined;
+    source.travel(sim.playerOf(client), 'place', { world, refuses, waitMs, trades: dice.chance(0.9) }).then(
       () => (outcome = 'arrived'),
       () => (outcome = 'stayed'),
     );
