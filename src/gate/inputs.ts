@@ -55,12 +55,14 @@ class InputStream {
 export class Inputs {
   private readonly parts: Parts;
   private readonly settleTicks: number;
+  private readonly messages: readonly Message[];
   private readonly streams = new Map<Connection, InputStream[]>();
   private readonly writer = new ByteWriter();
 
   constructor(parts: Parts, settleTicks: number) {
     this.parts = parts;
     this.settleTicks = settleTicks;
+    this.messages = parts.game.model.messages.map(({ message }) => message).filter(({ kind }) => kind === 'input');
   }
 
   connect(connection: Connection): void {
@@ -96,18 +98,8 @@ export class Inputs {
 
   beginTick(): void {
     if (this.streams.size === 0) return;
-    const { handlers, time, reporter } = this.parts;
-    for (const [connection, streams] of this.streams) {
-      for (const { queue, message, state, atRest } of streams) {
-        const handler = handlers.handlerOf(message);
-        const step = message.options.step as (...args: unknown[]) => void;
-        for (let steps = queue.stepsDue(time.seconds, time.now, atRest); steps > 0 && connection.isOpen; steps--) {
-          const input = queue.take();
-          guarded(reporter.report, step, state, input, 1 / queue.rate);
-          if (handler) guarded(reporter.report, this.attempt, handler, handlers.senderOf(connection), input);
-        }
-      }
-    }
+    if (this.messages.some(this.isHandled)) this.parts.undo.inARow(this.runDue);
+    else this.runDue();
   }
 
   acknowledge(): void {
@@ -122,6 +114,23 @@ export class Inputs {
       }
     }
   }
+
+  private readonly isHandled = (message: Message): boolean => this.parts.handlers.handlerOf(message) !== undefined;
+
+  private readonly runDue = (): void => {
+    const { handlers, time, reporter } = this.parts;
+    for (const [connection, streams] of this.streams) {
+      for (const { queue, message, state, atRest } of streams) {
+        const handler = handlers.handlerOf(message);
+        const step = message.options.step as (...args: unknown[]) => void;
+        for (let steps = queue.stepsDue(time.seconds, time.now, atRest); steps > 0 && connection.isOpen; steps--) {
+          const input = queue.take();
+          guarded(reporter.report, step, state, input, 1 / queue.rate);
+          if (handler) guarded(reporter.report, this.attempt, handler, handlers.senderOf(connection), input);
+        }
+      }
+    }
+  };
 
   private readonly attempt = (handler: Handler, sender: AnySender, input: Record<string, unknown>): unknown =>
     this.parts.undo.attempt(() => handler(sender, input));

@@ -29,6 +29,21 @@ export class Undo {
     this.log = parts.store.undoLog;
   }
 
+  /** What the game's code does now may yet be undone. */
+  get isAttempting(): boolean {
+    return this.log.isOpen;
+  }
+
+  /** Makes the attempts in `run` cheaper, and the writes between them a little dearer. */
+  inARow(run: () => void): void {
+    this.log.standBy();
+    try {
+      run();
+    } finally {
+      this.log.standDown();
+    }
+  }
+
   /**
    * Returns or throws what `run` does. Its changes are undone first if it throws a failure, or returns a promise that
    * is already rejected with one. Attempts may nest. No tick may end during one, and no player join or be removed.

@@ -130,8 +130,8 @@ export class Table extends Rows implements HandleTable, CollectionTable {
     this.watched = this.isObserved = true;
   }
 
-  followUndoLog(isOpen: boolean): void {
-    this.watched = isOpen === true || this.isObserved === true;
+  followUndoLog(mayBeOpen: boolean): void {
+    this.watched = mayBeOpen === true || this.isObserved === true;
   }
 
   /** Enters a filled row in the indexes, and counts its references. */

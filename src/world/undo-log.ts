@@ -54,23 +54,37 @@ export class UndoLog {
   private depth = 0;
   private readonly repairs = new Map<unknown, (damaged: never) => void>();
   private readonly irrevocable: (() => void)[] = [];
-  private readonly onToggle: (isOpen: boolean) => void;
+  private alerts = 0;
+  private readonly watch: (mayBeOpen: boolean) => void;
 
-  constructor(onToggle: (isOpen: boolean) => void) {
-    this.onToggle = onToggle;
+  /** `watch` is for those that cannot afford to read `isOpen` at each change. It takes time for each of them. */
+  constructor(watch: (mayBeOpen: boolean) => void) {
+    this.watch = watch;
+  }
+
+  /** From here to `standDown`, opening and closing do not call `watch`. */
+  standBy(): void {
+    if (this.alerts++ === 0) this.watch(true);
+  }
+
+  standDown(): void {
+    if (--this.alerts === 0) this.watch(false);
   }
 
   /** Returns a mark to roll back to. Each `open` has its `close`, and pairs of them may nest. */
   open(): number {
-    if (this.depth === 0) this.onToggle((this.isOpen = true));
-    this.depth++;
+    if (this.depth++ === 0) {
+      this.isOpen = true;
+      this.standBy();
+    }
     return this.end;
   }
 
   /** After the outermost, what was not rolled back stands. */
   close(): void {
     if (--this.depth > 0) return;
-    this.onToggle((this.isOpen = false));
+    this.isOpen = false;
+    this.standDown();
     this.cutTo(0);
     if (this.irrevocable.length > 0) this.irrevocable.length = 0;
     this.numbersEnd = 0;
