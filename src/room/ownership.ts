@@ -1,3 +1,4 @@
+import type { AnyHandle } from '../world/handle.ts';
 import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { EntityListeners } from './entity-listeners.ts';
@@ -20,6 +21,8 @@ const NOTHING: ReadonlySet<number> = new Set();
 export class Ownership {
   private readonly parts: Parts;
   private readonly owned = new Map<Session, Set<number>>();
+  /** Those whose transfer listeners wait for their turn, with the owner that they last heard of. */
+  private readonly untold = new Map<AnyHandle, AnyHandle | null>();
 
   constructor(parts: Parts) {
     this.parts = parts;
@@ -52,10 +55,12 @@ export class Ownership {
     const { store, sessions, listeners } = this.parts;
     const from = sessions.ownerAt(slot) ?? null;
     if (from === to) return;
-    const slots = store.tree.subtree(slot);
-    const handed = slots.map((each) => store.handleAt(each));
-    for (const each of slots) this.assign(each, to);
-    for (const entity of handed) listeners.tellTransferred(entity, from?.player ?? null);
+    if (store.tree.hasChildren(slot) || this.untold.size > 0) {
+      this.handOverFamily(slot, from, to);
+    } else {
+      this.assign(slot, to);
+      listeners.tellTransferred(store.handleAt(slot), from?.player ?? null);
+    }
   }
 
   /** For an entity that is being deleted. */
@@ -80,5 +85,21 @@ export class Ownership {
     }
     const listed = [...this.owned.values()].reduce((sum, slots) => sum + slots.size, 0);
     invariant(listed === withOwners.length, 'a player lists only what they own');
+  }
+
+  /** A listener may hand on a child whose own have yet to run. Those then hear once, of both transfers together. */
+  private handOverFamily(root: number, from: Session | null, to: Session | null): void {
+    const { store, listeners } = this.parts;
+    const { untold } = this;
+    const slots = store.tree.subtree(root);
+    const handed = slots.map((slot) => store.handleAt(slot));
+    for (const slot of slots) this.assign(slot, to);
+    for (const entity of handed) if (!untold.has(entity)) store.undoLog.set(untold, entity, from?.player ?? null);
+    for (const entity of handed) {
+      const former = untold.get(entity);
+      if (former === undefined) continue;
+      store.undoLog.unset(untold, entity);
+      if (entity.exists && entity.owner !== former) listeners.tellTransferred(entity, former);
+    }
   }
 }

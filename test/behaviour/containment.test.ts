@@ -55,6 +55,25 @@ describe('a child', () => {
     expect([coin.exists, coin.scope, heard.length]).toEqual([true, null, 4]);
   });
 
+  it.each([
+    ['hands the root on', ({ world, chest, other }) => world.transfer(chest, other), [0, 0, 4]],
+    ['hands the root back', ({ world, chest }) => world.transfer(chest, null), [4, 0, 0]],
+    ['gives a child away', ({ world, map, other }) => world.attach(map, other), [0, 3, 1]],
+  ])("is counted right by transfer listeners, though its root's %s", async (_, react, expected) => {
+    const { sim, world, player } = await start();
+    const other = sim.playerOf(await sim.join());
+    const { chest, map } = furnish(world);
+    const owners = [null, player, other];
+    const counts = [4, 0, 0];
+    world.onTransfer(Box, (box, from) => {
+      counts[owners.indexOf(from)]--;
+      counts[owners.indexOf(box.owner)]++;
+      if (box === chest && box.owner === player) react({ world, chest, map, other });
+    });
+    world.transfer(chest, player);
+    expect(counts).toEqual(expected);
+  });
+
   it('keeps its owner, its scope and its own children when it is taken out', async () => {
     const { world, player } = await start();
     const { chest, bag } = furnish(world, { owner: player, scope: world.createArea('cave') });
