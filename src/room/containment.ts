@@ -1,6 +1,7 @@
 import { invariant } from '../world/invariant.ts';
 import type { EntityStore } from '../world/store.ts';
 import type { Entities } from './entities.ts';
+import type { Holds } from './holds.ts';
 import type { Joins } from './joins.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scope } from './scope.ts';
@@ -18,6 +19,7 @@ interface Parts {
   readonly joins: Joins;
   readonly ownership: Ownership;
   readonly entities: Entities;
+  readonly holds: Holds;
 }
 
 /** Puts entities inside one another, and gives each child its parent's owner and scope. */
@@ -44,12 +46,17 @@ export class Containment {
 
   /** With 0, takes it out of its parent. Transfer listeners run once all is in place. If it throws, nothing changed. */
   attach(slot: number, parent: number): void {
-    const { sessions, scopes } = this.parts;
+    const { sessions, scopes, holds } = this.parts;
     if (this.parentOf(slot) === parent) return;
     const objection = this.objectionTo(slot, parent);
     if (objection) throw objection;
-    if (parent === 0) this.setDown(slot, sessions.ownerAt(slot) ?? null, scopes.at(slot));
-    else this.settle(slot, parent, sessions.ownerAt(parent) ?? null, scopes.at(parent));
+    if (parent === 0) {
+      holds.inherit(slot);
+      this.setDown(slot, sessions.ownerAt(slot) ?? null, scopes.at(slot));
+    } else {
+      holds.endHome(slot);
+      this.settle(slot, parent, sessions.ownerAt(parent) ?? null, scopes.at(parent));
+    }
   }
 
   /** Makes it a root. An owner or a scope that is on its way out would take it along, and so is passed over. */

@@ -20,7 +20,7 @@ const FEWEST_TO_PRUNE = 64;
 
 /**
  * The saved entities that the server holds for accounts which are away. A hold lapses by itself once the entity has
- * been given to another or put in another scope.
+ * been given to another.
  */
 export class Holds {
   private readonly parts: Parts;
@@ -80,10 +80,24 @@ export class Holds {
 
   /** For one that has been put inside another, and might be taken out again. */
   end(entity: AnyHandle): void {
-    const { undoLog } = this.parts.store;
-    if (this.added === 0) return;
-    undoLog.unset(this.owners, entity);
-    undoLog.unset(this.homes, entity);
+    if (this.added > 0) this.parts.store.undoLog.unset(this.owners, entity);
+  }
+
+  /** Before a root is put elsewhere. It was hidden only for as long as it waited to go back. */
+  endHome(slot: number): void {
+    const { store, audiences } = this.parts;
+    if (this.homeOf(slot) === undefined) return;
+    audiences.set(slot, this.audienceAtHome(slot) ?? audiences.at(slot));
+    store.undoLog.unset(this.homes, store.handleAt(slot));
+    store.flagPlaced(slot);
+  }
+
+  /** Before a child is taken out: it keeps its owner and its scope, also those of an account that is away. */
+  inherit(child: number): void {
+    const root = this.parts.store.tree.rootOf(child);
+    const [owner, home] = [this.ownerOf(root), this.homeOf(root)];
+    if (owner !== undefined) this.holdFor(child, owner);
+    if (home !== undefined) this.keepHomeFor(child, home);
   }
 
   /**
@@ -126,7 +140,7 @@ export class Holds {
 
   /** Returns whether there was anything. */
   giveBack(session: Session): boolean {
-    const { store, scopes, ownership, audiences } = this.parts;
+    const { store, scopes, ownership } = this.parts;
     const account = session.account as string;
     const held = [...(this.byAccount.get(account) ?? [])].filter((entity) => this.isHeld(entity, account));
     this.byAccount.delete(account);
@@ -134,7 +148,7 @@ export class Holds {
       if (!entity.exists) continue;
       const slot = store.slotOf(entity);
       if (this.homeOf(slot) === account) {
-        audiences.set(slot, this.audienceAtHome(slot) ?? audiences.at(slot));
+        this.endHome(slot);
         scopes.place(slot, scopes.resolve(session.player));
       }
       if (this.homes.get(entity)?.account === account) this.homes.delete(entity);

@@ -92,10 +92,10 @@ export function buildModel(
   const pastOwners = new PastOwners(store, attendance);
   const ownership = new Ownership({ store, sessions, joins, pastOwners, listeners });
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
-  const containment = new Containment({ store, sessions, scopes, joins, ownership, entities });
   const holds = new Holds({ store, sessions, scopes, audiences, ownership });
+  const containment = new Containment({ store, sessions, scopes, joins, ownership, entities, holds });
   const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities, holds });
-  const moves = new Moves({ store, sessions, scopes, entities, joins, tags });
+  const moves = new Moves({ store, sessions, scopes, entities, joins, holds, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
   return { ...options, ...parts, players: new Players(parts), undo: new Undo(parts) };

@@ -1,5 +1,6 @@
 import type { EntityStore } from '../world/store.ts';
 import type { Entities } from './entities.ts';
+import type { Holds } from './holds.ts';
 import type { Joins } from './joins.ts';
 import type { OwnershipTags } from './ownership-tags.ts';
 import type { Scope } from './scope.ts';
@@ -13,6 +14,7 @@ interface Parts {
   readonly scopes: Scopes;
   readonly entities: Entities;
   readonly joins: Joins;
+  readonly holds: Holds;
   readonly tags: OwnershipTags;
 }
 
@@ -26,6 +28,7 @@ export class Moves {
 
   /** For a root that is not a `Player`, with all that it contains. */
   toScope(slot: number, scope: Scope): void {
+    this.parts.holds.endHome(slot);
     this.parts.joins.noteMove(slot, scope);
     this.parts.scopes.place(slot, scope);
   }
