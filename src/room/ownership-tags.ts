@@ -32,14 +32,17 @@ export class OwnershipTags {
 
   /** Gives the master those of a scope's followers that have no owner, and if the master is new the others too. */
   gatherToMaster(scope: Scope, masterChanged: boolean): void {
-    const { store, scopes, ownership } = this.parts;
+    const { store, scopes, ownership, holds } = this.parts;
     if (!scope.$master) return;
     for (const entity of this.followers(scope)) {
       // A listener of the last transfer may have changed any of this.
       const master = scope.$master;
       if (!entity.exists || !master || master.isOver) continue;
       const slot = store.slotOf(entity);
-      const follows = store.ownerSlotOf(slot) === 0 || (masterChanged && !this.has(slot, 'keepOwner'));
+      const isOwnerless = store.ownerSlotOf(slot) === 0;
+      const follows = this.has(slot, 'keepOwner')
+        ? isOwnerless && holds.ownerOf(slot) === undefined
+        : isOwnerless || masterChanged;
       if (follows && this.isLoose(slot) && scopes.homeOf(slot) === scope) ownership.transfer(slot, master);
     }
   }

@@ -1,9 +1,9 @@
-import { MainCharacter, Player } from 'shapewire';
-import type { Client } from 'shapewire/server';
+import { archetype, catalog, codec, MainCharacter, Player } from 'shapewire';
+import { type Client, replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { simulated } from '../support/simulation.ts';
-import { as, Cart, Chest, Item, Town } from '../support/town.ts';
+import { as, Cart, Chest, Item, server, Town } from '../support/town.ts';
 
 const kinds = (entities: Iterable<{ toJSON(): Record<string, unknown> }> = []) =>
   Array.from(entities, (each) => each.toJSON().kind);
@@ -84,6 +84,25 @@ describe('an account', () => {
     expect([kinds(sim.room.chest.children), kinds(back.character?.children)]).toEqual([[1], [2]]);
   });
 
+  it('lets a delete listener tell its leaving from the end of an item', async () => {
+    const sim = await simulated(Town);
+    const { world } = sim.room;
+    const ann = await sim.join(as('ann'));
+    const player = sim.playerOf(ann);
+    const heard: unknown[] = [];
+    world.onDelete(Item, ({ kind, owner }) => heard.push([kind, world.stateOf(owner)]));
+    world.delete(world.create(Item, { kind: 1 }, { parent: player }));
+    world.create(Item, { kind: 2 }, { parent: player.character });
+    world.create(Item, { kind: 3 }, { parent: player });
+    await ann.leave();
+    await sim.tick();
+    expect(heard).toEqual([
+      [1, 'playing'],
+      [2, 'left'],
+      [3, 'left'],
+    ]);
+  });
+
   it('has its team, area and cells in the world where it had them, and in no other', async () => {
     const sim = await twoTowns();
     const ann = await sim.join(as('ann'));
@@ -135,6 +154,25 @@ describe('a saved entity whose owner leaves', () => {
       [4, false, undefined],
     ]);
     await sim.settle();
+  });
+
+  it.each([false, true])('goes to no master if it says keepOwner (restart: %s)', async (restarts) => {
+    const pet = { ...server, saved: true, fields: { age: codec.u8 } } as const;
+    const Dog = archetype('Dog', { ...pet, ownership: ['transferOnEnter', 'keepOwner'] });
+    const Cat = archetype('Cat', { ...pet, ownership: ['transferOnEnter'] });
+    class Farm extends replicatedRoom(catalog({ Dog, Cat })) {
+      static worldOf = Town.worldOf;
+      accountOf = Town.prototype.accountOf;
+    }
+    const sim = await simulated(Farm);
+    const ann = await sim.join(as('ann'));
+    for (const shape of [Dog, Cat]) sim.room.world.create(shape, {}, { owner: sim.playerOf(ann) });
+    await ann.leave();
+    await sim.tick();
+    if (restarts) await sim.restart();
+    await sim.join(as('bob'));
+    const { world } = sim.room;
+    expect([Dog, Cat].map((shape) => world.accountOf(world.query(shape).first()))).toEqual(['ann', 'bob']);
   });
 
   it('is kept when its owner is a guest, or only leaves its area', async () => {
