@@ -47,7 +47,7 @@ describe('a name', () => {
     [['import', 'world', 'town', 'none.json'], 'no such file'],
     [['export', 'world', 'town'], 'game.db'],
     [['delete', 'world', 'town', '--yes'], 'game.db'],
-    [['list', 'worlds'], 'game.db'],
+    [['list', 'worlds'], 'game.db cannot be used: there is no such file'],
   ])('that finds nothing is explained, and makes no file: %j', async (args, problem) => {
     const { shapewire, folder } = project();
     expect(await shapewire(...args)).toEqual(refusal(problem));

@@ -45,6 +45,7 @@ export class SqliteFile {
   /** With `isFirst`, whoever holds anything was in a process that has ended. */
   constructor(options: FileOptions, isFirst: boolean) {
     const { path, label, readOnly } = (this.options = options);
+    if (!statSync(path, { throwIfNoEntry: false })) throw unreadable(label, 'there is no such file');
     accessSync(path, readOnly ? constants.R_OK : constants.R_OK | constants.W_OK);
     const stats = statSync(path, { bigint: true });
     if (!stats.isFile()) throw unreadable(label, 'it is not a file');
