@@ -1,10 +1,10 @@
 import { STATUS_CODES } from 'node:http';
-import { fileURLToPath } from 'node:url';
 import express, { type Application, type ErrorRequestHandler } from 'express';
 import { faultLogger } from '../colyseus/logger.ts';
 import { inspector } from '../inspector/index.ts';
 import { crossOriginRoutes } from './cross-origin.ts';
 import { type MatchmakingHost, matchmaking } from './matchmaking/route.ts';
+import { publicFolder } from './public-folder.ts';
 import { refuse } from './refuse.ts';
 import type { ServerSettings } from './settings.ts';
 
@@ -61,7 +61,7 @@ export async function publicApp(host: MatchmakingHost, options: AppOptions): Pro
   if (options.express) await options.express(app.use(crossOriginRoutes(settings)));
   if (publicDir !== undefined)
     app.use(
-      express.static(typeof publicDir === 'string' ? publicDir : fileURLToPath(publicDir), {
+      express.static(publicFolder(publicDir, settings), {
         setHeaders: (response) => {
           if (contentSecurityPolicy) response.setHeader('Content-Security-Policy', contentSecurityPolicy);
         },

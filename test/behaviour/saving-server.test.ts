@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { matchMaker } from '@colyseus/core';
 import { join } from 'shapewire/client';
 import { describe, expect, it } from 'vitest';
@@ -22,6 +22,14 @@ describe('a server whose rooms save', () => {
     writeFileSync(path, bytes);
     await expect(serveTown({ DATABASE_URL: url })).rejects.toThrow(`The SQLite file ${path} is damaged`);
     expect(readFileSync(path).equals(bytes)).toBe(true);
+  });
+
+  it('does not start with its database among the files that it serves', async () => {
+    const { url, folder } = scratchDatabase();
+    const start = (publicDir: string) => serveBank({ DATABASE_URL: url }, { rooms: { town: Town }, publicDir });
+    await expect(start(`${folder}/`)).rejects.toThrow('publicDir would let anyone download the SQLite file');
+    mkdirSync(`${folder}/game`);
+    await start(`${folder}/game`);
   });
 
   it('has metrics for its commits, through an outage, by the name of the room alone', async () => {
