@@ -110,14 +110,18 @@ export class Committer {
     this.next.reject(reason);
   }
 
+  /** Fails for good, with this problem and what the database last said. */
+  giveUp(problem: string): void {
+    const cause = (this.lastError as Error | undefined)?.message ?? 'it does not answer';
+    this.fail(new StorageError('unavailable', `${problem}: ${cause}`.replace(/ \[unavailable]$/, '')));
+  }
+
   private readonly beat = (): void => {
     const { outage } = this.parts;
     this.start();
     this.beats++;
     if (this.current && this.beats * BEAT_MS > outage * 1000) {
-      const cause = (this.lastError as Error | undefined)?.message ?? 'it does not answer';
-      const problem = `The database has taken no commit for ${outage} s (limits.storageOutage): ${cause}`;
-      this.fail(new StorageError('unavailable', problem.replace(/ \[unavailable]$/, '')));
+      this.giveUp(`The database has taken no commit for ${outage} s (limits.storageOutage)`);
     } else if (this.beats * BEAT_MS > INTERVAL_MS) {
       this.commit();
     }
