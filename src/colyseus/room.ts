@@ -4,6 +4,7 @@ import { typed } from '../codec/typed.ts';
 import { type CompiledGame, compileGame } from '../engine/compile.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { RoomOptions } from '../engine/options.ts';
+import { Refusal } from '../protocol/refusal.ts';
 import type { Route } from '../replication/delivery/recipients.ts';
 import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../room/handles.ts';
 import type { RoomStats } from '../room/stats.ts';
@@ -174,9 +175,15 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
     return false;
   }
 
-  /** Whether to keep an entity that a client created within its archetype's `clientCreates`. Nobody has seen it yet. */
-  onCreateRequest(_player: PlayerOf<G>, _entity: AnyEntity<G>): boolean {
-    return true;
+  /**
+   * Whether to keep an entity that a client created within its archetype's `clientCreates`. Nobody has seen it yet. Yes,
+   * unless the world would store it for a guest, who has a new allowance with each join.
+   */
+  onCreateRequest(player: PlayerOf<G>, entity: AnyEntity<G>): boolean {
+    const { saving, model } = this.#engine;
+    const isStored = typeof saving?.worldName === 'string' && model.holds.isSaved(model.store.slotOf(entity));
+    if (!isStored || model.sessions.of(player).account !== null) return true;
+    throw new Refusal('denied', 'a guest may create nothing that is saved, unless onCreateRequest allows it');
   }
 
   /** Handles a message that has passed the gate. Throw a `Refusal` to say no. An input's handler runs after each step. */

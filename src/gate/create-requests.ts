@@ -12,7 +12,10 @@ import type { Corrections } from './corrections.ts';
 import { deny } from './denial.ts';
 import { columnOf, type WriteChecks } from './write-checks.ts';
 
-export type CreateRequestParts = Pick<RoomModel, 'store' | 'scopes' | 'ownership' | 'entities' | 'creations'> & {
+export type CreateRequestParts = Pick<
+  RoomModel,
+  'store' | 'scopes' | 'ownership' | 'entities' | 'creations' | 'holds'
+> & {
   readonly writeChecks: WriteChecks;
   readonly corrections: Corrections;
 };
@@ -39,7 +42,7 @@ export class CreateRequests {
   }
 
   receive(connection: Connection, request: Extract<Request, { type: 'create' }>, call: number): void {
-    const { store, scopes, ownership, entities, creations, corrections } = this.parts;
+    const { store, scopes, ownership, entities, creations, holds, corrections } = this.parts;
     const { session } = connection;
     const table = store.tables.find(({ plan }) => plan.model.name === request.archetype.name) as Table;
     this.checkAllowance(session, table, call);
@@ -64,6 +67,7 @@ export class CreateRequests {
     }
     if (!entity.exists) return;
     creations.add(session, slot, call);
+    if (session.account !== null && holds.isSaved(slot)) creations.chargeAccount(slot, session.account);
     entities.announce(slot);
   }
 
@@ -72,7 +76,7 @@ export class CreateRequests {
     const { name, clientCreates } = table.plan.model;
     if (clientCreates === 0) deny('denied', `clients may not create a ${name}`);
     if (creations.slotFor(session, call) !== undefined) deny('malformed', 'that number names another entity');
-    const held = creations.madeBy(session).filter((slot) => store.tableAt(slot) === table).length;
+    const held = creations.chargedTo(session).filter((slot) => store.tableAt(slot) === table).length;
     if (held >= clientCreates) deny('createLimit', `${name} has clientCreates: ${clientCreates}`);
   }
 

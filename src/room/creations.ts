@@ -12,6 +12,9 @@ interface Creator {
 export class Creations {
   private readonly bySession = new Map<Session, Creator>();
   private readonly bySlot = new Map<number, Creator>();
+  /** A saved entity outlasts its creator's session, and so counts against their account. */
+  private readonly accounts = new Map<number, string>();
+  private readonly byAccount = new Map<string | null, Set<number>>();
   private readonly log: UndoLog;
 
   constructor(log: UndoLog) {
@@ -21,6 +24,20 @@ export class Creations {
   /** The slots of those that still exist. */
   madeBy(session: Session): number[] {
     return [...(this.bySession.get(session)?.numbers.keys() ?? [])];
+  }
+
+  /** Those, and the saved ones that their account made before. */
+  chargedTo(session: Session): number[] {
+    return [...new Set([...this.madeBy(session), ...(this.byAccount.get(session.account) ?? [])])];
+  }
+
+  accountAt(slot: number): string | undefined {
+    return this.accounts.size > 0 ? this.accounts.get(slot) : undefined;
+  }
+
+  chargeAccount(slot: number, account: string): void {
+    this.accounts.set(slot, account);
+    this.byAccount.set(account, (this.byAccount.get(account) ?? new Set<number>()).add(slot));
   }
 
   slotFor(session: Session, number: number): number | undefined {
@@ -42,6 +59,8 @@ export class Creations {
 
   /** For an entity that is being deleted. */
   remove(slot: number): void {
+    const account = this.accountAt(slot);
+    if (account !== undefined) this.refund(slot, account);
     const creator = this.bySlot.size > 0 ? this.bySlot.get(slot) : undefined;
     if (!creator) return;
     this.log.unset(creator.slots, creator.numbers.get(slot) as number);
@@ -59,5 +78,12 @@ export class Creations {
   forgetPlayer(session: Session): void {
     for (const slot of this.madeBy(session)) this.bySlot.delete(slot);
     this.bySession.delete(session);
+  }
+
+  private refund(slot: number, account: string): void {
+    const slots = this.byAccount.get(account) as Set<number>;
+    this.log.unset(this.accounts, slot);
+    this.log.remove(slots, slot);
+    if (slots.size === 0) this.log.unset(this.byAccount, account);
   }
 }

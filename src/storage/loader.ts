@@ -15,7 +15,7 @@ import { STALE } from './recorder.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
 export type LoaderParts = RestorationParts &
-  Pick<RoomModel, 'scopes' | 'holds'> & {
+  Pick<RoomModel, 'scopes' | 'holds' | 'creations'> & {
     readonly entries: Entries;
     /** By table. */
     readonly plans: readonly (SavedPlan | undefined)[];
@@ -74,7 +74,7 @@ export class Loader {
   }
 
   private enter(restoration: Restoration<StoredEntity>): void {
-    const { store, entries } = this.parts;
+    const { store, entries, creations } = this.parts;
     const { restored, skipped } = restoration;
     // Two entities share an id only if a copy was imported. The newcomer gets another, so all that names it is rewritten.
     const clashes = new Map<number, number>();
@@ -93,6 +93,7 @@ export class Loader {
       const entry = note(entries.add(slot, (clashes.size > 0 && clashes.get(entity.id)) || entity.id), entity);
       entry.place = isAdapted || clashes.size > 0 ? STALE : placeText(entity);
       entry.unknown = unknown;
+      if (entity.creator !== undefined) creations.chargeAccount(slot, entity.creator);
       const absent = entries.netIdWhileAbsent(entry.id);
       if (absent !== undefined) returned.set(absent, store.netIdAt(slot));
       if (!isPlayers(match.table.plan.model)) this.made.push(store.handleAt(slot));

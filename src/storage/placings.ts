@@ -5,7 +5,7 @@ import type { Entries } from './entries.ts';
 import { placeText } from './log/segment-writer.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds'> & {
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds' | 'creations'> & {
   readonly entries: Entries;
   /** By table. */
   readonly plans: readonly (SavedPlan | undefined)[];
@@ -24,10 +24,11 @@ function scopeOf({ scopes, holds }: Parts, root: number): ImageScope | undefined
 export function placeOf(parts: Parts, slot: number): string {
   const { store, sessions, holds, entries, plans } = parts;
   const { tree } = store;
+  const creator = parts.creations.accountAt(slot);
   let visibleTo = audienceOf(parts, slot);
   let root = slot;
   for (let parent = tree.parentOf(slot); parent !== 0; parent = tree.parentOf(parent)) {
-    if (plans[store.tableAt(parent).index]) return placeText({ parent: entries.ensure(parent).id, visibleTo });
+    if (plans[store.tableAt(parent).index]) return placeText({ parent: entries.ensure(parent).id, visibleTo, creator });
     if (audienceOf(parts, parent) || tree.parentOf(parent) === 0) visibleTo = 'owner';
     root = parent;
   }
@@ -38,5 +39,5 @@ export function placeOf(parts: Parts, slot: number): string {
   if (atHome) visibleTo = audienceToImage(atHome);
   // A guest's scope is not stored, and must not open to everyone.
   if (!scope && parts.scopes.at(root).kind === 'player') visibleTo = 'owner';
-  return placeText({ owner, scope, visibleTo });
+  return placeText({ owner, scope, visibleTo, creator });
 }

@@ -11,7 +11,7 @@ import { placeOf } from './placings.ts';
 import type { SavedPlan } from './saved-plan.ts';
 import { UnsavedRows } from './unsaved-rows.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds'> & {
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds' | 'creations'> & {
   readonly entries: Entries;
   /** By table. */
   readonly plans: readonly (SavedPlan | undefined)[];

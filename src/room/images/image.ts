@@ -9,13 +9,15 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 
 export type ImageScope = { readonly area: string; readonly cell?: string } | { readonly account: string };
 
-/** Where an entity is, and who sees it. A child has its parent's owner and scope. */
+/** Where an entity is, whose it is, and who sees it. A child has its parent's owner and scope. */
 export interface Placing {
   readonly parent?: number;
   /** An account. */
   readonly owner?: string;
   readonly scope?: ImageScope;
   readonly visibleTo?: 'owner' | { readonly team: Json };
+  /** The account whose client created it. */
+  readonly creator?: string;
 }
 
 export interface ImageEntity extends Placing {
@@ -109,6 +111,7 @@ const imageSchema = z.strictObject({
       owner: name.optional(),
       scope: scope.optional(),
       visibleTo: z.union([z.literal('owner'), z.strictObject({ team: json })]).optional(),
+      creator: name.optional(),
       fields: z.record(identifier, json),
     }),
   ),

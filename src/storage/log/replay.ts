@@ -12,6 +12,7 @@ export class StoredEntity implements ImageEntity {
   owner: Placing['owner'] = undefined;
   scope: Placing['scope'] = undefined;
   visibleTo: Placing['visibleTo'] = undefined;
+  creator: Placing['creator'] = undefined;
   readonly fields: Record<string, Json> = {};
   /** Its rank by age. */
   order = 0;
@@ -129,13 +130,14 @@ export class Replay {
 export function imageOf(key: Key, stored: Stored): Image | undefined {
   const replay = new Replay(key, stored);
   if (Array.from(replay.run()).length === 0) return undefined;
-  const entities = replay.ordered.map(({ id, archetype, parent, owner, scope, visibleTo, fields }) => ({
+  const entities = replay.ordered.map(({ id, archetype, parent, owner, scope, visibleTo, creator, fields }) => ({
     id,
     archetype,
     parent,
     owner,
     scope,
     visibleTo,
+    creator,
     fields,
   }));
   const { sessions: _, ...head } = replay.head;

@@ -87,8 +87,10 @@ export class BlockWriter {
 /** What even an empty segment takes in a database. */
 const OVERHEAD_BYTES = 100;
 
-export const placeText = ({ parent, owner, scope, visibleTo }: Partial<ImageEntity>): string =>
-  (parent ?? owner ?? scope ?? visibleTo) === undefined ? '' : JSON.stringify({ parent, owner, scope, visibleTo });
+export const placeText = ({ parent, owner, scope, visibleTo, creator }: Partial<ImageEntity>): string =>
+  (parent ?? owner ?? scope ?? visibleTo ?? creator) === undefined
+    ? ''
+    : JSON.stringify({ parent, owner, scope, visibleTo, creator });
 
 /** Gathers one segment. A reader applies its deletions, then its whole entities, and then its changes. */
 export class SegmentWriter {
