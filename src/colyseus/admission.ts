@@ -7,6 +7,7 @@ import { TICKET_OPTION } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
 import type { RoomModel } from '../room/model.ts';
 import { internalsOf } from './internals.ts';
+import { afterLatency } from './latency.ts';
 
 type Parts = Pick<RoomModel, 'log' | 'stats' | 'time'> & { readonly room: Room; readonly compiled: CompiledGame };
 
@@ -75,7 +76,7 @@ export class Admission {
     const offers = Buffer.from(offersText([compiled.game]));
     stats.bytesSent.websocket += offers.length;
     client.raw(getMessageBytes[Protocol.JOIN_ROOM]('', PROTOCOL_NAME, offers));
-    client.leave(CloseCode.NORMAL_CLOSURE);
+    afterLatency(() => client.leave(CloseCode.NORMAL_CLOSURE));
   }
 
   private refuse(client: Client, message: string): void {

@@ -1,4 +1,4 @@
-import { catalog } from 'shapewire';
+import { catalog, command } from 'shapewire';
 import { join } from 'shapewire/client';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -69,6 +69,7 @@ describe('with simulateLatency', () => {
     room.playerOf(kicked).coins = 9;
     room.kickClient(kicked.sessionId);
     expect(await closed).toBe(9);
-    await expect(join(catalog({ Ball }), live.url, name)).rejects.toThrow(/another catalog/);
+    const conflicting = catalog({ Earn: command('Earn') });
+    await expect(join(conflicting, live.url, name)).rejects.toThrow(/Earn is of the kind command/);
   });
 });
