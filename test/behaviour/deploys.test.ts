@@ -287,3 +287,17 @@ describe('a client on its way back', () => {
     expect(heard.filter((each) => each === 'reenter')).toHaveLength(1);
   });
 });
+
+it.each([
+  ['does not take the loss of its room for a crash', 'crash', ['reconnecting', 'connectionLost']],
+  ['follows a room that says it is moving', 'restart', CAME_BACK],
+])('a tab whose timers stood still for an hour %s', async (_, how, expected) => {
+  const sim = await simulated(Town);
+  const ann = await sim.join(as('ann'));
+  const heard = watched(ann);
+  await sim.advance(1500);
+  ann.session.dialer.date = () => sim.now + 3_600_000;
+  await sim[how]();
+  await settled(sim, ann);
+  expect(heard).toEqual(expected);
+});
