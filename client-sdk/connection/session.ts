@@ -299,6 +299,8 @@ export class Session implements DatagramPathHost {
     this.path?.close();
     this.path = undefined;
     this.host.disconnected();
+    // A hidden tab may ping only once a minute, so its last pong says little.
+    if (code === MOVING && this.status === 'connected') this.itinerary.heard();
     if (code === TRAVELLED && !this.leaving) {
       this.itinerary.mayBeAt((this.socket as Socket).reconnectionToken);
       this.host.departed();

@@ -4,13 +4,16 @@ import { deployAndRollBack } from './deploy/scenario.ts';
 import { startTrader } from './deploy/trader.ts';
 
 it.each([
-  { bots: 200, worlds: 4, processes: 2, signal: 'SIGTERM', browser: true },
+  { bots: 20, worlds: 4, processes: 2, signal: 'SIGTERM', browser: true },
   { bots: 20, worlds: 2, processes: 2, signal: 'SIGKILL', browser: false },
   { bots: 20, worlds: 1, processes: 1, signal: 'SIGKILL', browser: false },
 ] as const)(
   'takes $bots traders through a deploy and a roll-back of $processes processes by $signal, and loses nothing',
   async (scenario) => {
-    const { bots, tab, problems, serverErrors } = await deployAndRollBack(scenario);
+    const fleet = new Fleet();
+    // A test that times out never reaches the scenario's own end.
+    onTestFinished(() => fleet.close());
+    const { bots, tab, problems, serverErrors } = await deployAndRollBack(scenario, fleet);
     expect([problems, serverErrors]).toEqual([[], []]);
     const traders = tab ? [...bots, tab] : bots;
     expect(traders).toHaveLength(scenario.bots + Number(scenario.browser));

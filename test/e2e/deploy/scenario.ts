@@ -17,8 +17,7 @@ const PLAY_MS = 2000;
 const PATIENCE_MS = 45_000;
 
 /** Traders of version 1 play while every server is replaced by version 2, and then by version 1 again. */
-export async function deployAndRollBack({ bots, worlds, processes, signal, browser }: Scenario) {
-  const fleet = new Fleet();
+export async function deployAndRollBack({ bots, worlds, processes, signal, browser }: Scenario, fleet = new Fleet()) {
   const chromium = browser ? await launchBrowser(['--disable-features=WebRtcHideLocalIpsWithMdns']) : undefined;
   const traders: Awaited<ReturnType<typeof startTrader>>[] = [];
   try {
