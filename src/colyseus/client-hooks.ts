@@ -36,6 +36,7 @@ export class ClientHooks implements TravelHooks {
   /** Colyseus and a closing room may both ask for one client's `onLeave`. */
   private readonly leaves = new WeakMap<Client, Promise<void>>();
   private readonly overdue = new Deferred<false>();
+  private readonly awaited = new Set<() => void>();
   private cancelDeadline: (() => void) | undefined;
 
   constructor(parts: Parts) {
@@ -74,6 +75,7 @@ export class ClientHooks implements TravelHooks {
     this.cancelDeadline ??= environment.after(CLOSING_MS, () => {
       if (this.hasPlayers) log.warn({}, 'the room is closing, and an onJoin or an onLeave has not finished');
       this.overdue.resolve(false);
+      for (const giveUp of this.awaited) giveUp();
     });
   }
 
@@ -183,12 +185,21 @@ export class ClientHooks implements TravelHooks {
     const told = seat.hasSetOut ? TRAVELLED : code === TRAVELLED ? CloseCode.ABNORMAL_CLOSURE : code;
     try {
       // Awaited either way, so that no player is deleted under the game's code that kicked them.
-      await (joined && !seat.session.isOver && this.hooks.onLeave?.call(room, client, told));
+      await this.unlessOverdue(joined && !seat.session.isOver && this.hooks.onLeave?.call(room, client, told));
     } catch (error) {
       reporter.reportWith(error, { sessionId: client.sessionId });
     }
     // The game's hook may have held the seat open itself, and the player come back.
     if (client.state !== ClientState.RECONNECTED) seats.remove(seat);
+  }
+
+  /** Colyseus would wait for ever, and all that time a room that saves would keep its world and accounts from others. */
+  private unlessOverdue(hook: unknown): unknown {
+    if (!(hook instanceof Promise) || !this.parts.persistence.isSaving) return hook;
+    return new Promise<void>((resolve, reject) => {
+      this.awaited.add(resolve);
+      hook.then(resolve, reject).finally(() => this.awaited.delete(resolve));
+    });
   }
 
   private outcomeOfJoin(seat: Seat): Promise<boolean> {

@@ -35,6 +35,10 @@ export class Persistence {
     this.parts = parts;
   }
 
+  get isSaving(): boolean {
+    return this.parts.engine.saving !== undefined;
+  }
+
   get hasAccounts(): boolean {
     const { room, engine } = this.parts;
     return engine.saving !== undefined && room.accountOf !== undefined;

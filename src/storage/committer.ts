@@ -154,7 +154,7 @@ export class Committer {
     this.current = this.lastError = undefined;
     onCommitted(writes, wanted);
     current.resolve();
-    if (this.urgency === 'now') this.commit();
+    if (this.urgency === 'now') void this.now();
   }
 
   private readonly noteRetry = (err: unknown): void => {

@@ -37,9 +37,9 @@ describe('an added field', () => {
     const [Old, New, Newer] = [undefined, 5, 7].map((level) =>
       shape('Item', level ? { level: field(codec.u8).default(level) } : {}),
     );
-    await run({ Old }, (world) => world.create(Old));
-    expect(await run({ New }, valuesOf(New))).toMatchObject([{ level: 5 }]);
-    expect(await run({ Newer }, valuesOf(Newer))).toMatchObject([{ level: 5 }]);
+    await run({ Old }, (world) => Array.from({ length: 50 }, () => world.create(Old)));
+    expect(await run({ New }, valuesOf(New))).toMatchObject(Array(50).fill({ level: 5 }));
+    expect(await run({ Newer }, valuesOf(Newer))).toMatchObject(Array(50).fill({ level: 5 }));
   });
 });
 

@@ -1,5 +1,6 @@
 import type { Client } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
+import type { Store } from '../../src/testing/store.ts';
 import { simulated } from '../support/simulation.ts';
 import { as, Deposit, Item, Town } from '../support/town.ts';
 
@@ -18,6 +19,32 @@ describe('a new account', () => {
     const sim = await simulated(Generous);
     await sim.join(as('ann')).catch(() => {});
     expect(await sim.store.names('account')).toEqual(['ann']);
+  });
+
+  it('is in the commit that follows another, however soon its onJoin ends before that', async () => {
+    for (let hops = 0; hops < 12; hops++) {
+      class Generous extends Town {
+        async onJoin(client: Client) {
+          const commit = memory.commit.bind(memory);
+          await new Promise<void>((resolve) => {
+            memory.commit = (given) => {
+              memory.commit = commit;
+              void this.save().then(() => sim.crash());
+              resolve();
+              return commit(given);
+            };
+          });
+          for (let hop = 0; hop < hops; hop++) await null;
+          this.chest.gold -= 30;
+          this.playerOf(client).gold += 30;
+        }
+      }
+      const sim = await simulated(Generous, { patience: 0 });
+      const { memory } = sim.store as Store;
+      await sim.join(as('ann')).catch(() => {});
+      await sim.restart();
+      expect(sim.room.chest.gold + 30 * (await sim.store.names('account')).length).toBe(100);
+    }
   });
 });
 
@@ -48,7 +75,7 @@ describe('a client whose onJoin is under way', () => {
         return new Promise<void>((resolve) => this.clock.setTimeout(resolve, 500));
       }
     }
-    const sim = await simulated(Slow, { patience: 0 });
+    const sim = await simulated(Slow, { patience: 0, options: { world: null } });
     let restarted: Promise<void> | undefined;
     sim.room.clock.setTimeout(() => (restarted = sim.restart()), 200);
     await expect(sim.join(as('ann'))).rejects.toMatchObject({ name: 'JoinError' });
@@ -100,12 +127,11 @@ describe('a hold for an account that is away', () => {
 it('commits within the second in a room that is closing, and has no more ticks', async () => {
   let finish = () => {};
   class Lingering extends Town {
-    onLeave() {
+    onDispose() {
       return new Promise<void>((resolve) => (finish = resolve));
     }
   }
   const sim = await simulated(Lingering, { patience: 0 });
-  await sim.join(as('ann'));
   sim.store.latency = 100;
   const { commits } = sim.room.stats;
   void sim.room.disconnect();
@@ -116,4 +142,17 @@ it('commits within the second in a room that is closing, and has no more ticks',
   });
   finish();
   expect(oldest).toBeLessThan(1000);
+});
+
+it('lets go of its world as it closes, though an onLeave never finishes', async () => {
+  class Stuck extends Town {
+    onLeave() {
+      return new Promise<void>(() => {});
+    }
+  }
+  const sim = await simulated(Stuck, { patience: 0 });
+  sim.playerOf(await sim.join(as('ann'))).gold = 77;
+  await sim.until(sim.room.disconnect(), 11_000);
+  const next = await sim.deploy(Town);
+  expect(next.playerOf(await next.join(as('ann'))).gold).toBe(77);
 });
