@@ -6,7 +6,7 @@ import { faultIn, type Plant } from '../../support/planting.ts';
 
 export const TRAVEL_PLANTS: Record<string, Plant> = {
   // A guest leaves with an item that the source's stored world still has.
-  'handed-over-unsaved': faultIn(Departure, 'handOver', /doubled|two places|was lost/, (departure, handOver) => {
+  'handed-over-unsaved': faultIn(Departure, 'handOver', /doubled|two places/, (departure, handOver) => {
     const { engine } = departure.parts;
     const hasty = { model: engine.model, connections: engine.connections };
     if (!departure.traveller.account) departure.parts = { ...departure.parts, engine: hasty };

@@ -186,7 +186,10 @@ class Tour implements Director {
       );
       this.count(outcome);
     }
-    await this.checkStock();
+    // A guest who is turned back to a room that has died is lost with it, and with all that they had by then.
+    const isStranded = name === 'guest' && !this.running.includes(source) && sim.roomOf(client) !== destination;
+    const ended = [...this.harmed].filter((room) => !this.running.includes(room));
+    await this.checkStock(isStranded ? [...ended, destination] : ended);
   }
 
   private get running() {
@@ -260,7 +263,8 @@ class Tour implements Director {
       assert.equal(within(player).filter((each) => each.is(Bag)).length, 1, `${player.name} has not one bag`);
   }
 
-  private async checkStock() {
+  /** What the guest has had in the rooms that are `excused` may be lost. */
+  private async checkStock(excused) {
     const { sim, exposed, harmed } = this;
     const { memory } = sim.store;
     await sim.until(Promise.all(this.running.map((room) => room.save())));
@@ -273,9 +277,7 @@ class Tour implements Director {
     }
     if (this.failures.length > 0) throw this.failures[0];
     assert.equal(new Set(found).size, found.length, `an item was doubled: ${found.sort()}`);
-    const mayBeLost = [...harmed].flatMap((room) =>
-      this.running.includes(room) ? [] : [...(exposed.get(room) ?? [])],
-    );
+    const mayBeLost = excused.flatMap((room) => [...(exposed.get(room) ?? [])]);
     const lost = this.serials.filter((serial) => !found.includes(serial) && !mayBeLost.includes(serial));
     assert.deepEqual(lost, [], `an item was lost: ${lost}`);
     this.serials = found;
