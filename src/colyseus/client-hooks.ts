@@ -177,8 +177,9 @@ export class ClientHooks implements TravelHooks {
   }
 
   private async seeOut(seat: Seat, client: Client, code: number | undefined): Promise<void> {
-    const { room, seats, reporter } = this.parts;
-    if (seat.lastFrame) await seat.lastFrame;
+    const { room, seats, reporter, undo } = this.parts;
+    // A kick stands if its handler fails, so what `onLeave` does must not be part of that handler.
+    if (seat.lastFrame || undo.isAttempting) await seat.lastFrame;
     seat.disconnect();
     const joined = seat.session.state !== 'joining' || (await this.outcomeOfJoin(seat));
     // A client chooses the code that it closes with, and must not pass for a traveller.

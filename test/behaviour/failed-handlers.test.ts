@@ -14,10 +14,10 @@ import {
   Player,
   rpc,
 } from 'shapewire';
-import { Refusal } from 'shapewire/server';
+import { Refusal, replicatedRoom } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
 import { bindingOf } from '../../src/colyseus/room.ts';
-import { simulatedGame } from '../support/simulation.ts';
+import { simulated, simulatedGame } from '../support/simulation.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Wallet = mixin('Wallet', {
@@ -178,6 +178,23 @@ describe('a handler', () => {
       connections.close(connections.of(model.sessions.of(other)));
     });
     expect([player.gold, other.connected]).toEqual([30, false]);
+  });
+
+  it('that kicks a player who has yet to say hello does not undo their onLeave', async () => {
+    class Inn extends replicatedRoom(game, { grid: { min: -99, max: 99 } }) {
+      onLeave() {
+        this.world.create(Collar);
+      }
+    }
+    const sim = await simulated(Inn, { quiet: true });
+    const { room } = sim;
+    const client = await sim.join();
+    room.handle(Ask, () => fail(room.kickClient(room.clients[1].sessionId)));
+    sim.join({ latency: 1000 }).catch(() => {});
+    await sim.until(() => room.world.query(Player).count === 2);
+    await expect(client.call(Ask)).rejects.toMatchObject({ code: 'failed' });
+    await sim.tick(2);
+    expect([room.world.query(Player).count, room.world.query(Collar).count]).toEqual([1, 1]);
   });
 });
 
