@@ -54,7 +54,7 @@ export class Containment {
       holds.inherit(slot);
       this.setDown(slot, sessions.ownerAt(slot) ?? null, scopes.at(slot));
     } else {
-      holds.endHome(slot);
+      holds.end(slot);
       this.settle(slot, parent, sessions.ownerAt(parent) ?? null, scopes.at(parent));
     }
   }

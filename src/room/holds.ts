@@ -78,9 +78,11 @@ export class Holds {
     this.list(slot, account);
   }
 
-  /** For one that has been put inside another, and might be taken out again. */
-  end(entity: AnyHandle): void {
-    if (this.added > 0) this.parts.store.undoLog.unset(this.owners, entity);
+  /** Before it is put inside another, from which it might be taken out again. */
+  end(slot: number): void {
+    const { store } = this.parts;
+    this.endHome(slot);
+    if (this.added > 0) store.undoLog.unset(this.owners, store.handleAt(slot));
   }
 
   /** Before a root is put elsewhere. It was hidden only for as long as it waited to go back. */

@@ -97,10 +97,9 @@ export class World<G extends Game = Game> {
 
   /** Puts an entity inside another, whose owner and scope it takes. Null takes it out, and it keeps those. */
   attach(entity: AnyEntity<G>, parent: AnyEntity<G> | null): void {
-    const { store, containment, holds } = this.#model;
+    const { store, containment } = this.#model;
     if (parent === undefined) throw new TypeError('attach() takes a parent, or null for none');
     containment.attach(store.slotOf(entity), parent === null ? 0 : store.slotOf(parent));
-    if (parent !== null) holds.end(typed(entity));
   }
 
   /** An image of these entities with all that they contain, or of everything but the players. It is fit for JSON. */
