@@ -232,8 +232,7 @@ export class History {
     if (child.parent === parent) return;
     const { account, area } = rootOf(child);
     this.world.attach(this.handles.get(child), parent ? this.handles.get(parent) : null);
-    // What is taken out of something that is held for an account is the server's.
-    Object.assign(child, { parent, area, account: this.clients.has(account) ? account : undefined });
+    Object.assign(child, { parent, area, account });
     this.all = [...this.all.filter((each) => each !== child), child];
   }
 
