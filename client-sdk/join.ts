@@ -1,6 +1,6 @@
 import { Client, type Room, type SeatReservation } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../src/protocol/control.ts';
-import { optionsFor, type Reentry, type ReservedSeat } from '../src/protocol/reentry.ts';
+import { optionsFor, type Reentry, type ReservedSeat, TICKET_OPTION } from '../src/protocol/reentry.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
@@ -11,6 +11,10 @@ import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
 import { type ClientRoom, openRoom } from './room.ts';
+
+const NOT_READY = 503;
+const RETRY_MS = 150;
+const RETRIES_AFTER_RELOAD = 20;
 
 export interface JoinOptions {
   /** For the room's `onCreate`, `onAuth` and `onJoin`. */
@@ -61,7 +65,9 @@ export async function join<G extends Game = Game>(
     if (way && 'ticket' in way)
       return signedIn.joinOrCreate(way.room, { ...optionsFor(way, options), ...introducer.options });
     const wanted = way ?? room;
-    return typeof wanted === 'string' ? signedIn[method](wanted, { ...options, ...introducer.options }) : take(wanted);
+    if (typeof wanted !== 'string') return take(wanted);
+    // A server that is being edited knows a reloaded page by the token of the session that the edit ended.
+    return signedIn[method](wanted, { ...options, ...introducer.options, ...(stored && { [TICKET_OPTION]: stored }) });
   };
   const enter = (way?: Way): Promise<Room> =>
     typeof way === 'string'
@@ -94,7 +100,14 @@ export async function join<G extends Game = Game>(
   const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
   const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
   const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));
-  const joined = resumed || (await openRoom(game, dialer, settings.reconnectionToken || undefined));
+  const open = (retries: number): Promise<ClientRoom<G>> =>
+    openRoom(game, dialer, settings.reconnectionToken || undefined).catch(async (error) => {
+      if (retries === 0 || error?.code !== NOT_READY) throw error;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      return open(retries - 1);
+    });
+  // One edit may reload both the page and the server's rooms.
+  const joined = resumed || (await open(stored ? RETRIES_AFTER_RELOAD : 0));
   if (key) storeTokenOnUnload(key, joined);
   if (conditions) joined.setConditions(conditions);
   return joined;

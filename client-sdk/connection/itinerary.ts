@@ -1,5 +1,5 @@
 import type { Welcome } from '../../src/protocol/control.ts';
-import { MOVING, REENTRY_SECONDS, type Reentry } from '../../src/protocol/reentry.ts';
+import { DEV_REENTRY_SECONDS, MOVING, REENTRY_SECONDS, type Reentry } from '../../src/protocol/reentry.ts';
 import { type Dialer, JoinError, type Way } from './dialer.ts';
 
 export const ABNORMAL = 1006;
@@ -13,6 +13,8 @@ const ROOM_GONE = 522;
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
+/** A server that is being edited is back within this time, unless its code has a fault. */
+const RESTART_MS = 5000;
 /** On a dead network, an attempt may hang for minutes. */
 const RESUME_MS = 6000;
 /** A new room may have to wait for the lease of one that crashed, and then load its world. */
@@ -110,7 +112,8 @@ export class Itinerary {
   /** All of a world's clients set out at once, so each takes its own time. */
   nextDelay(): number {
     const { retryMs } = this;
-    this.retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+    const longestInDev = this.date - this.connectedAt < RESTART_MS ? 150 : 750;
+    this.retryMs = Math.min(retryMs * 2, this.reentry?.dev ? longestInDev : LONGEST_RETRY_MS);
     if (!this.hasDeparted) return retryMs;
     const share = this.dialer.random?.() ?? Math.random();
     if (retryMs > FIRST_RETRY_MS) return (retryMs * (1 + share)) / 2;
@@ -122,7 +125,7 @@ export class Itinerary {
   }
 
   private get isRecent(): boolean {
-    return this.date - this.connectedAt < REENTRY_SECONDS * 1000;
+    return this.date - this.connectedAt < (this.reentry?.dev ? DEV_REENTRY_SECONDS : REENTRY_SECONDS) * 1000;
   }
 
   private depart(): void {

@@ -26,7 +26,9 @@ export function storeTokenOnUnload(key: string, room: Pick<ClientRoom, 'reconnec
   const restored = (event: PageTransitionEvent): unknown => event.persisted && forget();
   addEventListener('pagehide', store);
   addEventListener('pageshow', restored);
-  room.onClose(() => {
+  room.onClose(({ reason }) => {
+    // A reload is the cure for this, and after an edit the player is still waiting.
+    if (reason === 'catalogMismatch') return;
     removeEventListener('pagehide', store);
     removeEventListener('pageshow', restored);
   });

@@ -7,6 +7,8 @@ import { Activity } from './activity.ts';
 import { Admission, withoutIntroduction } from './admission.ts';
 import { Arrivals } from './arrivals.ts';
 import { ClientHooks } from './client-hooks.ts';
+import { DevRoom } from './dev/dev-room.ts';
+import { isEditing } from './dev/mode.ts';
 import { currentEnvironment, type Environment } from './environment.ts';
 import { runEveryOnAuth } from './every-auth.ts';
 import { FaultLog } from './fault-log.ts';
@@ -35,6 +37,8 @@ export class Binding {
   readonly arrivals: Arrivals;
   readonly reentries: Reentries;
   readonly travel: Travel;
+  /** Set in a room that outlives an edit. */
+  readonly dev: DevRoom | undefined;
   private readonly room: GameRoom;
   private readonly admission: Admission;
   private readonly persistence: Persistence;
@@ -57,7 +61,8 @@ export class Binding {
       firstGeneration,
       onSavingFailed: this.failToSave,
     });
-    const reentries = new Reentries({ room, engine, environment });
+    const isDev = isEditing(environment);
+    const reentries = new Reentries({ room, engine, environment, isDev });
     const parts = { ...engine.model, room, environment, reentries, connections: engine.connections };
     this.reentries = reentries;
     this.room = room;
@@ -75,6 +80,7 @@ export class Binding {
     this.travel = new Travel({ room, engine, environment, seats, persistence, reentries, hooks: this.clientHooks });
     this.loop = new TickLoop({ room, engine, environment, activity, faults: this.faults, onFailure: this.fail });
     this.arrivals = new Arrivals({ room, engine, environment, seats, activity, loop: this.loop });
+    this.dev = isDev ? new DevRoom({ room, engine, environment, seats, loop: this.loop }) : undefined;
   }
 
   get log(): Log {
@@ -95,6 +101,7 @@ export class Binding {
     runEveryOnAuth(room);
     this.faults.guardHooks();
     this.wrapLifeCycle();
+    this.dev?.install();
     this.clientHooks.install();
   }
 
@@ -131,24 +138,29 @@ export class Binding {
   }
 
   private wrapLifeCycle(): void {
-    const { room, loop } = this;
+    const { room, loop, dev } = this;
     const { onCreate, onDispose } = room;
     const { reporter } = this.engine.model;
-    room.onCreate = async (options: unknown) => {
+    room.onCreate = async (given: unknown) => {
       // In a server of the game's own, this is the first that is heard of the room's definition.
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
-      await this.persistence.open(withoutIntroduction(options));
-      this.reentries.open(withoutIntroduction(options) as object);
-      await onCreate?.call(room, withoutIntroduction(options));
+      const kept = dev?.open(given);
+      const options = kept?.plain ?? withoutIntroduction(given);
+      await this.persistence.open(options);
+      this.reentries.open(options as object);
+      await onCreate?.call(room, kept?.watched ?? options);
       if (!(internalsOf(room)._serializer instanceof EngineSerializer))
         throw new TypeError('A replicated room keeps its state in `this.world`, and cannot have a Schema as `state`');
+      if (dev) await dev.restore();
       await this.persistence.start();
+      dev?.opened();
       loop.startGame();
     };
     room.onDispose = async () => {
       loop.stop();
+      dev?.close();
       try {
         await this.clientHooks.finishClosing();
         await this.travel.finishClosing();

@@ -23,6 +23,8 @@ function missingInColyseus(): string[] {
     _onJoin: isFunction(room._onJoin),
     _onMessage: isFunction(room._onMessage),
     _reserveSeat: isFunction(room._reserveSeat),
+    _rejectPendingReconnections: isFunction(room._rejectPendingReconnections),
+    _lockedExplicitly: typeof room._lockedExplicitly === 'boolean',
     _reservedSeats: isObject(room._reservedSeats),
     _reservedSeatTimeouts: isObject(room._reservedSeatTimeouts),
     _reconnections: isObject(room._reconnections),

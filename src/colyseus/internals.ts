@@ -23,7 +23,16 @@ export interface RoomInternals {
   _reservedSeatTimeouts: Record<string, NodeJS.Timeout>;
   _autoDisposeTimeout?: NodeJS.Timeout;
   resetAutoDisposeTimeout(seconds?: number): void;
-  _reserveSeat(sessionId: string, options: unknown, auth: unknown, seconds?: number, holds?: boolean): Promise<boolean>;
+  _reserveSeat(
+    sessionId: string,
+    options: unknown,
+    auth: unknown,
+    seconds?: number,
+    holds?: boolean,
+    devModeToken?: string,
+  ): Promise<boolean>;
+  _rejectPendingReconnections(reason: string): void;
+  _lockedExplicitly: boolean;
   _events: EventEmitter;
   /** `@colyseus/testing` sets these two while a test waits. */
   _waitingForMessage?: [delayMs: number, waiter: Deferred];

@@ -2,7 +2,7 @@ import { CloseCode, matchMaker, type Room, ServerError } from '@colyseus/core';
 import type { Engine } from '../engine/engine.ts';
 import { MOVING, type Reentry, TICKET_OPTION } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
-import { type Endings, readTicket, SessionOver, type Ticket, writeTicket } from '../storage/tickets.ts';
+import { Endings, readTicket, SessionOver, type Ticket, writeTicket } from '../storage/tickets.ts';
 import type { Visa } from '../storage/visas.ts';
 import { fitReason } from './close-frames.ts';
 import type { Environment } from './environment.ts';
@@ -12,6 +12,8 @@ interface Parts {
   readonly room: Room;
   readonly engine: Engine;
   readonly environment: Environment;
+  /** The room outlives an edit, whether or not its world is saved. */
+  readonly isDev: boolean;
 }
 
 export const refusalToReturn = ({ message }: SessionOver): ServerError =>
@@ -22,10 +24,12 @@ export class Reentries {
   /** The room has closed for its world to go on in another. */
   isMoving = false;
   private readonly parts: Parts;
+  private readonly unsavedEndings: Endings | undefined;
   private way: Omit<Reentry, 'ticket'> | undefined;
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.unsavedEndings = parts.isDev ? new Endings(parts.engine.model.time) : undefined;
   }
 
   get arePossible(): boolean {
@@ -34,11 +38,11 @@ export class Reentries {
 
   /** Once the world is open, with the options that made the room. */
   open(options: object): void {
-    const { room } = this.parts;
+    const { room, isDev } = this.parts;
     if (!this.endings) return;
     const handler = matchMaker.getAllHandlers()[room.roomName];
     const naming = optionsNamingWorld(room.constructor as WorldRoomClass, options, handler);
-    this.way = { room: room.roomName, ...naming };
+    this.way = { room: room.roomName, ...naming, ...(isDev && { dev: true }) };
   }
 
   issue(signIns: number): Reentry | undefined {
@@ -90,6 +94,6 @@ export class Reentries {
   }
 
   private get endings(): Endings | undefined {
-    return this.parts.engine.saving?.endings;
+    return this.parts.engine.saving?.endings ?? this.unsavedEndings;
   }
 }

@@ -1,6 +1,7 @@
 import { matchMaker, RegisteredHandler, type Room } from '@colyseus/core';
 import { nameFrom } from '../storage/names.ts';
 import { withoutIntroduction } from './admission.ts';
+import { filterForReturn } from './dev/returns.ts';
 import { listingOf, queueAtCreationLock } from './matchmaker-internals.ts';
 
 // A room is listed under the name of its world, and matchmaking filters by that, so that all joins for it meet.
@@ -91,6 +92,11 @@ export function filterByWorld(): void {
     const klass: WorldRoomClass = this.klass;
     // A filter may be passed back in as the options.
     if (filters.has(options)) return options;
+    const returning = filterForReturn(this.name, options);
+    if (returning) {
+      filters.add(returning);
+      return returning;
+    }
     const filter = getFilterOptions.call(this, options);
     if (!(SAVES in klass) || !klass.worldOf) return filter;
     const withWorld = { ...filter, [LISTED_AS]: worldOf(klass, { ...options, ...this.options }) };

@@ -71,18 +71,23 @@ export class Engine<G extends Game = Game> {
 
   /** Before the first tick. */
   startSaving(host: SavingHost): Saving {
-    const { model, compiled, time } = this;
+    const { model, compiled } = this;
     this.saving = new Saving(
       model,
       compiled.archetypes.map(({ saved }) => saved),
       host,
       {
-        resumeAt: (tick) => (time.tick = Math.max(time.tick, tick)),
+        resumeAt: (tick) => this.resumeAt(tick),
         onFailure: this.onSavingFailed,
       },
     );
     this.gate.awaitCommits(this.saving);
     return this.saving;
+  }
+
+  /** Before the first tick, for a world that had come this far. */
+  resumeAt(tick: number): void {
+    this.time.tick = Math.max(this.time.tick, tick);
   }
 
   /** Makes each tick this many nominal ticks long. */

@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { Server as ColyseusServer, Deferred, matchMaker } from '@colyseus/core';
 import { checkCompatibility } from '../colyseus/compatibility.ts';
 import { closeDatagrams, configureDatagrams } from '../colyseus/datagrams.ts';
+import { setServingDev } from '../colyseus/dev/mode.ts';
 import { Locks } from '../colyseus/locks.ts';
 import { logger } from '../colyseus/logger.ts';
 import { replaceCreationLock } from '../colyseus/matchmaker-internals.ts';
@@ -14,6 +15,7 @@ import { type AppOptions, publicApp } from './app.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import { colyseusLogger } from './colyseus-log.ts';
 import { drain, within } from './drain.ts';
+import { allowsDev, reopenRooms, shelveRooms } from './edit-loop.ts';
 import { listen } from './listen.ts';
 import { ONE_PROCESS } from './matchmaking/offerings.ts';
 import { Guesses } from './matchmaking/rates.ts';
@@ -34,6 +36,8 @@ export interface ServeOptions extends AppOptions {
   env?: Variables;
   /** False leaves SIGTERM, SIGINT and uncaught errors to the caller. */
   signals?: boolean;
+  /** For running under a watcher: each room and player outlives a restart. See docs/editing.md. */
+  dev?: boolean;
 }
 
 export interface GameServer {
@@ -71,8 +75,12 @@ class Host {
   private releaseSignals: (() => void) | undefined;
   private stopped: Promise<void> | undefined;
   private started = false;
+  private isReopening: boolean;
+  private readonly isDev: boolean;
 
-  constructor(settings: ServerSettings) {
+  constructor(settings: ServerSettings, isDev: boolean) {
+    this.isDev = this.isReopening = isDev;
+    setServingDev(isDev);
     this.settings = settings;
     this.rooms = new LocalRooms(settings);
     this.guesses = new Guesses(settings);
@@ -111,10 +119,13 @@ class Host {
       port,
       metricsUrl,
       inspectorUrl: INSPECTOR_TOKEN && `${url}/inspector/#token=${encodeURIComponent(INSPECTOR_TOKEN)}`,
-      drain: () => this.stop(drainSeconds),
+      drain: () => (this.isDev ? this.stop(0, true) : this.stop(drainSeconds)),
       close: () => this.stop(0),
     };
-    if (options.signals !== false) this.releaseSignals = handleSignals(server);
+    if (options.signals !== false) this.releaseSignals = handleSignals(server, this.isDev);
+    // Only now, since the next edit may come at any moment, and must find the signals handled.
+    if (this.isDev) await reopenRooms();
+    this.isReopening = false;
     logger.info({ url, metricsUrl, rooms: roomNames, processId: matchMaker.processId }, 'listening');
     tellPm2Ready();
     return server;
@@ -122,7 +133,7 @@ class Host {
 
   whyUnready(): string | undefined {
     if (this.stopped) return 'the server is shutting down';
-    if (!this.started) return 'the server is starting';
+    if (!this.started || this.isReopening) return 'the server is starting';
     return this.cluster?.isReady === false ? 'the server cannot reach Redis' : undefined;
   }
 
@@ -135,9 +146,9 @@ class Host {
     this.metrics?.countMatchmaking(status);
   }
 
-  stop(drainSeconds: number): Promise<void> {
+  stop(drainSeconds: number, keepsRooms = false): Promise<void> {
     if (drainSeconds === 0) this.hurry.resolve();
-    this.stopped ??= this.shutDown(drainSeconds);
+    this.stopped ??= this.shutDown(drainSeconds, keepsRooms);
     this.announceUnready();
     return this.stopped;
   }
@@ -179,7 +190,8 @@ class Host {
     this.started = true;
   }
 
-  private async shutDown(drainSeconds: number): Promise<void> {
+  private async shutDown(drainSeconds: number, keepsRooms: boolean): Promise<void> {
+    if (keepsRooms) await shelveRooms(this.rooms.open);
     if (this.started) {
       logger.info({ seconds: drainSeconds, rooms: this.rooms.open.size }, 'draining');
       await drain(this.rooms, drainSeconds, this.hurry.promise);
@@ -198,6 +210,7 @@ class Host {
     lockAccountsWith(undefined);
     seatTravellersWith(undefined);
     this.releaseSignals?.();
+    setServingDev(false);
     serving = false;
     if (this.started) logger.info('stopped');
   }
@@ -211,7 +224,7 @@ export async function serve(options: ServeOptions): Promise<GameServer> {
   if (serving) throw new Error('A process runs one server at a time: close the first before calling serve() again');
   serving = true;
   logger.level = settings.LOG_LEVEL;
-  const host = new Host(settings);
+  const host = new Host(settings, allowsDev(options.dev, env));
   try {
     return await host.start(options);
   } catch (error) {

@@ -8,7 +8,7 @@ interface Stoppable {
 }
 
 /** Ties the process's life to the server's. Returns a function that unties them. */
-export function handleSignals(server: Stoppable): () => void {
+export function handleSignals(server: Stoppable, isDev: boolean): () => void {
   let exitCode = 0;
   const logUncaught = new FaultLog(logClock, (details, message) => logger.fatal(details, message)).log;
   const exit = (): Promise<never> => logsWritten().then(() => process.exit(exitCode));
@@ -16,6 +16,8 @@ export function handleSignals(server: Stoppable): () => void {
   const handlers = {
     SIGTERM: drain,
     SIGINT: () => void server.close().finally(exit),
+    // nodemon restarts a process with this.
+    ...(isDev && { SIGUSR2: drain }),
     // PM2 stops a process with the signal that is Ctrl-C elsewhere, or with a message.
     ...(isUnderPm2() && { SIGINT: drain, message: (message: unknown) => message === 'shutdown' && drain() }),
     // One room's forgotten `await` must not end the others.

@@ -11,6 +11,8 @@ export const TRAVELLED = 4411;
 
 /** A client gives up once it has not been connected for this long. */
 export const REENTRY_SECONDS = 90;
+/** The same for a server that is being edited, which is down for as long as its code has a fault. */
+export const DEV_REENTRY_SECONDS = 3600;
 
 /** How to find a room's world again, once the room is gone. */
 export interface Reentry {
@@ -22,6 +24,8 @@ export interface Reentry {
   readonly without: readonly string[];
   /** Says which session this one follows. */
   readonly ticket: string;
+  /** The server restarts at each edit, and has few clients, so they try often and for long. */
+  readonly dev?: boolean;
 }
 
 /** A seat that Colyseus has reserved. */

@@ -108,6 +108,10 @@ export class Saving {
     return this.committer.landing;
   }
 
+  get entries(): Entries {
+    return this.parts.entries;
+  }
+
   get hasWaitingSignIns(): boolean {
     return this.signIns.areWaiting;
   }

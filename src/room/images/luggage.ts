@@ -1,5 +1,4 @@
 import { ValueError } from '../../codec/errors.ts';
-import { Player } from '../../shape/shapes.ts';
 import type { Column, RowPlan } from '../../world/columns.ts';
 import type { AnyHandle } from '../../world/handle.ts';
 import type { RoomModel } from '../model.ts';
@@ -8,7 +7,7 @@ import { imageOfSlots, slotsToCapture } from './capture.ts';
 import type { Image, ImageEntity, Json } from './image.ts';
 import { Matching } from './matching.ts';
 import { Restoration } from './restoration.ts';
-import { isPlayers, isSaved, isSavedArchetype } from './stored-fields.ts';
+import { carriedColumns, isPlayers, isSaved, isSavedArchetype } from './stored-fields.ts';
 
 /** All of a traveller that the database does not have. */
 export interface Luggage {
@@ -29,10 +28,6 @@ type Parts = Pick<
   'store' | 'sessions' | 'scopes' | 'teams' | 'time' | 'entities' | 'containment' | 'audiences'
 >;
 type Fields = ImageEntity['fields'];
-
-/** A journey is no save, so what says `notSaved` comes along. */
-const carriedColumns = ({ columns }: RowPlan): Column[] =>
-  columns.filter(({ member }) => member?.definition.kind === 'stored' && member.token.shape !== Player);
 
 const isSavedColumn = ({ model }: RowPlan, { member }: Column): boolean => !!member && isSaved(model, member);
 

@@ -6,7 +6,7 @@ import { type AnyAudience, demandAudience } from '../audiences.ts';
 import type { RoomModel } from '../model.ts';
 import type { Session } from '../session.ts';
 import { FieldValues, type Findings } from './field-values.ts';
-import type { ImageEntity } from './image.ts';
+import type { ImageEntity, Placing } from './image.ts';
 import type { Match, Matching } from './matching.ts';
 import { isPlayers } from './stored-fields.ts';
 import { fromJson } from './values.ts';
@@ -163,7 +163,7 @@ export class Restoration<Entity extends ImageEntity> {
     const audience = entity.visibleTo && audienceFrom(entity);
     return () => {
       if (this.plan.isUnannounced) store.refill(store.handleAt(slot), Object.fromEntries(values));
-      else for (const [name, value] of values) write(store.handleAt(slot), match, name, value);
+      else for (const [name, value] of values) writeField(store.handleAt(slot), match, name, value);
       if (audience) audiences.set(slot, audience);
     };
   }
@@ -185,13 +185,13 @@ export class Restoration<Entity extends ImageEntity> {
   }
 }
 
-function audienceFrom({ visibleTo }: ImageEntity): AnyAudience {
+export function audienceFrom({ visibleTo }: Placing): AnyAudience {
   const audience = typeof visibleTo === 'object' ? { team: fromJson(visibleTo.team, NO_ENTITY) } : visibleTo;
   demandAudience(audience);
   return audience;
 }
 
-function write(entity: AnyHandle, { columns }: Match, name: string, value: unknown): void {
+export function writeField(entity: AnyHandle, { columns }: Match, name: string, value: unknown): void {
   const rules = columns.get(name)?.rules;
   if (!rules) {
     entity[name] = value;

@@ -25,6 +25,10 @@ export const isSaved = (model: ArchetypeModel, member: Member): boolean =>
 export const capturedColumns = ({ columns }: RowPlan): Column[] =>
   columns.filter(({ member }) => member && isCaptured(member));
 
+/** A journey or a reload is no save, so what says `notSaved` comes along. */
+export const carriedColumns = ({ columns }: RowPlan): Column[] =>
+  columns.filter(({ member }) => member?.definition.kind === 'stored' && member.token.shape !== Player);
+
 export const savedColumns = ({ columns, model }: RowPlan): Column[] =>
   columns.filter(({ member }) => member && isSaved(model, member));
 

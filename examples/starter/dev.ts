@@ -1,0 +1,14 @@
+import { spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { build } from 'vite';
+
+const tsx = fileURLToPath(import.meta.resolve('tsx/cli'));
+// Vite's build sets NODE_ENV to production, in which the server would ignore `dev`, so the server starts first.
+const server = spawn(process.execPath, [tsx, 'watch', '--clear-screen=false', 'server.ts', '--dev'], {
+  stdio: 'inherit',
+});
+server.on('exit', (code) => process.exit(code));
+process.on('exit', () => server.kill('SIGINT'));
+process.on('SIGTERM', () => server.kill('SIGINT'));
+
+await build({ build: { watch: {} } });
