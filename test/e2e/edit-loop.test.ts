@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync
 import { join as joinPath } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'shapewire/client';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFailed, onTestFinished } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { eventually } from '../support/live.ts';
 import { freePort, run, start } from '../support/processes.ts';
@@ -63,8 +63,9 @@ async function project(watcher: keyof typeof WATCHERS) {
     url: `http://127.0.0.1:${port}`,
     async watch() {
       const started = start(folder, [process.execPath, ...WATCHERS[watcher]], { PORT: port, HOST: '127.0.0.1' });
+      const signal = watcher === 'npm run dev' ? 'SIGTERM' : 'SIGINT';
       // A watcher that is killed outright leaves its server running.
-      onTestFinished(async () => void (await Promise.race([started.stop('SIGINT'), sleep(10_000)])));
+      onTestFinished(async () => void (await Promise.race([started.stop(signal), sleep(10_000)])));
       await started.printed(/Play at|Server ready/);
       return started;
     },
@@ -138,7 +139,8 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     if (watcher === 'npm run dev') await watching.printed(/built in/);
     const browser = await launchBrowser(['--disable-features=WebRtcHideLocalIpsWithMdns']);
     onTestFinished(() => browser.close());
-    const { page } = await openPage(browser, game.url);
+    const { page, errors } = await openPage(browser, game.url);
+    onTestFailed(() => console.log(errors, watching.output()));
     const paint = () => page.getByRole('button', { name: 'gold' }).click();
     const shows = (text: string) => page.getByText(text, { exact: true }).waitFor();
     const read = async (path = '') => (await fetch(`${game.url}/${path}`)).text();
