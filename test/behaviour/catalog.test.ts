@@ -14,12 +14,13 @@ import {
   Player,
   rpc,
 } from 'shapewire';
+import { replicatedRoom } from 'shapewire/server';
 import { seededRandom } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
 import * as example from '../../shapes/index.ts';
-import { simulatedGame } from '../support/simulation.ts';
+import { simulated, simulatedGame } from '../support/simulation.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const thing = (fields, options = {}) => archetype('Thing', { ...server, fields, ...options });
@@ -201,7 +202,12 @@ describe('recode', () => {
 describe('a client with no shapes compiled in', () => {
   it('reads and plays the example game from the catalog that it is sent', async () => {
     const { game, Creature, Buy, Slain } = example;
-    const { sim, room, world } = await simulatedGame(game, { grid: { min: -128, max: 128 } });
+    class Unsaved extends replicatedRoom(game, { grid: { min: -128, max: 128 } }) {
+      accountOf = () => null;
+    }
+    const sim = await simulated(Unsaved);
+    const { room } = sim;
+    const { world } = room;
     room.handle(Buy, ({ player }, { item }) => ({ balance: (player.balance -= item.length) }));
     const creature = world.create(Creature, { position: { x: 1, y: 0, z: 2 }, health: 20 });
     const [tool, typed] = [await sim.join({ catalog: null }), await sim.join()];
