@@ -182,6 +182,7 @@ export class Connections implements Iterable<Connection> {
     const { game, layout, limits, time, gate, replication } = this.parts;
     const { session, socket } = connection;
     if (connection.isOpen) return;
+    session.catalogHash = hash;
     const { messageBytes, bytesPerSecond, messageRate, messageBurst, callsInFlight, callTimeout, reconnectionGrace } =
       limits;
     const joinedAt = this.awaitingHello.get(connection);

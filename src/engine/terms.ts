@@ -1,5 +1,5 @@
-import { type Introduction, MISMATCH } from '../protocol/introduction.ts';
-import { PROTOCOL_VERSION } from '../shape/description.ts';
+import { type Introduction, MISMATCH, readIntroduction, writeIntroduction } from '../protocol/introduction.ts';
+import { HIGHEST_VERSION, PROTOCOL_VERSION } from '../shape/description.ts';
 
 /** Which clients a class of rooms takes. */
 export interface Terms {
@@ -24,4 +24,14 @@ export function refusalOf({ version, verdicts }: Introduction, { hash, lowestVer
   if (version < lowestVersion)
     return `This client is of version ${version}, and the room takes none below ${lowestVersion}${MISMATCH}`;
   return verdicts.get(hash) ? undefined : `This client cannot play on the room's catalog, ${hash}${MISMATCH}`;
+}
+
+/**
+ * What to say for a client that said one thing as it joined, and has since said hello with this hash. Of a page that
+ * has reloaded into another build only the hash is known, so nothing is ruled out: it speaks for itself at its seat.
+ */
+export function currentIntroduction(said: unknown, hash: string | undefined): unknown {
+  const [joinedWith = ''] = readIntroduction(said)?.verdicts.keys() ?? [];
+  if (hash === undefined || hash === joinedWith) return said;
+  return writeIntroduction({ version: hash ? HIGHEST_VERSION : undefined, verdicts: new Map([[hash, true]]) });
 }

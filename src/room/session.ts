@@ -36,6 +36,8 @@ export class Session {
   private current: PlayerState = 'joining';
   /** Counts changes to its scopes, their masters, its team and its view. Only `invalidateView` writes it. */
   viewVersion = 0;
+  /** From its latest hello, which after a reload may be another build's. Empty for a client with no shapes. */
+  catalogHash: string | undefined;
 
   constructor({ sessionId, roles, account = null }: Identity, player: AnyHandle, character: AnyHandle | null) {
     this.sessionId = sessionId;

@@ -61,3 +61,35 @@ describe('matchmaking in one process', () => {
     expect(await matchMaker.query()).toEqual([]);
   });
 });
+
+describe('travel to a room that takes only newer clients', () => {
+  it('is refused, and then goes through once the page has reloaded into a newer build', async () => {
+    let town: Town;
+    class Town extends replicatedRoom(releases[2]) {
+      onCreate() {
+        town = this;
+      }
+    }
+    const server = await serveBank(
+      {},
+      { rooms: { town: Town, wild: replicatedRoom(releases[2], { lowestVersion: 2 }) } },
+    );
+    const enter = async (release, reconnectionToken?) => {
+      const room = await join(releases[release], server.url, 'town', { reconnectionToken });
+      onTestFinished(() => room.leave());
+      return room;
+    };
+    const travel = ({ player }) => town.travel(town.world.get(player.netId), 'wild');
+    const old = await enter(1);
+    await expect(travel(old)).rejects.toMatchObject({
+      code: 'refused',
+      message: expect.stringContaining('is of version 1, and the room takes none below 2'),
+    });
+    old.session.stopResuming();
+    old.drop();
+    const reloaded = await enter(2, old.reconnectionToken);
+    const arrived = new Promise((resolve) => reloaded.onTravel(resolve));
+    await travel(reloaded);
+    expect(await arrived).toBe('wild');
+  });
+});

@@ -1,4 +1,6 @@
 import { type Client, Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
+import { currentIntroduction } from '../../engine/terms.ts';
+import { MISMATCH } from '../../protocol/introduction.ts';
 import { type ReservedSeat, TRAVELLED } from '../../protocol/reentry.ts';
 import { Refusal } from '../../protocol/refusal.ts';
 import type { Luggage } from '../../room/images/luggage.ts';
@@ -35,6 +37,12 @@ const OUTAGE_MS = 3000;
 type Phase = 'seeking' | 'offered' | 'leaving' | 'away' | 'reclaiming' | 'returning' | 'rejoining' | 'over';
 
 const expired = (): ServerError => new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the session is over');
+
+/** A client that cannot play there is `refused`, whether matchmaking or the room is the first to know. */
+const seatRefusal = (roomName: string, cause: string): Refusal =>
+  cause.endsWith(MISMATCH)
+    ? new Refusal('refused', `"${roomName}" refused: ${cause}`)
+    : new Refusal('noSeat', `There is no seat in "${roomName}": ${cause}`);
 
 /** The source's side of one journey. */
 export class Departure {
@@ -98,9 +106,10 @@ export class Departure {
     let destination: ReservedSeat;
     try {
       this.isInHook = true;
-      destination = await environment.rooms.reserve(roomName, traveller.options, seat.entry.introduction);
+      const introduction = currentIntroduction(seat.entry.introduction, seat.session.catalogHash);
+      destination = await environment.rooms.reserve(roomName, traveller.options, introduction);
     } catch (error) {
-      return this.callOff(new Refusal('noSeat', `There is no seat in "${roomName}": ${(error as Error)?.message}`));
+      return this.callOff(seatRefusal(roomName, String((error as Error)?.message)));
     } finally {
       this.isInHook = false;
     }
