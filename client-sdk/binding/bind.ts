@@ -2,7 +2,7 @@ import { layOutWelcome, type Welcome } from '../../src/protocol/control.ts';
 import type { Layout, MessageLayout } from '../../src/protocol/layout.ts';
 import type { Game } from '../../src/shape/catalog.ts';
 import type { CatalogDescription, MessageDescription } from '../../src/shape/description.ts';
-import { membersOfStruct, pairUp } from '../../src/shape/pairing.ts';
+import { membersOfMessage, pairUp } from '../../src/shape/pairing.ts';
 import { ABSENT, type BoundArchetype, bindArchetypes } from './archetypes.ts';
 import { bindPayload } from './codecs.ts';
 import { conflictsWith, mismatchError } from './judge.ts';
@@ -19,7 +19,7 @@ export interface Binding {
 
 function bindMessage(ours: MessageDescription, sent: MessageLayout | undefined): MessageLayout {
   const theirs = sent?.description ?? ours;
-  const [members, theirMembers] = [ours, theirs].map((each) => membersOfStruct(each.fields, each.fieldOptions));
+  const [members, theirMembers] = [ours, theirs].map((each) => membersOfMessage(each, 'fields'));
   const owned = [...pairUp(members, theirMembers)].find(([, { name }]) => name === theirs.owns)?.[0];
   return Object.assign(sent ?? { index: ABSENT, name: ours.name }, {
     description: { ...theirs, owns: owned?.name ?? theirs.owns },

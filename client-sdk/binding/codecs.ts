@@ -5,12 +5,13 @@ import { codecFromSpec, codec as codecs } from '../../src/codec/index.ts';
 import { Refusal } from '../../src/protocol/refusal.ts';
 import type { MessageDescription } from '../../src/shape/description.ts';
 import { defaultFromText } from '../../src/shape/message-defaults.ts';
-import { membersOfStruct, pairUp, type StructMember } from '../../src/shape/pairing.ts';
+import { membersOfMessage, membersOfStruct, pairUp, type StructMember } from '../../src/shape/pairing.ts';
 
 /** What this client would send, and the server's catalog has no place for. */
 export class Unhandled extends Refusal {
-  constructor(message: string) {
+  constructor(message: string, cause?: unknown) {
     super('unhandled', message);
+    this.cause = cause;
   }
 }
 
@@ -72,7 +73,7 @@ function refusing(merged: Codec, ours: Codec): Codec {
         return merged.is.store(value, where, context);
       } catch (error) {
         ours.is.store(value, where, context);
-        throw new Unhandled(`on this server ${(error as Error).message}`);
+        throw new Unhandled(`on this server ${(error as Error).message}`, error);
       }
     },
   });
@@ -85,8 +86,5 @@ export function bindCodec(ours: CodecSpec, theirs: Codec): Codec {
 export function bindPayload(part: 'fields' | 'reply', ours: MessageDescription, theirs: MessageDescription): Codec {
   const own = codecFromSpec(ours[part]);
   if (sameValue(ours[part], theirs[part])) return own;
-  const [members, sent] = [ours, theirs].map((each) =>
-    membersOfStruct(each[part], part === 'fields' ? each.fieldOptions : each.replyOptions),
-  );
-  return refusing(mergeStructs(ours[part], members, sent), own);
+  return refusing(mergeStructs(ours[part], membersOfMessage(ours, part), membersOfMessage(theirs, part)), own);
 }

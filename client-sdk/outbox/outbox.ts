@@ -192,7 +192,7 @@ export class Outbox {
     }
     // An unreliable field promises only its latest value, and only while the session lasts.
     const reliable = packet.records.find(({ values }) => values.some(([{ section }]) => !section.unreliable));
-    const outgoing = stream.prepare(packet, reliable?.archetype.name);
+    const outgoing = stream.prepare(packet, (reliable as RowRecord | undefined)?.row.table.name);
     if (!stream.push(outgoing)) this.refusals.lost(outgoing);
   }
 }

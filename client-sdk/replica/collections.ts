@@ -6,6 +6,7 @@ import type { Collection, CollectionHost, Edit } from '../../src/world/collectio
 import { TrackedDictionary } from '../../src/world/dictionary.ts';
 import { TrackedList } from '../../src/world/list.ts';
 import { Listeners, type Unsubscribe } from '../../src/world/listeners.ts';
+import { Unhandled } from '../binding/codecs.ts';
 import type { Replica } from './replica.ts';
 import { liveRow, type Row } from './row.ts';
 
@@ -36,6 +37,11 @@ export function makeCollection(
       if (editor.mayEdit(collection)) return;
       const advice = 'a client changes a collection only in the pull of a mapping, on an entity that it owns';
       throw new DeclarationError('collectionOutsideMapping', where, advice);
+    },
+    beforeOverflow() {
+      const { model, fields } = row.table;
+      const ownMax = model?.wire[fields.indexOf(field)]?.description.collection?.max ?? 0;
+      if (ownMax > rules.max) throw new Unhandled(`on this server ${where} holds at most ${rules.max} entries`);
     },
     edited: () => editor.edited(row, field),
   };

@@ -4,6 +4,7 @@ import { codecFromSpec } from '../codec/index.ts';
 import { type CatalogDescription, type FieldDescription, isWritable, type MessageDescription } from './description.ts';
 import {
   archetypesOf,
+  membersOfMessage,
   membersOfStruct,
   type Named,
   pairUp,
@@ -17,7 +18,7 @@ import {
 const ALIKE: Record<string, string> = { interned: 'str', bytes: 'blob', tickLo: 'number' };
 
 /** Codecs of one kind give values of one type, however wide or fine they are. */
-function kindOf({ kind, is: { lane, axes, choices } }: Codec): string {
+export function kindOf({ kind, is: { lane, axes, choices } }: Codec): string {
   return axes ? `${axes}` : lane && !choices ? 'number' : (ALIKE[kind] ?? kind);
 }
 
@@ -60,11 +61,22 @@ class Comparison {
   /** A name that was given up and then taken again could mean either. */
   private pairs<Each extends Named>(where: string, ours: readonly Each[], theirs: readonly Each[]): Map<Each, Each> {
     const pairs = pairUp(ours, theirs);
-    const paired = new Set([...pairs].flat());
-    for (const { name, formerNames } of [...ours, ...theirs].filter((each) => !paired.has(each))) {
-      const taken = [...pairs].find(([a, b]) => a.name === b.name && formerNames?.includes(a.name))?.[0];
-      if (taken) this.conflicts.push(`${where}${taken.name} was renamed to ${name}, and its name is in use again`);
-    }
+    const partnerOf = new Map<Each, Each>([...pairs, ...[...pairs].map(([a, b]) => [b, a] as const)]);
+    const hasNamesake = (each: Each): boolean => partnerOf.get(each)?.name === each.name;
+    const findReuse = (side: readonly Each[], otherSide: readonly Each[]): void => {
+      for (const renamed of side) {
+        const { name, formerNames } = renamed;
+        const partner = partnerOf.get(renamed);
+        for (const former of otherSide.filter((each) => each !== partner && formerNames?.includes(each.name))) {
+          const rename = `${where}${former.name} was renamed to ${name}`;
+          if (!partner && hasNamesake(former)) this.conflicts.push(`${rename}, and its name is in use again`);
+          else if (hasNamesake(renamed) && !partner?.formerNames?.includes(former.name))
+            this.conflicts.push(`${rename}, a name that was in use before`);
+        }
+      }
+    };
+    findReuse(ours, theirs);
+    findReuse(theirs, ours);
     return pairs;
   }
 
@@ -123,8 +135,8 @@ class Comparison {
   private message(ours: MessageDescription, theirs: MessageDescription): void {
     const { name, kind } = ours;
     if (!this.same(name, `of the kind ${kind}`, `of the kind ${theirs.kind}`)) return;
-    const [fields, theirFields] = [ours, theirs].map((each) => membersOfStruct(each.fields, each.fieldOptions));
-    const [reply, theirReply] = [ours, theirs].map((each) => membersOfStruct(each.reply, each.replyOptions));
+    const [fields, theirFields] = [ours, theirs].map((each) => membersOfMessage(each, 'fields'));
+    const [reply, theirReply] = [ours, theirs].map((each) => membersOfMessage(each, 'reply'));
     this.struct(kind === 'input' ? name : `${name}.reply`, reply, theirReply, 'reads');
     if (kind !== 'input') {
       this.struct(name, fields, theirFields, kind === 'event' ? 'reads' : 'sends');

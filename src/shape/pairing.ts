@@ -45,3 +45,6 @@ export interface StructMember extends Named, MemberOptions {
 
 export const membersOfStruct = (spec: CodecSpec, options?: MessageDescription['fieldOptions']): StructMember[] =>
   (spec[1] as [string, CodecSpec][]).map(([name, codec]) => ({ ...options?.[name], name, codec }));
+
+export const membersOfMessage = (message: MessageDescription, part: 'fields' | 'reply'): StructMember[] =>
+  membersOfStruct(message[part], part === 'fields' ? message.fieldOptions : message.replyOptions);

@@ -28,6 +28,8 @@ export interface CollectionHost {
   beforeEdit(): void;
   /** Runs before the entries are compared with a value. */
   beforeSearch?(): void;
+  /** May throw a better error than that it is full. */
+  beforeOverflow?(): void;
   applying?(edit: Edit): void;
   edited(): void;
 }
@@ -150,8 +152,8 @@ export abstract class Collection {
     try {
       wanted = this.$store(value);
     } catch (error) {
-      // What cannot be stored is not in here.
-      if (error instanceof ValueError) return undefined;
+      // What cannot be stored is not in here. On a client, a misfit of the server's codec alone comes as a cause.
+      if (error instanceof ValueError || (error as Error)?.cause instanceof ValueError) return undefined;
       throw error;
     }
     for (const [key, stored] of this.$entries()) if (sameValue(stored, wanted)) return key;
@@ -160,6 +162,8 @@ export abstract class Collection {
 
   protected demandRoom(): void {
     const { where, max } = this.rules;
-    if (this.$size >= max) throw new ValueError(`${where} is full: it holds at most ${max} entries`);
+    if (this.$size < max) return;
+    this.host.beforeOverflow?.();
+    throw new ValueError(`${where} is full: it holds at most ${max} entries`);
   }
 }

@@ -195,6 +195,54 @@ describe('a client on another catalog', () => {
     expect([...world.query(Theirs)].map(({ hp }) => hp)).toEqual([3]);
   });
 
+  it('finds in a collection nothing that only its own codec takes', async () => {
+    const perks = (...names) => thing({ perks: listOf(codec.enum(names)), ranks: dictionaryOf(u8, codec.enum(names)) });
+    const [Old, New] = [perks('fast', 'tough'), perks('fast', 'tough', 'lucky')];
+    const { sim, world, client } = await meet({ Old }, { New });
+    world.create(Old, { perks: ['tough'], ranks: [[1, 'tough']] });
+    await sim.settle();
+    const [seen] = client.world.query(New);
+    const search = (name) => [seen.perks.contains(name), seen.perks.indexOf(name), seen.ranks.contains(name)];
+    expect(search('tough')).toEqual([true, 0, true]);
+    expect(search('lucky')).toEqual([false, -1, false]);
+  });
+
+  it('has more entries than the server takes refused as unhandled, and is not held to its own default', async () => {
+    const options = { ...owned, clientCreates: 4 };
+    const Short = thing({ path: listOf(u8, 2) }, options);
+    const Long = thing({ path: field(listOf(u8, 4)).default([1, 2, 3]) }, options);
+    const { sim, world, client, refusals } = await meet({ Short }, { Long });
+    const create = (values) => client.world.confirmed(client.world.create(Long, values));
+    await expect(create({ path: [1, 2, 3] })).rejects.toMatchObject({ code: 'unhandled' });
+    await create();
+    const thrown = new Set();
+    client.map(Long.field.path, {
+      pull(_, path) {
+        try {
+          path.add(9);
+        } catch ({ code }) {
+          thrown.add(code);
+        }
+      },
+    });
+    await sim.tick(6);
+    expect([[...world.query(Short).first().path], [...thrown]]).toEqual([[9, 9], ['unhandled']]);
+    expect(refusals).toEqual(['Thing unhandled']);
+  });
+
+  it('reads no parent, and no child, of an archetype that it lacks', async () => {
+    const Thing = thing({ hp: u8 });
+    const Sack = archetype('Sack', { ...server, fields: { size: u8 } });
+    const { sim, world, client, player } = await meet({ Thing, Sack }, { Thing });
+    const coin = world.create(Thing, {}, { parent: world.create(Sack, {}, { parent: player }) });
+    await sim.settle();
+    const seen = client.world.get(coin.netId);
+    expect([seen.parent, seen.isMine, client.player.children]).toEqual([null, true, []]);
+    world.attach(coin, player);
+    await sim.settle();
+    expect([seen.parent?.netId, client.player.children.length]).toEqual([player.netId, 1]);
+  });
+
   it('creates and maps entities, and keeps to itself what it writes to a field that the server lacks', async () => {
     const options = { ...owned, clientCreates: 1 };
     const Theirs = thing(
@@ -299,6 +347,47 @@ describe('a client on another catalog', () => {
     expect(client.session.closure.reason).toBe('catalogMismatch');
   });
 
+  it('predicts and maps on through deploys, and hears by its own name of a write that was lost', async () => {
+    const version = (step, { x, aim, Kite }, former) => {
+      const named = (name, before, of) => ({ [name]: former ? field(of).renamedFrom(before) : of });
+      const Legs = mixin('Legs', { ...server, extends: [MainCharacter], fields: named(x, 'x', step) });
+      const Aim = mixin('Aim', { ...owned, extends: [MainCharacter], fields: named(aim, 'aim', u8) });
+      const Flown = archetype(Kite, { ...owned, fields: { height: u8 }, ...(former && { renamedFrom: 'Kite' }) });
+      const stride = (state, { pace }) => {
+        state[x] += pace;
+      };
+      const Walk = input('Walk', { fields: { pace: u8 }, predicts: [Legs.field[x]], step: stride });
+      const shapes = { Legs, Aim, Flown, Walk, Thing: thing({ hp: u8 }, { saved: true }) };
+      class Town extends replicatedRoom(catalog(shapes)) {
+        static worldOf = () => 'town';
+      }
+      return { ...shapes, Town, x, aim };
+    };
+    const old = version(f32, { x: 'x', aim: 'aim', Kite: 'Kite' }, false);
+    const next = version(codec.f64, { x: 'east', aim: 'sight', Kite: 'Glider' }, true);
+    const sim = await simulated(old.Town);
+    const client = await sim.join({ latency: 40 });
+    const refusals = [];
+    client.onRefusal(({ code }, subject) => refusals.push(`${subject} ${code}`));
+    client.map(old.Aim.field.aim, { pull: () => 7 });
+    const prediction = client.predict(old.Walk);
+    for (const { Town, Flown, x, aim } of [next, old, next]) {
+      const reentered = new Promise((resolve) => client.onReenter(resolve));
+      await sim.deploy(Town);
+      for (const kite of client.world.query(old.Flown)) kite.override(old.Flown.field.height, 1);
+      await sim.until(reentered, 10_000);
+      sim.room.world.create(Flown, {}, { owner: sim.playerOf(client) });
+      for (let frame = 0; frame < 40; frame++) {
+        prediction.update({ pace: frame < 10 ? 2 : 0 });
+        await sim.advance(1000 / 60);
+      }
+      const { character } = sim.playerOf(client);
+      expect(character[x]).toBeGreaterThan(10);
+      expect([prediction.state, character[aim]]).toEqual([{ x: character[x] }, 7]);
+    }
+    expect(refusals.filter((line) => !line.startsWith('MainCharacter'))).toEqual(['Kite offline', 'Kite offline']);
+  });
+
   it('resumes after a drop and after a reload', async () => {
     const [New, Old] = [thing({ a: u8, hp: u16 }), thing({ hp: u8 })];
     const { sim, world, client } = await meet({ New }, { Old });
@@ -341,6 +430,16 @@ describe('a client that cannot play', () => {
       'Order.a was renamed to b, and its name is in use again',
       order({ a: u8 }),
       order({ a: u8, b: field(u8).default(1).renamedFrom('a') }),
+    ],
+    [
+      'Thing.a was renamed to b, a name that was in use before',
+      { Thing: thing({ a: u8, b: u8 }) },
+      { Thing: thing({ b: field(u8).renamedFrom('a') }) },
+    ],
+    [
+      'Order.b was renamed to a, a name that was in use before',
+      order({ a: field(u8).renamedFrom('b'), b: field(u8).renamedFrom('a') }),
+      order({ a: u8, b: u8 }),
     ],
     ['Order.count is only on the server, and has no default', order({}), order({ count: u8 })],
     ['Order is of the kind command on the client and of the kind rpc', order({}), { Order: rpc('Order') }],
