@@ -80,6 +80,7 @@ describe('shapewire check', () => {
     ['Player.a has lost its migrate()', purse({ a: field(u8).migrate(Number) }), purse({ a: u8 })],
     ['will read but do not know: axe', item({ a: codec.enum(['bow']) }), item({ a: codec.enum(['axe', 'bow']) })],
     ['old clients may still send: axe', buy({ a: codec.enum(['axe', 'bow']) }), buy({ a: codec.enum(['bow']) })],
+    ['Buy.a was u16, and what an old client sends that does not fit u8', buy({ a: u16 }), buy({ a: u8 })],
     ['Buy is gone, so it is refused as unhandled', buy({}), {}],
     ['as after a roll-back: Buy.a is only on the server', buy({ a: u8 }), buy({})],
   ])('passes, and warns: %s', async ([warning, before, now]) => {

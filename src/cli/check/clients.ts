@@ -1,8 +1,9 @@
-import { type CodecSpec, sameValue } from '../../codec/codec.ts';
+import { type Codec, type CodecSpec, sameValue, someCodec } from '../../codec/codec.ts';
 import { codecFromSpec } from '../../codec/index.ts';
-import { conflictsOf } from '../../shape/conflicts.ts';
-import type { CatalogDescription } from '../../shape/description.ts';
-import { archetypesOf, membersOfStruct, type Named, pairUp } from '../../shape/pairing.ts';
+import { conflictsOf, kindOf } from '../../shape/conflicts.ts';
+import { type CatalogDescription, isWritable } from '../../shape/description.ts';
+import { archetypesOf, membersOfMessage, type Named, pairUp } from '../../shape/pairing.ts';
+import { domainOf, isWithin } from './domains.ts';
 import type { Findings } from './findings.ts';
 import { likelyRenames } from './renames.ts';
 
@@ -15,8 +16,22 @@ function enumNamesIn(spec: CodecSpec): unknown[] {
   return kind === 'enum' ? [...(is.choices ?? [])] : (is.parts ?? []).flatMap((part) => enumNamesIn(part.spec));
 }
 
-/** `reads`: clients are sent these. `sends`: they send them. */
-function aboutFields(owner: string, before: Coded[], now: Coded[], reads: boolean, sends: boolean): string[] {
+/** Whether a number, a text, some bytes or a list that fitted may no longer. */
+function hasNarrowed(before: Codec, now: Codec): boolean {
+  // A struct's members come and go without harm, an enum has its own warning, and a reference its own rule.
+  if (kindOf(before) !== kindOf(now)) return false;
+  if (someCodec(now, ({ kind }) => ['struct', 'enum', 'entityRef'].includes(kind))) return false;
+  return !isWithin(domainOf(before.spec), domainOf(now.spec), () => true);
+}
+
+/** `reads`: clients are sent these. `isSent`: whether they send one. */
+function aboutFields<Field extends Coded>(
+  owner: string,
+  before: readonly Field[],
+  now: readonly Field[],
+  reads: boolean,
+  isSent: (field: Field) => boolean,
+): string[] {
   const warnings = likelyRenames(before, now, (a, b) => sameValue(a.codec, b.codec)).map(
     ([gone, added]) =>
       `${owner}.${gone.name} is gone and ${owner}.${added.name} is new. If it is the same field, add .renamedFrom('${gone.name}'), or old clients will not find it`,
@@ -27,8 +42,13 @@ function aboutFields(owner: string, before: Coded[], now: Coded[], reads: boolea
     const removed = oldNames.filter((name) => !names.includes(name)).join(', ');
     if (reads && added)
       warnings.push(`${owner}.${field.name} has names that old clients will read but do not know: ${added}`);
-    if (sends && removed)
-      warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
+    if (!isSent(field)) continue;
+    if (removed) warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
+    const [was, is] = [old, field].map(({ codec }) => codecFromSpec(codec, 1));
+    if (hasNarrowed(was, is))
+      warnings.push(
+        `${owner}.${field.name} was ${was}, and what an old client sends that does not fit ${is} is refused`,
+      );
   }
   return warnings;
 }
@@ -41,10 +61,9 @@ function aboutArchetypes(before: CatalogDescription, now: CatalogDescription): s
       ([gone, added]) =>
         `${gone.name} is gone and ${added.name} is new. If it is the same shape, add renamedFrom: '${gone.name}', or old clients will not see it`,
     ),
-    ...[...pairUp(old, present)].flatMap(([a, b]) => {
-      const sends = b.fields.some(({ propagates }) => propagates !== 'serverAuthoritative');
-      return aboutFields(b.name, [...a.fields], [...b.fields], true, sends);
-    }),
+    ...[...pairUp(old, present)].flatMap(([a, b]) =>
+      aboutFields(b.name, a.fields, b.fields, true, (field) => isWritable(field, false)),
+    ),
   ];
 }
 
@@ -56,11 +75,11 @@ function aboutMessages(before: CatalogDescription, now: CatalogDescription): str
     if (kind === 'input') return [];
     if (!present)
       return kind === 'event' ? [] : `${name} is gone, so it is refused as unhandled when an old client sends it`;
-    const [oldFields, fields] = [old, present].map((each) => membersOfStruct(each.fields, each.fieldOptions));
-    const [oldReply, reply] = [old, present].map((each) => membersOfStruct(each.reply, each.replyOptions));
+    const [oldFields, fields] = [old, present].map((each) => membersOfMessage(each, 'fields'));
+    const [oldReply, reply] = [old, present].map((each) => membersOfMessage(each, 'reply'));
     return [
-      ...aboutFields(name, oldFields, fields, kind === 'event', kind !== 'event'),
-      ...aboutFields(`${name}.reply`, oldReply, reply, true, false),
+      ...aboutFields(name, oldFields, fields, kind === 'event', () => kind !== 'event'),
+      ...aboutFields(`${name}.reply`, oldReply, reply, true, () => false),
     ];
   });
 }
