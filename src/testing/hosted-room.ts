@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, CloseCode, type Presence, RoomInternalState } from '@colyseus/core';
 import { pino } from 'pino';
 import type { Binding } from '../colyseus/binding.ts';
@@ -124,14 +123,9 @@ export class HostedRoom {
   /** The game has closed the room, or it is still being created. */
   private async finishClosing(): Promise<void> {
     const { scheduler } = this.around;
-    const { _events, _internalState, _autoDisposeTimeout } = internalsOf(this.room);
+    const { _events, _internalState } = internalsOf(this.room);
     if (_internalState === RoomInternalState.CREATING) return this.crash(false);
     const disposed = this.process.ask(() => new Promise((resolve) => _events.once('disconnect', resolve)));
-    if (_autoDisposeTimeout) {
-      // It had a dropped player, and waits for a real second, which virtual time would outrun.
-      internalsOf(this.room).resetAutoDisposeTimeout(0);
-      await sleep(1);
-    }
     await scheduler.until(scheduler.waitFor(disposed));
   }
 

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { VirtualTime } from './virtual-time.ts';
 
 export const LONGEST_WAIT_MS = 120_000;
+const MOST_IDLE_TURNS = 8;
 
 function watch(promise: PromiseLike<unknown>): () => boolean {
   let settled = false;
@@ -42,9 +43,12 @@ export class Scheduler {
     const { time } = this;
     this.running++;
     try {
-      for (;;) {
+      for (let idleTurns = 0; ; ) {
         await nextTurn();
         if (this.hooks.size > 0 && time.next > time.now()) await this.hold(() => this.hooks.size > 0);
+        // With no timer left, another call that moves time may be between its steps, as a restart is between two rooms.
+        idleTurns = time.next === Infinity ? idleTurns + 1 : 0;
+        if (idleTurns > 0 && idleTurns < MOST_IDLE_TURNS && !done()) continue;
         if (time.next > end || time.next === Infinity || (done() && time.next > time.now())) break;
         time.runUntil(time.next);
       }

@@ -36,6 +36,13 @@ async function twoRooms() {
   return { sim, ann: await sim.join('town'), bob: await sim.join('wild') };
 }
 
+it('waits for a restart during which no room has a timer', async () => {
+  const sim = await simulated(Town);
+  const first = sim.room;
+  await sim.until(sim.restart());
+  expect(sim.room).not.toBe(first);
+});
+
 async function claim(room: object, holder: string) {
   const database = await environmentOf(room).database();
   await database.enrol(holder);
