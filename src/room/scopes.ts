@@ -26,6 +26,7 @@ export class Scopes {
   /** For each player who is in an area: that area, and then their active cells. */
   private readonly entered = new Map<Session, Set<Scope>>();
   private readonly personal = new Map<Session, Scope>();
+  private readonly loaded = new Set<Scope>();
   private nextId = 1;
 
   constructor(store: EntityStore, sessions: Sessions, attendance: Attendance) {
@@ -76,11 +77,22 @@ export class Scopes {
     throw new ReferenceError(`The ${given.kind} "${given.name}" was deleted, or belongs to another room`);
   }
 
+  /** Until `forgetLoaded`, a game may create this one once more and gets it, as its `onCreate` made it the first time. */
+  noteLoaded(scope: Scope): void {
+    this.loaded.add(scope);
+  }
+
+  forgetLoaded(): void {
+    this.loaded.clear();
+  }
+
   create(parent: Scope, name: string): Scope {
     const kind = parent === this.world ? 'area' : 'cell';
     const fits = typeof name === 'string' && name !== '' && encodeUtf8(name).length <= LONGEST_SCOPE_NAME;
     if (!fits) misfit(`The name of an area or cell`, `1 to ${LONGEST_SCOPE_NAME} bytes of text`, name);
-    if (parent.$children.has(name)) throw new Error(`The ${kind} ${JSON.stringify(name)} exists already`);
+    const existing = parent.$children.get(name);
+    if (existing && this.loaded.delete(existing)) return existing;
+    if (existing) throw new Error(`The ${kind} ${JSON.stringify(name)} exists already`);
     const scope = this.register(new Scope(this.nextId++, kind, name, kind === 'cell' ? parent : null));
     this.log.set(parent.$children, name, scope);
     this.version++;

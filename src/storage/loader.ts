@@ -43,7 +43,7 @@ export class Loader {
     entries.pruneAbsent();
     try {
       for (const { name, cells } of session ? [] : (head.areas ?? []))
-        for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
+        for (const cell of [undefined, ...cells]) scopes.noteLoaded(ensureScope(scopes, name, cell));
       restoration = new Restoration(this.parts, {
         entities: this.replay.ordered,
         matching: new Matching(store.tables, head.renames ?? [], ({ index }) => plans[index]?.columns),

@@ -129,6 +129,7 @@ export class Saving {
   /** The game has made its world. Resolves once that is stored. */
   async start(): Promise<void> {
     this.model.listeners.forgetLoaded();
+    this.model.scopes.forgetLoaded();
     await this.save();
   }
 

@@ -68,6 +68,23 @@ describe('a saved world', () => {
     expect(kinds([...sim.room.world.query(Item)].filter((item) => !item.parent))).toEqual([2, 3, 7]);
   });
 
+  it('gives an onCreate that makes its areas and cells the stored ones, once each', async () => {
+    class Mapped extends Town {
+      onCreate() {
+        const { world } = this;
+        const pit = world.createCell(world.createArea('cave'), 'pit');
+        if (!this.restored) world.create(Item, { kind: 1 }, { scope: pit });
+        expect(() => world.createArea('cave')).toThrow('exists already');
+      }
+    }
+    const sim = await simulated(Mapped);
+    sim.room.world.createArea('dungeon');
+    await sim.restart();
+    const { world } = sim.room;
+    expect(world.query(Item).first()?.scope).toBe(world.area('cave')?.cell('pit'));
+    expect(() => world.createArea('dungeon')).toThrow('exists already');
+  });
+
   it('keeps areas, cells and audiences, and hides what a rule or an unsaved parent hid', async () => {
     const sim = await simulated(Town);
     const { world } = sim.room;
