@@ -15,6 +15,7 @@ import { FaultLog } from './fault-log.ts';
 import { Faults } from './faults.ts';
 import type { GameRoom } from './game-room.ts';
 import { internalsOf, stopAwaitingSeats } from './internals.ts';
+import { LastCommit } from './last-commit.ts';
 import { closeAfterLatency } from './latency.ts';
 import { Persistence } from './persistence.ts';
 import { Reentries } from './reentries.ts';
@@ -42,6 +43,7 @@ export class Binding {
   private readonly room: GameRoom;
   private readonly admission: Admission;
   private readonly persistence: Persistence;
+  private readonly lastCommit: LastCommit;
   private readonly clientHooks: ClientHooks;
   private readonly faultLog: FaultLog;
   private roomLog: Log | undefined;
@@ -75,6 +77,7 @@ export class Binding {
     const persistence = new Persistence({ room, engine, environment, seats });
     this.seats = seats;
     this.persistence = persistence;
+    this.lastCommit = new LastCommit({ engine, environment });
     this.admission = admission;
     this.clientHooks = new ClientHooks({ ...parts, seats, admission, persistence, travel: () => this.travel });
     this.travel = new Travel({ room, engine, environment, seats, persistence, reentries, hooks: this.clientHooks });
@@ -129,6 +132,7 @@ export class Binding {
     stopAwaitingSeats(this.room);
     this.clientHooks.beginClosing();
     this.travel.beginClosing();
+    this.lastCommit.awaitHooks();
     for (const seat of this.seats) {
       seat.finish();
       seat.closeIfJoining(code);
@@ -141,6 +145,7 @@ export class Binding {
     const { room, loop, dev } = this;
     const { onCreate, onDispose } = room;
     const { reporter } = this.engine.model;
+    let isCreated = false;
     room.onCreate = async (given: unknown) => {
       // In a server of the game's own, this is the first that is heard of the room's definition.
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
@@ -156,19 +161,24 @@ export class Binding {
       if (dev) await dev.restore();
       await this.persistence.start();
       dev?.opened();
+      isCreated = true;
       loop.startGame();
     };
     room.onDispose = async () => {
       loop.stop();
       dev?.close();
+      this.lastCommit.awaitHooks();
+      // A `save()` in the game's hook would store a world that is half made.
+      if (!isCreated) await this.engine.saving?.abandon();
       try {
         await this.clientHooks.finishClosing();
         await this.travel.finishClosing();
+        this.lastCommit.awaitHooks();
         await onDispose?.call(room);
       } catch (error) {
         reporter.report(error);
       } finally {
-        await this.engine.saving?.close();
+        await this.lastCommit.make();
         this.faultLog.flush();
       }
     };
@@ -183,7 +193,8 @@ export class Binding {
 
   /** What players did from here on would be lost. */
   private readonly failToSave = (err: unknown): void => {
-    this.log.error({ err }, 'the room can save no more, and is closing');
+    const unsavedSeconds = Math.round(this.engine.stats.commits.ageMilliseconds) / 1000;
+    this.log.error({ err, unsavedSeconds }, 'the room can save no more, and is closing');
     this.abort(CLOSE_CODES.storageFailed);
   };
 

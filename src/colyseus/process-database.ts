@@ -6,6 +6,7 @@ import { parseDatabaseUrl } from '../storage/drivers/url.ts';
 // A process's rooms share one database, which is opened as the first of them needs it.
 
 let opening: Promise<Database> | undefined;
+const lastCalls = new Set<() => Promise<void>>();
 
 async function open(url: string | undefined): Promise<Database> {
   if (parseDatabaseUrl(url)?.driver === 'sqlite' && matchMaker.driver && !(matchMaker.driver instanceof LocalDriver))
@@ -25,8 +26,15 @@ export function processDatabase(url = process.env.DATABASE_URL): Promise<Databas
   return opening;
 }
 
+/** For a room that has yet to make its last commit. Returns a function that withdraws `lastCall`. */
+export function beforeDatabaseCloses(lastCall: () => Promise<void>): () => void {
+  lastCalls.add(lastCall);
+  return () => void lastCalls.delete(lastCall);
+}
+
 /** Closes this process's database, once its rooms have closed. `serve` does this itself. */
 export async function closeDatabase(): Promise<void> {
+  await Promise.all(Array.from(lastCalls, (lastCall) => lastCall()));
   const database = await opening?.catch(() => undefined);
   opening = undefined;
   await database?.close();

@@ -169,6 +169,11 @@ export class Saving {
     await this.abandon();
   }
 
+  /** Waits for the database no longer, which is a failure. */
+  giveUp(problem: string): void {
+    this.committer.giveUp(problem);
+  }
+
   /** Lets go, and leaves the database with what has been committed. */
   async abandon(): Promise<void> {
     if (this.phase === 'ended') return;

@@ -1,9 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { matchMaker } from '@colyseus/core';
+import { Deferred, matchMaker } from '@colyseus/core';
 import { join } from 'shapewire/client';
-import { describe, expect, it } from 'vitest';
+import { closeDatabase } from 'shapewire/server';
+import { describe, expect, it, vi } from 'vitest';
 import { scrape, serveBank } from '../support/serving.ts';
-import { copyOfFixture, scratchDatabase } from '../support/stored.ts';
+import { commandLine, copyOfFixture, scratchDatabase } from '../support/stored.ts';
 import { as, Deposit, game, Town } from '../support/town.ts';
 
 const serveTown = (env: object) => serveBank(env, { rooms: { town: Town } });
@@ -64,5 +65,43 @@ describe('a server whose rooms save', () => {
     });
     expect(closed['shapewire_commit_seconds_sum{room="town"}']).toBeGreaterThan(0.25);
     expect(Object.keys(closed).join()).not.toMatch(/north|south/);
+  });
+});
+
+describe('a database that closes before a room has', () => {
+  async function closingTown(onDispose: (room: Town) => unknown) {
+    const database = scratchDatabase();
+    const disposing = new Deferred<Town>();
+    class Closing extends Town {
+      onDispose() {
+        disposing.resolve(this);
+        return onDispose(this);
+      }
+    }
+    const server = await serveBank({ DATABASE_URL: database.url }, { rooms: { town: Closing } });
+    await (await join(game, server.url, 'town', { datagrams: false })).leave();
+    const room = await disposing.promise;
+    return { ...database, room, errors: vi.spyOn(room.log, 'error') };
+  }
+
+  it('first takes the last commit, if a hook is late', async () => {
+    const late = new Deferred<void>();
+    const { room, folder, url } = await closingTown(() => late.promise);
+    room.chest.gold = 7;
+    await closeDatabase();
+    late.resolve();
+    expect((await commandLine(folder, url)('export', 'world', 'town')).output).toContain('"gold":7');
+  });
+
+  it('leaves in the log what is lost, and why, if it is down', async () => {
+    const late = new Deferred<void>();
+    const { path, errors } = await closingTown(() => late.promise);
+    renameSync(path, `${path}.away`);
+    late.resolve();
+    await closeDatabase();
+    const [{ err, unsavedSeconds }, message] = errors.mock.calls.at(-1);
+    expect(message).toBe('the room can save no more, and is closing');
+    expect(err.message).toMatch(/^The process is stopping.*has been moved or deleted/);
+    expect(unsavedSeconds).toBeGreaterThan(1);
   });
 });
