@@ -39,7 +39,7 @@ export class Scheduler {
   }
 
   /** Returns false if `done` did not hold by `end`. */
-  async run(done: () => boolean, end: number): Promise<boolean> {
+  async run(done: () => boolean, end: number, mostIdleTurns = 0): Promise<boolean> {
     const { time } = this;
     this.running++;
     try {
@@ -48,7 +48,7 @@ export class Scheduler {
         if (this.hooks.size > 0 && time.next > time.now()) await this.hold(() => this.hooks.size > 0);
         // With no timer left, another call that moves time may be between its steps, as a restart is between two rooms.
         idleTurns = time.next === Infinity ? idleTurns + 1 : 0;
-        if (idleTurns > 0 && idleTurns < MOST_IDLE_TURNS && !done()) continue;
+        if (idleTurns > 0 && idleTurns < mostIdleTurns && !done()) continue;
         if (time.next > end || time.next === Infinity || (done() && time.next > time.now())) break;
         time.runUntil(time.next);
       }
@@ -73,7 +73,7 @@ export class Scheduler {
 
   async until<Value>(awaited: PromiseLike<Value> | (() => boolean), withinMs = LONGEST_WAIT_MS): Promise<Value> {
     const holds = typeof awaited === 'function' ? awaited : watch(awaited);
-    if (!(await this.run(holds, this.time.now() + withinMs))) {
+    if (!(await this.run(holds, this.time.now() + withinMs, MOST_IDLE_TURNS))) {
       // What is awaited may itself be in `run`, and find only after this one that the last timer has fired.
       await nextTurn();
       if (!holds()) throw new Error(`Still waiting after ${withinMs} ms of virtual time`);

@@ -37,10 +37,12 @@ async function twoRooms() {
 }
 
 it('waits for a restart during which no room has a timer', async () => {
-  const sim = await simulated(Town);
-  const first = sim.room;
+  const sim = await simulate({ town: Town });
+  onTestFinished(() => sim.close());
+  const first = await sim.open('town');
+  first.onBeforeShutdown = () => first.disconnect();
   await sim.until(sim.restart());
-  expect(sim.room).not.toBe(first);
+  expect(sim.rooms.town).not.toBe(first);
 });
 
 async function claim(room: object, holder: string) {
