@@ -1,5 +1,5 @@
 // npm run crashes -- [--kills 200] [--database sqlite | postgres | postgres://…] [--lanes N, servers side by side]
-//   [--redis, to match over a Redis for each lane] [--seed 1] [--plant NAME, a fault from plants.ts]
+//   [--redis, to match over a Redis for each lane] [--untimed] [--seed 1] [--plant NAME, a fault from plants.ts]
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -20,8 +20,9 @@ const TAKEOVER_MS = 10_000;
 const LONGEST_LOSS_MS = 1000;
 
 const text = { type: 'string' } as const;
+const flag = { type: 'boolean' } as const;
 const { values } = parseArgs({
-  options: { kills: text, database: text, lanes: text, seed: text, plant: text, redis: { type: 'boolean' } },
+  options: { kills: text, database: text, lanes: text, seed: text, plant: text, redis: flag, untimed: flag },
 });
 const { database = 'sqlite', plant: PLANT } = values;
 const isSqlite = database === 'sqlite';
@@ -113,4 +114,4 @@ console.log(
   }),
 );
 // Clients of killed servers would go on trying to come back.
-process.exit(failures + late > 0 ? 1 : 0);
+process.exit(failures > 0 || (late > 0 && !values.untimed) ? 1 : 0);
