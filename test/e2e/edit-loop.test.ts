@@ -16,6 +16,9 @@ const STARTER = joinPath(ROOT, 'examples/starter');
 const TSX = joinPath(modules, 'tsx/dist/cli.mjs');
 const VITE = joinPath(modules, 'vite/bin/vite.js');
 
+/** A restart or a build, on a busy machine. */
+const PATIENCE_MS = 60_000;
+
 const COLYSEUS_SERVER = `import { defineRoom, defineServer } from 'colyseus';
 import { Meadow } from './meadow.ts';
 export const server = defineServer({ rooms: { meadow: defineRoom(Meadow) }, devMode: true, greet: false });`;
@@ -140,12 +143,16 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     const browser = await launchBrowser(['--disable-features=WebRtcHideLocalIpsWithMdns']);
     onTestFinished(() => browser.close());
     const { page, errors } = await openPage(browser, game.url);
-    onTestFailed(() => console.log(errors, watching.output()));
+    onTestFailed(() => console.log(new Set(errors), watching.output()));
+    page.setDefaultTimeout(PATIENCE_MS);
     const paint = () => page.getByRole('button', { name: 'gold' }).click();
     const shows = (text: string) => page.getByText(text, { exact: true }).waitFor();
     const read = async (path = '') => (await fetch(`${game.url}/${path}`)).text();
     const reloadWith = async (code: string) => {
-      await eventually(async () => expect(await read((await read()).match(/assets\/.*\.js/)[0])).toContain(code));
+      await eventually(
+        async () => expect(await read((await read()).match(/assets\/.*\.js/)[0])).toContain(code),
+        PATIENCE_MS,
+      );
       await page.reload();
     };
     const welcomes: number[] = [];
@@ -158,7 +165,7 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     const savedAt = performance.now();
     welcomes.length = 0;
     game.edit(...ADD_FIELD);
-    await eventually(() => expect(welcomes).not.toEqual([]));
+    await eventually(() => expect(welcomes).not.toEqual([]), PATIENCE_MS);
     console.log(`Chromium under ${watcher}: welcomed ${Math.round(welcomes[0] - savedAt)} ms after the save`);
 
     game.edit('client.ts', '} coins', '} coins, ` + room.player.gems + ` gems');
