@@ -69,8 +69,9 @@ describe('while PostgreSQL is down', () => {
     const [server, rival] = await Promise.all([serve(store), serve(store)]);
     const ann = await enter(server, 'east', 'ann');
     await postgres().down();
-    const durable = tradeDurably(ann, CHEST, 'ann', 101);
     for (let second = 0; second < 5; second++) await Promise.all([trade(ann, CHEST, 'ann', 1), sleep(1000)]);
+    // Made last, so that nearly all of its timeout is left for PostgreSQL to start in.
+    const durable = tradeDurably(ann, CHEST, 'ann', 101);
     const usurping = enter(rival, 'east').catch((error) => error);
     expect(await Promise.race([durable, sleep(500, 'unanswered')])).toBe('unanswered');
     await postgres().up();
