@@ -5,16 +5,13 @@ import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { type ClientLog, type Dialer, JoinError, type Way } from './connection/dialer.ts';
+import { joinFirst } from './connection/first-join.ts';
 import { Introducer } from './connection/introducer.ts';
 import { isRefusal, noteSeats, resumerFor, seatOf, signedInAs } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
 import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
 import { type ClientRoom, openRoom } from './room.ts';
-
-const NOT_READY = 503;
-const RETRY_MS = 150;
-const RETRIES_AFTER_RELOAD = 20;
 
 export interface JoinOptions {
   /** For the room's `onCreate`, `onAuth` and `onJoin`. */
@@ -100,14 +97,11 @@ export async function join<G extends Game = Game>(
   const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
   const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
   const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));
-  const open = (retries: number): Promise<ClientRoom<G>> =>
-    openRoom(game, dialer, settings.reconnectionToken || undefined).catch(async (error) => {
-      if (retries === 0 || error?.code !== NOT_READY) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      return open(retries - 1);
-    });
-  // One edit may reload both the page and the server's rooms.
-  const joined = resumed || (await open(stored ? RETRIES_AFTER_RELOAD : 0));
+  const given = settings.reconnectionToken || undefined;
+  const takesAnyRoom = method === 'joinOrCreate' && typeof room === 'string' && !given;
+  const joined =
+    resumed ||
+    (await joinFirst(dialer, { takesAnyRoom, expectsRestart: !!stored }, () => openRoom(game, dialer, given)));
   if (key) storeTokenOnUnload(key, joined);
   if (conditions) joined.setConditions(conditions);
   return joined;

@@ -1,8 +1,10 @@
 import { type AuthContext, type Client, CloseCode, matchMaker, Room, RoomInternalState } from '@colyseus/core';
 import type { CompiledGame } from '../engine/compile.ts';
 import { Engine } from '../engine/engine.ts';
+import { MOVING } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
 import type { Log } from '../room/reporter.ts';
+import { StorageError } from '../storage/database.ts';
 import { Activity } from './activity.ts';
 import { Admission, withoutIntroduction } from './admission.ts';
 import { Arrivals } from './arrivals.ts';
@@ -195,7 +197,9 @@ export class Binding {
   private readonly failToSave = (err: unknown): void => {
     const unsavedSeconds = Math.round(this.engine.stats.commits.ageMilliseconds) / 1000;
     this.log.error({ err, unsavedSeconds }, 'the room can save no more, and is closing');
-    this.abort(CLOSE_CODES.storageFailed);
+    // The database works, and has the world as another room can open it, or already has.
+    const isFenced = err instanceof StorageError && err.code === 'fenced';
+    this.abort(isFenced && this.reentries.arePossible ? MOVING : CLOSE_CODES.storageFailed);
   };
 
   private abort(code: number): void {

@@ -1,5 +1,5 @@
 import { type Client, ClientState, CloseCode, Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
-import { TRAVELLED } from '../protocol/reentry.ts';
+import { MOVING, TRAVELLED } from '../protocol/reentry.ts';
 import type { RoomModel } from '../room/model.ts';
 import { type Admission, withoutIntroduction } from './admission.ts';
 import type { Environment } from './environment.ts';
@@ -26,8 +26,6 @@ type GameHooks = Pick<GameRoom, 'onJoin' | 'onDrop' | 'onReconnect' | 'onLeave'>
 
 /** How long a closing room waits for an `onJoin`, or for the `onLeave` of a player who had dropped. */
 const CLOSING_MS = 10_000;
-
-const closing = (): ServerError => new ServerError(ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
 
 /** Runs a game's hooks for its clients, each at its place in a player's life. None of them has to call `super`. */
 export class ClientHooks implements TravelHooks {
@@ -93,9 +91,14 @@ export class ClientHooks implements TravelHooks {
     return [...this.parts.seats].length > 0;
   }
 
+  /** A client may try again for a world that moves. */
+  private closing(): ServerError {
+    return new ServerError(this.parts.reentries.isMoving ? MOVING : ErrorCode.MATCHMAKE_EXPIRED, 'the room is closing');
+  }
+
   private async join(client: Client, options: Record<string, unknown> | undefined): Promise<void> {
     const { seats, admission, persistence, reentries, travel } = this.parts;
-    if (!this.isOpen) throw closing();
+    if (!this.isOpen) throw this.closing();
     admission.demandAdmitted(client);
     const entry = { options: withoutIntroduction(options), introduction: admission.introductionOf(client) };
     travel().keepSignIn(client);
@@ -112,7 +115,7 @@ export class ClientHooks implements TravelHooks {
           () => this.isOpen,
         )
       : seats.add(client, roles);
-    if (!seat && client.state !== ClientState.LEAVING) throw closing();
+    if (!seat && client.state !== ClientState.LEAVING) throw this.closing();
     if (!seat) return;
     // `rolesOf`, or a listener that heard of the player, has kicked it before it had a seat.
     if (client.state === ClientState.LEAVING) return seats.remove(seat);
@@ -121,7 +124,7 @@ export class ClientHooks implements TravelHooks {
   }
 
   async welcome(seat: Seat, steps?: WelcomeSteps): Promise<void> {
-    const { room, undo } = this.parts;
+    const { room, undo, travel } = this.parts;
     const { client, session, entry } = seat;
     const onJoin = (): unknown => {
       steps?.before();
@@ -129,7 +132,9 @@ export class ClientHooks implements TravelHooks {
     };
     // An account or a traveller lives on after a failed join, so a hook that fails at once must leave no mark on them.
     await seat.join(session.account === null && !steps ? onJoin : () => undo.attempt(onJoin, () => true));
-    if (!session.isOver) steps?.after?.();
+    if (session.isOver) return;
+    steps?.after?.();
+    travel().visas.seated(seat);
   }
 
   private rolesOf(client: Client, options: unknown): readonly string[] {

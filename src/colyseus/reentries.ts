@@ -2,10 +2,12 @@ import { CloseCode, matchMaker, type Room, ServerError } from '@colyseus/core';
 import type { Engine } from '../engine/engine.ts';
 import { MOVING, type Reentry, TICKET_OPTION } from '../protocol/reentry.ts';
 import { CLOSE_CODES } from '../protocol/refusal.ts';
-import { Endings, readTicket, SessionOver, type Ticket, writeTicket } from '../storage/tickets.ts';
-import type { Visa } from '../storage/visas.ts';
+import { Endings, SessionOver } from '../storage/endings.ts';
+import { newSecret, readTicket, type Ticket, writeTicket } from '../storage/ticket.ts';
+import type { Visas } from '../storage/visas.ts';
 import { fitReason } from './close-frames.ts';
 import type { Environment } from './environment.ts';
+import { internalsOf } from './internals.ts';
 import { optionsNamingWorld, type WorldRoomClass } from './worlds.ts';
 
 interface Parts {
@@ -36,6 +38,10 @@ export class Reentries {
     return this.way !== undefined;
   }
 
+  get visas(): Visas | undefined {
+    return this.endings?.visas;
+  }
+
   /** Once the world is open, with the options that made the room. */
   open(options: object): void {
     const { room, isDev } = this.parts;
@@ -45,11 +51,13 @@ export class Reentries {
     this.way = { room: room.roomName, ...naming, ...(isDev && { dev: true }) };
   }
 
-  issue(signIns: number): Reentry | undefined {
+  issue(sessionId: string, signIns: number): Reentry | undefined {
     const { way, endings } = this;
     if (!way || !endings) return undefined;
-    const id = Math.floor(this.parts.environment.random() * 2 ** 47);
-    return { ...way, ticket: writeTicket({ id, closings: endings.closings, signIns }) };
+    const shown = this.shownBy(sessionId);
+    // A traveller keeps the secret that their visa is stored under, since this room may die before it has stored another.
+    const secret = shown && endings.visas.find(shown) ? shown.secret : newSecret(() => this.parts.environment.random());
+    return { ...way, ticket: writeTicket({ secret, closings: endings.closings, signIns }) };
   }
 
   /** The ticket of a client that re-enters. Throws if the game had ended its session. */
@@ -63,22 +71,10 @@ export class Reentries {
     return ticket;
   }
 
-  /** How a client that re-enters with these options had travelled here, if it had. */
-  visaIn(options: unknown): Visa | undefined {
-    const ticket = readTicket((options as Record<string, unknown> | undefined)?.[TICKET_OPTION]);
-    return ticket && this.endings?.visas.find(ticket.id);
-  }
-
-  grantVisa(reentry: Reentry | undefined, visa: Visa): void {
-    const ticket = readTicket(reentry?.ticket);
-    if (!ticket) return;
-    this.endings?.visas.grant(ticket.id, visa);
-    void this.parts.engine.saving?.whenSaved();
-  }
-
-  revokeVisa(reentry: Reentry | undefined): void {
-    const ticket = readTicket(reentry?.ticket);
-    if (ticket && !this.isMoving) this.endings?.visas.revoke(ticket.id);
+  /** The ticket of a client that is joining, if it has one. */
+  shownBy(sessionId: string): Ticket | undefined {
+    const options = internalsOf(this.parts.room)._reservedSeats[sessionId]?.[0];
+    return readTicket((options as Record<string, unknown> | undefined)?.[TICKET_OPTION]);
   }
 
   noteKick(reentry: Reentry | undefined, code: number | undefined, reason: string): void {

@@ -1,7 +1,7 @@
 import { type Client, ClientState, CloseCode, Deferred, Room } from '@colyseus/core';
 import { WebSocket } from 'ws';
 import type { Connections } from '../engine/connections.ts';
-import type { Reentry } from '../protocol/reentry.ts';
+import { MOVING, type Reentry } from '../protocol/reentry.ts';
 import { CLOSE_CODES, type CloseReason } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
 import type { StoredIds } from '../room/images/luggage.ts';
@@ -62,6 +62,8 @@ export class Seat {
   knownToken: string | undefined;
   /** The room ended it, so it may not come back. The close code cannot tell, since a client chooses what it echoes. */
   kicked = false;
+  /** That kick told its client to come again. */
+  isToReenter = false;
   /** Set while its connection waits for its last frame. */
   lastFrame: Promise<void> | undefined;
   entry: Entry = {};
@@ -140,7 +142,10 @@ export class Seat {
 
   /** Also ends the grace of a player who has dropped. */
   kick(code?: number, reason = 'kicked'): void {
-    if (!this.kicked) this.parts.reentries.noteKick(this.reentry, code, reason);
+    if (!this.kicked) {
+      this.isToReenter = code === MOVING;
+      this.parts.reentries.noteKick(this.reentry, code, reason);
+    }
     this.kicked = true;
     this.heldFor(this.client)?.reject(false);
     this.finish();

@@ -35,7 +35,7 @@ export class Seats implements Iterable<Seat> {
   add(client: Client, roles: readonly string[], account?: OpenAccount, former?: FormerHandles): Seat {
     const { players, reentries } = this.parts;
     const session = players.beginJoin(client.sessionId, roles, account, former);
-    const seat = new Seat(this.parts, session, client, reentries.issue(account?.signIns ?? 0));
+    const seat = new Seat(this.parts, session, client, reentries.issue(client.sessionId, account?.signIns ?? 0));
     this.seats.set(client.sessionId, seat);
     if (account) {
       this.accounts.set(seat, account);

@@ -5,7 +5,7 @@ import { fromJson, toJson } from '../room/images/values.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { NO_TEAM } from '../room/teams.ts';
-import type { Endings, StoredHead } from './tickets.ts';
+import type { Endings, StoredHead } from './endings.ts';
 
 // What is stored of a world or an account besides its entities.
 

@@ -4,13 +4,14 @@ import type { Account } from '../room/players.ts';
 import type { Session } from '../room/session.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Key, Stored, Write } from './database.ts';
+import { demandLatest, type StoredHead } from './endings.ts';
 import type { Entry } from './entries.ts';
 import { accountHead, renamesFor, returnTo } from './heads.ts';
 import { Loader, type LoaderParts } from './loader.ts';
 import { Ledger } from './log/ledger.ts';
 import { Replay } from './log/replay.ts';
 import type { Recorder } from './recorder.ts';
-import { demandLatest, type StoredHead, type Ticket } from './tickets.ts';
+import type { Ticket } from './ticket.ts';
 
 export type AccountParts = LoaderParts &
   Pick<RoomModel, 'game' | 'teams' | 'moves' | 'time'> & {

@@ -5,6 +5,7 @@ import type { Session } from '../room/session.ts';
 import { Listeners } from '../world/listeners.ts';
 import { Committer } from './committer.ts';
 import { type Database, type Key, StorageError, type Stored, type Write } from './database.ts';
+import { Endings } from './endings.ts';
 import { Entries, type Entry } from './entries.ts';
 import { renamesFor, worldHead } from './heads.ts';
 import { Holder, type Timers } from './holder.ts';
@@ -15,7 +16,6 @@ import { OpenAccount } from './open-account.ts';
 import { Recorder } from './recorder.ts';
 import type { SavedPlan } from './saved-plan.ts';
 import { SignIns, type Visitor } from './sign-ins.ts';
-import { Endings } from './tickets.ts';
 
 // The one idea here: a commit is a cut through the whole room at one instant, the world and every account in it, and the
 // database takes it whole or not at all. So whatever moved between any two of them is in exactly one, after any crash.

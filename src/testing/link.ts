@@ -93,7 +93,7 @@ export class Link implements SimulatedLink {
 
   inject(bytes: Uint8Array, channel: Packet['channel'] = 'websocket'): void {
     if (channel === 'websocket') this.socket?.toServer(bytes);
-    else this.datagramUp(bytes);
+    else this.datagramUp(bytes, this.serverEnd);
   }
 
   forge(bytes: Uint8Array, channel: Packet['channel'] = 'websocket'): void {
@@ -121,9 +121,13 @@ export class Link implements SimulatedLink {
 
   openServerEnd(process: VirtualProcess, receive: (bytes: Uint8Array) => void): DatagramEndpoint {
     const end = { process, receive };
-    this.serverEnd = end;
+    // A traveller's channel leads to the old room until they have offered one to the new.
+    this.serverEnd ??= end;
     return {
-      answer: async () => 'answer',
+      answer: async () => {
+        this.serverEnd = end;
+        return 'answer';
+      },
       send: (bytes) => {
         if (process.isDead || this.serverEnd !== end) return;
         const events = this.clientEvents;
@@ -142,17 +146,20 @@ export class Link implements SimulatedLink {
   openClientEnd(events: ChannelEvents): Channel {
     this.clientEvents = events;
     this.time.after(0, () => events.offer('offer'));
+    let end: Link['serverEnd'];
     return {
-      accept: () => this.udpBlocked || events.open(),
-      send: (bytes) => this.datagramUp(bytes),
+      accept: () => {
+        end = this.serverEnd;
+        if (!this.udpBlocked) events.open();
+      },
+      send: (bytes) => this.datagramUp(bytes, end),
       close: () => {
         if (this.clientEvents === events) this.clientEvents = undefined;
       },
     };
   }
 
-  private datagramUp(bytes: Uint8Array): void {
-    const end = this.serverEnd;
+  private datagramUp(bytes: Uint8Array, end: Link['serverEnd']): void {
     this.record('sent', 'datagram', bytes);
     this.network.datagramsUp.carry(
       bytes.length,

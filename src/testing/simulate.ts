@@ -116,12 +116,18 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
   }
 
   /** The room that a join with these options would find. It is made if there is none. */
-  async open<Name extends keyof Named & string>(name: Name, options: Options = {}): Promise<Named[Name]> {
+  async open<Name extends keyof Named & string>(
+    name: Name = typed(this.#firstName),
+    options: Options = {},
+  ): Promise<Named[Name]> {
     return typed((await this.#scheduler.finish(this.#matchmaker.findOrCreate(name, options))).room);
   }
 
   /** Makes another room, as a matchmaker would that knew of none. Later joins for its world find this one. */
-  async create<Name extends keyof Named & string>(name: Name, options: Options = {}): Promise<Named[Name]> {
+  async create<Name extends keyof Named & string>(
+    name: Name = typed(this.#firstName),
+    options: Options = {},
+  ): Promise<Named[Name]> {
     return typed((await this.#scheduler.finish(this.#matchmaker.create(name, options))).room);
   }
 

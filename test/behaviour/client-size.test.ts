@@ -5,7 +5,7 @@ import { ROOT } from '../support/typecheck.ts';
 
 const TARGET_BYTES = 25_000;
 /** Not a target: it keeps the client from growing unnoticed while it is over. */
-const CEILING_BYTES = 57_500;
+const CEILING_BYTES = 57_700;
 
 let bytes: number;
 let inputs: string[];

@@ -1,14 +1,14 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join as joinPath } from 'node:path';
-import { matchMaker } from '@colyseus/core';
+import { CloseCode, matchMaker } from '@colyseus/core';
 import { Client } from '@colyseus/sdk';
 import { join } from 'shapewire/client';
 import { serve } from 'shapewire/server';
-import { expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { freePort } from '../support/ports.ts';
 import { matchmake, serveBank } from '../support/serving.ts';
-import { Chest, Deposit, game, Town } from '../support/town.ts';
+import { as, Chest, Deposit, game, Town } from '../support/town.ts';
 
 class SignedIn extends Town {
   static async onAuth(token) {
@@ -48,6 +48,54 @@ it('brings back, each as themselves, clients that came by name, by id and by a s
     [8, 106],
     [7, 106],
   ]);
+});
+
+describe('a first join', () => {
+  async function start(klass) {
+    const folder = mkdtempSync(joinPath(tmpdir(), 'shapewire-moving-'));
+    const env = { PORT: '0', HOST: '127.0.0.1', LOG_LEVEL: 'silent', DATABASE_URL: `sqlite:${joinPath(folder, 'db')}` };
+    const server = await serve({ rooms: { town: klass }, env, signals: false });
+    onTestFinished(async () => {
+      await server.close();
+      rmSync(folder, { recursive: true });
+    });
+    return server;
+  }
+
+  it.for(['its socket', 'onAuth', 'onJoin'])('follows a world that moves at %s', async (step) => {
+    const moved = [];
+    const moveAt = (now, room) =>
+      now === step && moved.push(room.roomId) === 1 && room.disconnect(CloseCode.SERVER_SHUTDOWN);
+    class Moving extends Town {
+      onAuth() {
+        void moveAt('onAuth', this);
+        return true;
+      }
+      onJoin() {
+        void moveAt('onJoin', this);
+      }
+    }
+    const sdk = new Client((await start(Moving)).url);
+    const consume = sdk.consumeSeatReservation;
+    sdk.consumeSeatReservation = async function (seat) {
+      await moveAt('its socket', matchMaker.getLocalRoomById(seat.roomId));
+      return consume.call(this, seat);
+    };
+    const room = await join(game, sdk, 'town', { ...as('ann'), datagrams: false });
+    expect(moved).toEqual([expect.not.stringMatching(room.roomId), room.roomId]);
+    await room.leave();
+  });
+
+  it('is not repeated if the game refuses it', async () => {
+    let asked = 0;
+    class Shut extends Town {
+      onAuth() {
+        return ++asked < 0;
+      }
+    }
+    await expect(join(game, (await start(Shut)).url, 'town')).rejects.toThrow('onAuth failed');
+    expect(asked).toBe(1);
+  });
 });
 
 it('gives re-entries a rate of their own, and counts a body that cannot be read', async () => {

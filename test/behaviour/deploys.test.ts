@@ -143,6 +143,18 @@ describe('after a crash', () => {
     await sim.until(() => sim.roomOf(ann) !== room && ann.status === 'connected', 20_000);
   });
 
+  it('they follow their world from a room that wakes to find it taken over', async () => {
+    const sim = await simulated(Town, { quiet: true });
+    const ann = await sim.join(as('ann'));
+    const heard = watched(ann);
+    const resume = sim.pause(sim.room);
+    const heir = await sim.create();
+    resume();
+    await sim.until(() => heard.length > 0 && ann.status !== 'reconnecting');
+    expect([heard, sim.roomOf(ann) === heir]).toEqual([CAME_BACK, true]);
+    expect(sim.logs.some(({ msg }) => msg.includes('can save no more'))).toBe(true);
+  });
+
   it('they wait for a store that is down, and give up after 90 s', async () => {
     const sim = await simulated(Town, { quiet: true });
     const ann = await sim.join(as('ann'));

@@ -283,7 +283,81 @@ describe.for(KINDS)('$who', (kind) => {
   });
 });
 
+describe.for(['ann', 'guest'])('the ticket of %s, who has travelled to a world that takes no direct joins', (token) => {
+  async function inside() {
+    const wild = {
+      onAuth(client) {
+        return this.arrivalOf(client) !== undefined;
+      },
+    };
+    const town = { onAuth: () => ({ id: token, password: 'hunter2' }) };
+    const scene = await start({ token, town, wild });
+    const { sim, client, go } = scene;
+    await go();
+    await sim.advance(200);
+    const options = { [TICKET_OPTION]: client.parts.welcome.reentry.ticket };
+    const crash = () => {
+      sim.crash(sim.roomOf(client));
+      return sim.until(new Promise((done) => [client.onReenter(done), client.onClose(done)]));
+    };
+    return { ...scene, crash, options, show: () => sim.join('wild', { token: 'bob', options }) };
+  }
+
+  it('lets them through one crash after another, before the new room has committed', async () => {
+    const { sim, client, crash } = await inside();
+    sim.store.latency = 200;
+    await crash();
+    await crash();
+    expect(client.status).toBe('connected');
+    expect(sim.roomOf(client).clients[0].auth).toEqual({ id: token, password: 'hunter2' });
+  });
+
+  it('is the only way to read their sign-in from the store', async () => {
+    const { sim, options } = await inside();
+    const segments = [...sim.store.memory.entries.values()].flatMap((entry) => entry.stored.segments);
+    const stored = Buffer.concat(segments.map(({ bytes }) => bytes)).toString();
+    expect(stored).toContain('visas');
+    expect(stored).not.toContain('hunter2');
+    expect(stored).not.toContain(options[TICKET_OPTION].split('.')[0]);
+  });
+
+  it('opens nothing in the room that they travelled to', async () => {
+    await expect((await inside()).show()).rejects.toThrow('onAuth failed');
+  });
+
+  it('holds one seat in the next', async () => {
+    const { sim, client, crash, show } = await inside();
+    await crash();
+    const first = sim.playerOf(client);
+    await show();
+    await sim.tick();
+    expect(first.exists).toBe(false);
+  });
+
+  it.for(['left', 'been kicked', 'travelled on'])('opens nothing once they have come back and %s', async (end) => {
+    const { sim, client, crash, show, go } = await inside();
+    await crash();
+    const wild = sim.roomOf(client);
+    wild.autoDispose = false;
+    if (end === 'left') await sim.until(client.leave());
+    else if (end === 'been kicked') wild.kickClient(client.sessionId);
+    else await go('town');
+    await sim.advance(700);
+    await expect(show()).rejects.toThrow('onAuth failed');
+    await sim.restart(wild);
+    await expect(show()).rejects.toThrow('onAuth failed');
+  });
+});
+
 describe('a journey', () => {
+  it('that is turned back makes no traveller of a player who joined directly', async () => {
+    const { sim, client, go, expectIn, town } = await start({ wild: { onJoin: refuse } });
+    await expect(go()).rejects.toMatchObject({ code: 'refused' });
+    await expectIn('town');
+    await Promise.all([sim.until(new Promise((back) => client.onReenter(back))), sim.restart(town)]);
+    expect(sim.roomOf(client).heard).toEqual(['join']);
+  });
+
   it('keeps the sign-in, and gives the destination options that no client can forge', async () => {
     const seen = [];
     const { sim, go } = await start({
@@ -319,8 +393,17 @@ describe('a journey', () => {
     const arrival = { from: 'town', options: { gate: 'north' }, isReturn: false };
     expect(seen).toEqual([false, true, true].map((isReentry) => ({ ...arrival, isReentry })));
     expect(client.player.gold).toBe(10);
-    const lent = { [TICKET_OPTION]: client.parts.welcome.reentry.ticket };
-    await expect(sim.join('wild', { token: 'bob', options: lent })).rejects.toThrow('onAuth failed');
+  });
+
+  it('is refused at once for a sign-in that could not cross to another process', async () => {
+    const { town, player } = await start({ town: { onAuth: () => ({ id: 'ann', since: 1n }) } });
+    expect(() => town.travel(player, 'wild')).toThrow('client.auth goes along, so it must be fit for JSON');
+  });
+
+  it('is logged once while it keeps failing in the same way', async () => {
+    const { sim, go } = await start();
+    for (const room of ['nowhere', 'nowhere', 'nowhere', 'elsewhere']) await go(room).catch(() => {});
+    expect(sim.logs.filter(({ msg }) => msg === 'a player did not travel')).toHaveLength(2);
   });
 
   it('outlasts an onLeave that never ends, and is not begun while the database is down', async () => {

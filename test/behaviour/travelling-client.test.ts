@@ -96,6 +96,17 @@ describe('a client that is sent to a room with another catalog, grid and tick ra
     expect(apart(me.state.position, real.position)).toBeLessThan(0.01);
   });
 
+  it('sends the new room none of the datagrams that were meant for the old', async () => {
+    const { sim, client, town, wild, sendTo } = await start();
+    const me = client.predict(Walk);
+    // Each of these journeys ends at another point between two inputs.
+    for (const room of [wild, town, wild, town]) {
+      sendTo(room);
+      await frames(sim, 1510, () => me.update({ x: 1, y: 0 }));
+    }
+    expect(sim.logs.filter(({ msg }) => msg.includes('[malformed]'))).toEqual([]);
+  });
+
   it('takes its local entities along, with no reference into the old room', async () => {
     const { client, wild, travel } = await start();
     const oldSign = client.world.query(Sign).first();

@@ -49,8 +49,10 @@ describe.each(DRIVERS)('on %s, nothing is duplicated when', (driver) => {
   it('a player who can no longer be saved gives gold away, and signs in again', async () => {
     const { store, server, ann } = await scene();
     await store.run("UPDATE shapewire_entries SET epoch = epoch + 1 WHERE kind = 'account'");
+    const back = new Promise<void>((resolve) => ann.onReenter(resolve));
     await expect(tradeDurably(ann, 'ann', CHEST, 70)).rejects.toThrow();
-    expect(await ann.closed).toBe('storageFailed');
+    await back;
+    await expectGold({ ann: 101 }, ann);
     await expectGold({ ann: 101 }, await enter(server, 'east', 'ann'));
   });
 

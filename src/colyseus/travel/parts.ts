@@ -1,7 +1,7 @@
 import type { Client } from '@colyseus/core';
 import type { Engine } from '../../engine/engine.ts';
 import type { Porter } from '../../room/images/luggage.ts';
-import type { Ticket } from '../../storage/tickets.ts';
+import type { Ticket } from '../../storage/ticket.ts';
 import type { Environment } from '../environment.ts';
 import type { GameRoom } from '../game-room.ts';
 import type { Persistence } from '../persistence.ts';
@@ -36,4 +36,4 @@ export interface TravelParts {
 }
 
 /** A traveller goes on with the sign-in that they have, and so never ends a later one. */
-export const ticketFor = (signIns: number): Ticket => ({ id: 0, closings: 0, signIns });
+export const ticketFor = (signIns: number): Ticket => ({ secret: '', closings: 0, signIns });

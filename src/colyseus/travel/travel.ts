@@ -1,13 +1,13 @@
 import type { AuthContext, Client } from '@colyseus/core';
 import { Refusal } from '../../protocol/refusal.ts';
 import { Porter } from '../../room/images/luggage.ts';
-import type { Visa } from '../../storage/visas.ts';
 import { internalsOf } from '../internals.ts';
 import type { Arrival, Seat } from '../seat.ts';
 import { Departure } from './departure.ts';
 import type { Answer, Letter, Traveller } from './letters.ts';
 import type { TravelParts } from './parts.ts';
 import { Reception } from './reception.ts';
+import { VisaDesk } from './visa-desk.ts';
 
 /** A reception whose source has not heard its verdict is kept for this long. */
 const REMEMBERED_MS = 60_000;
@@ -18,30 +18,36 @@ function copyOf(options: unknown): Record<string, unknown> {
   throw new TypeError('travel(): the options must be an object that is fit for JSON');
 }
 
+/** One process would pass it on as it is, and only several would fail. */
+function demandPortable({ auth }: Client): void {
+  try {
+    JSON.stringify(auth);
+  } catch (cause) {
+    throw new TypeError('travel(): client.auth goes along, so it must be fit for JSON', { cause });
+  }
+}
+
 /** A room's journeys, to it and from it. letters.ts has their steps. */
 export class Travel {
+  readonly visas: VisaDesk;
   private readonly parts: TravelParts;
   private readonly departures = new Set<Departure>();
   /** By the session id of the seat. */
   private readonly receptions = new Map<string, { readonly reception: Reception; forget(): void }>();
   /** Journeys whose players are back from destinations that fell silent, and may yet wake up. */
   private readonly takenBack = new Set<string>();
+  /** By player. A portal that is tried on every tick is logged once, until it fails in another way. */
+  private readonly lastFailures = new WeakMap<object, string>();
 
   constructor(parts: Omit<TravelParts, 'porter'>) {
     this.parts = { ...parts, porter: new Porter(parts.engine.model) };
+    this.visas = new VisaDesk(this.parts);
     parts.seats.onGreeted.add((seat) => {
-      const { arrival } = seat.entry;
-      if (arrival)
-        parts.reentries.grantVisa(seat.reentry, {
-          from: arrival.from,
-          options: arrival.options,
-          auth: seat.client.auth,
-        });
       this.receptionOf(seat.client)?.greeted(seat);
       this.departureOf(seat)?.offer();
     });
     parts.seats.onRemoved.add((seat) => {
-      if (seat.entry.arrival) parts.reentries.revokeVisa(seat.reentry);
+      this.visas.removed(seat);
       this.receptionOf(seat.client)?.removed(seat);
       this.departureOf(seat)?.callOff();
     });
@@ -62,16 +68,22 @@ export class Travel {
     const copy = copyOf(options);
     const underWay = this.departureOf(seat);
     if (underWay) return underWay.promise;
+    demandPortable(seat.client);
+    const { player, sessionId } = seat.session;
     const departure = new Departure(this.parts, seat, copy);
     const forget = (): void => {
       this.departures.delete(departure);
+      this.visas.journeyEnded(seat);
       if (departure.isTakenBack) this.takenBack.add(departure.destination?.sessionId as string);
     };
     this.departures.add(departure);
     // This comes before any of the game's own reactions, and means that a game need not catch.
     departure.promise.then(forget, ({ code, message }: Refusal) => {
       forget();
-      log.warn({ sessionId: seat.session.sessionId, to: roomName, code, reason: message }, 'a player did not travel');
+      const failure = `${code} ${roomName}`;
+      if (this.lastFailures.get(player) === failure) return;
+      this.lastFailures.set(player, failure);
+      log.warn({ sessionId, to: roomName, code, reason: message }, 'a player did not travel');
     });
     store.undoLog.note(() => {
       this.departures.delete(departure);
@@ -83,13 +95,13 @@ export class Travel {
 
   arrivalOf(client: Pick<Client, 'sessionId'>): Arrival | undefined {
     const known = this.parts.seats.get(client.sessionId)?.entry.arrival ?? this.receptionOf(client)?.arrival;
-    const visa = known ? undefined : this.visaOf(client);
+    const visa = known ? undefined : this.visas.shownBy(client.sessionId);
     return visa ? { from: visa.from, options: visa.options, isReturn: false, isReentry: true } : known;
   }
 
   /** An `onAuth` may let a traveller in unasked, so they get the sign-in that they had, whatever it returned. */
   keepSignIn(client: Client): void {
-    const { auth } = this.receptionOf(client)?.traveller ?? this.visaOf(client) ?? {};
+    const { auth } = this.receptionOf(client)?.traveller ?? this.visas.shownBy(client.sessionId) ?? {};
     if (auth !== undefined && auth !== true) client.auth = auth;
   }
 
@@ -144,11 +156,6 @@ export class Travel {
 
   private get allReceptions(): Reception[] {
     return Array.from(this.receptions.values(), ({ reception }) => reception);
-  }
-
-  private visaOf({ sessionId }: Pick<Client, 'sessionId'>): Visa | undefined {
-    const { room, reentries } = this.parts;
-    return reentries.visaIn(internalsOf(room)._reservedSeats[sessionId]?.[0]);
   }
 
   private departureOf(seat: Seat): Departure | undefined {

@@ -1,7 +1,7 @@
 import { IMAGE_VERSION, type Image, type ImageEntity, type Json, type Placing } from '../../room/images/image.ts';
 import { numberToJson } from '../../room/images/values.ts';
 import { type Key, labelOf, StorageError, type Stored } from '../database.ts';
-import type { StoredHead } from '../tickets.ts';
+import type { StoredHead } from '../endings.ts';
 import { type Block, type NumberField, unpackSegment } from './segment.ts';
 
 /** It is filled in from the last segment back, so a field that it has is never read again. */

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { Json, Placing } from '../../room/images/image.ts';
 import { FORMAT_VERSION, type Segment, StorageError } from '../database.ts';
-import type { StoredHead } from '../tickets.ts';
+import type { StoredHead } from '../endings.ts';
 
 // A segment is a checksum, the length of a JSON header, that header, and rows of float64s. It names its own fields, so
 // that segments which different catalogs wrote can follow each other. docs/stored-format.md has the details.

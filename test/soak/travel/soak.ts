@@ -243,13 +243,8 @@ class Tour implements Director {
     this.isTrading = false;
     await sim.advance(700);
     await sim.until(() => isIdle() && [...clients.values()].every(isSettled), 60_000);
-    for (const [name, client] of clients) {
-      if (client.status !== 'closed') continue;
-      // A room that has lost an account or a guest to another closes, and says why.
-      assert.equal(client.session.closure.reason, 'storageFailed', `${name} was thrown out`);
-      this.count('fenced');
-      await this.join(name);
-    }
+    for (const [name, { session }] of clients)
+      assert.equal(session.closure?.reason, undefined, `${name} was thrown out`);
     for (const world of WORLDS) await sim.open('place', { world });
     const players = () => this.running.flatMap(({ world }) => [...world.query(Player)]);
     await sim.until(() => players().length === NAMES.length, 60_000);

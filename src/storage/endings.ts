@@ -1,18 +1,10 @@
 import { REENTRY_SECONDS } from '../protocol/reentry.ts';
 import type { ImageHead } from '../room/images/image.ts';
+import { idOf, type Ticket } from './ticket.ts';
 import { type StoredVisa, Visas } from './visas.ts';
 
 // A client that was offline as its session was ended cannot tell that from a crash, and tries to come back. What would
-// have told it is stored, since the room that knew is gone. A forged ticket gains nothing that a plain join would not.
-
-/** What a client that re-enters shows of the session that it had. */
-export interface Ticket {
-  readonly id: number;
-  /** How often the game had closed the world by then. */
-  readonly closings: number;
-  /** How often its account had been signed in to, that time included. 0 for a guest. */
-  readonly signIns: number;
-}
+// have told it is stored, since the room that knew is gone. An altered ticket gains nothing that a plain join would not.
 
 type Kick = readonly [ticket: number, reason: string, tick: number];
 
@@ -32,15 +24,6 @@ export interface StoredHead extends ImageHead {
 export class SessionOver extends Error {}
 
 const MOST_KICKS = 1024;
-
-export const writeTicket = ({ id, closings, signIns }: Ticket): string => `${id}.${closings}.${signIns}`;
-
-/** Anything else counts as no ticket. */
-export function readTicket(text: unknown): Ticket | undefined {
-  if (typeof text !== 'string' || !/^\d{1,15}\.\d{1,15}\.\d{1,15}$/.test(text)) return undefined;
-  const [id, closings, signIns] = text.split('.').map(Number);
-  return { id, closings, signIns };
-}
 
 /** Throws if the account has been signed in to since the ticket's sign-in. */
 export function demandLatest({ signIns }: Ticket, latest: number): void {
@@ -73,8 +56,8 @@ export class Endings {
     return closings > 0 || kicks.length > 0 || visas ? { closings, kicks, visas } : undefined;
   }
 
-  noteKick({ id }: Ticket, reason: string): void {
-    this.kicks = [...this.recentKicks.slice(1 - MOST_KICKS), [id, reason, this.time.tick]];
+  noteKick(ticket: Ticket, reason: string): void {
+    this.kicks = [...this.recentKicks.slice(1 - MOST_KICKS), [idOf(ticket), reason, this.time.tick]];
     this.changes++;
   }
 
@@ -83,10 +66,11 @@ export class Endings {
     this.changes++;
   }
 
-  demandNotEnded({ id, closings }: Ticket): void {
-    const kick = this.kicks.find(([ticket]) => ticket === id);
+  demandNotEnded(ticket: Ticket): void {
+    const id = idOf(ticket);
+    const kick = this.kicks.find(([kicked]) => kicked === id);
     if (kick) throw new SessionOver(kick[1]);
-    if (closings < this.closings) throw new SessionOver('closed');
+    if (ticket.closings < this.closings) throw new SessionOver('closed');
   }
 
   /** A world's time runs no faster than a client's, which tries for only so long. Ticks may have become shorter. */
