@@ -148,7 +148,7 @@ export class Binding {
     const { onCreate, onDispose } = room;
     const { reporter } = this.engine.model;
     let isCreated = false;
-    room.onCreate = async (given: unknown) => {
+    const create = async (given: unknown): Promise<void> => {
       // In a server of the game's own, this is the first that is heard of the room's definition.
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
@@ -166,6 +166,7 @@ export class Binding {
       isCreated = true;
       loop.startGame();
     };
+    room.onCreate = (given: unknown) => this.lastCommit.whileCreating(() => create(given));
     room.onDispose = async () => {
       loop.stop();
       dev?.close();

@@ -23,6 +23,13 @@ export class LastCommit {
     this.parts = parts;
   }
 
+  /** A process that stops does not wait for a room that is being made, whose world would be held until its lease ran out. */
+  async whileCreating(create: () => Promise<void>): Promise<void> {
+    const { environment } = this.parts;
+    const withdraw = environment.isSimulated ? undefined : beforeDatabaseCloses(this.letGo);
+    await create().finally(withdraw);
+  }
+
   /** Gives the game's hooks `HOOKS_MS` from now. */
   awaitHooks(): void {
     const { engine, environment } = this.parts;
@@ -47,6 +54,13 @@ export class LastCommit {
     if (!this.made) log.error({}, 'the room commits for the last time, and waits for its hooks no longer');
     return this.make();
   }
+
+  private readonly letGo = (): Promise<void> =>
+    new Promise((resolve) => {
+      const { engine, environment } = this.parts;
+      const cancel = environment.after(COMMIT_MS, resolve);
+      void Promise.resolve(engine.saving?.abandon()).then(cancel).then(resolve);
+    });
 
   private readonly hurry = async (): Promise<void> => {
     const { engine, environment } = this.parts;

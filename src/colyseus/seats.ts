@@ -4,6 +4,12 @@ import type { OpenAccount } from '../storage/open-account.ts';
 import { Listeners } from '../world/listeners.ts';
 import { Seat, type SeatParts } from './seat.ts';
 
+/** What a traveller who is turned back had. Their client knows only that seat's ticket and token. */
+interface Former {
+  readonly seat: Seat;
+  readonly handles: FormerHandles;
+}
+
 /** A room's seats, by session id and by reconnection token. */
 export class Seats implements Iterable<Seat> {
   /** A connection has said hello. */
@@ -32,10 +38,16 @@ export class Seats implements Iterable<Seat> {
   }
 
   /** Makes a joining player. */
-  add(client: Client, roles: readonly string[], account?: OpenAccount, former?: FormerHandles): Seat {
+  add(client: Client, roles: readonly string[], account?: OpenAccount, former?: Former): Seat {
     const { players, reentries } = this.parts;
-    const session = players.beginJoin(client.sessionId, roles, account, former);
-    const seat = new Seat(this.parts, session, client, reentries.issue(client.sessionId, account?.signIns ?? 0));
+    const session = players.beginJoin(client.sessionId, roles, account, former?.handles);
+    const seat = new Seat(
+      this.parts,
+      session,
+      client,
+      former?.seat.reentry ?? reentries.issue(client.sessionId, account?.signIns ?? 0),
+    );
+    if (former) this.succeed(former.seat, seat);
     this.seats.set(client.sessionId, seat);
     if (account) {
       this.accounts.set(seat, account);
@@ -63,8 +75,7 @@ export class Seats implements Iterable<Seat> {
     if (this.byKnownToken.get(seat.knownToken) === seat) this.byKnownToken.delete(seat.knownToken);
   }
 
-  /** A traveller who has been turned back knows only the token of the seat that they had. */
-  succeed(before: Seat, seat: Seat): void {
+  private succeed(before: Seat, seat: Seat): void {
     seat.knownToken = before.knownToken;
     this.byKnownToken.set(seat.knownToken, seat);
   }

@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join as joinPath } from 'node:path';
-import { CloseCode, matchMaker } from '@colyseus/core';
+import { CloseCode, Deferred, matchMaker } from '@colyseus/core';
 import { Client } from '@colyseus/sdk';
 import { join } from 'shapewire/client';
 import { serve } from 'shapewire/server';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { processDatabase } from '../../src/colyseus/process-database.ts';
 import { freePort } from '../support/ports.ts';
 import { matchmake, serveBank } from '../support/serving.ts';
 import { as, Chest, Deposit, game, Town } from '../support/town.ts';
@@ -84,6 +85,24 @@ describe('a first join', () => {
     const room = await join(game, sdk, 'town', { ...as('ann'), datagrams: false });
     expect(moved).toEqual([expect.not.stringMatching(room.roomId), room.roomId]);
     await room.leave();
+  });
+
+  it('leaves no world held if the server stops while its room is being made', async () => {
+    const [begun, finished] = [new Deferred<void>(), new Deferred<void>()];
+    class Slow extends Town {
+      async onCreate() {
+        begun.resolve();
+        await finished;
+      }
+    }
+    const server = await start(Slow);
+    const refused = expect(join(game, server.url, 'town')).rejects.toThrow();
+    await begun;
+    const retire = vi.spyOn(await processDatabase(), 'retire');
+    await server.close();
+    expect(retire).toHaveResolvedTimes(1);
+    finished.resolve();
+    await refused;
   });
 
   it('is not repeated if the game refuses it', async () => {

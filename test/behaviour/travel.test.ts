@@ -284,13 +284,18 @@ describe.for(KINDS)('$who', (kind) => {
 });
 
 describe.for(['ann', 'guest'])('the ticket of %s, who has travelled to a world that takes no direct joins', (token) => {
-  async function inside() {
+  async function inside(onArrivalInTown?: () => void) {
     const wild = {
       onAuth(client) {
         return this.arrivalOf(client) !== undefined;
       },
     };
-    const town = { onAuth: () => ({ id: token, password: 'hunter2' }) };
+    const town = {
+      onAuth: () => ({ id: token, password: 'hunter2' }),
+      onJoin(client) {
+        if (this.arrivalOf(client)) onArrivalInTown?.();
+      },
+    };
     const scene = await start({ token, town, wild });
     const { sim, client, go } = scene;
     await go();
@@ -310,6 +315,20 @@ describe.for(['ann', 'guest'])('the ticket of %s, who has travelled to a world t
     await crash();
     expect(client.status).toBe('connected');
     expect(sim.roomOf(client).clients[0].auth).toEqual({ id: token, password: 'hunter2' });
+  });
+
+  it.for(['restart', 'crash'])('lets them back in after a %s at any moment of being turned back', async (end) => {
+    for (let ms = 60; ms <= 260; ms += 20) {
+      const { sim, client } = await inside(refuse);
+      const wild = sim.roomOf(client);
+      void wild.travel(sim.playerOf(client), 'town');
+      await sim.advance(ms);
+      await sim[end](wild);
+      await sim.until(
+        () => client.status === 'closed' || (client.status === 'connected' && sim.roomOf(client) !== wild),
+      );
+      expect([ms, client.status, sim.roomOf(client).roomName]).toEqual([ms, 'connected', 'wild']);
+    }
   });
 
   it('is the only way to read their sign-in from the store', async () => {

@@ -182,9 +182,8 @@ export class Departure {
     this.isTakenBack = this.isPresumed;
     this.cancelDeadline?.();
     try {
-      const seat = seats.add(client, before.session.roles, account, this.former);
+      const seat = seats.add(client, before.session.roles, account, { seat: before, handles: this.former });
       this.account = undefined;
-      seats.succeed(before, seat);
       seat.entry = {
         ...before.entry,
         arrival: {

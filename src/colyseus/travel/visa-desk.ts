@@ -11,8 +11,6 @@ export class VisaDesk {
   private readonly parts: TravelParts;
   /** By the secret of their ticket, which a traveller keeps as they re-enter. */
   private readonly holders = new Map<string, Seat>();
-  /** Players who came by travel. One who is turned back has an arrival too, however they came. */
-  private readonly travellers = new WeakSet<object>();
 
   constructor(parts: TravelParts) {
     this.parts = parts;
@@ -31,8 +29,11 @@ export class VisaDesk {
     const { entry, session, client } = seat;
     const ticket = entry.arrival && ticketOf(seat);
     if (!ticket || !entry.arrival) return;
-    if (!entry.arrival.isReturn) this.travellers.add(session.player);
-    if (!this.travellers.has(session.player)) return;
+    // One who is turned back has an arrival however they came, and keeps the visa that they had, if any.
+    if (entry.arrival.isReturn) {
+      if (this.holders.has(ticket.secret)) this.holders.set(ticket.secret, seat);
+      return;
+    }
     const earlier = this.holders.get(ticket.secret);
     this.holders.set(ticket.secret, seat);
     if (earlier) room.kickClient(earlier.session.sessionId, MOVING, 'shutdown');
@@ -46,19 +47,28 @@ export class VisaDesk {
 
   removed(seat: Seat): void {
     const { reentries } = this.parts;
-    const ticket = seat.entry.arrival && ticketOf(seat);
-    if (!ticket || this.holders.get(ticket.secret) !== seat) return;
-    this.holders.delete(ticket.secret);
-    if (reentries.isMoving) return;
+    const ticket = this.heldBy(seat);
     // A client that never said hello, or that has lost to another try of its own, is still on its way back.
-    if (seat.knownToken !== undefined && !seat.isToReenter) reentries.visas?.spend(ticket);
+    const isDone = seat.knownToken !== undefined && !seat.isToReenter && !reentries.isMoving;
+    if (ticket && isDone) reentries.visas?.spend(ticket);
     // If this room dies during their journey, they may yet come back to its world.
-    if (!seat.hasSetOut) reentries.visas?.revoke(ticket);
+    if (!seat.hasSetOut) this.release(seat);
   }
 
   journeyEnded(seat: Seat): void {
+    if (seat.hasSetOut) this.release(seat);
+  }
+
+  private heldBy(seat: Seat): Ticket | undefined {
+    const ticket = seat.entry.arrival && ticketOf(seat);
+    return ticket && this.holders.get(ticket.secret) === seat ? ticket : undefined;
+  }
+
+  private release(seat: Seat): void {
     const { reentries } = this.parts;
-    const ticket = ticketOf(seat);
-    if (ticket && seat.hasSetOut && !reentries.isMoving) reentries.visas?.revoke(ticket);
+    const ticket = this.heldBy(seat);
+    if (!ticket) return;
+    this.holders.delete(ticket.secret);
+    if (!reentries.isMoving) reentries.visas?.revoke(ticket);
   }
 }
