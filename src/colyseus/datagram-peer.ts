@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DataChannel, PeerConnection } from 'node-datachannel';
 import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
 import { answerAt } from './sdp.ts';
+import { freeStrandedChannels } from './stranded-channels.ts';
 import type { UdpPlace } from './udp-place.ts';
 
 export type WebRtc = typeof import('node-datachannel');
@@ -10,6 +11,7 @@ export type WebRtc = typeof import('node-datachannel');
 const OPENING_MS = 30_000;
 /** Beyond SCTP's own buffer. What waits longer than this is stale by the time that it would leave. */
 const MOST_BUFFERED_BYTES = 64 * 1024;
+const CLOSING_MS = 100;
 const SCTP_BUFFER_BYTES = 64 * 1024;
 
 export async function loadWebRtc(): Promise<WebRtc> {
@@ -18,8 +20,6 @@ export async function loadWebRtc(): Promise<WebRtc> {
   webRtc.setSctpSettings({ sendBufferSize: SCTP_BUFFER_BYTES, recvBufferSize: 2 * SCTP_BUFFER_BYTES });
   return webRtc;
 }
-
-const ignore = (): void => {};
 
 /**
  * The server's side of one WebRTC connection, with its one channel.
@@ -95,7 +95,7 @@ export class DatagramPeer {
 
   close(): void {
     clearTimeout(this.opening);
-    this.channel = undefined;
+    this.channel = this.opening = undefined;
     this.connection.close();
   }
 
@@ -111,9 +111,11 @@ export class DatagramPeer {
       this.hasDiscarded = false;
       await nextTurn();
     } while (this.hasDiscarded);
-    for (const channel of this.channels) {
-      channel.onClosed(ignore);
+    let unheard = this.channels.length;
+    for (const channel of this.channels.splice(0)) {
+      channel.onClosed(() => unheard--);
       channel.close();
     }
+    setTimeout(() => unheard > 0 && freeStrandedChannels(), CLOSING_MS).unref();
   }
 }
