@@ -11,4 +11,5 @@ server.on('exit', (code) => process.exit(code));
 process.on('exit', () => server.kill('SIGINT'));
 process.on('SIGTERM', () => server.kill('SIGINT'));
 
-await build({ build: { watch: {} } });
+// A tab that reloads during a build must still find a page.
+await build({ build: { watch: {}, emptyOutDir: false } });

@@ -18,6 +18,8 @@ const VITE = joinPath(modules, 'vite/bin/vite.js');
 
 /** A restart or a build, on a busy machine. */
 const PATIENCE_MS = 60_000;
+/** Vite's watcher drops a change that comes within 50 ms of the same file's last. */
+const WATCHER_DEAF_MS = 100;
 
 const COLYSEUS_SERVER = `import { defineRoom, defineServer } from 'colyseus';
 import { Meadow } from './meadow.ts';
@@ -109,6 +111,7 @@ describe.each(['tsx watch', 'node --watch', 'devMode under tsx watch', 'colyseus
     const mended = back();
     game.edit('meadow.ts', 'player.coins--', 'player.coins-- (((');
     await watching.printed(/Transform failed|PARSE_ERROR|Failed to load/);
+    await sleep(WATCHER_DEAF_MS);
     game.edit('meadow.ts', 'player.coins-- (((', RAISE_PRICE[2]);
     await mended;
     expect(state()).toEqual(before);
@@ -138,6 +141,7 @@ it('keeps nothing for another watcher, also where the first was stopped as for a
 describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromium, under %s', (watcher) => {
   it("plays on after an edit, and keeps its player through a reload for the page's new code", async () => {
     const game = await project(watcher);
+    game.edit('client.ts', 'let notice', 'Object.assign(window, { room });\nlet notice');
     const watching = await game.watch();
     if (watcher === 'npm run dev') await watching.printed(/built in/);
     const browser = await launchBrowser(['--disable-features=WebRtcHideLocalIpsWithMdns']);
@@ -148,25 +152,22 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     const paint = () => page.getByRole('button', { name: 'gold' }).click();
     const shows = (text: string) => page.getByText(text, { exact: true }).waitFor();
     const read = async (path = '') => (await fetch(`${game.url}/${path}`)).text();
+    const script = async () => (await read()).match(/assets\/.*\.js/)?.[0];
+    const firstScript = await script();
     const reloadWith = async (code: string) => {
-      await eventually(
-        async () => expect(await read((await read()).match(/assets\/.*\.js/)[0])).toContain(code),
-        PATIENCE_MS,
-      );
+      await eventually(async () => expect(await read(await script())).toContain(code), PATIENCE_MS);
       await page.reload();
     };
-    const welcomes: number[] = [];
-    page.on('websocket', (socket) =>
-      socket.on('framereceived', ({ payload }) => payload.includes('"welcome"') && welcomes.push(performance.now())),
-    );
+    // A call is refused as `offline` until the first frame, which comes a while after the socket and its welcome.
+    const playingAs = () => page.evaluate<string | false>("room.status === 'connected' && room.sessionId");
     await paint();
     await shows('2 coins');
 
+    const formerId = await playingAs();
     const savedAt = performance.now();
-    welcomes.length = 0;
     game.edit(...ADD_FIELD);
-    await eventually(() => expect(welcomes).not.toEqual([]), PATIENCE_MS);
-    console.log(`Chromium under ${watcher}: welcomed ${Math.round(welcomes[0] - savedAt)} ms after the save`);
+    await eventually(async () => expect([false, formerId]).not.toContain(await playingAs()), PATIENCE_MS);
+    console.log(`Chromium under ${watcher}: playing ${Math.round(performance.now() - savedAt)} ms after the save`);
 
     game.edit('client.ts', '} coins', '} coins, ` + room.player.gems + ` gems');
     if (watcher === 'npm run dev') {
@@ -174,6 +175,8 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
       await paint();
       await shows('1 coins');
       await reloadWith(' gems');
+      // A page that loads during a build must find the script that it names.
+      expect((await fetch(`${game.url}/${firstScript}`)).status).toBe(200);
     } else {
       await shows('2 coins, 0 gems');
       await paint();
