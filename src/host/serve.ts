@@ -20,7 +20,7 @@ import { listen } from './listen.ts';
 import { ONE_PROCESS } from './matchmaking/offerings.ts';
 import { Guesses } from './matchmaking/rates.ts';
 import { Seating } from './matchmaking/seating.ts';
-import { Metrics } from './metrics.ts';
+import type { Metrics } from './metrics.ts';
 import { fitDrainToPm2, tellPm2Ready } from './pm2.ts';
 import { LocalRooms, type RoomDefinition, savesAnything } from './rooms.ts';
 import { checkDatabaseSetting, type ServerSettings, settingsFrom, type Variables } from './settings.ts';
@@ -161,6 +161,8 @@ class Host {
   private async startMetrics(roomNames: readonly string[]): Promise<string | undefined> {
     const { METRICS_PORT, METRICS_HOST } = this.settings;
     if (METRICS_PORT === undefined) return undefined;
+    // prom-client is some eighty modules, which each start would load for nothing.
+    const { Metrics } = await import('./metrics.ts');
     this.metrics = new Metrics(this.rooms, roomNames);
     const { url } = await listen(this.metrics.server, METRICS_PORT, METRICS_HOST, 'METRICS_');
     return `${url}/metrics`;
