@@ -3,6 +3,9 @@ import type { ClientRoom } from '../room.ts';
 // A token is stored only as the page goes away, and taken out as the next one starts. So a reload resumes the
 // session, while a duplicated tab, which gets a copy of the storage, does not steal it.
 
+/** Colyseus's code for an error in the game's `onJoin`. */
+const HOOK_THREW = 526;
+
 function edit<Result>(key: string, change: (tokens: string[]) => Result): Result | undefined {
   try {
     const tokens: string[] = JSON.parse(sessionStorage.getItem(key) ?? '[]');
@@ -26,9 +29,9 @@ export function storeTokenOnUnload(key: string, room: Pick<ClientRoom, 'reconnec
   const restored = (event: PageTransitionEvent): unknown => event.persisted && forget();
   addEventListener('pagehide', store);
   addEventListener('pageshow', restored);
-  room.onClose(({ reason }) => {
-    // A reload is the cure for this, and after an edit the player is still waiting.
-    if (reason === 'catalogMismatch') return;
+  room.onClose(({ code, reason }) => {
+    // A reload is the cure for these, and after an edit the player is still waiting.
+    if (reason === 'catalogMismatch' || code === HOOK_THREW) return;
     removeEventListener('pagehide', store);
     removeEventListener('pageshow', restored);
   });

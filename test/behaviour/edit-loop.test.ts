@@ -237,11 +237,16 @@ describe('an edit', () => {
       onRestoreRoom = ({ round }) => (this.round = round);
     }
     await start(Farm);
-    const options = (level) => ({ level, password: 'sesame', idToken: 'a-founders-token' });
+    const options = (level) => ({
+      level,
+      password: 'sesame',
+      idToken: 'a-founders-token',
+      me: { jwt: 'a-nested-one' },
+    });
     const clients = [1, 2].map((level) => enter({ method: 'create', options: options(level), token: 'a-sign-in' }));
     const [ann, bob] = await Promise.all(clients);
     const ids = [ann.roomId, bob.roomId];
-    const secrets = ['a-founders-token', 'a-sign-in', ann.reconnectionToken.split(':')[1]];
+    const secrets = ['a-founders-token', 'a-nested-one', 'a-sign-in', ann.reconnectionToken.split(':')[1]];
     secrets.push(bindingOf(roomOf(ann)).seats.get(ann.sessionId).reentry.ticket);
     roomOf(ann).round = 5;
     await roomOf(ann).lock();
@@ -258,6 +263,83 @@ describe('an edit', () => {
     expect(roomOf(bob)).toMatchObject({ level: 2, round: 0, locked: false });
     expect(ids).not.toContain((await enter()).roomId);
     expect(filesOnShelf()).toEqual([]);
+  });
+
+  it("keeps each entity in the room's field that it was moved to, in its place", async () => {
+    class Farm extends first.Farm {
+      sold = new Set();
+      stalls = [null, null, null];
+      awake = [];
+      milking = new Map();
+      onCreate() {
+        super.onCreate();
+        this.cows.push(this.world.create(first.Cow), this.world.create(first.Cow));
+        for (const [age, cow] of this.cows.entries()) cow.age = age;
+      }
+      onJoin(client) {
+        this.milking.set(client.sessionId, this.cows.pop());
+        this.awake.push(this.playerOf(client));
+      }
+    }
+    await start(Farm);
+    const [ann, bob] = [await enter(), await enter()];
+    let room = roomOf(ann);
+    room.sold.add((room.stalls[1] = room.cows.shift()));
+    room.cows.reverse();
+    room.awake.shift();
+    const ages = (cows) => Array.from(cows, (cow: { age: number }) => cow?.age ?? null);
+    for (let edits = 0; edits < 2; edits++) {
+      room = await edit(Farm, ann, bob);
+      expect([room.cows, room.sold, room.stalls].map(ages)).toEqual([[2, 1], [0], [null, 0, null]]);
+      expect(room.awake.map(({ sessionId }) => sessionId)).toEqual([bob.sessionId]);
+      const milking = Object.fromEntries([...room.milking].map(([id, cow]) => [id, cow.age]));
+      expect(milking).toEqual({ [ann.sessionId]: 4, [bob.sessionId]: 3 });
+    }
+  });
+
+  it('renames a session id in what comes back with another player, whoever is first', async () => {
+    await start(first.Farm);
+    const [ann, bob] = [await enter(), await enter()];
+    roomOf(ann).world.create(first.Board, { host: bob.sessionId }, { owner: playerOf(ann) });
+    roomOf(ann).world.create(first.Board, { host: ann.sessionId }, { owner: playerOf(bob) });
+    const room = await edit(first.Farm, ann, bob);
+    const hostFor = (client) => [...room.world.query(first.Board)].find(({ owner }) => owner === playerOf(client)).host;
+    expect([hostFor(ann), hostFor(bob)]).toEqual([bob.sessionId, ann.sessionId]);
+  });
+
+  it('keeps the world through an edit that adds onRestoreRoom, and through an onCacheRoom that throws', async () => {
+    class Farm extends first.Farm {
+      round = 1;
+      onCacheRoom = () => ({ round: BigInt(this.round) });
+      onRestoreRoom = ({ round }) => (this.round = round);
+    }
+    await start(first.Farm);
+    const client = await enter();
+    playerOf(client).coins = 40;
+    for (let edits = 0; edits < 2; edits++) {
+      await edit(Farm, client);
+      expect(client.player.coins).toBe(40);
+    }
+  });
+
+  it('keeps a player whose onJoin throws, for their page to claim after the fix', async () => {
+    await start(first.Farm);
+    const client = await enter();
+    playerOf(client).coins = 40;
+    const token = client.reconnectionToken;
+    const closed = new Promise((done) => client.onClose(done));
+    await edit(
+      class extends first.Farm {
+        onJoin() {
+          this.board.joins++;
+          throw new TypeError('a slip');
+        }
+      },
+    );
+    expect(await closed).toEqual({ code: 526, reason: 'a slip' });
+    await edit(first.Farm);
+    const page = await enter({ options: { 'shapewire:ticket': token } });
+    expect([page.player.coins, roomOf(page).board.joins]).toEqual([40, 1]);
   });
 
   it('does not double a room that the program makes as it starts', async () => {

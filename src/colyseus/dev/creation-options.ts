@@ -3,7 +3,15 @@ import { optionsNamingWorld } from '../worlds.ts';
 
 type Options = Record<string, unknown>;
 
-const SECRET_NAME = /token|password|secret|ticket/i;
+const SECRET_NAME = /token|password|secret|ticket|credential|jwt|api_?key/i;
+const DEEPEST = 4;
+
+/** By its own name, or by that of something in it. */
+function looksSecret(name: string, value: unknown, depth = 0): boolean {
+  if (SECRET_NAME.test(name)) return true;
+  if (typeof value !== 'object' || value === null || depth === DEEPEST) return false;
+  return Object.entries(value).some(([key, inner]) => looksSecret(key, inner, depth + 1));
+}
 
 /** The options that would make a room again. Its founder's may hold their own sign-in, which is not for a file. */
 export class CreationOptions {
@@ -22,8 +30,8 @@ export class CreationOptions {
     this.given = Object.fromEntries(
       Object.entries(given).filter(([key]) => !Object.hasOwn(handler?.options ?? {}, key)),
     );
-    for (const key of Object.keys(this.given))
-      if (SECRET_NAME.test(key) && !Object.hasOwn(naming, key)) this.watch(key);
+    for (const [key, value] of Object.entries(this.given))
+      if (looksSecret(key, value) && !Object.hasOwn(naming, key)) this.watch(key);
   }
 
   /** One whose name suggests a secret is among them only if the game has read it. */

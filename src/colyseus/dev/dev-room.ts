@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Client, ErrorCode, isDevMode, RoomInternalState, ServerError } from '@colyseus/core';
 import type { Engine } from '../../engine/engine.ts';
 import { Reloader } from '../../engine/reload/reloader.ts';
+import { idsIn, withSessionId } from '../../engine/reload/states.ts';
 import { PROTOCOL_NAME } from '../../protocol/control.ts';
-import { MOVING } from '../../protocol/reentry.ts';
+import { DEV_REENTRY_SECONDS, MOVING } from '../../protocol/reentry.ts';
 import type { Session } from '../../room/session.ts';
 import { withoutIntroduction } from '../admission.ts';
 import type { Environment } from '../environment.ts';
@@ -17,7 +18,7 @@ import { fitColyseusDevMode } from './colyseus-dev-mode.ts';
 import { CreationOptions } from './creation-options.ts';
 import { run } from './mode.ts';
 import { awaiting, keyIn } from './returns.ts';
-import { type KeptField, keepFields, namedBy, restoreFields } from './room-fields.ts';
+import { RoomFields } from './room-fields.ts';
 import { discard, hashOf, type KeptPlayer, type Snapshot, shelve, shelved } from './shelf.ts';
 
 interface Parts {
@@ -43,6 +44,7 @@ export class DevRoom {
   readonly room: GameRoom;
   private readonly parts: Parts;
   private readonly reloader: Reloader;
+  private readonly fields: RoomFields;
   private hooks: Pick<GameRoom, 'onCacheRoom' | 'onRestoreRoom'> = {};
   private options: CreationOptions | undefined;
   private isMadeAtStart = false;
@@ -50,14 +52,13 @@ export class DevRoom {
   private isWorldBack = false;
   /** With the seat that each has come back to, if any. */
   private readonly players = new Map<KeptPlayer, Seat | undefined>();
-  /** Entities in the room's fields that come back with a player. */
-  private fields: readonly KeptField[] = [];
   private cancelPause: (() => void) | undefined;
 
   constructor(parts: Parts) {
     this.room = parts.room;
     this.parts = parts;
     this.reloader = new Reloader(parts.engine);
+    this.fields = new RoomFields(parts.room, this.reloader.identities);
   }
 
   get isOpen(): boolean {
@@ -117,7 +118,7 @@ export class DevRoom {
       reloader.restoreWorld(
         world,
         players.map(({ part }) => part),
-        namedBy(room),
+        this.fields.named,
       );
     } catch (error) {
       const reason = (error as Error)?.message;
@@ -125,11 +126,13 @@ export class DevRoom {
       return;
     }
     this.isWorldBack = reloader.awaitsPlayers = true;
-    this.fields = restoreFields(room, snapshot.fields, (id) => reloader.identities.find(id));
+    this.fields.expect(snapshot.fields);
+    this.fields.settle(idsIn(world));
     if (listing.metadata !== undefined) await room.setMetadata(listing.metadata, false);
     await room.setPrivate(listing.private, false);
     if (listing.locked) await room.lock();
-    await this.hooks.onRestoreRoom?.call(room, snapshot.cache);
+    // The edit may have added both hooks, and the second then counts on what the first has never returned.
+    if (snapshot.cache || !this.hooks.onCacheRoom) await this.hooks.onRestoreRoom?.call(room, snapshot.cache?.value);
     loop.paused = true;
     this.cancelPause = environment.after(PAUSE_MS, () => this.playOn());
     this.playOnIfAllAreBack();
@@ -171,8 +174,8 @@ export class DevRoom {
     const { reloader, isMadeAtStart } = this;
     const isPlaying = (seat: Seat | undefined): boolean => !!seat && !seat.session.isOver && !seat.kicked;
     const absent = this.isWorldBack ? this.absent.filter((player) => !isPlaying(this.players.get(player))) : [];
-    const fields = [...keepFields(room, reloader.identities), ...this.fields];
-    const cache = this.hooks.onCacheRoom?.call(room);
+    const fields = this.fields.capture();
+    const cache = this.askForCache();
     const { world, players } = reloader.capture(absent.map(({ part }) => part));
     const present = [...seats].filter(isPlaying).flatMap((seat): KeptPlayer | [] => {
       const before = this.absent.find((player) => this.players.get(player) === seat);
@@ -194,9 +197,20 @@ export class DevRoom {
         ...absent.map((player) => ({ ...player, wasConnected: player.wasConnected && !!this.cancelPause })),
       ],
       fields,
-      // As Colyseus hands it back.
-      cache: cache === undefined ? undefined : JSON.parse(JSON.stringify(cache)),
+      cache,
     };
+  }
+
+  /** It is the code from before the edit, so no fix can reach it, and its fault must not cost the world. */
+  private askForCache(): Snapshot['cache'] {
+    const { onCacheRoom } = this.hooks;
+    try {
+      // Through JSON, as Colyseus hands it back.
+      return onCacheRoom && JSON.parse(JSON.stringify({ value: onCacheRoom.call(this.room) }));
+    } catch (err) {
+      this.parts.engine.model.log.error({ err }, 'onCacheRoom failed, and the room is kept without what it adds');
+      return undefined;
+    }
   }
 
   private join(client: Client, onJoin: () => unknown): void | Promise<void> {
@@ -213,8 +227,19 @@ export class DevRoom {
     };
     run.hasHadClients = true;
     this.reloader.awaitsPlayers &&= this.absent.length > 0;
-    const result = this.reloader.join(session, player !== undefined && this.isWorldBack, onJoin);
-    return result instanceof Promise ? result.then(finish) : finish();
+    const isReturning = player !== undefined && this.isWorldBack;
+    const fail = (error: unknown): never => {
+      // Colyseus would close the room if it is empty, and the world would go before the fault could be mended.
+      if (isReturning) internalsOf(this.room).resetAutoDisposeTimeout(DEV_REENTRY_SECONDS);
+      throw error;
+    };
+    try {
+      const hook = isReturning ? () => this.fields.unchangedBy(onJoin) : onJoin;
+      const result = this.reloader.join(session, isReturning, hook);
+      return result instanceof Promise ? result.then(finish, fail) : finish();
+    } catch (error) {
+      return fail(error);
+    }
   }
 
   private welcomeBack(player: KeptPlayer, seat: Seat): void {
@@ -236,12 +261,10 @@ export class DevRoom {
         'a player from before the edit does not fit the new code, and starts afresh',
       );
     }
-    this.fields = restoreFields(
-      this.room,
-      this.fields,
-      (id) => reloader.identities.find(id),
-      (key) => (key === part.sessionId ? sessionId : key),
-    );
+    for (const [other, seat] of this.players)
+      if (!seat) other.part = withSessionId(other.part, part.sessionId, sessionId);
+    this.fields.rename(part.sessionId, sessionId);
+    this.fields.settle(idsIn(part));
   }
 
   private playOnIfAllAreBack(): void {

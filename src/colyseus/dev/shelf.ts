@@ -13,7 +13,8 @@ export interface KeptPlayer {
   /** Hashes of what its client may show: its ticket and its reconnection tokens. */
   readonly keys: string[];
   readonly wasConnected: boolean;
-  readonly part: PlayerPart;
+  /** It follows the session ids of those who come back sooner. */
+  part: PlayerPart;
 }
 
 export interface Snapshot {
@@ -26,11 +27,11 @@ export interface Snapshot {
   readonly world: WorldPart;
   readonly players: readonly KeptPlayer[];
   readonly fields: readonly KeptField[];
-  /** What the game's `onCacheRoom` returned. */
-  readonly cache: unknown;
+  /** What the game's `onCacheRoom` returned, if it ran. */
+  readonly cache: { readonly value?: unknown } | undefined;
 }
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 export const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 

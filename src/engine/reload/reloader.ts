@@ -9,7 +9,7 @@ import { captureParts, type ReloadParts, stateOf } from './capture.ts';
 import { Identities } from './identities.ts';
 import { Overwriter } from './overwriter.ts';
 import { Revival } from './revival.ts';
-import type { EntityState, Part, PlayerPart, WorldPart } from './states.ts';
+import { type EntityState, idsIn, type Part, type PlayerPart, type WorldPart, withSessionId } from './states.ts';
 
 type Moment = (readonly [AnyHandle, EntityState])[];
 
@@ -41,8 +41,7 @@ export class Reloader {
   }
 
   capture(absent: readonly PlayerPart[]): ReturnType<typeof captureParts> {
-    const elsewhere = absent.flatMap(({ entities }) => entities.flatMap(({ id, isLent }) => (isLent ? [] : id)));
-    return captureParts(this.parts, new Set(elsewhere));
+    return captureParts(this.parts, new Set(absent.flatMap(idsIn)));
   }
 
   /** `onCreate` has finished. */
@@ -60,7 +59,7 @@ export class Reloader {
     const fallible = (): void => {
       for (const state of [world, ...players].flatMap(({ entities }) => entities))
         if (state.id > 0 && this.overwriter.matching.of(state.archetype)) this.overwriter.valuesOf(state);
-      for (const { entities } of players) for (const { id, isLent } of entities) if (!isLent) identities.expect(id);
+      for (const id of players.flatMap(idsIn)) identities.expect(id);
       this.revive(world, births.ofRoom, named);
     };
     try {
@@ -76,9 +75,11 @@ export class Reloader {
     const { births } = this.parts;
     const before = this.beforeJoin.get(session) ?? [];
     this.beforeJoin.delete(session);
-    const result = births.during(births.of(session), onJoin);
-    if (isReturning) this.putBack(before);
-    return result;
+    try {
+      return births.during(births.of(session), onJoin);
+    } finally {
+      if (isReturning) this.putBack(before);
+    }
   }
 
   /** `onJoin` has finished. */
@@ -90,8 +91,8 @@ export class Reloader {
   /** If it throws, the player is as `onJoin` left them. */
   restorePlayer(session: Session, given: PlayerPart): void {
     const { identities, births, undo } = this.parts;
-    const renamed = <Value>(value: Value): Value =>
-      JSON.parse(JSON.stringify(value).replaceAll(given.sessionId, () => session.sessionId));
+    const renamed = <State extends Part | EntityState>(state: State): State =>
+      withSessionId(state, given.sessionId, session.sessionId);
     const part = renamed(given);
     const fallible = (): void => {
       const others = this.moment((entity) => !this.isJoining(entity));

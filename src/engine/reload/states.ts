@@ -48,3 +48,10 @@ export interface WorldPart extends Part {
   readonly lastId: number;
   readonly renames: readonly Rename[];
 }
+
+/** Of the entities that come back with it. */
+export const idsIn = ({ entities }: Part): number[] => entities.flatMap(({ id, isLent }) => (isLent ? [] : id));
+
+/** A copy that has the new session id wherever it had the old one. */
+export const withSessionId = <State extends Part | EntityState>(state: State, from: string, to: string): State =>
+  JSON.parse(JSON.stringify(state).replaceAll(from, () => to));
