@@ -35,7 +35,7 @@ export default {
 };
 const WATCHERS = {
   'tsx watch': [TSX, 'watch', 'server.ts', '--dev'],
-  'node --watch': ['--watch', '--import', 'tsx', 'server.ts', '--dev'],
+  'node --watch': ['--watch', '--import', 'shapewire/server', '--import', 'tsx', 'server.ts', '--dev'],
   'devMode under tsx watch': [TSX, 'watch', 'dev-mode.ts'],
   'colyseus/vite': [VITE, '--config', 'colyseus.config.ts'],
   'npm run dev': JSON.parse(readFileSync(joinPath(STARTER, 'package.json'), 'utf8'))
