@@ -190,5 +190,17 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     game.edit('client.ts', ' gems', ' jewels');
     if (lockedOut) await reloadWith(' jewels');
     await shows('1 coins, 0 jewels');
+    if (watcher !== 'npm run dev') return;
+
+    const slip = "onJoin(): void { throw new Error('a slip'); }\n  onTick(";
+    const turnedAway = page.waitForEvent('console', (line) => line.text().includes('room: a slip'));
+    game.edit('meadow.ts', 'onTick(', slip);
+    await turnedAway;
+    const starts = () => watching.output().split('Play at').length;
+    const startsBefore = starts();
+    game.edit('meadow.ts', slip, 'onTick(');
+    await eventually(() => expect(starts()).toBeGreaterThan(startsBefore), PATIENCE_MS);
+    await page.reload();
+    await shows('1 coins, 0 jewels');
   });
 });
