@@ -11,13 +11,13 @@ export type ImageScope = { readonly area: string; readonly cell?: string } | { r
 
 /** Where an entity is, whose it is, and who sees it. A child has its parent's owner and scope. */
 export interface Placing {
-  readonly parent?: number;
+  readonly parent?: number | undefined;
   /** An account. */
-  readonly owner?: string;
-  readonly scope?: ImageScope;
-  readonly visibleTo?: 'owner' | { readonly team: Json };
+  readonly owner?: string | undefined;
+  readonly scope?: ImageScope | undefined;
+  readonly visibleTo?: 'owner' | { readonly team: Json } | undefined;
   /** The account whose client created it. */
-  readonly creator?: string;
+  readonly creator?: string | undefined;
 }
 
 export interface ImageEntity extends Placing {
