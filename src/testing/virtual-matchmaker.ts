@@ -106,7 +106,11 @@ export class VirtualMatchmaker {
     const creating = hosted.create(listing.name, roomId, { ...this.baseOptions, ...options }).then(() => hosted);
     listing.creating = creating;
     try {
-      return Object.assign(listing, { hosted: await creating, options }).hosted;
+      await creating;
+      // One that was paused as it opened may have been taken over meanwhile.
+      const isSuperseded = listing.hosted?.isOpen && rooms.indexOf(listing.hosted) > rooms.indexOf(hosted);
+      if (!isSuperseded) Object.assign(listing, { hosted, options });
+      return hosted;
     } finally {
       if (listing.creating === creating) listing.creating = undefined;
     }

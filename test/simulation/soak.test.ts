@@ -31,3 +31,10 @@ it('keeps the promises of saving through crashes and outages, and gives every ch
   ]);
   expect(await soakSaving(9)).toEqual(await soakSaving(9));
 }, 60_000);
+
+it.each([
+  [2367, 'a restart that leaves no timer'],
+  [4280, 'a room that is paused as it opens, and taken over'],
+])('gets through seed %i of saving: %s', async (seed) => {
+  expect((await soakSaving(seed)).checked.worldsLoaded).toBeGreaterThan(0);
+});
