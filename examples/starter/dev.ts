@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
+import { constants, setPriority } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { build } from 'vite';
 
 const tsx = fileURLToPath(import.meta.resolve('tsx/cli'));
 // Loaded ahead of tsx, the framework skips its hooks, which take nearly half of a restart.
@@ -14,5 +14,8 @@ server.on('exit', (code) => process.exit(code));
 process.on('exit', () => server.kill('SIGINT'));
 process.on('SIGTERM', () => server.kill('SIGINT'));
 
+// Open tabs wait for the server and not for the page, so the build gives way to it. Its threads start as it loads.
+setPriority(constants.priority.PRIORITY_LOW);
+const { build } = await import('vite');
 // A tab that reloads during a build must still find a page.
 await build({ build: { watch: {}, emptyOutDir: false } });
