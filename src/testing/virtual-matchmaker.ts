@@ -7,6 +7,8 @@ const SILENCE_MS = 2000;
 
 /** Where joins for one name and world go. */
 interface Listing {
+  /** An older room that finished opening after `hosted` did. Either may be the one that holds the world. */
+  rival?: HostedRoom;
   readonly name: string;
   /** Those that made its latest room. */
   options: object;
@@ -71,6 +73,7 @@ export class VirtualMatchmaker {
 
   async findOrCreate(name: string, options: object): Promise<HostedRoom> {
     const listing = await this.listingFor(name, options);
+    if (listing.rival?.isOpen && !listing.hosted?.isOpen) listing.hosted = listing.rival;
     if (listing.hosted?.process.isPaused) await this.answers(listing.hosted);
     const { hosted, creating } = listing;
     if (hosted?.isOpen && !hosted.process.isPaused) return hosted;
@@ -109,7 +112,8 @@ export class VirtualMatchmaker {
       await creating;
       // One that was paused as it opened may have been taken over meanwhile.
       const isSuperseded = listing.hosted?.isOpen && rooms.indexOf(listing.hosted) > rooms.indexOf(hosted);
-      if (!isSuperseded) Object.assign(listing, { hosted, options });
+      if (isSuperseded) listing.rival = hosted;
+      else Object.assign(listing, { hosted, options });
       return hosted;
     } finally {
       if (listing.creating === creating) listing.creating = undefined;

@@ -35,6 +35,7 @@ it('keeps the promises of saving through crashes and outages, and gives every ch
 it.each([
   [2367, 'a restart that leaves no timer'],
   [4280, 'a room that is paused as it opens, and taken over'],
+  [1060, 'a room that is paused as it opens, and takes the world from a newer one'],
 ])('gets through seed %i of saving: %s', async (seed) => {
   expect((await soakSaving(seed)).checked.worldsLoaded).toBeGreaterThan(0);
 });
