@@ -25,8 +25,8 @@ interface Parts {
 /** How long the hooks of a player who has signed in elsewhere may keep their account from the newer sign-in. */
 const EVICTION_MS = 5000;
 const LAST_FRAME_MS = 2000;
-/** These may pass, and a client may try again. */
-export const mayPass = (code: string): boolean => ['unavailable', 'held', 'fenced'].includes(code);
+/** 503 for a failure that may pass, so that a client tries again. */
+export const statusOf = (code: string): number => (['unavailable', 'held', 'fenced'].includes(code) ? 503 : 500);
 
 /** Asks a game which world and which account, and has them loaded. */
 export class Persistence {
@@ -133,6 +133,6 @@ export class Persistence {
     const code = error instanceof StorageError ? error.code : 'failed';
     const why =
       code === 'held' ? 'is open in another room, which is full, locked or not yet gone' : 'could not be opened';
-    return new ServerError(mayPass(code) ? 503 : 500, `The ${kind} ${why} [${code}]`);
+    return new ServerError(statusOf(code), `The ${kind} ${why} [${code}]`);
   }
 }

@@ -17,6 +17,7 @@ import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
 import { checkCompatibility } from './compatibility.ts';
+import { COMPILED } from './compiled-class.ts';
 import { refusedHold } from './holds.ts';
 import { internalsOf, type RoomInternals } from './internals.ts';
 import { bindHooksLate } from './plugins.ts';
@@ -25,7 +26,7 @@ import type { Seats } from './seats.ts';
 import { isTaken } from './session-ids.ts';
 import type { Letter } from './travel/letters.ts';
 import { LETTER_BOX } from './travel/network.ts';
-import { filterByWorld, SAVES } from './worlds.ts';
+import { filterByWorld } from './worlds.ts';
 
 /** Who sent a message. */
 export interface Sender<G extends Game> {
@@ -69,12 +70,6 @@ const bindings = new WeakMap<object, Binding>();
 
 /** Undefined for a room that is not one of ours. */
 export const bindingOf = (room: object): Binding | undefined => bindings.get(room);
-
-const COMPILED = Symbol('what the class was compiled from');
-
-/** Undefined for a class that is not one of ours. */
-export const compiledOf = (klass: object | undefined): CompiledGame | undefined =>
-  klass && Reflect.get(klass, COMPILED);
 
 /** A Colyseus room whose state is a Shapewire world. Get a class to extend from `replicatedRoom`. */
 export class ReplicatedRoom<G extends Game = Game> extends Room {
@@ -302,7 +297,6 @@ export function replicatedRoom<G extends Game>(game: G, options?: RoomOptions): 
   filterByWorld();
   return class extends ReplicatedRoom<G> {
     static readonly [COMPILED] = compiled;
-    static readonly [SAVES] = compiled.saves;
 
     constructor() {
       super(compiled);

@@ -1,13 +1,11 @@
 import { matchMaker, RegisteredHandler, type Room } from '@colyseus/core';
 import { nameFrom } from '../storage/names.ts';
 import { withoutIntroduction } from './admission.ts';
+import { compiledOf } from './compiled-class.ts';
 import { filterForReturn } from './dev/returns.ts';
 import { listingOf, queueAtCreationLock } from './matchmaker-internals.ts';
 
 // A room is listed under the name of its world, and matchmaking filters by that, so that all joins for it meet.
-
-/** Marks the classes of `replicatedRoom`, with what their catalog saves. */
-export const SAVES = Symbol('what the catalog saves');
 
 export interface WorldRoomClass {
   readonly name: string;
@@ -98,7 +96,7 @@ export function filterByWorld(): void {
       return returning;
     }
     const filter = getFilterOptions.call(this, options);
-    if (!(SAVES in klass) || !klass.worldOf) return filter;
+    if (!compiledOf(klass) || !klass.worldOf) return filter;
     const withWorld = { ...filter, [LISTED_AS]: worldOf(klass, { ...options, ...this.options }) };
     filters.add(withWorld);
     // A world may take seconds to open, and a second room for it would only be refused.

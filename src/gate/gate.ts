@@ -83,11 +83,11 @@ export class Gate {
     this.requests = new Requests({ ...parts, corrections, writeChecks }, hooks);
   }
 
-  /** Whether an RPC's handler has yet to finish. */
   awaitCommits(commits: Commits): void {
     this.handlers.awaitCommits(commits);
   }
 
+  /** Whether an RPC's handler has yet to finish. */
   get hasCallsInFlight(): boolean {
     return this.handlers.hasCallsInFlight;
   }

@@ -111,27 +111,21 @@ export class Metrics {
       Math.max,
     ),
   ];
-  private readonly ticks = new Histogram({
-    name: 'shapewire_tick_seconds',
-    help: 'The time that a tick takes, socket writes included.',
-    labelNames: ['room'],
-    buckets: TICK_BUCKETS,
-    registers: [this.registry],
-  });
-  private readonly lateness = new Histogram({
-    name: 'shapewire_tick_late_seconds',
-    help: 'How late a tick starts, as the process is busy with other work.',
-    labelNames: ['room'],
-    buckets: TICK_BUCKETS,
-    registers: [this.registry],
-  });
-  private readonly commits = new Histogram({
-    name: 'shapewire_commit_seconds',
-    help: 'The time from the start of a commit until the database has taken it, failed tries included.',
-    labelNames: ['room'],
-    buckets: COMMIT_BUCKETS,
-    registers: [this.registry],
-  });
+  private readonly ticks = this.histogram(
+    'tick_seconds',
+    'The time that a tick takes, socket writes included.',
+    TICK_BUCKETS,
+  );
+  private readonly lateness = this.histogram(
+    'tick_late_seconds',
+    'How late a tick starts, as the process is busy with other work.',
+    TICK_BUCKETS,
+  );
+  private readonly commits = this.histogram(
+    'commit_seconds',
+    'The time from the start of a commit until the database has taken it, failed tries included.',
+    COMMIT_BUCKETS,
+  );
   private readonly matchmaking = new Counter({
     name: 'shapewire_matchmaking_requests_total',
     help: 'Matchmaking requests, by the status of the answer.',
@@ -166,6 +160,16 @@ export class Metrics {
   private gauge(name: string, help: string, read: RoomGauge['read'], combine = sum): RoomGauge {
     const gauge = new Gauge({ name: `shapewire_${name}`, help, labelNames: ['room'], registers: [this.registry] });
     return { gauge, read, combine };
+  }
+
+  private histogram(name: string, help: string, buckets: number[]): Histogram {
+    return new Histogram({
+      name: `shapewire_${name}`,
+      help,
+      labelNames: ['room'],
+      buckets,
+      registers: [this.registry],
+    });
   }
 
   /** A room's first commit comes before it is open, and its last after it has closed. */

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { defineRoom, ErrorCode, matchMaker, type RegisteredHandler, Room, ServerError } from '@colyseus/core';
+import { compiledOf } from '../colyseus/compiled-class.ts';
 import { runEveryOnAuth } from '../colyseus/every-auth.ts';
 import { logger } from '../colyseus/logger.ts';
 import { eventsOf, onceSetUp } from '../colyseus/matchmaker-internals.ts';
@@ -7,7 +8,6 @@ import { bindHooksLate } from '../colyseus/plugins.ts';
 import { ReplicatedRoom } from '../colyseus/room.ts';
 import { ignoreSessionIdsOfAccounts } from '../colyseus/session-ids.ts';
 import { joinOneAtATimePerAccount } from '../colyseus/unique-sessions.ts';
-import { SAVES } from '../colyseus/worlds.ts';
 import { limitCreation } from './creation-deadline.ts';
 import { scrubbed, secretsOf } from './secrets.ts';
 import type { ServerSettings } from './settings.ts';
@@ -18,7 +18,7 @@ export type RoomDefinition = RoomClass | RegisteredHandler;
 type RoomClass = new () => Room<any>;
 
 export const savesAnything = (definition: RoomDefinition): boolean =>
-  Reflect.get(typeof definition === 'function' ? definition : definition.klass, SAVES) !== undefined;
+  compiledOf(typeof definition === 'function' ? definition : definition.klass)?.saves !== undefined;
 
 /** The rooms of this process. Emits `open` once a room has been created, and `close` as it starts to go. */
 export class LocalRooms extends EventEmitter<{ open: [Room]; close: [Room] }> {

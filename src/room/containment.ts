@@ -30,24 +30,10 @@ export class Containment {
     this.parts = parts;
   }
 
-  /** 0 for none. */
-  parentOf(slot: number): number {
-    return this.parts.store.tree.parentOf(slot);
-  }
-
-  childrenOf(slot: number): Iterable<number> {
-    return this.parts.store.tree.childrenOf(slot);
-  }
-
-  /** Itself first, and each parent before its children. */
-  subtree(slot: number): number[] {
-    return this.parts.store.tree.subtree(slot);
-  }
-
   /** With 0, takes it out of its parent. Transfer listeners run once all is in place. If it throws, nothing changed. */
   attach(slot: number, parent: number): void {
-    const { sessions, scopes, holds } = this.parts;
-    if (this.parentOf(slot) === parent) return;
+    const { store, sessions, scopes, holds } = this.parts;
+    if (store.tree.parentOf(slot) === parent) return;
     const objection = this.objectionTo(slot, parent);
     if (objection) throw objection;
     if (parent === 0) {

@@ -2,7 +2,8 @@ import { nextTick } from 'node:process';
 import type { Log } from '../room/reporter.ts';
 import type { CommitStats } from '../room/stats.ts';
 import { type Key, StorageError, type Write } from './database.ts';
-import type { Holder, Timers } from './holder.ts';
+import type { Holder } from './holder.ts';
+import type { Timers } from './timers.ts';
 
 /** Half of the second that a crash may lose. The rest is for the commit itself. */
 const INTERVAL_MS = 500;

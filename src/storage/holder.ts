@@ -1,12 +1,7 @@
 import type { Claim, Database, Key, Stored, Write } from './database.ts';
 import { labelOf, StorageError } from './database.ts';
 
-export interface Timers {
-  /** Milliseconds. */
-  now(): number;
-  /** Returns a function that cancels it. */
-  after(ms: number, run: () => void): () => void;
-}
+import { pause, type Timers } from './timers.ts';
 
 /** How long a join waits for a world or an account to be let go, or for the database to answer. */
 export const CLAIM_MS = 10_000;
@@ -15,7 +10,7 @@ const EXPIRED_FOR_MS = 1500;
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 250;
 
-export const isPassing = (error: unknown): boolean => error instanceof StorageError && error.code === 'unavailable';
+const isPassing = (error: unknown): boolean => error instanceof StorageError && error.code === 'unavailable';
 
 /** One room's dealings with the database. It tries again for as long as that may help. */
 export class Holder {
@@ -102,7 +97,7 @@ export class Holder {
     attempt: () => Promise<Result | undefined>,
     triesAgain: (error: unknown) => boolean,
   ): Promise<Result> {
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       if (this.isRetired) throw new StorageError('fenced', 'The room has let go of what it held');
       try {
         const result = await attempt();
@@ -110,7 +105,7 @@ export class Holder {
       } catch (error) {
         if (!isPassing(error) || !triesAgain(error)) throw error;
       }
-      await new Promise<void>((resolve) => this.timers.after(pause, resolve));
+      await pause(this.timers, pauseMs);
     }
   }
 }

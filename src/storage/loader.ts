@@ -1,6 +1,6 @@
 import type { ImageEntity } from '../room/images/image.ts';
 import { Matching } from '../room/images/matching.ts';
-import { ensureScope } from '../room/images/placing.ts';
+import { ensureAreas, ensureScope } from '../room/images/placing.ts';
 import { Restoration, type RestorationParts } from '../room/images/restoration.ts';
 import { isPlayers } from '../room/images/stored-fields.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -42,8 +42,7 @@ export class Loader {
     let restoration: Restoration<StoredEntity>;
     entries.pruneAbsent();
     try {
-      for (const { name, cells } of session ? [] : (head.areas ?? []))
-        for (const cell of [undefined, ...cells]) scopes.noteLoaded(ensureScope(scopes, name, cell));
+      if (!session) for (const scope of ensureAreas(scopes, head.areas)) scopes.noteLoaded(scope);
       restoration = new Restoration(this.parts, {
         entities: this.replay.ordered,
         matching: new Matching(store.tables, head.renames ?? [], ({ index }) => plans[index]?.columns),

@@ -5,13 +5,13 @@ import type { Entries } from './entries.ts';
 import { placeText } from './log/segment-writer.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds' | 'creations'> & {
+export type PlacingParts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'audiences' | 'holds' | 'creations'> & {
   readonly entries: Entries;
   /** By table. */
   readonly plans: readonly (SavedPlan | undefined)[];
 };
 
-function scopeOf({ scopes, holds }: Parts, root: number): ImageScope | undefined {
+function scopeOf({ scopes, holds }: PlacingParts, root: number): ImageScope | undefined {
   const scope = scopes.at(root);
   const account = scope.$holder?.account ?? holds.homeOf(root);
   return account === undefined ? scopeToImage(scope) : { account };
@@ -21,7 +21,7 @@ function scopeOf({ scopes, holds }: Parts, root: number): ImageScope | undefined
  * A stored entity's `Placing`, as JSON. What is inside something unsaved goes to the nearest parent that is stored. It
  * is hidden if what it was in may have hidden it.
  */
-export function placeOf(parts: Parts, slot: number): string {
+export function placeOf(parts: PlacingParts, slot: number): string {
   const { store, sessions, holds, entries, plans } = parts;
   const { tree } = store;
   const creator = parts.creations.accountAt(slot);

@@ -1,21 +1,14 @@
 import { isPlayers } from '../room/images/stored-fields.ts';
 import { fieldToJson } from '../room/images/values.ts';
-import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { slotOf } from '../wire/net-id.ts';
 import type { ChangeReader } from '../world/changes.ts';
 import type { Rows } from '../world/rows.ts';
-import type { Entries, Entry } from './entries.ts';
+import type { Entry } from './entries.ts';
 import type { Ledger } from './log/ledger.ts';
-import { placeOf } from './placings.ts';
+import { type PlacingParts, placeOf } from './placings.ts';
 import type { SavedPlan } from './saved-plan.ts';
 import { UnsavedRows } from './unsaved-rows.ts';
-
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'holds' | 'creations'> & {
-  readonly entries: Entries;
-  /** By table. */
-  readonly plans: readonly (SavedPlan | undefined)[];
-};
 
 /** Which ledger an entity belongs in. Undefined is none. */
 export interface Ledgers {
@@ -31,7 +24,7 @@ const ROWS_IN_A_BLOCK = 16_384;
 
 /** Notes what changes on each tick, and in each round writes that to the ledgers as it is at that instant. */
 export class Recorder implements ChangeReader {
-  private readonly parts: Parts;
+  private readonly parts: PlacingParts;
   private readonly ledgers: Ledgers;
   /** By table. */
   private readonly unsaved: readonly (UnsavedRows | undefined)[];
@@ -42,7 +35,7 @@ export class Recorder implements ChangeReader {
   private readonly touched = new Set<Ledger<Entry>>();
   private round = 0;
 
-  constructor(parts: Parts, ledgers: Ledgers) {
+  constructor(parts: PlacingParts, ledgers: Ledgers) {
     this.parts = parts;
     this.ledgers = ledgers;
     this.unsaved = parts.plans.map((plan, index) => plan && new UnsavedRows(parts.store.tables[index], plan));

@@ -10,7 +10,7 @@ import { BlockLayout } from './log/segment-writer.ts';
 /** What may have happened to a row besides a write. */
 export const MOVED = CREATED | DELETED | TRANSFERRED | PLACED;
 
-const isNumeric = ({ kind }: Column): boolean => kind === 'number' || kind === 'choice' || kind === 'vector';
+const isNumeric = ({ width }: Column): boolean => width > 0;
 
 /** What is saved of an archetype. It reserves room in each row for what has changed since the last commit. */
 export class SavedPlan {
@@ -34,7 +34,7 @@ export class SavedPlan {
     this.layout = new BlockLayout(
       plan.model.name,
       numeric.map(({ name, codecs: [{ is }] }) => ({ name, axes: is.axes, choices: is.choices as Json[] | undefined })),
-      numeric.flatMap(({ at, codecs: [{ is }] }) => (is.axes ?? ['']).map((_, axis) => at + axis)),
+      numeric.flatMap(({ at, width }) => Array.from({ length: width }, (_, axis) => at + axis)),
     );
     this.values = columns.filter((column) => !isNumeric(column));
     const masksOf = (some: readonly Column[]): number[] =>

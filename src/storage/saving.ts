@@ -8,7 +8,7 @@ import { type Database, type Key, StorageError, type Stored, type Write } from '
 import { Endings } from './endings.ts';
 import { Entries, type Entry } from './entries.ts';
 import { renamesFor, worldHead } from './heads.ts';
-import { Holder, type Timers } from './holder.ts';
+import { Holder } from './holder.ts';
 import { Loader } from './loader.ts';
 import { Ledger } from './log/ledger.ts';
 import { Replay } from './log/replay.ts';
@@ -16,6 +16,8 @@ import { OpenAccount } from './open-account.ts';
 import { Recorder } from './recorder.ts';
 import type { SavedPlan } from './saved-plan.ts';
 import { SignIns, type Visitor } from './sign-ins.ts';
+import { newSecret } from './ticket.ts';
+import type { Timers } from './timers.ts';
 
 // The one idea here: a commit is a cut through the whole room at one instant, the world and every account in it, and the
 // database takes it whole or not at all. So whatever moved between any two of them is in exactly one, after any crash.
@@ -69,7 +71,7 @@ export class Saving {
   private phase: 'loading' | 'creating' | 'running' | 'ended' = 'loading';
 
   constructor(model: RoomModel, plans: readonly (SavedPlan | undefined)[], host: SavingHost, events: SavingEvents) {
-    const id = Array.from({ length: 4 }, () => Math.floor(host.random() * 2 ** 32).toString(16)).join('-');
+    const id = newSecret(() => host.random());
     const { stored, playing } = this;
     this.model = model;
     this.host = host;

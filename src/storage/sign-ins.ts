@@ -1,9 +1,10 @@
 import { type Key, labelOf, StorageError, type Stored } from './database.ts';
 import { demandLatest } from './endings.ts';
-import { CLAIM_MS, type Holder, type Timers } from './holder.ts';
+import { CLAIM_MS, type Holder } from './holder.ts';
 import { Replay } from './log/replay.ts';
 import { type OpenAccount, signInsIn } from './open-account.ts';
 import type { Ticket } from './ticket.ts';
+import type { Timers } from './timers.ts';
 
 /** Whoever signs in. */
 export interface Visitor {

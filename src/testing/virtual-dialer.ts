@@ -12,7 +12,7 @@ import type { Introducer } from '../../client-sdk/connection/introducer.ts';
 import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
 import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
-import { mayPass } from '../colyseus/persistence.ts';
+import { statusOf } from '../colyseus/persistence.ts';
 import { optionsFor } from '../protocol/reentry.ts';
 import { StorageError } from '../storage/database.ts';
 import type { HostedRoom } from './hosted-room.ts';
@@ -97,7 +97,7 @@ async function connect(join: VirtualJoin, events: SocketEvents, way: Way | undef
 /** What a client makes of an error on its way in. */
 export function asClientSees(error: unknown, resuming = false): Error {
   const { code = ErrorCode.APPLICATION_ERROR, message } = error as JoinError;
-  if (error instanceof StorageError) return new JoinError(mayPass(error.code) ? 503 : 500, message);
+  if (error instanceof StorageError) return new JoinError(statusOf(error.code), message);
   const isAnswer = !(error instanceof Unreachable) && (!resuming || isRefusal(code, true));
   return isAnswer ? new JoinError(code, message) : new Error(message);
 }

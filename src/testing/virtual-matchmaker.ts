@@ -1,3 +1,4 @@
+import { pause } from '../storage/timers.ts';
 import { HostedRoom, type RoomClass, type Surroundings } from './hosted-room.ts';
 import { virtualNetwork } from './virtual-network.ts';
 import { Unreachable } from './virtual-process.ts';
@@ -67,7 +68,7 @@ export class VirtualMatchmaker {
 
   /** A process that stays paused is taken for dead. */
   async answers({ process }: HostedRoom): Promise<boolean> {
-    if (process.isPaused) await new Promise<void>((resolve) => this.around.scheduler.time.after(SILENCE_MS, resolve));
+    if (process.isPaused) await pause(this.around.scheduler.time, SILENCE_MS);
     return !process.isPaused;
   }
 

@@ -1,6 +1,7 @@
 import { internalsOf } from '../colyseus/internals.ts';
 import { ANSWER_MS, type RoomNetwork } from '../colyseus/travel/letters.ts';
 import { LETTER_BOX } from '../colyseus/travel/network.ts';
+import { pause } from '../storage/timers.ts';
 import type { HostedRoom } from './hosted-room.ts';
 import type { Scheduler } from './scheduler.ts';
 import { Unreachable, type VirtualProcess } from './virtual-process.ts';
@@ -19,7 +20,6 @@ const asJson = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
 /** How the room in `process` reaches the others. A dead process says nothing and hears nothing. */
 export function virtualNetwork(matchmaker: Matchmaker, scheduler: Scheduler, process: VirtualProcess): RoomNetwork {
   const { time } = scheduler;
-  const hop = (): Promise<void> => new Promise((resolve) => time.after(HOP_MS, resolve));
   const exchange = <Value>(work: () => Promise<Value>): Promise<Value> =>
     new Promise((resolve, reject) => {
       if (process.isDead) return;
@@ -45,7 +45,7 @@ export function virtualNetwork(matchmaker: Matchmaker, scheduler: Scheduler, pro
         const silence = new Promise<never>((_, reject) =>
           time.after(ANSWER_MS, () => reject(new Unreachable('the room does not answer'))),
         );
-        const answer = hop().then(() => {
+        const answer = pause(time, HOP_MS).then(() => {
           const hosted = matchmaker.byId(roomId);
           if (!hosted || hosted.hasEnded) return silence;
           const box = Reflect.get(hosted.room, LETTER_BOX).bind(hosted.room);

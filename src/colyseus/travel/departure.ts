@@ -7,17 +7,9 @@ import type { Luggage } from '../../room/images/luggage.ts';
 import type { FormerHandles } from '../../room/players.ts';
 import type { Session } from '../../room/session.ts';
 import type { OpenAccount } from '../../storage/open-account.ts';
+import { pause } from '../../storage/timers.ts';
 import type { Seat } from '../seat.ts';
-import {
-  ANSWER_MS,
-  type Answer,
-  pause,
-  post,
-  SEEKING_MS,
-  type ToSource,
-  type Traveller,
-  type Verdict,
-} from './letters.ts';
+import { ANSWER_MS, type Answer, post, SEEKING_MS, type ToSource, type Traveller, type Verdict } from './letters.ts';
 import { type TravelParts, ticketFor } from './parts.ts';
 import { markPlace } from './whereabouts.ts';
 

@@ -1,6 +1,6 @@
 import type { ReservedSeat } from '../../protocol/reentry.ts';
 import type { Luggage } from '../../room/images/luggage.ts';
-import type { Timers } from '../../storage/holder.ts';
+import { pause, type Timers } from '../../storage/timers.ts';
 
 // What the two rooms of a journey say to each other. None of it passes through the client. Any letter may be lost or
 // sent twice, and each names the journey by its seat in the destination.
@@ -62,8 +62,6 @@ export const SEEKING_MS = 30_000;
 export const ANSWER_MS = 1000;
 const TRIES = 3;
 const PAUSE_MS = 100;
-
-export const pause = (timers: Timers, ms: number): Promise<void> => new Promise((resolve) => timers.after(ms, resolve));
 
 /** Undefined if the room is taken for dead. Tries are counted and not timed, so that a stall here is not its silence. */
 export async function post(

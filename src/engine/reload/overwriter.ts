@@ -5,7 +5,7 @@ import { type Match, Matching } from '../../room/images/matching.ts';
 import { ensureScope } from '../../room/images/placing.ts';
 import { audienceFrom, writeField } from '../../room/images/restoration.ts';
 import { carriedColumns, isSaved } from '../../room/images/stored-fields.ts';
-import { fieldToJson } from '../../room/images/values.ts';
+import { fieldToJson, namesEntity } from '../../room/images/values.ts';
 import type { Scope } from '../../room/scope.ts';
 import type { Session } from '../../room/session.ts';
 import type { Member } from '../../shape/members.ts';
@@ -14,11 +14,6 @@ import type { AnyHandle } from '../../world/handle.ts';
 import { CREATED } from '../../world/rows.ts';
 import type { ReloadParts } from './capture.ts';
 import type { EntityState } from './states.ts';
-
-function namesUnstored(json: Json): boolean {
-  if (typeof json !== 'object' || json === null) return false;
-  return '$entity' in json ? (json.$entity as number) > 0 : Object.values(json).some(namesUnstored);
-}
 
 /** Makes an entity what a state says. Of a stored one it changes only what the database cannot know. */
 export class Overwriter {
@@ -57,7 +52,7 @@ export class Overwriter {
       const column = match.columns.get(name) as Column | undefined;
       if (!column || (table.plan.model.static && column.member?.replicated)) return false;
       const isDatabases = isStored && !savedToo && isSaved(table.plan.model, column.member as Member);
-      if (isDatabases && !namesUnstored(json)) return false;
+      if (isDatabases && !namesEntity(json, (id) => id > 0)) return false;
       return JSON.stringify(json) !== JSON.stringify(fieldToJson(table, entity.$row, column, identities.idOfNetId));
     };
     const fields = Object.fromEntries(Object.entries(state.fields).filter(isWanted));

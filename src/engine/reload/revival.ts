@@ -1,5 +1,5 @@
 import type { Match } from '../../room/images/matching.ts';
-import { ensureScope } from '../../room/images/placing.ts';
+import { ensureAreas } from '../../room/images/placing.ts';
 import { isPlayers } from '../../room/images/stored-fields.ts';
 import type { AnyHandle } from '../../world/handle.ts';
 import { Brood } from './births.ts';
@@ -36,8 +36,7 @@ export class Revival {
     const { overwriter } = this;
     const states = this.part.entities.filter((state) => this.hasPlace(state));
     births.during(this.spares, () => {
-      for (const { name, cells } of this.part.areas)
-        for (const cell of [undefined, ...cells]) ensureScope(this.parts.scopes, name, cell);
+      ensureAreas(this.parts.scopes, this.part.areas);
       for (const { id, storedAs } of states) {
         const stored = storedAs === undefined ? undefined : identities.find(-storedAs);
         if (stored) identities.bind(id, stored);

@@ -1,5 +1,5 @@
 import { matchMaker } from '@colyseus/core';
-import { compiledOf } from '../../colyseus/room.ts';
+import { compiledOf } from '../../colyseus/compiled-class.ts';
 import type { Terms } from '../../engine/terms.ts';
 
 /** What one process has under a room's name. */

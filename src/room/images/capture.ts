@@ -7,7 +7,7 @@ import { areasOf, audienceOf, scopeToImage } from './placing.ts';
 import { capturedColumns, isPlayers, renamesIn } from './stored-fields.ts';
 import { fieldToJson } from './values.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'time'>;
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'audiences' | 'time'>;
 
 /** Oldest first in each archetype. */
 function worldsRoots({ store }: Parts): number[] {

@@ -8,6 +8,7 @@ import type { Image, ImageEntity, Json } from './image.ts';
 import { Matching } from './matching.ts';
 import { Restoration } from './restoration.ts';
 import { carriedColumns, isPlayers, isSaved, isSavedArchetype } from './stored-fields.ts';
+import { namesEntity } from './values.ts';
 
 /** All of a traveller that the database does not have. */
 export interface Luggage {
@@ -23,19 +24,10 @@ export interface StoredIds {
   slotWith(id: number): number;
 }
 
-type Parts = Pick<
-  RoomModel,
-  'store' | 'sessions' | 'scopes' | 'teams' | 'time' | 'entities' | 'containment' | 'audiences'
->;
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'time' | 'entities' | 'containment' | 'audiences'>;
 type Fields = ImageEntity['fields'];
 
 const isSavedColumn = ({ model }: RowPlan, { member }: Column): boolean => !!member && isSaved(model, member);
-
-function namesEntity(json: Json, isWanted: (id: number) => boolean): boolean {
-  if (typeof json !== 'object' || json === null) return false;
-  if ('$entity' in json) return isWanted(json.$entity as number);
-  return Object.values(json).some((inner) => namesEntity(inner, isWanted));
-}
 
 const only = (fields: Fields, isKept: (name: string, value: Json) => boolean): Fields =>
   Object.fromEntries(Object.entries(fields).filter(([name, value]) => isKept(name, value)));

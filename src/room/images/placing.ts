@@ -1,4 +1,4 @@
-import { type AnyAudience, BY_RULE, EVERYONE, OWNER_ALONE } from '../audiences.ts';
+import type { AnyAudience } from '../audiences.ts';
 import type { RoomModel } from '../model.ts';
 import type { Scope } from '../scope.ts';
 import type { Scopes } from '../scopes.ts';
@@ -22,17 +22,18 @@ export function ensureScope(scopes: Scopes, areaName: string, cellName?: string)
   return cellName === undefined ? area : (area.cell(cellName) ?? scopes.create(area, cellName));
 }
 
+/** Returns each area and each cell, and makes those that are missing. */
+export const ensureAreas = (scopes: Scopes, areas: readonly ImageArea[] = []): Scope[] =>
+  areas.flatMap(({ name, cells }) => [undefined, ...cells].map((cell) => ensureScope(scopes, name, cell)));
+
 export const areasOf = ({ world }: Scopes): ImageArea[] =>
   Array.from(world.$children.values(), ({ name, $children }) => ({ name, cells: [...$children.keys()] }));
 
 /** A rule is code, which no image has, and so its entity is hidden. */
-export function audienceOf({ store, teams }: Pick<RoomModel, 'store' | 'teams'>, slot: number): Placing['visibleTo'] {
-  const code = store.audienceAt(slot);
-  if (code === EVERYONE) return undefined;
-  return code === OWNER_ALONE || code === BY_RULE ? 'owner' : { team: toJson(teams.teamWith(code)) };
-}
-
 export function audienceToImage(audience: AnyAudience): Placing['visibleTo'] {
   if (audience === 'everyone') return undefined;
   return typeof audience === 'object' ? { team: toJson(audience.team) } : 'owner';
 }
+
+export const audienceOf = ({ audiences }: Pick<RoomModel, 'audiences'>, slot: number): Placing['visibleTo'] =>
+  audienceToImage(audiences.at(slot));

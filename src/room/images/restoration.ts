@@ -173,7 +173,7 @@ export class Restoration<Entity extends ImageEntity> {
     const parents = [root];
     for (const { slot, entity } of parents) {
       for (const child of this.children.get(entity.id) ?? []) {
-        if (this.parts.containment.parentOf(child.slot) !== slot) this.parts.containment.adopt(child.slot, slot);
+        if (this.parts.store.tree.parentOf(child.slot) !== slot) this.parts.containment.adopt(child.slot, slot);
         parents.push(child);
       }
     }

@@ -4,7 +4,7 @@ import type { RoomModel } from '../model.ts';
 import { demandNarrowing } from '../narrowing.ts';
 import { checkImage, type ImageEntity } from './image.ts';
 import { Matching } from './matching.ts';
-import { ensureScope } from './placing.ts';
+import { ensureAreas, ensureScope } from './placing.ts';
 import { Restoration, type RestorationParts } from './restoration.ts';
 import { capturedColumns, isPlayers } from './stored-fields.ts';
 
@@ -66,8 +66,7 @@ export function restore(parts: Parts, given: unknown, options: AnyRestoreOptions
   });
   const make = (): void => {
     Array.from(restoration.run());
-    for (const { name, cells } of 'scope' in options || options.parent ? [] : (image.areas ?? []))
-      for (const cell of [undefined, ...cells]) ensureScope(scopes, name, cell);
+    if (!('scope' in options || options.parent)) ensureAreas(scopes, image.areas);
   };
   // A restoration takes back its entities, and this its areas and what it wrote to a player.
   parts.undo.attempt(make, () => true);

@@ -47,6 +47,12 @@ export function fieldToJson(rows: Rows, row: number, column: Column, idOf: IdOf)
   return { $entries: Array.from(entries, ([key, value]) => [toJson(key), convert(value)]) };
 }
 
+export function namesEntity(json: Json, isWanted: (id: number) => boolean): boolean {
+  if (typeof json !== 'object' || json === null) return false;
+  if ('$entity' in json) return isWanted(json.$entity as number);
+  return Object.values(json).some((inner) => namesEntity(inner, isWanted));
+}
+
 /** A dictionary becomes a `Map`. What is not well formed is left as it is, and then fits no codec. */
 export function fromJson(json: Json, entityOf: (id: number) => unknown): unknown {
   if (typeof json !== 'object' || json === null) return json;

@@ -8,9 +8,9 @@ import {
   LEASE_MS,
   labelOf,
   NOTHING_STORED,
-  StorageError,
   type Stored,
 } from '../database.ts';
+import { retired, takenOver } from './refusals.ts';
 
 interface Holder {
   expiresAt: number;
@@ -61,8 +61,7 @@ export class MemoryDatabase implements Database {
     const due = number > holder.commits ? writes : [];
     for (const { key, epoch } of due) {
       const entry = this.entries.get(labelOf(key));
-      if (entry?.holder !== holder || entry.epoch !== epoch)
-        throw new StorageError('fenced', `The ${labelOf(key)} has been taken over`);
+      if (entry?.holder !== holder || entry.epoch !== epoch) throw takenOver(key);
     }
     for (const { key, tick, first, next, segments, release } of due) {
       const entry = this.entries.get(labelOf(key)) as Entry;
@@ -96,7 +95,7 @@ export class MemoryDatabase implements Database {
   private holderOf(id: string): Holder {
     const holder = this.holders.get(id);
     if (holder) return holder;
-    throw new StorageError('fenced', 'Another room has taken over from this one');
+    throw retired();
   }
 
   private remove(holder: Holder): void {

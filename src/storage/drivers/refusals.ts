@@ -1,4 +1,4 @@
-// What both drivers refuse, in the same words.
+// What the drivers refuse, in the same words.
 import { FORMAT_VERSION, type Key, labelOf, StorageError } from '../database.ts';
 
 export const TABLES: readonly string[] = [
@@ -7,6 +7,8 @@ export const TABLES: readonly string[] = [
   'shapewire_entries',
   'shapewire_segments',
 ];
+
+export const codeOf = (error: unknown): string => String((error as { code?: unknown }).code);
 
 export const retired = (): StorageError => new StorageError('fenced', 'Another room has taken over from this one');
 

@@ -1,4 +1,5 @@
 import type { ImageEntity, Json } from '../../room/images/image.ts';
+import { grown } from '../../wire/growth.ts';
 import { FORMAT_VERSION, type Segment } from '../database.ts';
 import { type NumberField, packSegment } from './segment.ts';
 
@@ -48,7 +49,7 @@ export class BlockWriter {
 
   addRow(id: number, from: Float64Array = NO_NUMBERS, start = 0): void {
     const { offsets } = this.layout;
-    if (this.length === this.numbers.length) this.grow();
+    if (this.length === this.numbers.length) this.numbers = grown(this.numbers, this.length * 4);
     const { numbers } = this;
     let at = this.length;
     numbers[at++] = id;
@@ -75,12 +76,6 @@ export class BlockWriter {
 
   addValues(fields: Readonly<Record<string, Json>>): void {
     for (const name in fields) this.addValue(name, fields[name]);
-  }
-
-  private grow(): void {
-    const grown = new Float64Array(this.length * 4);
-    grown.set(this.numbers);
-    this.numbers = grown;
   }
 }
 

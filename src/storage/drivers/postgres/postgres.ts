@@ -10,7 +10,7 @@ import {
   type Stored,
 } from '../../database.ts';
 import { pack } from '../packed.ts';
-import { damaged, onlyReading, retired, takenOver, unavailable, unreadable } from '../refusals.ts';
+import { codeOf, damaged, onlyReading, retired, takenOver, unavailable, unreadable } from '../refusals.ts';
 import { Connections } from './connections.ts';
 import {
   CLAIM,
@@ -45,8 +45,6 @@ const DAMAGE = /^(XX001|XX002|42P01|42703|23505)$/;
 const REFUSAL = /^(28...|3D000|3F000|42501|25006|EACCES)$/;
 /** Those of crashed rooms whose keys nobody has come for. */
 const LONG_GONE = "SELECT id FROM shapewire_holders WHERE expires_at < now() - interval '1 hour' LIMIT 200";
-
-const codeOf = (error: unknown): string => String((error as { code?: unknown }).code);
 
 /** pg's error is not kept as the cause, since it can lead to the connection's settings. */
 function faultFrom(error: unknown, label: string, when: 'opening' | 'open'): StorageError {

@@ -1,8 +1,6 @@
 import { statSync } from 'node:fs';
 import { StorageError } from '../../database.ts';
-import { damaged, unavailable, unreadable } from '../refusals.ts';
-
-const codeOf = (error: unknown): string => String((error as { code?: unknown }).code);
+import { codeOf, damaged, unavailable, unreadable } from '../refusals.ts';
 
 export const isBusy = (error: unknown): boolean => codeOf(error).startsWith('SQLITE_BUSY');
 

@@ -45,9 +45,9 @@ export class SqliteFile {
   /** With `isFirst`, whoever holds anything was in a process that has ended. */
   constructor(options: FileOptions, isFirst: boolean) {
     const { path, label, readOnly } = (this.options = options);
-    if (!statSync(path, { throwIfNoEntry: false })) throw unreadable(label, 'there is no such file');
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    if (!stats) throw unreadable(label, 'there is no such file');
     accessSync(path, readOnly ? constants.R_OK : constants.R_OK | constants.W_OK);
-    const stats = statSync(path, { bigint: true });
     if (!stats.isFile()) throw unreadable(label, 'it is not a file');
     this.inode = stats.ino;
     // A connection that may write moves the log into the file as it closes, so the file is judged by one that may not.
