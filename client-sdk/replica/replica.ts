@@ -28,6 +28,8 @@ export class Replica {
   readonly onReceive = new Listeners<[Row, FieldLayout, number]>();
   /** Hears of each field that reads otherwise because an entity in it has come or gone, before the game does. */
   readonly onRelink = new Listeners<[Row, FieldLayout]>();
+  /** The ticks of each entity's latest teleports, in order. */
+  readonly teleports = new WeakMap<Row, number[]>();
   private used: number;
 
   constructor({ layout, archetypes, messages }: Binding, report: ErrorReporter) {
@@ -62,6 +64,11 @@ export class Replica {
   /** The tick up to which this section's values are known, and so its segments can be followed. */
   newestTick({ unreliable }: Section): number {
     return unreliable ? this.latestTick : this.tick;
+  }
+
+  /** The first tick after one, and up to the other, on which the room teleported the entity. */
+  teleportIn(row: Row, after: number, upTo: number): number | undefined {
+    return this.teleports.get(row)?.find((tick) => tick > after && tick <= upTo);
   }
 
   /** A row that nothing refers to yet. */

@@ -177,3 +177,29 @@ export function positionAt(
   const distance = travelled(motion, state[at + motion.axes + axis], tick - state[at + startTickAt(motion)]);
   return motion.position.offset + (state[at + axis] + distance) * motion.position.divisor;
 }
+
+/**
+ * Writes where an entity is drawn at a whole tick, from the segments that hold on that tick and on the next. Between
+ * two such points it goes straight, unless their teleport counters differ.
+ */
+export function drawnPointAt(
+  motion: MotionLayout,
+  segment: ArrayLike<number>,
+  at: number,
+  next: ArrayLike<number>,
+  nextAt: number,
+  tick: number,
+  out: number[] | Float64Array,
+): void {
+  const { axes } = motion;
+  let stops = segment[at + teleportsAt(motion)] === next[nextAt + teleportsAt(motion)];
+  let squares = 0;
+  for (let axis = 0; axis < axes; axis++) {
+    out[axis] = positionAt(motion, segment, at, axis, Math.max(tick, segment[at + startTickAt(motion)]));
+    stops &&= next[nextAt + axes + axis] === 0;
+    squares += (out[axis] - positionAt(motion, next, nextAt, axis, tick)) ** 2;
+  }
+  // A segment may run past a stop by up to its tolerance, and must not be seen to back up to it.
+  if (stops && squares <= motion.tolerance ** 2)
+    for (let axis = 0; axis < axes; axis++) out[axis] = positionAt(motion, next, nextAt, axis, tick);
+}
