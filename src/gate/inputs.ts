@@ -1,53 +1,39 @@
-import { sameValue, writeValue } from '../codec/codec.ts';
+import { sameValue } from '../codec/codec.ts';
 import type { InputsPacket } from '../protocol/client-packets.ts';
-import { Entry } from '../protocol/datagrams.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
-import { writeUnreliableNote } from '../protocol/notes.ts';
 import type { Connection } from '../room/connection.ts';
-import { NO_ENTITIES } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Message } from '../shape/messages.ts';
-import { ByteWriter } from '../wire/writer.ts';
-import type { AnyHandle } from '../world/handle.ts';
 import { guarded } from '../world/listeners.ts';
 import { checkPayload, checkRole } from './checks.ts';
 import type { EntityChecks } from './entity-checks.ts';
 import type { AnySender, Handler, Handlers } from './handlers.ts';
+import { InputAcks } from './input-acks.ts';
 import { InputQueue } from './input-queue.ts';
+import { Steering, type SteeringParts } from './steering.ts';
 
-type Parts = Pick<RoomModel, 'game' | 'layout' | 'store' | 'time' | 'reporter' | 'undo'> & {
-  readonly entityChecks: EntityChecks;
-  readonly handlers: Handlers;
-};
+type Parts = SteeringParts &
+  Pick<RoomModel, 'game' | 'layout' | 'store' | 'time' | 'reporter' | 'undo'> & {
+    readonly entityChecks: EntityChecks;
+    readonly handlers: Handlers;
+  };
 
 /** One client's stream of one input. */
 class InputStream {
   readonly layout: MessageLayout;
   readonly message: Message;
-  /** The predicted fields of the character, as `step` gets them. */
-  readonly state: Record<string, unknown> = {};
   readonly queue: InputQueue<Record<string, unknown>>;
+  readonly steering: Steering;
+  readonly acks: InputAcks;
   received = 0;
   lastReceived: unknown;
-  atRest = false;
-  acknowledged = -1;
-  acknowledgedState: unknown;
-  /** The tick on which the last acknowledgement is repeated reliably, or -1. */
-  settlesAt = -1;
 
-  constructor(layout: MessageLayout, message: Message, character: AnyHandle) {
+  constructor(parts: Parts, connection: Connection, layout: MessageLayout, settleTicks: number) {
     this.layout = layout;
-    this.message = message;
+    this.message = parts.game.model.messages[layout.index].message;
     this.queue = new InputQueue(layout.description.stepRate as number);
-    for (const token of message.options.predicts ?? []) {
-      const name = character.$table.plan.model.memberOf.get(token)?.name as string;
-      Object.defineProperty(this.state, token.name, {
-        get: () => character[name],
-        set: (value) => {
-          character[name] = value;
-        },
-      });
-    }
+    this.steering = new Steering(parts, connection, layout);
+    this.acks = new InputAcks(parts, connection, this.steering, settleTicks);
   }
 }
 
@@ -57,7 +43,6 @@ export class Inputs {
   private readonly settleTicks: number;
   private readonly messages: readonly Message[];
   private readonly streams = new Map<Connection, InputStream[]>();
-  private readonly writer = new ByteWriter();
 
   constructor(parts: Parts, settleTicks: number) {
     this.parts = parts;
@@ -66,13 +51,13 @@ export class Inputs {
   }
 
   connect(connection: Connection): void {
-    const { layout, game } = this.parts;
+    const { layout } = this.parts;
     const { character } = connection.session;
     const inputs = layout.messages.filter(({ description }) => description.kind === 'input');
     if (!character || inputs.length === 0) return;
     this.streams.set(
       connection,
-      inputs.map((each) => new InputStream(each, game.model.messages[each.index].message, character)),
+      inputs.map((each) => new InputStream(this.parts, connection, each, this.settleTicks)),
     );
   }
 
@@ -80,7 +65,8 @@ export class Inputs {
     this.streams.delete(connection);
   }
 
-  receive(connection: Connection, { message, first, inputs }: InputsPacket): void {
+  receive(connection: Connection, packet: InputsPacket): void {
+    const { message, first, inputs } = packet;
     const { entityChecks } = this.parts;
     checkRole(connection.session);
     const stream = this.streams.get(connection)?.find(({ layout }) => layout === message) as InputStream;
@@ -104,10 +90,10 @@ export class Inputs {
 
   acknowledge(): void {
     if (this.streams.size === 0) return;
-    for (const [connection, streams] of this.streams) {
-      for (const stream of streams) {
+    for (const streams of this.streams.values()) {
+      for (const { acks, queue } of streams) {
         try {
-          this.acknowledgeOne(connection, stream);
+          acks.acknowledge(queue.applied);
         } catch (error) {
           this.parts.reporter.report(error);
         }
@@ -120,13 +106,12 @@ export class Inputs {
   private readonly runDue = (): void => {
     const { handlers, time, reporter } = this.parts;
     for (const [connection, streams] of this.streams) {
-      for (const { queue, message, state, atRest } of streams) {
+      for (const { queue, message, steering, acks } of streams) {
         const handler = handlers.handlerOf(message);
-        const step = message.options.step as (...args: unknown[]) => void;
-        for (let steps = queue.stepsDue(time.seconds, time.now, atRest); steps > 0 && connection.isOpen; steps--) {
+        for (let steps = queue.stepsDue(time.seconds, time.now, acks.atRest); steps > 0 && connection.isOpen; steps--) {
           const input = queue.take();
-          guarded(reporter.report, step, state, input, 1 / queue.rate);
-          if (handler) guarded(reporter.report, this.attempt, handler, handlers.senderOf(connection), input);
+          if (steering.step(input, queue.applied) && handler)
+            guarded(reporter.report, this.attempt, handler, handlers.senderOf(connection), input);
         }
       }
     }
@@ -134,28 +119,4 @@ export class Inputs {
 
   private readonly attempt = (handler: Handler, sender: AnySender, input: Record<string, unknown>): unknown =>
     this.parts.undo.attempt(() => handler(sender, input));
-
-  private acknowledgeOne(connection: Connection, stream: InputStream): void {
-    const { context } = this.parts.store;
-    const { tick } = this.parts.time;
-    const { layout } = stream;
-    const state = layout.reply.is.store(stream.state, layout.name, context);
-    stream.atRest = sameValue(state, stream.acknowledgedState);
-    const news = stream.queue.applied !== stream.acknowledged || !stream.atRest;
-    if (!news && stream.settlesAt !== tick) return;
-    const reliable = !news || stream.acknowledged < 0;
-    if (news) stream.settlesAt = tick + this.settleTicks;
-    stream.acknowledged = stream.queue.applied;
-    stream.acknowledgedState = state;
-    this.writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(stream.queue.applied);
-    writeValue(this.writer, layout.reply, state, context);
-    const entry = this.writer.take();
-    if (reliable)
-      connection.send({
-        bytes: writeUnreliableNote(this.writer, entry.length).raw(entry).take(),
-        about: NO_ENTITIES,
-        handled: null,
-      });
-    else connection.sendUnreliably(entry);
-  }
 }

@@ -1,0 +1,59 @@
+import { sameValue, writeValue } from '../codec/codec.ts';
+import { Entry } from '../protocol/datagrams.ts';
+import { writeUnreliableNote } from '../protocol/notes.ts';
+import type { Connection } from '../room/connection.ts';
+import { NO_ENTITIES } from '../room/message-queue.ts';
+import type { RoomModel } from '../room/model.ts';
+import { ByteWriter } from '../wire/writer.ts';
+import type { Steering } from './steering.ts';
+
+type Parts = Pick<RoomModel, 'store' | 'time'>;
+
+const writer = new ByteWriter();
+
+/** Tells one client the state that its inputs of one kind have led to. */
+export class InputAcks {
+  /** The last tick changed nothing. */
+  atRest = false;
+  private readonly parts: Parts;
+  private readonly connection: Connection;
+  private readonly steering: Steering;
+  private readonly settleTicks: number;
+  private applied = -1;
+  private state: unknown;
+  /** The tick on which the last acknowledgement is repeated reliably, or -1. */
+  private settlesAt = -1;
+
+  constructor(parts: Parts, connection: Connection, steering: Steering, settleTicks: number) {
+    this.parts = parts;
+    this.connection = connection;
+    this.steering = steering;
+    this.settleTicks = settleTicks;
+  }
+
+  /** `applied` is the number of the last input that was run. */
+  acknowledge(applied: number): void {
+    const { context } = this.parts.store;
+    const { tick } = this.parts.time;
+    const { connection, steering } = this;
+    const { layout } = steering;
+    const state = layout.reply.is.store(steering.state, layout.name, context);
+    this.atRest = sameValue(state, this.state);
+    const news = applied !== this.applied || !this.atRest;
+    if (!news && this.settlesAt !== tick) return;
+    const reliable = !news || this.applied < 0;
+    if (news) this.settlesAt = tick + this.settleTicks;
+    this.applied = applied;
+    this.state = state;
+    writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(applied);
+    writeValue(writer, layout.reply, state, context);
+    const entry = writer.take();
+    if (reliable)
+      connection.send({
+        bytes: writeUnreliableNote(writer, entry.length).raw(entry).take(),
+        about: NO_ENTITIES,
+        handled: null,
+      });
+    else connection.sendUnreliably(entry);
+  }
+}
