@@ -10,6 +10,7 @@ export default defineConfig({
       { find: /^shapewire$/, replacement: path('src/index.ts') },
       { find: 'shapewire/server', replacement: path('src/server.ts') },
       { find: 'shapewire/client', replacement: path('client-sdk/index.ts') },
+      { find: 'shapewire/react', replacement: path('client-sdk/react/index.ts') },
       { find: 'shapewire/testing', replacement: path('src/testing/index.ts') },
     ],
   },
@@ -19,7 +20,7 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'], testTimeout: 60_000 },
+        test: { name: 'unit', include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/e2e/**'], testTimeout: 60_000 },
       },
       {
         extends: true,

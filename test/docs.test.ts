@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, it, onTestFinished } from 'vitest';
 import { ROOT, scratchFolder, typecheck } from './support/typecheck.ts';
 
 const MODULE = 'page.md.ts';
-const PATH_COMMENT = /^\s*\/\/ ((?:[\w-]+\/)*[\w.-]+\.ts)\s*$/;
+const PATH_COMMENT = /^\s*\/\/ ((?:[\w-]+\/)*[\w.-]+\.tsx?)\s*$/;
 
 /** A page's files. Each line of code keeps the number that it has in the page, so errors need no mapping. */
 function filesOf(markdown: string): Map<string, string> {
@@ -14,7 +14,7 @@ function filesOf(markdown: string): Map<string, string> {
   const files = new Map<string, string[]>();
   let file: string[] | undefined;
   lines.forEach((line, index) => {
-    if (/^\s*```(ts|typescript)\s*$/.test(line)) {
+    if (/^\s*```(tsx?|typescript)\s*$/.test(line)) {
       const name = lines[index + 1]?.match(PATH_COMMENT)?.[1] ?? MODULE;
       file = files.get(name) ?? [];
       files.set(name, file);

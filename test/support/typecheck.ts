@@ -25,7 +25,7 @@ export function typecheck(folder: string, files: readonly string[], options: obj
   const run = spawnSync(process.execPath, [tsc, '-p', folder, '--pretty', 'false'], { cwd: ROOT, encoding: 'utf8' });
   const found = [...run.stdout.matchAll(/^(\S.*)\((\d+),\d+\): error (.*(?:\n .*)*)/gm)];
   const errors: Diagnostic[] = found.map(([, file, line, text]) => ({ file: resolve(ROOT, file), line: +line, text }));
-  const inSource = errors.length > 0 && errors.every(({ file }) => file.endsWith('.ts'));
+  const inSource = errors.length > 0 && errors.every(({ file }) => /\.tsx?$/.test(file));
   if (run.status !== 0 && !inSource) throw new Error(`tsc did not run:\n${run.stdout}${run.stderr}`);
   return { errors, output: run.stdout };
 }
