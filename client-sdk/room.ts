@@ -72,6 +72,11 @@ export class ClientRoom<G extends Game = Game> {
     return this.#subscriptions.target;
   }
 
+  /** @internal */
+  get runtime(): Runtime {
+    return this.#runtime;
+  }
+
   /** Another entity after `onReenter` or `onTravel`, as are all the others. */
   get player(): OwnPlayer<G> {
     return typed((this.#player = this.world.get(this.#welcome.player) ?? this.#player));

@@ -23,6 +23,8 @@ export class Runtime implements SessionHost {
   readonly loop: UpdateLoop;
   readonly onStatus = new Listeners<[]>();
   readonly onChannel = new Listeners<[]>();
+  /** Runs before each packet is read and each update, either of which may change anything that the game reads. */
+  readonly onActivity = new Listeners<[]>();
   readonly onDraining = new Listeners<[number]>();
   /** Hears of each room after the first, with its name if the client was sent there. */
   readonly onArrival = new Listeners<[string | undefined]>();
@@ -93,6 +95,7 @@ export class Runtime implements SessionHost {
 
   frame(bytes: Uint8Array): void {
     if (this.joinError) return;
+    this.onActivity.call(this.session.report);
     if (this.arriving) this.arrive(this.arriving);
     const { live: parts, session } = this;
     if (!parts || !this.welcomed) throw new WireError('a frame came before the welcome');
@@ -111,6 +114,7 @@ export class Runtime implements SessionHost {
 
   datagram(bytes: Uint8Array): void {
     const { session } = this;
+    this.onActivity.call(session.report);
     const reader = new ByteReader(bytes);
     try {
       if (reader.u8() === DatagramKind.pong) session.path?.pong(reader.varUInt());
@@ -202,6 +206,7 @@ export class Runtime implements SessionHost {
   private update(): void {
     const { parts, session } = this;
     const now = session.dialer.now();
+    this.onActivity.call(session.report);
     if (this.joined) this.inbox.open();
     session.update(now);
     if (!parts) return;
