@@ -77,7 +77,8 @@ async function project(watcher: keyof typeof WATCHERS) {
     edit(name: string, from: string, to: string) {
       const text = readFileSync(joinPath(folder, name), 'utf8');
       expect(text).toContain(from);
-      writeFileSync(joinPath(folder, name), text.replace(from, to));
+      // In one write. Vite may read a file that has just been emptied, and then drop the change that fills it.
+      writeFileSync(joinPath(folder, name), text.replace(from, to).padEnd(text.length), { flag: 'r+' });
     },
   };
 }
@@ -93,8 +94,7 @@ async function enter(url: string) {
   return { room, back, paint: () => room.call(Paint, { colour: 'gold' }) };
 }
 
-// Not `colyseus/vite`: there this case hangs after the first edit when the whole suite runs, for a cause not yet known.
-describe.each(['tsx watch', 'node --watch', 'devMode under tsx watch'] as const)('%s', (watcher) => {
+describe.each(['tsx watch', 'node --watch', 'devMode under tsx watch', 'colyseus/vite'] as const)('%s', (watcher) => {
   it('keeps a guest through an added field, a syntax error and its fix, and not through Ctrl-C', async () => {
     const game = await project(watcher);
     const watching = await game.watch();
@@ -126,6 +126,25 @@ describe.each(['tsx watch', 'node --watch', 'devMode under tsx watch'] as const)
     expect((await enter(game.url)).room.player.coins).toBe(3);
     expect(readdirSync(joinPath(game.folder, 'node_modules/.cache/shapewire'))).toEqual([]);
   });
+});
+
+it('keeps the world under colyseus/vite when several files are saved at once', async () => {
+  const game = await project('colyseus/vite');
+  const watching = await game.watch();
+  const { room, paint } = await enter(game.url);
+  await paint();
+  for (const [round, gapMs] of [0, 30, 70].entries()) {
+    game.edit('shapes.ts', 'import ', 'import  ');
+    await sleep(gapMs);
+    game.edit('meadow.ts', 'import ', 'import  ');
+    await eventually(
+      () => expect(watching.output().match(/Server code reloaded/g)).toHaveLength(2 * (round + 1)),
+      PATIENCE_MS,
+    );
+    await sleep(WATCHER_DEAF_MS);
+    await eventually(() => expect(room.status).toBe('connected'), PATIENCE_MS);
+    expect(room.player.coins).toBe(2);
+  }
 });
 
 it('keeps nothing for another watcher, also where the first was stopped as for an edit', async () => {
