@@ -1,15 +1,15 @@
-import { Client, type Room, type SeatReservation } from '@colyseus/sdk';
+import type { Client, SeatReservation } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../src/protocol/control.ts';
 import { optionsFor, type Reentry, type ReservedSeat, TICKET_OPTION } from '../src/protocol/reentry.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
-import { type ClientLog, type Dialer, JoinError, type Way } from './connection/dialer.ts';
+import { asDialError, type ClientLog, type Dialer, type Way } from './connection/dialer.ts';
+import { endpointOf } from './connection/endpoint.ts';
 import { joinFirst } from './connection/first-join.ts';
 import { Introducer } from './connection/introducer.ts';
-import { isRefusal, noteSeats, resumerFor, seatOf, signedInAs } from './connection/matchmaker.ts';
+import { reserve, resumerFor, type Seated, take } from './connection/matchmaker.ts';
 import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
-import { registerRelay, socketOf } from './connection/sdk-socket.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
 import { type ClientRoom, openRoom } from './room.ts';
 
@@ -45,33 +45,27 @@ export async function join<G extends Game = Game>(
   settings: JoinOptions = {},
 ): Promise<ClientRoom<G>> {
   const { options, method = 'joinOrCreate', token, conditions, log = console } = settings;
-  if (typeof server === 'string' && !/^\s*((ws|http)s?:\/)?\//i.test(server))
-    throw new TypeError(`The server's address must start with ws:// or wss://, unlike "${server}"`);
-  const client = typeof server === 'string' ? new Client(server.trim()) : server;
-  if (token !== undefined) client.http.authToken = token;
+  const endpoint = endpointOf(server, token);
   if (conditions) checkConditions(conditions);
-  registerRelay();
-  noteSeats(client);
 
   const introducer = new Introducer(game);
-  const resume = resumerFor(client);
-  const signedIn = signedInAs(client, token);
-  const take = (seat: SeatReservation): Promise<Room> =>
-    signedIn.consumeSeatReservation({ reconnectionToken: introducer.token, ...seat });
-  const find = (way: ReservedSeat | Reentry | undefined): Promise<Room> => {
-    if (way && 'ticket' in way)
-      return signedIn.joinOrCreate(way.room, { ...optionsFor(way, options), ...introducer.options });
+  const resume = resumerFor(endpoint);
+  const takeReserved = (seat: ReservedSeat): Promise<Seated> => take(endpoint, seat, introducer.token);
+  const matchmake = async (by: string, name: string, own: object): Promise<Seated> =>
+    take(endpoint, await reserve(endpoint, by, name, { ...own, ...introducer.options }));
+  const find = (way: ReservedSeat | Reentry | undefined): Promise<Seated> => {
+    if (way && 'ticket' in way) return matchmake('joinOrCreate', way.room, optionsFor(way, options));
     const wanted = way ?? room;
-    if (typeof wanted !== 'string') return take(wanted);
+    if (typeof wanted !== 'string') return takeReserved(wanted as ReservedSeat);
     // A server that is being edited knows a reloaded page by the token of the session that the edit ended.
-    return signedIn[method](wanted, { ...options, ...introducer.options, ...(stored && { [TICKET_OPTION]: stored }) });
+    return matchmake(method, wanted, { ...options, ...(stored && { [TICKET_OPTION]: stored }) });
   };
-  const enter = (way?: Way): Promise<Room> =>
+  const enter = (way?: Way): Promise<Seated> =>
     typeof way === 'string'
       ? resume(way)
       : introducer.enter(
           () => find(way),
-          (offering) => take({ ...seatOf(offering), reconnectionToken: introducer.token }),
+          ({ seat }) => takeReserved(seat),
         );
   const dialer: Dialer = {
     log,
@@ -83,17 +77,14 @@ export async function join<G extends Game = Game>(
     },
     dial: (events, way) =>
       enter(way).then(
-        (entered) => socketOf(entered, events),
-        (error) =>
-          Promise.reject(
-            isRefusal(error?.code, typeof way === 'string') ? new JoinError(error.code, error.message) : error,
-          ),
+        (entered) => entered.attach(events),
+        (error) => Promise.reject(asDialError(error, typeof way === 'string')),
       ),
     openChannel: settings.datagrams === false ? undefined : openWebRtcChannel,
   };
 
   // Another room, other options or another sign-in is another session.
-  const identity = JSON.stringify([client.settings, room, method, options, client.http.authToken]);
+  const identity = JSON.stringify([endpoint.address, endpoint.query, room, method, options, endpoint.token()]);
   const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
   const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
   const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));

@@ -65,6 +65,19 @@ export class JoinError extends Error {
   }
 }
 
+/**
+ * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at
+ * Colyseus's own codes for a room or a seat that is gone: a proxy's 502, or a 429, will pass.
+ */
+export const isRefusal = (code: unknown, resuming: boolean): boolean =>
+  resuming ? code === 522 || code === 524 : typeof code === 'number';
+
+/** Only a no is a `JoinError`, since that ends the trying. */
+export const asDialError = (error: unknown, resuming: boolean): unknown =>
+  error instanceof JoinError && typeof error.code === 'number' && !isRefusal(error.code, resuming)
+    ? Object.assign(new Error(error.message), { code: error.code })
+    : error;
+
 export interface Dialer extends Clockwork {
   readonly log: ClientLog;
   /** With no way given, it joins as the game asked. */

@@ -1,10 +1,9 @@
-import type { Room } from '@colyseus/sdk';
 import { PROTOCOL_NAME } from '../../src/protocol/control.ts';
 import { MISMATCH, MOST_VERDICTS, OFFERS, type Offer, writeIntroduction } from '../../src/protocol/introduction.ts';
 import type { Game } from '../../src/shape/catalog.ts';
 import { conflictsWith, mismatchError } from '../binding/judge.ts';
 import { JoinError } from './dialer.ts';
-import { offersIn } from './sdk-socket.ts';
+import type { RoomSocket } from './room-socket.ts';
 
 /** The catalogs that a cluster has may change between one request and the next, but not for ever. */
 const MOST_REQUESTS = 4;
@@ -30,10 +29,13 @@ export class Introducer {
   }
 
   /** `first` finds a seat and takes it. `again` takes the seat of a room that answered with an offer. */
-  async enter(first: () => Promise<Room>, again: (offering: Room) => Promise<Room>): Promise<Room> {
+  async enter<Room extends Pick<RoomSocket, 'offers'>>(
+    first: () => Promise<Room>,
+    again: (offering: Room) => Promise<Room>,
+  ): Promise<Room> {
     try {
       const room = await this.matchmake(first, MOST_REQUESTS);
-      const offers = offersIn(room);
+      const { offers } = room;
       if (offers === undefined) return room;
       this.judge(offers);
       // Also after a no, so that the room frees the seat at once.
@@ -50,7 +52,7 @@ export class Introducer {
     return writeIntroduction({ version: game?.version, verdicts });
   }
 
-  private matchmake(first: () => Promise<Room>, requests: number): Promise<Room> {
+  private matchmake<Room>(first: () => Promise<Room>, requests: number): Promise<Room> {
     return first().catch((error) => {
       if (requests === 1 || !String(error?.message).startsWith(OFFERS)) throw error;
       this.judge(error.message.slice(OFFERS.length));

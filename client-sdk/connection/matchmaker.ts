@@ -1,65 +1,63 @@
-import type { Client, Room, SeatReservation } from '@colyseus/sdk';
+import type { ReservedSeat } from '../../src/protocol/reentry.ts';
+import { isRefusal, JoinError } from './dialer.ts';
+import { type Endpoint, urlAt } from './endpoint.ts';
+import type { RoomSocket } from './room-socket.ts';
+import { takeSeat } from './websocket.ts';
 
-const watched = new WeakSet<Client>();
-const seats = new WeakMap<Room, SeatReservation>();
+export type Seated = RoomSocket<ReservedSeat>;
 
-/** The SDK forgets a seat, and with it the address of the room's process, so each is noted as it is taken. */
-export function noteSeats(client: Client): void {
-  if (watched.has(client)) return;
-  watched.add(client);
-  const consume = client.consumeSeatReservation;
-  client.consumeSeatReservation = async function (...args) {
-    const room: Room = await Reflect.apply(consume, this, args);
-    seats.set(room, args[0]);
-    return room;
-  };
+/** Asks Colyseus's matchmaker for a seat. */
+export async function reserve(
+  endpoint: Endpoint,
+  method: string,
+  room: string,
+  options: object,
+): Promise<ReservedSeat> {
+  if (!room) throw new TypeError("join() needs a room's name");
+  const { request } = endpoint;
+  const token = endpoint.token();
+  const headers = new Headers(request.headers);
+  for (const name of ['accept', 'content-type']) headers.set(name, 'application/json');
+  if (token && !headers.has('authorization')) headers.set('authorization', `Bearer ${token}`);
+  const body = JSON.stringify(options);
+  const url = urlAt(endpoint, 'http', `matchmake/${method}/${room}`);
+  const response = await endpoint
+    .fetch(url, { credentials: 'include', ...request, method: 'POST', headers, body })
+    .catch((cause) => {
+      const message = `${endpoint.address} cannot be reached: ${cause.message}`;
+      throw Object.assign(new Error(message, { cause }), { code: cause.cause?.code });
+    });
+  if (response.ok) return response.json();
+  // A proxy's own page is no JSON.
+  const answer = await response.json().catch(() => undefined);
+  throw new JoinError(response.status, answer?.message ?? answer?.error ?? response.statusText);
 }
 
-export const seatOf = (room: Room): SeatReservation => seats.get(room) as SeatReservation;
-
-/** The SDK's token, and then the address of the room's process, if it has one of its own. */
-export const tokenOf = (room: Room): string =>
-  seats.get(room)?.publicAddress ? `${room.reconnectionToken}:${seatOf(room).publicAddress}` : room.reconnectionToken;
-
-/**
- * Whether the server answered and said no. A room's `onAuth` may throw any number, but a session is only given up at
- * Colyseus's own codes for a room or a seat that is gone: a proxy's 502, or a 429, will pass.
- */
-export const isRefusal = (code: unknown, resuming: boolean): boolean =>
-  resuming ? code === 522 || code === 524 : typeof code === 'number';
-
-const except = <Base extends object>(base: Base, members: object): Base => Object.assign(Object.create(base), members);
-
-/** The same client with one sign-in, whatever later joins through it have set. */
-export function signedInAs(client: Client, authToken: string | undefined): Client {
-  if (authToken === undefined) return client;
-  const sdk = except(client, {});
-  sdk.http = except(client.http, { sdk, authToken });
-  return sdk;
-}
-
-/** The same client, headers and all, for another address. A reconnection needs no sign-in, so that address gets none. */
-function clientAt(client: Client, address: string): Client {
-  // The SDK writes no port that is 80, so the address is used as it stands.
-  const sdk = except(client, { settings: { ...client.settings, hostname: address, port: 80, pathname: '' } });
-  sdk.http = except(client.http, { sdk, authToken: undefined });
-  return sdk;
+export function take(endpoint: Endpoint, seat: ReservedSeat, reconnectionToken?: string): Promise<Seated> {
+  const { sessionId, processId, roomId, publicAddress } = seat;
+  const at = { ...endpoint, address: publicAddress || endpoint.address };
+  const url = urlAt(at, 'ws', `${processId}/${roomId}`, { sessionId, reconnectionToken, _authToken: endpoint.token() });
+  return takeSeat(seat, url, endpoint.request.headers ?? {});
 }
 
 /**
  * Asks the room's own process, which needs neither Redis nor another process. A proxy may let only sockets reach it. If
  * that has not answered by the next try, its machine may be dead, which only the others can say.
  */
-export function resumerFor(client: Client): (token: string) => Promise<Room> {
+export function resumerFor(endpoint: Endpoint): (token: string) => Promise<Seated> {
   let isUnanswered = false;
-  return (token) => {
-    const address = token.split(':').slice(2).join(':');
+  return async (token) => {
+    const [roomId, reconnectionToken, ...rest] = token.split(':');
+    if (!roomId || !reconnectionToken) throw new TypeError("That is not a room's reconnectionToken");
+    const resumeAt = async (at: Endpoint): Promise<Seated> =>
+      take(at, await reserve(at, 'reconnect', roomId, { reconnectionToken }), reconnectionToken);
+    const address = rest.join(':');
     const isDirect = address !== '' && !isUnanswered;
     isUnanswered = isDirect;
-    if (!isDirect) return client.reconnect(token);
-    return clientAt(client, address)
-      .reconnect(token)
+    if (!isDirect) return resumeAt(endpoint);
+    // A reconnection needs no sign-in, so that address gets none.
+    return resumeAt({ ...endpoint, address, token: () => undefined })
       .finally(() => (isUnanswered = false))
-      .catch((error) => (isRefusal(error?.code, true) ? Promise.reject(error) : client.reconnect(token)));
+      .catch((error) => (isRefusal(error?.code, true) ? Promise.reject(error) : resumeAt(endpoint)));
   };
 }

@@ -1,16 +1,15 @@
 import { type AuthContext, connectClientToRoom, createAuthContext, ErrorCode, type Room } from '@colyseus/core';
-import type { Room as SdkRoom } from '@colyseus/sdk';
 import {
   type ClientLog,
   type Dialer,
+  isRefusal,
   JoinError,
   type Socket,
   type SocketEvents,
   type Way,
 } from '../../client-sdk/connection/dialer.ts';
 import type { Introducer } from '../../client-sdk/connection/introducer.ts';
-import { isRefusal } from '../../client-sdk/connection/matchmaker.ts';
-import { registerRelay, socketOf } from '../../client-sdk/connection/sdk-socket.ts';
+import type { RoomSocket } from '../../client-sdk/connection/room-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
 import { statusOf } from '../colyseus/persistence.ts';
 import { optionsFor } from '../protocol/reentry.ts';
@@ -68,19 +67,18 @@ async function connect(join: VirtualJoin, events: SocketEvents, way: Way | undef
   const ask = <Value>(work: () => Promise<Value>): Promise<Value> =>
     process.ask(() => scheduler.waitFor(process.ask(work)));
   const context = createAuthContext({ headers: {}, token: join.token, remoteAddress: '127.0.0.1' });
-  const open = (sessionId: string, token: string): Promise<SdkRoom> =>
-    new Promise((resolve, reject) => {
-      const socket = hosted.openSocket(link, sessionId);
-      const { sdkRoom } = socket;
-      (sdkRoom as unknown as { onJoin: { once(run: () => void): void } }).onJoin.once(() => resolve(sdkRoom));
-      sdkRoom.onLeave((code, reason) => reject(new JoinError(code, reason || 'the socket closed')));
-      const asked = { reconnectionToken: token };
-      // A closed socket carries no error, and its client does not wait for the room's hook to end.
-      ask(() => connectClientToRoom(room, socket.client, context, asked)).catch((e) => socket.isOpen && reject(e));
-    });
+  const open = (sessionId: string, reconnectionToken: string): Promise<RoomSocket> => {
+    const socket = hosted.openSocket(link, sessionId);
+    const { client, clientEnd } = socket;
+    // A closed socket carries no error, and its client does not wait for the room's hook to end.
+    ask(() => connectClientToRoom(room, client, context, { reconnectionToken })).catch(
+      (error) => socket.isOpen && clientEnd.fail(error),
+    );
+    return clientEnd.joined;
+  };
   if (typeof way === 'string') {
     const [, token] = way.split(':');
-    return socketOf(await open(await ask(() => findHeld(room, token)), token), events);
+    return (await open(await ask(() => findHeld(room, token)), token)).attach(events);
   }
   const seat = async (): Promise<string> => {
     if (way && !('ticket' in way)) return way.sessionId;
@@ -91,7 +89,7 @@ async function connect(join: VirtualJoin, events: SocketEvents, way: Way | undef
     async () => open(await seat(), introducer.token),
     ({ sessionId }) => open(sessionId, introducer.token),
   );
-  return socketOf(entered, events);
+  return entered.attach(events);
 }
 
 /** What a client makes of an error on its way in. */
@@ -106,7 +104,6 @@ export function virtualDialer(join: VirtualJoin): Dialer {
   const { link, log, scheduler, matchmaker } = join;
   const handlerIsRunning = (): boolean =>
     matchmaker.running.some(({ binding }) => binding.engine.gate.hasCallsInFlight);
-  registerRelay();
   return {
     log,
     random: join.random,

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { Room as SdkRoom } from '@colyseus/sdk';
 import { WebSocketClient } from '@colyseus/ws-transport';
 import type { WebSocket } from 'ws';
 import type { Network } from '../../client-sdk/connection/conditions.ts';
+import { RoomSocket } from '../../client-sdk/connection/room-socket.ts';
 import type { VirtualProcess } from './virtual-process.ts';
 import type { VirtualTime } from './virtual-time.ts';
 
@@ -53,11 +53,11 @@ class ServerEnd extends EventEmitter {
   }
 }
 
-/** One simulated connection, with Colyseus's own client object at one end and its own SDK room at the other. */
+/** One simulated connection, with Colyseus's own client object at one end and a real client's socket at the other. */
 export class VirtualSocket {
   readonly link: Carrier;
   readonly client: WebSocketClient;
-  readonly sdkRoom: SdkRoom;
+  readonly clientEnd: RoomSocket;
   private readonly serverEnd = new ServerEnd(this);
   private readonly process: VirtualProcess;
   private clientOpen = true;
@@ -66,15 +66,10 @@ export class VirtualSocket {
     this.link = link;
     this.process = process;
     this.client = new WebSocketClient(sessionId, this.serverEnd as unknown as WebSocket);
-    const isOpen = (): boolean => this.clientOpen;
-    const connection = {
-      get isOpen() {
-        return isOpen();
-      },
-      send: (bytes: Uint8Array) => this.toServer(bytes),
-      close: () => this.cut(),
-    };
-    this.sdkRoom = Object.assign(new SdkRoom(roomName), { roomId, sessionId, connection });
+    this.clientEnd = new RoomSocket(
+      { name: roomName, roomId, sessionId },
+      { send: (bytes) => this.clientOpen && this.toServer(bytes), abort: () => this.clientOpen && this.cut() },
+    );
   }
 
   get isOpen(): boolean {
@@ -101,9 +96,7 @@ export class VirtualSocket {
   deliver(bytes: Uint8Array): void {
     if (!this.clientOpen) return;
     this.link.record('received', 'websocket', bytes);
-    (this.sdkRoom as unknown as { onMessageCallback(event: { data: Uint8Array }): void }).onMessageCallback({
-      data: bytes,
-    });
+    this.clientEnd.receive(new Uint8Array(bytes));
   }
 
   /** Both ends lose the connection at once, with all that was in flight. */
@@ -115,7 +108,7 @@ export class VirtualSocket {
   closeClientEnd(code: number, reason: string): void {
     if (!this.clientOpen) return;
     this.clientOpen = false;
-    this.sdkRoom.onLeave.invoke(code, reason);
+    this.clientEnd.closed(code, reason);
   }
 
   closeServerEnd(code: number): void {

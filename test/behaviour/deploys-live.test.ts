@@ -76,12 +76,12 @@ describe('a first join', () => {
         void moveAt('onJoin', this);
       }
     }
-    const sdk = new Client((await start(Moving)).url);
-    const consume = sdk.consumeSeatReservation;
-    sdk.consumeSeatReservation = async function (seat) {
-      await moveAt('its socket', matchMaker.getLocalRoomById(seat.roomId));
-      return consume.call(this, seat);
+    const fetchFn = async (url, request) => {
+      const response = await fetch(url, request);
+      await moveAt('its socket', matchMaker.getLocalRoomById((await response.clone().json()).roomId));
+      return response;
     };
+    const sdk = new Client((await start(Moving)).url, { fetchFn });
     const room = await join(game, sdk, 'town', { ...as('ann'), datagrams: false });
     expect(moved).toEqual([expect.not.stringMatching(room.roomId), room.roomId]);
     await room.leave();

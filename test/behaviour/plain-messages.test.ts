@@ -1,4 +1,4 @@
-import { Client } from '@colyseus/sdk';
+import { Client, registerSerializer } from '@colyseus/sdk';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { eventually, liveServer } from '../support/live.ts';
@@ -103,6 +103,15 @@ describe('in a server from defineServer, whose transport allows 4 KiB', () => {
 
   it("answers the SDK's requests and pings, and takes its bytes", async () => {
     const { name, room } = await live.open(Chat, yard);
+    registerSerializer(
+      'shapewire',
+      class {
+        setState() {}
+        patch() {}
+        getState() {}
+        teardown() {}
+      },
+    );
     const sdk = await new Client(live.url).join(name, { shapewire: '2' });
     onTestFinished(() => sdk.leave().then(() => {}));
     sdk.sendBytes('raw', Uint8Array.of(0xdd, 255));

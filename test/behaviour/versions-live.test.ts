@@ -3,6 +3,8 @@ import { Client } from '@colyseus/sdk';
 import { archetype, catalog, codec, Player } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { endpointOf } from '../../client-sdk/connection/endpoint.ts';
+import { take } from '../../client-sdk/connection/matchmaker.ts';
 import { eventually, liveServer } from '../support/live.ts';
 
 const live = liveServer();
@@ -84,7 +86,8 @@ describe('over a real socket, in a server of the game’s own', () => {
     const shed = await open();
     const seat = { ...(await shed.reserve()), reconnectionToken: `shapewire.2.2.${older.hash}` };
     const sdk = new Client(live.url);
-    expect(JSON.parse((await sdk.consumeSeatReservation(seat)).serializer.offers)[0].catalog).toEqual(game.description);
+    const offering = await take(endpointOf(sdk, undefined), seat, seat.reconnectionToken);
+    expect(JSON.parse(offering.offers)[0].catalog).toEqual(game.description);
     await expect(sdk.consumeSeatReservation(seat)).rejects.toThrow(/catalogMismatch/);
     await expectUntouched(shed);
   });
