@@ -102,7 +102,7 @@ export class Smoothing {
     const histories = this.histories.get(row) ?? new Map<FieldLayout, History>();
     this.histories.set(row, histories);
     // What this client writes itself is already where it should be drawn.
-    const own = row.overrides?.has(field) || (row.mine ? field.writable : field.section.audience === 'owner');
+    const own = row.overrides?.has(field) || (row.mine ? field.writable : row.hides(field.section));
     if (own) {
       histories.delete(field);
       return gameValue(replica, row, field);
@@ -168,7 +168,7 @@ export class Smoothing {
 
   private record(row: Row, field: FieldLayout, tick: number): void {
     const samples = this.histories.get(row)?.get(field)?.samples;
-    if (!samples || (field.section.audience === 'owner' && !row.mine)) return;
+    if (!samples || row.hides(field.section)) return;
     const sample = this.sample(row, field, tick);
     while (samples.length > 0 && (samples.at(-1) as Sample).tick >= sample.tick) samples.pop();
     const last = samples.at(-1);

@@ -122,7 +122,7 @@ export class Mappings {
   private readonly runOne = (mapped: Mapped, row: Row): void => {
     const { mapping, propagates, token, unpushed } = mapped;
     const all = mapped.fields.get(row.table) as readonly Named[];
-    const fields = row.mine ? all : all.filter(([, field]) => field.section.audience !== 'owner');
+    const fields = row.mine ? all : all.filter(([, field]) => !row.hides(field.section));
     if (fields.length === 0) return;
     const role = row.mine ? 'owner' : row.ownerId === 0 ? 'server' : 'others';
     const pulls = DIRECTIONS[propagates].pull.includes(role);

@@ -30,9 +30,9 @@ export interface WritesHost {
 }
 
 /** Whether `override` works on a field, by its propagation. */
-function mayOverride({ description: { propagates, audience } }: FieldLayout, mine: boolean): boolean {
+function mayOverride({ description: { propagates }, section }: FieldLayout, row: Row): boolean {
   if (propagates === 'toEcsOnly') return false;
-  return mine || (audience !== 'owner' && (propagates === 'both' || propagates === 'toGameOnly'));
+  return row.mine || (!row.hides(section) && (propagates === 'both' || propagates === 'toGameOnly'));
 }
 
 function sameOnWire({ lane, codec }: FieldLayout, a: unknown, b: unknown): boolean {
@@ -88,7 +88,7 @@ export class Writes implements HandleWriter, OwnWrites {
     let problem: string | undefined;
     if (!field || field.description.derived) problem = `clients are not sent that field of ${table.name}`;
     else if (field.kind === 'collection') problem = 'a collection changes only inside a mapping';
-    else if (!mayOverride(field, row.mine))
+    else if (!mayOverride(field, row))
       problem = `it is ${field.description.propagates}${row.mine ? '' : ', and not yours'}`;
     if (problem || !field) {
       this.host.warn(`override(${where}) changed nothing: ${problem}`);

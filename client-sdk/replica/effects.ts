@@ -39,6 +39,8 @@ export class Effects {
   confirmed: Map<number, number> | null = null;
   /** The net id of each one's parent, or 0. */
   parents: Map<Row, number> | null = null;
+  /** Whether each one's team fields could be read before this packet. */
+  hadTeamFields: Map<Row, boolean> | null = null;
   private readonly leaving: Row[] = [];
   private changes: Map<Row, Set<string>> | null = null;
   private readonly announcements: (() => void)[] = [];
@@ -71,6 +73,7 @@ export class Effects {
     for (let i = 0; i < transferred.length; i++) this.announce(transferred[i].table.onTransfer, transferred[i].handle);
     if (this.received.length > 0) this.acceptFields();
     if (this.edits) this.applyEdits(this.edits);
+    if (this.hadTeamFields) this.noteTeamFields(this.hadTeamFields);
     // One whose slot has a new holder reads as null already.
     if (entered.length > 0)
       this.relink(() => [...entered, ...leaving.filter((row) => replica.bySlot[row.slot] !== row)]);
@@ -134,6 +137,13 @@ export class Effects {
   private noteChange(row: Row, name: string): void {
     const changes = (this.changes ??= new Map());
     changes.get(row)?.add(name) ?? changes.set(row, new Set([name]));
+  }
+
+  private noteTeamFields(had: Map<Row, boolean>): void {
+    for (const [row, before] of had) {
+      if (before === (row.mine || row.shared) || row.rosterPlace < 0) continue;
+      for (const { name, section } of row.table.fields) if (section.audience === 'team') this.noteChange(row, name);
+    }
   }
 
   /** `moved` have come or gone, which changes what their children read as `parent`. */

@@ -56,11 +56,11 @@ export class EntityReader {
       const gained = mine && !known.mine;
       this.confirm(known, slot, generation);
       if (effects.parents || !replica.families.isEmpty) this.setParent(known, 0);
+      this.setShared(known, false);
       this.setOwner(known, ownerId, mine, epoch, known !== before);
-      for (const section of sections) {
-        const personal = section.audience === 'owner';
-        if (mine || !personal) this.sections.set(reader, known, section, section.mask, personal && gained);
-      }
+      for (const section of sections)
+        if (!known.hides(section))
+          this.sections.set(reader, known, section, section.mask, section.audience === 'owner' && gained);
       return;
     }
     const row = replica.allocate(table);
@@ -74,8 +74,7 @@ export class EntityReader {
     row.mine = mine;
     row.epoch = epoch;
     row.enteredIn = frame;
-    for (let i = 0; i < sections.length; i++)
-      if (mine || sections[i].audience !== 'owner') this.sections.fill(reader, row, sections[i]);
+    for (let i = 0; i < sections.length; i++) if (!row.hides(sections[i])) this.sections.fill(reader, row, sections[i]);
   }
 
   /** An entity may leave one cell's view and enter another's in one frame. Then it stays. */
@@ -91,6 +90,31 @@ export class EntityReader {
     undo.push(() => Object.assign(row, before));
     Object.assign(row, { ownerId, mine, epoch });
     if (!quietly) transferred.push(row);
+  }
+
+  /** The row's team fields follow, whole. */
+  share(reader: ByteReader, row: Row): void {
+    this.setShared(row, true);
+    for (const section of row.table.layout?.teamSections ?? []) {
+      if (row.enteredIn === this.frame && row.rosterPlace < 0) this.sections.fill(reader, row, section);
+      else this.sections.set(reader, row, section, section.mask);
+    }
+  }
+
+  /** This player is no longer a teammate. With 0, nobody is. */
+  partFrom(playerId: number): void {
+    for (const row of this.replica.bySlot)
+      if (row?.shared && (playerId === 0 || row.ownerId === playerId)) this.setShared(row, false);
+  }
+
+  /** It must come before a change of owner, which may show or hide team fields too. */
+  setShared(row: Row, shared: boolean): void {
+    if (!row.table.layout?.teamSections.length) return;
+    const { effects } = this.transaction;
+    const before = row.shared;
+    if (!effects.hadTeamFields?.has(row)) (effects.hadTeamFields ??= new Map()).set(row, before || row.mine);
+    effects.undo.push(() => (row.shared = before));
+    row.shared = shared;
   }
 
   setParent(row: Row, parentId: number): void {

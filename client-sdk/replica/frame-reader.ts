@@ -118,6 +118,7 @@ export class FrameReader {
     } else if (op === Op.leave || op === Op.delete) {
       this.entities.leave(slot, op === Op.leave ? 'left' : 'deleted');
     } else if (op === Op.owner) {
+      this.entities.setShared(this.rowAt(slot), false);
       this.entities.setOwner(this.rowAt(slot), readNetId(reader), false, 0);
     } else {
       const row = this.rowAt(slot);
@@ -132,12 +133,19 @@ export class FrameReader {
     else if (note === Note.text) this.texts.define(reader);
     else if (note === Note.forgetTexts) this.texts.forget();
     else if (note === Note.parent) this.readParent(reader);
+    else if (note === Note.team) this.readTeam(reader);
     else if (note !== Note.ask) this.notes.read(reader, note);
   }
 
   private readParent(reader: ByteReader): void {
     const { slot, parentId } = readParent(reader);
     this.entities.setParent(this.rowAt(slot), parentId);
+  }
+
+  private readTeam(reader: ByteReader): void {
+    const slot = reader.varUInt();
+    if (slot === 0) this.entities.partFrom(readNetId(reader));
+    else this.entities.share(reader, this.rowAt(slot));
   }
 
   private rowAt(slot: number): Row {

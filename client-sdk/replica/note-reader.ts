@@ -78,7 +78,7 @@ export class NoteReader {
         const row = replica.bySlot[reader.varUInt()];
         // A datagram may be early or late, and so be about another holder of the slot.
         const current = reader.varUInt() === row?.generation && row.table.layout === section.archetype;
-        const isNewer = current && replica.numbers[row.at + section.tickAt] < tick;
+        const isNewer = current && !row.hides(section) && replica.numbers[row.at + section.tickAt] < tick;
         this.sections.set(reader, isNewer ? row : undefined, section, section.mask);
       }
     }

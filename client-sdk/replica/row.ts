@@ -150,6 +150,8 @@ export class Row {
   generation = 0;
   ownerId = 0;
   mine = false;
+  /** A teammate owns it, and its team fields have come. */
+  shared = false;
   epoch = 0;
   alive = true;
   rosterPlace = -1;
@@ -168,6 +170,11 @@ export class Row {
     this.table = table;
     this.at = at;
     this.objects = table.objects > 0 ? new Array(table.objects) : NO_OBJECTS;
+  }
+
+  /** Whether the section is another player's or another team's alone. */
+  hides({ audience }: Section): boolean {
+    return !this.mine && (audience === 'owner' || (audience === 'team' && !this.shared));
   }
 
   override(field: FieldLayout, stored: unknown): void {

@@ -14,9 +14,9 @@ export function gameValue(replica: Replica, row: Row, field: FieldLayout): unkno
   return field.kind === 'value' && stored !== undefined ? loadValue(field.codec, stored, replica.entityOf) : stored;
 }
 
-/** A field in stored form. Undefined where it is another player's alone. */
+/** A field in stored form. Undefined where it is not for this client. */
 export function storedValue(replica: Replica, row: Row, field: FieldLayout): unknown {
-  if (field.section.audience === 'owner' && !row.mine) return undefined;
+  if (row.hides(field.section)) return undefined;
   return row.overrides?.has(field) ? row.overrides.get(field) : receivedValue(replica, row, field);
 }
 

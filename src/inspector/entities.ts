@@ -16,7 +16,7 @@ const IN_DETAIL = 4000;
 const MOST_NAMES = 50;
 
 const AUDIENCES: Record<number, string> = { [EVERYONE]: 'everyone', [OWNER_ALONE]: 'owner', [BY_RULE]: 'a rule' };
-const SENT_TO = { everyone: '', owner: ', to its owner', enter: ', on entering view' };
+const SENT_TO = { everyone: '', owner: ', to its owner', team: ", to its owner's team", enter: ', on entering view' };
 
 export const entityQuery = commonQuery.extend({
   /** `owned`, `seen` and `unseen` are about `player`. */

@@ -84,6 +84,8 @@ export interface ArchetypeLayout {
   readonly description: ArchetypeDescription;
   readonly fields: FieldLayout[];
   readonly sections: Section[];
+  /** Those of them that are for the owner's team. */
+  readonly teamSections: Section[];
   numbers: number;
   objects: number;
 }
@@ -110,7 +112,7 @@ export interface Layout {
 
 /** A mask and its flag bit fit a four-byte varint. */
 const MASK_BITS = 27;
-const AUDIENCE_ORDER = { everyone: 0, enter: 1, owner: 2 };
+const AUDIENCE_ORDER = { everyone: 0, enter: 1, owner: 2, team: 3 };
 
 function demandGrid({ position }: Layout, where: string, ...codecs: Codec[]): void {
   if (position || !codecs.some((codec) => someCodec(codec, isPosition))) return;
@@ -152,6 +154,7 @@ function addSection(archetype: ArchetypeLayout, { audience, unreliable }: FieldD
   const tickAt = unreliable ? archetype.numbers++ : -1;
   const section = { index, datagramIndex: -1, archetype, audience, unreliable, fields: [], parts: [], mask: 0, tickAt };
   archetype.sections.push(section);
+  if (audience === 'team') archetype.teamSections.push(section);
   return section;
 }
 
@@ -237,6 +240,7 @@ export function layOut(catalog: CatalogDescription, parameters: RoomParameters):
       description,
       fields: [],
       sections: [],
+      teamSections: [],
       numbers: 0,
       objects: 0,
     };

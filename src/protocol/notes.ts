@@ -112,6 +112,15 @@ export const readParent = (reader: ByteReader): { slot: number; parentId: number
   parentId: readNetId(reader),
 });
 
+/** All of the team sections of the entity in this slot follow. An enter record or a new owner hides them again. */
+export const writeTeamFieldsHead = (writer: ByteWriter, slot: number): ByteWriter =>
+  writer.u8(noteByte(Note.team)).varUInt(slot);
+
+/** Hides the team fields of what this player owns, or with 0 of what anyone else does. Its slot is 0. */
+export function writeParting(writer: ByteWriter, playerId: number): void {
+  writeNetId(writeTeamFieldsHead(writer, 0), playerId);
+}
+
 /** `length` bytes of datagram entries follow. */
 export const writeUnreliableNote = (writer: ByteWriter, length: number): ByteWriter =>
   writer.u8(noteByte(Note.unreliable)).varUInt(length);

@@ -34,6 +34,7 @@ export const Note = {
   unreliable: 9,
   ask: 10,
   parent: 11,
+  team: 12,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

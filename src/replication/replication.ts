@@ -15,6 +15,7 @@ import { Notes } from './delivery/notes.ts';
 import { Published } from './delivery/published.ts';
 import { Recipients, type Route } from './delivery/recipients.ts';
 import { Router } from './delivery/router.ts';
+import { TeamFields } from './delivery/team-fields.ts';
 import { Viewer } from './delivery/viewer.ts';
 import { Viewers } from './delivery/viewers.ts';
 import { type CompiledEncoder, Encoders } from './encode/encoders.ts';
@@ -48,6 +49,7 @@ export class Replication {
   private readonly rules: Rules;
   private readonly published: Published;
   private readonly viewers = new Viewers();
+  private readonly teamFields: TeamFields;
   private readonly router: Router;
   private readonly carriers: Carriers;
   private readonly pages: Pages;
@@ -69,7 +71,9 @@ export class Replication {
       { ...model, parents, textsFor: (slot) => placement.textsFor(slot) },
       options.encoders,
     );
-    const parts = { ...model, records, unreliable, viewers, buckets, views, placement, published, encoders, parents };
+    const teamFields = (this.teamFields = new TeamFields({ ...model, records, encoders, published, viewers }));
+    const interest = { buckets, views, placement };
+    const parts = { ...model, ...interest, records, unreliable, viewers, published, encoders, parents, teamFields };
     this.model = model;
     this.buckets = buckets;
     this.views = views;
@@ -100,6 +104,7 @@ export class Replication {
     const viewer = new Viewer(connection, view, notes, this.published);
     this.lastShown.delete(session);
     this.router.admit(view.number);
+    this.teamFields.admit(viewer);
     this.viewers.add(viewer);
     return viewer;
   }
@@ -138,11 +143,13 @@ export class Replication {
     this.encoders.beginTick(settlesAll);
     if (this.pages.areOpen) this.pages.beginTick();
     router.journal = this.pages.areOpen ? this.journal : null;
+    this.teamFields.beginTick(router.journal);
     for (let i = 0; i < views.changed.count; i++) router.writeLeaves(views.changed.items[i]);
     if (!this.model.store.tree.isEmpty) this.carriers.find();
     this.model.store.publish(router);
     records.distribute(buckets.watchersById);
     if (unreliable.at > 0) unreliable.distribute(buckets.watchersById);
+    this.teamFields.endTick();
     this.events.queueAll();
     views.admitEntering();
   }

@@ -14,6 +14,8 @@ export function demandTeam(team: unknown): asserts team is Team {
 
 /** Numbers the teams that some player is in or some entity is shown to, and forgets the rest. */
 export class Teams {
+  /** Counts changes to who is in which team. */
+  version = 0;
   private readonly ids = new Map<Team, number>();
   private readonly uses = new Map<number, { readonly team: Team; count: number }>();
   private readonly ofPlayers = new Map<Session, number>();
@@ -32,11 +34,20 @@ export class Teams {
     return this.uses.get(id)?.team;
   }
 
+  membersOf(team: Team): Session[] {
+    demandTeam(team);
+    const wanted = this.ids.get(team);
+    const members: Session[] = [];
+    for (const [session, id] of this.ofPlayers) if (id === wanted) members.push(session);
+    return members;
+  }
+
   set(session: Session, team: Team | null): void {
     const former = this.idOf(session);
     if (team === null) this.log.unset(this.ofPlayers, session);
     else this.log.set(this.ofPlayers, session, this.hold(team));
     if (former !== NO_TEAM) this.release(former);
+    this.version++;
     session.invalidateView(this.log);
   }
 

@@ -252,10 +252,15 @@ export class World<G extends Game = Game> {
     audiences.set(store.slotOf(entity), audience);
   }
 
-  /** Lets a player see what is shown to this team. */
+  /** Lets a player see what is shown to this team, and the team fields of what its players own. */
   setTeam(player: PlayerOf<G>, team: Team | null): void {
     const { teams, sessions } = this.#model;
     teams.set(sessions.of(player), team);
+  }
+
+  teamOf(player: PlayerOf<G>): Team | null {
+    const { teams, sessions } = this.#model;
+    return teams.teamWith(teams.idOf(sessions.of(player))) ?? null;
   }
 
   /** Changes the given parts of one player's view. */

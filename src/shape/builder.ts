@@ -54,6 +54,14 @@ export class ProjectionBuilder<Members = Record<string, unknown>, Seen = never> 
     return this.add(source, plainProjection('owner', options));
   }
 
+  /** Sent to the owner, and to those in the owner's team who see the entity. */
+  team<K extends Key<Members>, const Name extends string = K>(
+    source: K,
+    options?: PlainOptions<Name> & { codec?: Carrier<Members[K]> },
+  ): Adding<Members, Seen, NoInfer<Name>, OwnerMarker<Members[K]>> {
+    return this.add(source, plainProjection('team', options));
+  }
+
   /** Sent only as the entity comes into view. */
   onEnter<K extends Key<Members>, const Name extends string = K>(
     source: K,

@@ -20,7 +20,7 @@ export function demandName(name: unknown, where: string): void {
 }
 
 /** These narrow who sees, sends or owns something. */
-const NARROWING = ['roles', 'owns', 'owner', 'ownership', 'omit'];
+const NARROWING = ['roles', 'owns', 'owner', 'team', 'ownership', 'omit'];
 
 /** A lookup that failed must not pass for an option that was left out, which would mean everyone. */
 export function demandDefined(options: object, where: string): void {

@@ -12,6 +12,7 @@ import {
   shapeNamed,
   shareAName,
 } from './pairing.ts';
+import { isPrivate } from './projection.ts';
 
 // The one statement of which clients can play. docs/versions.md has it as a table.
 
@@ -91,8 +92,8 @@ class Comparison {
 
   private field(where: string, ours: FieldDescription, theirs: FieldDescription, use: Use): void {
     // The client's type would have no `undefined` for the entities of others.
-    if (theirs.audience !== 'everyone' && theirs.audience !== 'enter')
-      this.same(where, `for ${ours.audience}`, `for ${theirs.audience}`);
+    if (isPrivate(theirs.audience) && !isPrivate(ours.audience))
+      this.differs(where, `for ${ours.audience}`, `for ${theirs.audience}`);
     if (!this.same(where, holderOf(ours), holderOf(theirs))) return;
     if (ours.collection?.key)
       this.value(`A key of ${where}`, ours.collection.key, theirs.collection?.key as CodecSpec, use);

@@ -139,6 +139,18 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
     return this.project(plainProjection('owner', first, second));
   }
 
+  /** Sent to the owner, and to those in the owner's team who see the entity. */
+  team<const Name extends string = ''>(
+    options?: PlainOptions<Name>,
+  ): Field<Value, Also<Seen, Name, OwnerMarker<Value>>, Facts | 'private'>;
+  team<const Name extends string = ''>(
+    as: Carrier<Value>,
+    options?: PlainOptions<Name>,
+  ): Field<Value, Also<Seen, Name, OwnerMarker<Value>>, Facts | 'private'>;
+  team(first?: Codec | PlainOptions, second?: PlainOptions): unknown {
+    return this.project(plainProjection('team', first, second));
+  }
+
   /** Sent only as the entity comes into view. */
   onEnter<const Name extends string = ''>(options?: {
     name?: Name;

@@ -1,8 +1,10 @@
 import type { Codec } from '../codec/codec.ts';
 import type { Width } from '../codec/numbers.ts';
 
-/** Who is sent a field: all who see the entity, its owner alone, or all but only as it comes into view. */
-export type SentTo = 'everyone' | 'owner' | 'enter';
+/** Who is sent a field: all who see the entity, its owner alone or with their team, or all as it comes into view. */
+export type SentTo = 'everyone' | 'owner' | 'team' | 'enter';
+
+export const isPrivate = (audience: SentTo): boolean => audience === 'owner' || audience === 'team';
 
 export interface WireOptions<Name extends string = string> {
   /** What clients call it. The field's own name by default. */
@@ -49,6 +51,8 @@ export interface ComputedOptions<Private extends boolean = boolean> {
   group?: string;
   /** Sends it to the owner alone. */
   owner?: Private;
+  /** Sends it to the owner and the owner's team. */
+  team?: Private;
 }
 
 /** One way in which stored fields reach clients. Inline declarations and the builder both end up as these. */
@@ -70,7 +74,7 @@ export const PROJECTION_OPTIONS: Record<Projection['kind'], readonly string[]> =
   plain: [...NAMING, 'threshold', 'codec'],
   fraction: [...NAMING, 'bits'],
   heading: [...NAMING, 'bits', 'tolerance'],
-  computed: ['group', 'owner'],
+  computed: ['group', 'owner', 'team'],
   position: [...NAMING, 'teleport'],
   motion: ['name', 'tolerance', 'teleport', 'maxAge', 'velocityFrom', 'ignoreTickDilation'],
 };
@@ -102,7 +106,7 @@ export const projections = {
   computed: (codec: Codec, inputs: readonly string[], compute: Compute, options?: ComputedOptions): Projection => ({
     given: options,
     kind: 'computed',
-    audience: options?.owner ? 'owner' : 'everyone',
+    audience: options?.owner ? 'owner' : options?.team ? 'team' : 'everyone',
     group: options?.group,
     codec,
     inputs,

@@ -6,7 +6,7 @@ import { isPosition, isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import type { FieldDescription } from './description.ts';
 import { demandFreeName, type Member, withPrefix } from './members.ts';
-import { PROJECTION_OPTIONS, type Projection, projections } from './projection.ts';
+import { isPrivate, PROJECTION_OPTIONS, type Projection, projections } from './projection.ts';
 import type { Archetype, Propagation, Shape } from './shapes.ts';
 
 /** One field as clients get it: its part of the catalog, and what only the server needs to produce it. */
@@ -173,7 +173,7 @@ export function planWire(archetype: Archetype, members: readonly Member[], wante
       const bothPlace = placesEntity(plan) && placesEntity(other);
       demand(!bothPlace, 'twoPositions', where, `${archetype.name} is already placed by "${other.name}"; keep one`);
       if (plan.source === other.source && !plan.description.derived && !other.description.derived) {
-        const leaks = (plan.description.audience === 'owner') !== (other.description.audience === 'owner');
+        const leaks = isPrivate(plan.description.audience) !== isPrivate(other.description.audience);
         demand(!leaks, 'publicAndOwner', where, 'everyone would get the private value; send others a fraction of it');
         demand(false, 'duplicateMember', where, 'it is sent twice; keep one projection');
       }

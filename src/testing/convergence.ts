@@ -9,6 +9,7 @@ import type { FieldLayout } from '../protocol/layout.ts';
 import { positionAt } from '../protocol/segments.ts';
 import { BY_RULE, EVERYONE } from '../room/audiences.ts';
 import type { Session } from '../room/session.ts';
+import { NO_TEAM } from '../room/teams.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';
@@ -72,6 +73,11 @@ function hasRightFamily({ model: { store } }: Engine, { families }: Replica, row
   const isChild = ({ alive, handle }: Row): boolean =>
     alive && parentIdOf(store.entityOf(handle.netId)) === entity.netId;
   return families.parentIdOf(row) === parentIdOf(entity) && families.childrenOf(row).every(isChild);
+}
+
+function isTeammates({ model: { store, sessions, teams } }: Engine, session: Session, entity: AnyHandle): boolean {
+  const owner = sessions.ownerAt(store.slotOf(entity));
+  return owner !== undefined && teams.idOf(owner) !== NO_TEAM && teams.idOf(owner) === teams.idOf(session);
 }
 
 /** A client on another catalog reads with a codec of its own. */
@@ -169,7 +175,10 @@ export function differencesOf(engine: Engine, session: Session, replica: Replica
       if (!hasRightFamily(engine, replica, row, entity)) found.push(`has the wrong parent or children for ${name}`);
       for (const field of row.table.fields.filter(({ index }) => index !== ABSENT)) {
         const { audience } = field.description;
-        if (audience === 'enter' || (audience === 'owner' && !(mine && row.mine))) continue;
+        const isEntitled = mine || (audience === 'team' ? isTeammates(engine, session, entity) : audience !== 'owner');
+        if (audience === 'team' && isEntitled === row.hides(field.section))
+          found.push(isEntitled ? `lacks ${name}.${field.name}` : `has ${name}.${field.name}, which is another team's`);
+        if (audience === 'enter' || !isEntitled || row.hides(field.section)) continue;
         if (fieldMatches(engine, replica, row, field, entity, exactly)) continue;
         const [held, truth] = [plainValue(replica, row, field), trueValue(entity, plan.model.wire[field.index])].map(
           (value) => JSON.stringify(value),

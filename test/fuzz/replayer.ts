@@ -74,9 +74,18 @@ export class Replayer {
       for (const handle of roster.entries) {
         if (!handle) continue;
         const copy = handle.$row;
-        held.push(copy.slot, copy.generation, copy.alive, copy.ownerId, copy.mine, copy.epoch, copy.leaving);
+        held.push(
+          copy.slot,
+          copy.generation,
+          copy.alive,
+          copy.ownerId,
+          copy.mine,
+          copy.shared,
+          copy.epoch,
+          copy.leaving,
+        );
         for (const { at, kind, width, motion, section } of layout.fields) {
-          if (section.audience === 'owner' && !copy.mine) continue;
+          if (copy.hides(section)) continue;
           if (section.unreliable) held.push(replica.numbers[copy.at + section.tickAt]);
           if (kind === 'collection') held.push([...copy.objects[at].$entries()]);
           else if (kind === 'value') held.push(copy.objects[at]);

@@ -33,7 +33,7 @@ export const Diary = mixin('Diary', {
   fields: { entry: codec.varUInt },
 });
 
-/** `term` counts an entity's changes of hands. `label` and `secret` hold texts that are searched for in packets. */
+/** `term` counts an entity's changes of hands. `label`, `secret` and `plan` hold texts that are searched for in packets. */
 export const Record = mixin('Record', {
   ...server,
   extends: [MainCharacter],
@@ -43,13 +43,16 @@ export const Record = mixin('Record', {
     label: codec.interned(24),
     secret: field(codec.str(24)).owner(),
     ledger: listOf(codec.u16, 12).owner(),
+    plan: field(codec.interned(24)).team(),
+    orders: listOf(codec.u8, 12).team(),
+    morale: field(codec.unorm(16)).team(),
   },
 });
 
 export const Beacon = mixin('Beacon', {
   replicated: 'unreliable',
   propagates: 'serverAuthoritative',
-  fields: { pulse: codec.varUInt, glow: codec.f32, lit: codec.bool },
+  fields: { pulse: codec.varUInt, glow: codec.f32, lit: codec.bool, signal: field(codec.str(12)).team() },
 });
 
 /** Each of an owner's numbers is the time of the write and the term that it was written in: see `signed`. */
@@ -95,6 +98,7 @@ export const Crate = archetype('Crate', {
     touched: field(codec.u32).replicate({ group: 'state' }),
     open: field(codec.bool).replicate({ group: 'state' }),
     note: field(codec.u8).owner(),
+    mark: field(codec.u8).team(),
     bag: listOf(codec.u8, 10),
     tags: dictionaryOf(codec.str(4), codec.u8, 6),
   },
@@ -123,6 +127,7 @@ export const Spark = event('Spark', {
   delivery: 'unreliable',
 });
 
+export const Rally = event('Rally', { fields: { text: codec.str(24) } });
 export const Farewell = event('Farewell');
 
 /** The trail depends on each step that has a pace, and on their order. */
@@ -137,7 +142,7 @@ export const Walk = input('Walk', {
 
 export const game = catalog({
   ...{ Body, Diary, Record, Pose, Creature, Drone, Crate, Marker },
-  ...{ Use, Say, Shoot, Blunder, Quit, Count, News, Spark, Farewell, Walk },
+  ...{ Use, Say, Shoot, Blunder, Quit, Count, News, Spark, Rally, Farewell, Walk },
 });
 
 /** A client has created it, and the room has yet to say yes. */

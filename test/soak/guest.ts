@@ -221,6 +221,12 @@ export class Guest {
         entitled.get(entity.netId),
         `${client.sessionId} is wrong about owning ${entity.netId} on tick ${tick}`,
       );
+      if (entity.isMine || entity.plan === undefined) continue;
+      this.stage.count('teamFields');
+      assert.ok(
+        this.oracle.wereTeammates(tick, client.player.netId, entity.$row.ownerId) !== false,
+        `${client.sessionId} reads another team's field of ${entity.netId} on tick ${tick}`,
+      );
     }
   }
 
@@ -239,7 +245,7 @@ export class Guest {
     this.formerHoldings.push({ netId: entity.netId, epoch: entity.$row.epoch, value });
     const writes = [
       () => entity.override(Crate.field.touched, value),
-      () => entity.override(Crate.field.note, dice.below(256)),
+      () => entity.override(Crate.field[dice.pick(['note', 'mark'])], dice.below(256)),
       () => entity.override(Crate.field.position, nearby()),
       () => {
         const stop = client.map(Crate, {

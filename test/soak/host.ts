@@ -10,6 +10,7 @@ import {
   isSignedIn,
   News,
   Pose,
+  Rally,
   Record,
   SIZE,
   Spark,
@@ -42,6 +43,7 @@ export class Host {
     room.onCreateRequest = () => dice.chance(0.8);
     this.world.onTransfer(Record, (entity) => entity.term++);
     this.world.onCreate(MainCharacter, (character) => (character.position = this.somewhere()));
+    this.world.onCreate(Player, (player) => oracle.setTeam(player, dice.pick(['red', 'red', 'blue', null])));
     for (const token of [Pose.field.stamp, Crate.field.touched]) {
       room.checkWrite(token, ({ player, entity, value }) => this.demandCurrent(player, entity, value, 'write'));
     }
@@ -148,6 +150,8 @@ export class Host {
       () => (entity.label = oracle.newText()),
       () => (entity.secret = oracle.newText()),
       () => edit(entity.ledger, dice.below(1000)),
+      () => (entity.plan = oracle.newText()),
+      () => (dice.chance(0.5) ? edit(entity.orders, dice.below(256)) : (entity.morale = dice.between(0, 1))),
     ];
     if (entity.position) {
       writes.push(
@@ -162,6 +166,7 @@ export class Host {
         () => entity.pulse++,
         () => (entity.glow += dice.between(-0.2, 0.2)),
         () => (entity.lit = !entity.lit),
+        () => (entity.signal = oracle.newText()),
       );
     if (entity.is(MainCharacter)) writes.push(() => (entity.trail = dice.below(1000)));
     if (entity.is(Pose)) writes.push(() => (entity.stamp = signed(sim.now, entity.term)));
@@ -216,10 +221,8 @@ export class Host {
         () =>
           world.areaOf(player) === area &&
           world[dice.pick(['activate', 'activate', 'deactivate'])](player, dice.pick(cells)),
-        () => {
-          oracle.teams.set(player, dice.pick(['red', 'blue', null]));
-          world.setTeam(player, oracle.teams.get(player));
-        },
+        () => oracle.setTeam(player, dice.pick(['red', 'red', 'blue', null])),
+        () => sim.room.emit(Rally, { text: oracle.newTextFor('red') }, { team: 'red' }),
       );
     }
     if (dice.chance(0.01)) {

@@ -15,6 +15,8 @@ export class Oracle {
   joining = new Set<string>();
   /** By tick, then by session id: a map from each net id that may be seen to whether it is owned. */
   private entitled = new Map();
+  /** By tick, then by player's net id. */
+  private pastTeams = new Map();
   /** By text: the session ids that may have been sent it. */
   private readers = new Map();
   /** By number, from 1. */
@@ -49,10 +51,31 @@ export class Oracle {
         seen.set(entity.netId, owns);
         this.allow(entity.label, player);
         if (owns) this.allow(entity.secret, player);
+        if (owns || this.areTeammates(player, entity.owner))
+          for (const text of [entity.plan, entity.signal]) this.allow(text, player);
       }
       bySession.set(player.sessionId, seen);
     }
     this.entitled.set(world.tick, bySession);
+    this.pastTeams.set(world.tick, new Map(players.map((player) => [player.netId, this.teams.get(player)])));
+  }
+
+  setTeam(player, team: string | null) {
+    this.teams.set(player, team);
+    this.world.setTeam(player, team);
+  }
+
+  /** A text for those who are in the team now. */
+  newTextFor(team: string) {
+    const text = this.newText();
+    for (const [player, its] of this.teams) if (its === team && player.exists) this.allow(text, player);
+    return text;
+  }
+
+  /** Undefined for a player who had left by then. */
+  wereTeammates(tick: number, netId: number, otherId: number) {
+    const teams = this.pastTeams.get(tick);
+    return teams.has(otherId) ? Boolean(teams.get(netId)) && teams.get(netId) === teams.get(otherId) : undefined;
   }
 
   at(tick: number, sessionId: string) {
@@ -61,6 +84,10 @@ export class Oracle {
 
   mayRead(text: string, sessionId: string) {
     return text === sessionId || this.readers.get(text)?.has(sessionId) === true;
+  }
+
+  private areTeammates(player, other) {
+    return Boolean(this.teams.get(player)) && this.teams.get(player) === this.teams.get(other);
   }
 
   private allow(text: string, player) {

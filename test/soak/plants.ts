@@ -12,7 +12,10 @@ import { InputQueue } from '../../src/gate/input-queue.ts';
 import { Rewind } from '../../src/gate/rewind.ts';
 import { InboundStream } from '../../src/gate/streams.ts';
 import { Journal } from '../../src/replication/catch-up/journal.ts';
+import { PageRecords } from '../../src/replication/catch-up/page-records.ts';
 import { Events } from '../../src/replication/delivery/events.ts';
+import { Notes } from '../../src/replication/delivery/notes.ts';
+import { TeamFields } from '../../src/replication/delivery/team-fields.ts';
 import { Viewer } from '../../src/replication/delivery/viewer.ts';
 import { Encoders } from '../../src/replication/encode/encoders.ts';
 import { Parents } from '../../src/replication/encode/parents.ts';
@@ -20,6 +23,7 @@ import { Carriers } from '../../src/replication/interest/carriers.ts';
 import { Placement } from '../../src/replication/interest/placement.ts';
 import { Downlink } from '../../src/room/downlink.ts';
 import { Joins } from '../../src/room/joins.ts';
+import { Teams } from '../../src/room/teams.ts';
 import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
 import { UndoLog } from '../../src/world/undo-log.ts';
@@ -49,6 +53,22 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
   ),
   'children-left-behind': faultIn(Carriers, 'find', /may not see it|hidden text|is in its bucket/, nothing),
   'new-parent-not-caught-up': faultIn(Parents, 'changedAfter', /wrong parent/, () => false),
+
+  'team-datagrams-to-all': faultIn(
+    TeamFields,
+    'giveToTeam',
+    /hidden text/,
+    ({ parts }, give, slot, buffer, ...rest) => {
+      if (buffer === parts.records) give(slot, buffer, ...rest);
+      else for (const viewer of parts.published.bucketOf(slot).watchers) buffer.give(rest[0], viewer);
+    },
+  ),
+  'team-fields-in-all-pages': faultIn(PageRecords, 'closeOwned', /hidden text/, (_, close, slot, start, shared) =>
+    close(slot, start, shared),
+  ),
+  'team-events-to-all': faultIn(Teams, 'membersOf', /hidden text/, (teams) => [...teams.ofPlayers.keys()]),
+  'former-team-remembered': faultIn(Notes, 'noteParting', /another team's/, nothing),
+  'team-news-not-journalled': faultIn(Journal, 'noteTeamNews', /differences on tick|do not fit/, nothing),
 
   'acknowledgements-ignored': faultIn(Downlink, 'acknowledge', /Still waiting|not back in step|closed for/, nothing),
   'never-back-in-step': faultIn(Viewer, 'catchUp', /not back in step/, nothing),

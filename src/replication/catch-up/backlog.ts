@@ -13,6 +13,7 @@ export type BacklogParts = Pick<RoomModel, 'store' | 'time' | 'ownership'> & {
   readonly encoders: Encoders;
   readonly published: Published;
   readonly pages: Pages;
+  readonly teamFields: { hasNews(slot: number, player: number, asOf: number): boolean };
 };
 
 /**
@@ -68,9 +69,12 @@ export class Backlog {
   }
 
   hasNews(slot: number, asOf: number): boolean {
-    const { encoders, published } = this.parts;
-    const newsAt = published.ownerOf(slot) === this.player ? published.ownerNewsAt(slot) : encoders.changedAt(slot);
-    return newsAt > asOf || published.transferredAt(slot) > asOf;
+    const { encoders, published, teamFields } = this.parts;
+    const isOwn = published.ownerOf(slot) === this.player;
+    const newsAt = isOwn ? published.ownerNewsAt(slot) : encoders.changedAt(slot);
+    return (
+      newsAt > asOf || published.transferredAt(slot) > asOf || (!isOwn && teamFields.hasNews(slot, this.player, asOf))
+    );
   }
 
   shows(netId: number): boolean {
@@ -106,7 +110,7 @@ export class Backlog {
         continue;
       }
       this.trackMoves(book);
-      for (const page of book.changed) if (!lags.of(page)) changed.push(page);
+      for (const page of book.changed) if (!lags.of(page) && this.concerns(page)) changed.push(page);
     }
   }
 
@@ -160,6 +164,14 @@ export class Backlog {
       else owed.delete(netId);
     }
     this.oldest = oldest;
+  }
+
+  /** For a page that has changed. Another team's news must not even decide which page goes first. */
+  private concerns({ teamNews, firstEntry, openedAt }: Page): boolean {
+    const { time, teamFields } = this.parts;
+    if (teamNews === null || firstEntry !== 0 || openedAt === time.tick) return true;
+    for (const slot of teamNews) if (teamFields.hasNews(slot, this.player, time.tick - 1)) return true;
+    return false;
   }
 
   private asOfByPage(slot: number): number {

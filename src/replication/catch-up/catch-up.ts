@@ -171,7 +171,7 @@ export class CatchUp {
     if (!pageRecords.canReplay(page, time.tick - 1)) return false;
     if (this.touched.has(page)) return this.sendInTurn(this.othersIn(page), steady, 0).length === 0;
     const shared = pageRecords.replayOf(page);
-    if (this.used + shared.size > steady) return false;
+    if (this.used + pageRecords.sizeFor(shared, this.viewer) > steady) return false;
     pageRecords.give(shared, this.viewer);
     return true;
   }
@@ -204,13 +204,14 @@ export class CatchUp {
     const { state, capacity, fitsStream, isLast } = this.allowance;
     const shared = this.touched.has(lag.page) ? 'singly' : pageRecords.ofPage(lag.page, lag.asOf, isLast);
     if (typeof shared === 'string') return (shared === 'singly' || least > 0) && this.sendMembers(lag, least);
-    if (shared.size <= Math.max(0, isFirst && fitsStream ? this.roomToRejoin(lag) : state - this.used)) {
+    const size = pageRecords.sizeFor(shared, this.viewer);
+    if (size <= Math.max(0, isFirst && fitsStream ? this.roomToRejoin(lag) : state - this.used)) {
       pageRecords.give(shared, this.viewer);
       this.backlog.lags.end(lag);
       return true;
     }
     // Saving up for the shared records is cheaper than making others.
-    const canSaveUp = least === 0 && !isLast && shared.size <= (fitsStream ? capacity : capacity / 2);
+    const canSaveUp = least === 0 && !isLast && size <= (fitsStream ? capacity : capacity / 2);
     return !canSaveUp && this.sendMembers(lag, least);
   }
 

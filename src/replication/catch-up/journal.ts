@@ -1,5 +1,4 @@
 import { Op } from '../../protocol/records.ts';
-import type { RoomTime } from '../../room/time.ts';
 import { grown } from '../../wire/growth.ts';
 import type { Published } from '../delivery/published.ts';
 import type { Viewers } from '../delivery/viewers.ts';
@@ -21,7 +20,6 @@ const NEXT = 9;
 const ENTRY_INTS = 10;
 
 interface Parts {
-  readonly time: RoomTime;
   readonly pages: Pages;
   readonly published: Published;
   readonly viewers: Viewers;
@@ -66,6 +64,15 @@ export class Journal implements ChangeLog {
   /** The entity has come to its page, or changed owner. */
   noteArrival(slot: number): void {
     this.append(slot, Op.enter);
+  }
+
+  /** Its team fields have changed, or were renewed. */
+  noteTeamNews(slot: number): void {
+    const { pages } = this.parts;
+    const page = pages.holding(slot);
+    if (page === undefined) return;
+    pages.noteChange(page);
+    (page.teamNews ??= new Set()).add(slot);
   }
 
   next(entry: number): number {
@@ -131,7 +138,7 @@ export class Journal implements ChangeLog {
   }
 
   private append(slot: number, op: number): number {
-    const { pages, time } = this.parts;
+    const { pages } = this.parts;
     const page = pages.holding(slot);
     if (page === undefined) return NONE;
     const at = this.allocate();
@@ -139,12 +146,9 @@ export class Journal implements ChangeLog {
     entries[at + SLOT] = slot;
     entries[at + OP] = op;
     entries[at + NEXT] = NONE;
-    if (page.changedAt === time.tick) {
-      entries[page.lastEntry + NEXT] = at;
-    } else {
-      pages.noteChange(page);
-      page.firstEntry = at;
-    }
+    pages.noteChange(page);
+    if (page.firstEntry === NONE) page.firstEntry = at;
+    else entries[page.lastEntry + NEXT] = at;
     page.lastEntry = at;
     return at;
   }

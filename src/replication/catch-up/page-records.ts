@@ -1,6 +1,8 @@
 import type { Limits } from '../../room/limits.ts';
+import { NO_TEAM } from '../../room/teams.ts';
 import type { RoomTime } from '../../room/time.ts';
 import type { Published } from '../delivery/published.ts';
+import type { TeamFields } from '../delivery/team-fields.ts';
 import type { Viewer } from '../delivery/viewer.ts';
 import type { Encoders, TickRange } from '../encode/encoders.ts';
 import { HELD, NONE, type TickBuffer } from '../encode/tick-buffer.ts';
@@ -21,9 +23,16 @@ export interface SharedRecords extends TickRange {
   size: number;
   /** They were too large to finish, and are kept only to say so. */
   isCutShort: boolean;
-  /** For each owned entity: its owner's slot, and where its record starts and ends. An owner gets another. */
+  /** The runs that not everyone gets, in order. An owner gets other records, and team fields are for one team. */
   readonly owned: number[];
 }
+
+// A run in `owned`.
+const OWNER = 0;
+const TEAM = 1;
+const START = 2;
+const END = 3;
+const RUN_INTS = 4;
 
 interface Parts {
   readonly time: RoomTime;
@@ -32,6 +41,7 @@ interface Parts {
   readonly encoders: Encoders;
   readonly published: Published;
   readonly journal: Journal;
+  readonly teamFields: TeamFields;
 }
 
 const covering = (all: readonly SharedRecords[] | undefined, asOf: number): SharedRecords | undefined =>
@@ -84,22 +94,33 @@ export class PageRecords {
     const made = covering(this.made.get(slot), asOf);
     if (made) return made;
     const shared = this.begin();
-    this.encodeEntity(slot, asOf, this.parts.published.transferredAt(slot), shared);
+    const transferredAt = this.parts.published.transferredAt(slot);
+    this.encodeEntity(slot, asOf, transferredAt, shared);
+    this.encodeTeamFields(slot, transferredAt > asOf ? NEVER : asOf, shared);
     return this.keep(slot, shared);
   }
 
-  /** Adds them to the viewer's frame, but for those about its own entities. */
+  /** Adds them to the viewer's frame, but for those about its own entities and other teams' fields. */
   give({ piece, size, owned }: SharedRecords, { number, slot }: Viewer): void {
-    const { records } = this.parts;
+    const { records, teamFields } = this.parts;
+    const team = teamFields.teamOfPlayer(slot);
     this.given += size;
     let start = -1;
-    for (let i = 0; i < owned.length; i += 3) {
-      if (owned[i] !== slot) continue;
-      records.givePart(piece, start, owned[i + 1], number);
-      start = owned[i + 2];
+    for (let i = 0; i < owned.length; i += RUN_INTS) {
+      if (owned[i + OWNER] !== slot && (owned[i + TEAM] === NO_TEAM || owned[i + TEAM] === team)) continue;
+      records.givePart(piece, start, owned[i + START], number);
+      start = owned[i + END];
     }
     if (start >= 0) records.givePart(piece, start, Infinity, number);
     else if (piece !== NONE) records.give(piece, number);
+  }
+
+  /** Their size without other teams' fields, which must not hold a viewer back. */
+  sizeFor({ size, owned }: SharedRecords, { slot }: Viewer): number {
+    const team = this.parts.teamFields.teamOfPlayer(slot);
+    for (let i = 0; i < owned.length; i += RUN_INTS)
+      if (owned[i + TEAM] !== NO_TEAM && owned[i + TEAM] !== team) size -= owned[i + END] - owned[i + START];
+    return size;
   }
 
   /** Counts what was encoded for one client alone. */
@@ -143,6 +164,7 @@ export class PageRecords {
       const opened = this.openOwned(slot);
       this.encodeEntity(slot, asOf, published.movedAt(slot), shared);
       if (opened >= 0) this.closeOwned(slot, opened, shared);
+      if (opened >= 0) this.encodeTeamFields(slot, published.movedAt(slot) > asOf ? NEVER : asOf, shared);
       shared.isCutShort = records.openBytes > MOST_PAGE_BYTES;
     }
     // Looking at a page that has no news is work too.
@@ -174,10 +196,23 @@ export class PageRecords {
       if (isArrival) encoders.writeEnter(records, slot, false);
       else journal.replay(entry);
       if (opened >= 0) this.closeOwned(slot, opened, shared);
+      if (opened >= 0 && isArrival) this.encodeTeamFields(slot, NEVER, shared);
     }
+    // These come last, since a run that is cut out would still show in how the next record names its entity.
+    for (const slot of page.teamNews ?? [])
+      if (published.movedAt(slot) < time.tick) this.encodeTeamFields(slot, time.tick - 1, shared);
     this.finish(shared);
     this.replays.set(page, shared);
     return shared;
+  }
+
+  private encodeTeamFields(slot: number, asOf: number, shared: SharedRecords): void {
+    const { records, encoders, teamFields } = this.parts;
+    const team = teamFields.teamOf(slot);
+    if (team === NO_TEAM) return;
+    const opened = this.openOwned(slot);
+    encoders.writeTeamFields(records, slot, asOf);
+    this.closeOwned(slot, opened, shared, team);
   }
 
   /** Returns where the record of an owned entity will start, standing alone. For any other, -1. */
@@ -188,9 +223,9 @@ export class PageRecords {
     return records.at;
   }
 
-  private closeOwned(slot: number, start: number, { owned }: SharedRecords): void {
+  private closeOwned(slot: number, start: number, { owned }: SharedRecords, team = NO_TEAM): void {
     const { records, published } = this.parts;
     records.detach();
-    if (records.at > start) owned.push(published.ownerOf(slot), start, records.at);
+    if (records.at > start) owned.push(published.ownerOf(slot), team, start, records.at);
   }
 }

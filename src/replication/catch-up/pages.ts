@@ -19,6 +19,8 @@ export class Page {
   // Its list in the journal, for the tick on which it changed.
   firstEntry = 0;
   lastEntry = 0;
+  /** The slots of those whose team fields had news on that tick. */
+  teamNews: Set<number> | null = null;
 
   constructor(bucket: Bucket, start: number, tick: number) {
     this.bucket = bucket;
@@ -135,7 +137,10 @@ export class Pages {
   }
 
   noteChange(page: Page): void {
+    if (page.changedAt === this.time.tick) return;
     page.changedAt = this.time.tick;
+    page.firstEntry = 0;
+    page.teamNews = null;
     this.bookOf(page.bucket).changed.push(page);
   }
 

@@ -1,4 +1,4 @@
-import { writeClock, writePlace, writeTextId } from '../../protocol/notes.ts';
+import { writeClock, writeParting, writePlace, writeTextId } from '../../protocol/notes.ts';
 import { Note, noteByte, Op, type RecordWriter } from '../../protocol/records.ts';
 import type { RoomModel } from '../../room/model.ts';
 import { slotOf } from '../../wire/net-id.ts';
@@ -20,6 +20,8 @@ export class Notes {
   /** The keys of the interned texts that it has. */
   private readonly texts = new Set<number>();
   private inherited: readonly number[];
+  /** The net ids of players who have left its team, or 0 if it has left that itself. */
+  private partings: Set<number> | null = null;
 
   /** `inherited` is the net ids that the client still has from its last connection. */
   constructor(parts: Parts, view: View, inherited: readonly number[]) {
@@ -35,7 +37,13 @@ export class Notes {
   }
 
   get areDue(): boolean {
-    return this.dilation !== this.parts.time.dilation || this.viewVersion !== this.view.version;
+    return (
+      this.dilation !== this.parts.time.dilation || this.viewVersion !== this.view.version || this.partings !== null
+    );
+  }
+
+  noteParting(playerId: number): void {
+    (this.partings ??= new Set()).add(playerId);
   }
 
   /** These go ahead of the records. `lostClock` says that the tick's low byte is not enough. */
@@ -43,6 +51,8 @@ export class Notes {
     const { store, time, scopes } = this.parts;
     if (lostClock || this.dilation !== time.dilation) writeClock(head, time.tick, time.dilation);
     this.dilation = time.dilation;
+    if (this.partings) for (const playerId of this.partings) writeParting(head, playerId);
+    this.partings = null;
     if (this.viewVersion === this.view.version) return;
     this.viewVersion = this.view.version;
     const place = scopes.placeOf(this.view.session);

@@ -5,8 +5,10 @@ import type { RoomModel } from '../../room/model.ts';
 import { demandNarrowing } from '../../room/narrowing.ts';
 import type { Scope } from '../../room/scope.ts';
 import type { Session } from '../../room/session.ts';
+import type { Team } from '../../room/teams.ts';
 import type { Game } from '../../shape/catalog.ts';
 import { squaredDistance } from '../../world/grid.ts';
+import { Handle } from '../../world/handle.ts';
 import { type Buckets, EVERYWHERE } from '../interest/buckets.ts';
 import type { Views } from '../interest/views.ts';
 import type { Published } from './published.ts';
@@ -16,6 +18,7 @@ export type Route<G extends Game = Game> =
   | 'everyone'
   | { readonly player: PlayerOf<G> }
   | { readonly ownerOf: AnyEntity<G> }
+  | { readonly team: Team; readonly except?: PlayerOf<G> | null }
   | { readonly seeing: AnyEntity<G>; readonly except?: PlayerOf<G> | null }
   /** Players whose view is centred within `radius` of the point: by default their own radius, and in any area. */
   | {
@@ -30,7 +33,7 @@ export type Route<G extends Game = Game> =
 /** Asked once the tick's moves are known. */
 export type FindRecipients = () => Iterable<Session>;
 
-type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'viewGrid'> & {
+type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'teams' | 'viewGrid'> & {
   readonly buckets: Buckets;
   readonly views: Views;
   readonly published: Published;
@@ -42,6 +45,7 @@ const ROUTES = [
   ['near', 'radius', 'scope', 'except'],
   ['player'],
   ['ownerOf'],
+  ['team', 'except'],
   ['scope', 'except'],
 ];
 
@@ -63,8 +67,11 @@ export class Recipients {
   of(route: Route): FindRecipients {
     const { sessions } = this.parts;
     if (route === 'everyone') return these(sessions);
-    const members = typeof route === 'object' && route !== null && ROUTES.find(([kind]) => kind in route);
-    if (!members) throw new TypeError(`A route is 'everyone', or has one of player, ownerOf, seeing, near and scope`);
+    // An entity with a field named `team` would otherwise stand for all of that team.
+    const isOptions = typeof route === 'object' && route !== null && !(route instanceof Handle);
+    const members = isOptions && ROUTES.find(([kind]) => kind in route);
+    if (!members)
+      throw new TypeError(`A route is 'everyone', or has one of player, ownerOf, team, seeing, near and scope`);
     demandNarrowing(`A route by ${members[0]}`, route, members);
     const find = this.including(route);
     const except = 'except' in route && route.except !== null ? sessions.of(route.except) : null;
@@ -72,9 +79,10 @@ export class Recipients {
   }
 
   private including(route: Exclude<Route, 'everyone'>): FindRecipients {
-    const { store, scopes, sessions } = this.parts;
+    const { store, scopes, sessions, teams } = this.parts;
     if ('seeing' in route) return this.seeing(store.slotOf(route.seeing));
     if ('player' in route) return these([sessions.of(route.player)]);
+    if ('team' in route) return these(teams.membersOf(route.team));
     if ('ownerOf' in route) {
       const owner = sessions.ownerAt(store.slotOf(route.ownerOf));
       return these(owner ? [owner] : []);

@@ -14,6 +14,7 @@ import type { Bucket } from '../interest/buckets.ts';
 import type { Placement } from '../interest/placement.ts';
 import type { View } from '../interest/view.ts';
 import type { Published } from './published.ts';
+import type { TeamFields } from './team-fields.ts';
 import type { Viewer } from './viewer.ts';
 import type { Viewers } from './viewers.ts';
 
@@ -27,6 +28,7 @@ interface Parts {
   readonly placement: Placement;
   readonly published: Published;
   readonly viewers: Viewers;
+  readonly teamFields: TeamFields;
 }
 
 // Marks on a viewer while an entity moves: it had the entity and was in step, or it needs nothing more.
@@ -38,6 +40,7 @@ const SHORTEST_LEAVE = 2;
 export class Router implements LastReader, ChangeSink {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
+  readonly teamFields: TeamFields;
   journal: Journal | null = null;
   private readonly store: EntityStore;
   private readonly limits: Limits;
@@ -51,7 +54,9 @@ export class Router implements LastReader, ChangeSink {
   /** Those that `carry` has listed, until their rows are read. */
   private readonly carried = new Set<number>();
 
-  constructor({ store, limits, records, unreliable, encoders, parents, placement, published, viewers }: Parts) {
+  constructor(parts: Parts) {
+    const { store, limits, records, unreliable, encoders, parents, placement, published, viewers } = parts;
+    this.teamFields = parts.teamFields;
     this.store = store;
     this.limits = limits;
     this.records = records;
@@ -111,6 +116,7 @@ export class Router implements LastReader, ChangeSink {
     const to = this.placement.bucketFor(slot, null);
     published.insert(slot, to, encoders.tick);
     published.noteOwner(slot, encoders.tick);
+    this.teamFields.noteOwner(slot);
     this.parents.update(slot);
     this.setRoute(slot, to);
     this.journal?.noteArrival(slot);
@@ -132,6 +138,7 @@ export class Router implements LastReader, ChangeSink {
     published.noteMove(slot, from, encoders.tick);
     if (transferred) {
       published.noteOwner(slot, encoders.tick);
+      this.teamFields.noteOwner(slot);
       writeNetId(records.to(HELD).op(slot, Op.owner), this.store.ownerOf(slot)?.netId ?? 0);
     }
     if (hasNewParent) {
@@ -217,7 +224,10 @@ export class Router implements LastReader, ChangeSink {
       const inStep = marks[viewer] === HAD;
       marks[viewer] = SERVED;
       if (viewer === owner) continue;
-      if (!inStep) enter ||= this.encoders.writeEnter(records, slot, false).collect();
+      if (!inStep) {
+        enter ||= this.encoders.writeEnter(records, slot, false).collect();
+        this.teamFields.noteNewcomer(slot, viewer);
+      }
       if (!inStep || changes !== NONE) records.give(inStep ? changes : enter, viewer);
     }
     for (let i = -1; i < before.length; i++) {

@@ -1,6 +1,7 @@
 import { Entry } from '../../protocol/datagrams.ts';
 import { type ArchetypeLayout, type Part, packs, type Section } from '../../protocol/layout.ts';
 import { Op } from '../../protocol/records.ts';
+import { isPrivate } from '../../shape/projection.ts';
 import { drainSource, rowSource } from '../../world/changes.ts';
 import { type RowPlan, SLOT } from '../../world/columns.ts';
 import type { Grid } from '../../world/grid.ts';
@@ -30,6 +31,8 @@ function fieldSourceFor(setting: FieldSetting): FieldSource {
     : new ExactLanes(setting);
 }
 
+const isReliableNews = ({ unreliable, index }: Section): string => (unreliable ? `settles${index}` : `m${index} !== 0`);
+
 /** `journalled` also tells the sink's journal, if it has one. `metered` does that, and counts each field's bytes. */
 export type Variant = 'plain' | 'journalled' | 'metered';
 
@@ -40,6 +43,8 @@ export class EncoderSource {
   readonly routeAt: number;
   /** The last tick on which something that everyone sees was sent. */
   readonly changedAt: number;
+  /** The last tick on which a team field was sent, then that on which all were renewed. -1 without team fields. */
+  readonly teamChangedAt: number;
   /** The coordinates of its tile, of which there are `tileAxes`. */
   readonly tileAt: number;
   readonly tileAxes: number;
@@ -62,13 +67,16 @@ export class EncoderSource {
     this.settleTicks = settleTicks;
     this.routeAt = plan.reserve('ints');
     this.changedAt = plan.reserve('ints');
+    this.teamChangedAt = layout.teamSections.length > 0 ? plan.reserve('ints', 2) : -1;
     this.tileAxes = grid && plan.position ? grid.dimensions : 0;
     this.tileAt = plan.reserve('ints', this.tileAxes);
     const { source } = this;
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
     );
-    this.stampsAt = [this, ...this.fields].map(({ changedAt }) => changedAt).filter((at) => at >= 0);
+    this.stampsAt = [...[this, ...this.fields].map(({ changedAt }) => changedAt), ...this.teamStampsAt].filter(
+      (at) => at >= 0,
+    );
     for (const section of layout.sections)
       if (section.unreliable) this.datagramSentAt.set(section, `ints[i + ${plan.reserve('ints')}]`);
   }
@@ -80,7 +88,7 @@ export class EncoderSource {
     const arrays = `const { numbers, ints, objects } = t, { tick, seconds } = out; ${LANE_LOCALS}`;
     const row = rowSource(this.plan);
     const each = (section: Section, code: string): string =>
-      section.audience === 'owner' ? `if (asOwner) { ${code} }` : code;
+      isPrivate(section.audience) ? `if (asOwner) { ${code} }` : code;
     const body = `
       ${lines(
         sections,
@@ -94,6 +102,7 @@ export class EncoderSource {
       /** @param {Rows} t @param {number} r @param {Encoding} out */
       function prime(t, r, out) {
         ${arrays} ${row} let keep = false; ints[i + ${this.changedAt}] = tick;
+        ${lines(this.teamStampsAt, (at) => `ints[i + ${at}] = tick;`)}
         ${lines(this.fields, (field) => field.prime())}
         ${lines([...this.datagramSentAt.values()], (sentAt) => `${sentAt} = tick - ${this.settleTicks + 1};`)}
         return keep;
@@ -107,12 +116,17 @@ export class EncoderSource {
           const { ints } = t, i = r * ${this.plan.ints}, slot = ints[i + ${SLOT}];
           ${lines(this.changing, (section) => each(section, this.refresh(section)))}
         },
+        ${this.teamMethod()}
       };`;
     return this.source.finish(`${this.layout.name}/encoder`, body);
   }
 
   private get changing(): Section[] {
     return this.layout.sections.filter(({ audience }) => audience !== 'enter');
+  }
+
+  private get teamStampsAt(): number[] {
+    return this.teamChangedAt < 0 ? [] : [this.teamChangedAt, this.teamChangedAt + 1];
   }
 
   private fieldsOf(section: Section): FieldSource[] {
@@ -149,7 +163,6 @@ export class EncoderSource {
 
   private changedRow(): string {
     const shared = this.changing.filter(({ audience }) => audience === 'everyone');
-    const isReliableNews = shared.map(({ unreliable, index }) => (unreliable ? `settles${index}` : `m${index} !== 0`));
     const inDatagram = (section: Section): string => `if (m${section.index} !== 0) {
       ints[i + ${this.changedAt}] = tick;
       const w = unreliable.to(${HELD}), start = w.at;
@@ -160,7 +173,7 @@ export class EncoderSource {
     return `${lines(this.layout.sections, (section) => this.probe(section))}
       const reroutes = (d0 & ${PLACED | TRANSFERRED}) !== 0 ${this.orHasLeftTile()};
       const route = reroutes ? ${HELD} : ints[i + ${this.routeAt}];
-      if (${isReliableNews.join(' || ') || 'false'}) {
+      if (${shared.map(isReliableNews).join(' || ') || 'false'}) {
         ints[i + ${this.changedAt}] = tick;
         const w = records.to(route), start = w.at;
         ${lines(shared, (section) => this.change(section))}
@@ -169,6 +182,7 @@ export class EncoderSource {
       if (route === ${HELD}) {
         const owner = reroutes ? sink.reroute(slot, (d0 & ${TRANSFERRED}) !== 0) : sink.shareOwned(slot);
         if (owner !== ${HELD}) { ${this.allForOwner()} }
+        ${this.forTeam()}
       }
       ${lines(
         shared.filter(({ unreliable }) => unreliable),
@@ -206,8 +220,8 @@ export class EncoderSource {
   }
 
   /** The body of a shared record in `w`. An unreliable section is always whole. */
-  private journalled({ index, mask, unreliable }: Section, op: number, body: string): string {
-    if (this.variant === 'plain') return body;
+  private journalled({ index, mask, unreliable, audience }: Section, op: number, body: string): string {
+    if (this.variant === 'plain' || audience === 'team') return body;
     return `const body = w.at; ${body}
       if (journal !== null) journal.note(slot, ${op}, ${index}, ${unreliable ? mask : `m${index}`}, w, body);`;
   }
@@ -240,11 +254,41 @@ export class EncoderSource {
     return `{ const mask = (m${index} & ${others})${claims}; if (mask !== 0) { ${this.set(section, 'records.to(owner)', 'mask', true)} } }`;
   }
 
-  private refresh(section: Section): string {
+  /** Only an owned row has a team, so its route is `HELD`. */
+  private forTeam(): string {
+    const { teamSections } = this.layout;
+    const share = (isNews: string, buffer: string, records: string): string =>
+      `if ((${isNews}) && sink.teamFields.wantsChanges(slot)) {
+        ints[i + ${this.teamChangedAt}] = tick;
+        const w = ${buffer}.to(${HELD}), start = w.at;
+        ${records}
+        bytes += w.at - start; sink.teamFields.share(slot, w);
+      }`;
+    if (teamSections.length === 0) return '';
+    const changes = lines(teamSections, (section) => this.change(section));
+    return `${share(teamSections.map(isReliableNews).join(' || '), 'records', changes)}
+      ${lines(
+        teamSections.filter(({ unreliable }) => unreliable),
+        (section) =>
+          share(`m${section.index} !== 0`, 'unreliable', this.datagramHead(section, 'w') + this.whole(section, 'w')),
+      )}`;
+  }
+
+  private teamMethod(): string {
+    const { teamSections } = this.layout;
+    if (teamSections.length === 0) return '';
+    return `team(t, r, out, w, since, tally) {
+      if (since === null) { ${lines(teamSections, (section) => this.whole(section, 'w'))} return; }
+      const { ints } = t, i = r * ${this.plan.ints}, slot = ints[i + ${SLOT}];
+      ${lines(teamSections, (section) => this.refresh(section, false))}
+    },`;
+  }
+
+  private refresh(section: Section, mayBeOwner = true): string {
     const after = (at: number): string => `((ints[i + ${at}] - since) | 0) > 0`;
     const bits = this.fieldsOf(section).map(({ layout, changedAt, claimAt }) => {
       const changed = changedAt < 0 || section.unreliable ? 'true' : after(changedAt);
-      return `((${layout.writable ? `asOwner ? ${after(claimAt)} : ` : ''}${changed}) ? ${layout.mask} : 0)`;
+      return `((${layout.writable && mayBeOwner ? `asOwner ? ${after(claimAt)} : ` : ''}${changed}) ? ${layout.mask} : 0)`;
     });
     return `{ const mask = ${bits.join(' | ')}; if (mask !== 0) { ${this.set(section, 'w', 'mask', false)} } }`;
   }

@@ -1,5 +1,6 @@
 import type { CodecContext } from '../../codec/codec.ts';
 import type { ArchetypeLayout } from '../../protocol/layout.ts';
+import { writeTeamFieldsHead } from '../../protocol/notes.ts';
 import { Holder, Op } from '../../protocol/records.ts';
 import type { RoomModel } from '../../room/model.ts';
 import type { Session } from '../../room/session.ts';
@@ -141,6 +142,32 @@ export class Encoders implements Encoding {
     return pastTick(stamp, this.parts.time.tick);
   }
 
+  hasTeamFields(slot: number): boolean {
+    return (this.byTable[this.store.tableAt(slot).index]?.compiled.source.teamChangedAt ?? -1) >= 0;
+  }
+
+  /** What a teammate lacks who has the entity as of `since`. Unless it has had them since their renewal, that is all. */
+  writeTeamFields(to: TickBuffer, slot: number, since: number): void {
+    if (this.teamChangedAt(slot) <= since) return;
+    const encoder = this.at(slot);
+    const start = to.at;
+    const isWhole = pastTick(encoder.rows.ints[this.teamStampsAt(slot) + 1], this.parts.time.tick) > since;
+    if (isWhole) writeTeamFieldsHead(to, slot);
+    encoder.code.team?.(encoder.rows, this.store.rowAt(slot), this, to, isWhole ? null : since | 0, encoder.tally);
+    encoder.bytes += to.at - start;
+  }
+
+  /** The last tick on which any of its team fields was sent to the team. */
+  teamChangedAt(slot: number): number {
+    return pastTick(this.at(slot).rows.ints[this.teamStampsAt(slot)], this.parts.time.tick);
+  }
+
+  /** All of the team is sent its team fields whole. */
+  noteRenewal(slot: number): void {
+    const at = this.teamStampsAt(slot);
+    this.at(slot).rows.ints.fill(this.tick, at, at + 2);
+  }
+
   /** For news of it that is no field's. */
   noteChange(slot: number): void {
     const { rows, compiled } = this.at(slot);
@@ -206,6 +233,11 @@ export class Encoders implements Encoding {
 
   private at(slot: number): Encoder {
     return this.byTable[this.store.tableAt(slot).index] as Encoder;
+  }
+
+  private teamStampsAt(slot: number): number {
+    const { rows, compiled } = this.at(slot);
+    return this.store.rowAt(slot) * rows.plan.ints + compiled.source.teamChangedAt;
   }
 
   /** The number that its creator gave it lets that client keep the handle that it has been using. */

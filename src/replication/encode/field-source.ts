@@ -4,6 +4,7 @@ import { isRotation, packRotation } from '../../codec/rotation.ts';
 import { isPosition } from '../../codec/vectors.ts';
 import { writeEdits, writeWhole } from '../../protocol/edits.ts';
 import { DIFFERENCE, type FieldLayout, type Part } from '../../protocol/layout.ts';
+import { isPrivate } from '../../shape/projection.ts';
 import type { WirePlan } from '../../shape/wire-plan.ts';
 import { type Column, type RowPlan, SLOT } from '../../world/columns.ts';
 import { lines, type Source } from '../../world/source.ts';
@@ -78,7 +79,7 @@ export abstract class FieldSource {
   protected get context(): string {
     // The number of an interned text says how many came before it, so private text must not take one.
     const { audience, propagates } = this.layout.description;
-    return audience === 'owner'
+    return isPrivate(audience)
       ? 'out.inline'
       : `out.interning(ints[i + ${SLOT}], ${propagates !== 'serverAuthoritative'})`;
   }

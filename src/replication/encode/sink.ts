@@ -27,12 +27,21 @@ export interface ChangeLog {
   noteOwners(slot: number, start: number, unreliableStart: number): void;
 }
 
+/** Where changes to team fields go, once their row has been routed. */
+export interface TeamSink {
+  /** False if nobody gets them, or everyone who does gets the fields whole on this tick. */
+  wantsChanges(slot: number): boolean;
+  /** Addresses the buffer's held piece. */
+  share(slot: number, buffer: TickBuffer): void;
+}
+
 /** Where a tick's changes go. Most go straight to their row's route; the rest are held, for one of these to address. */
 export interface ChangeSink {
   readonly records: TickBuffer;
   readonly unreliable: TickBuffer;
   /** Null while no client is behind. */
   readonly journal: ChangeLog | null;
+  readonly teamFields: TeamSink;
   arrive(slot: number): void;
   /** For a row that may have changed bucket or owner. Returns its owner's address, or `HELD` if the owner gets nothing. */
   reroute(slot: number, transferred: boolean): number;
@@ -47,6 +56,8 @@ export interface EncoderCode {
   drain(rows: Rows, encoding: Encoding, sink: ChangeSink, tally: Float64Array): number;
   /** The body of an enter record. */
   enter(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, asOwner: boolean, tally: Float64Array): void;
+  /** For an archetype with team fields: all of them, or records that bring them up to date from the tick `since`. */
+  team?(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, since: number | null, tally: Float64Array): void;
   /** Records that bring a client up to date from the tick `since`. */
   refresh(
     rows: Rows,

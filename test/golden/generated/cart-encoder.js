@@ -39,15 +39,15 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 54,
-      k = masked * 27,
+      i = masked * 60,
+      k = masked * 30,
       o = masked * 1;
     const room = 21;
     w.reserve(room);
     b = w.bytes;
     p = w.at;
     if ((mask & 4) !== 0) {
-      pack |= ints[i + 30] << packed;
+      pack |= ints[i + 35] << packed;
       for (packed += 2; packed >= 8; packed -= 8) {
         b[p++] = pack;
         pack >>>= 8;
@@ -63,13 +63,13 @@ export default function compiled(
       p = w.at;
     }
     if ((mask & 2) !== 0) {
-      z = ints[i + 28];
+      z = ints[i + 32];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
     }
     if ((mask & 8) !== 0) {
       w.at = p;
-      writeSegment$5(w, motion$4, ints, i + 40, tick);
+      writeSegment$5(w, motion$4, ints, i + 44, tick);
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -87,15 +87,15 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 54,
-      k = masked * 27,
+      i = masked * 60,
+      k = masked * 30,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
     b = w.bytes;
     p = w.at;
     if ((mask & 1) !== 0) {
-      z = ints[i + 26];
+      z = ints[i + 30];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
     }
@@ -112,8 +112,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 54,
-      k = masked * 27,
+      i = masked * 60,
+      k = masked * 30,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -121,10 +121,34 @@ export default function compiled(
     p = w.at;
     if ((mask & 1) !== 0) {
       w.at = p;
-      w.f32(numbers[k + 16]);
+      w.f32(numbers[k + 18]);
       w.reserve(room);
       b = w.bytes;
       p = w.at;
+    }
+    w.at = p;
+  }
+  /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+  function write3(t, r, out, w, mask, inStep, tally) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 60,
+      k = masked * 30,
+      o = masked * 1;
+    const room = 6;
+    w.reserve(room);
+    b = w.bytes;
+    p = w.at;
+    if ((mask & 1) !== 0) {
+      z = ints[i + 34];
+      b[p++] = z >> 0;
     }
     w.at = p;
   }
@@ -139,27 +163,30 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 54,
-      k = masked * 27,
+      i = masked * 60,
+      k = masked * 30,
       o = masked * 1;
     let keep = false;
-    ints[i + 23] = tick;
-    ints[i + 26] = toHalf$6(numbers[k + 1]);
-    /** @type {Collection} */ (objects[o + 0]).$sent();
+    ints[i + 25] = tick;
+    ints[i + 26] = tick;
     ints[i + 27] = tick;
-    ints[i + 28] =
+    ints[i + 30] = toHalf$6(numbers[k + 1]);
+    /** @type {Collection} */ (objects[o + 0]).$sent();
+    ints[i + 31] = tick;
+    ints[i + 32] =
       ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
       ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
-    ints[i + 30] = ((q = numbers[k + 5]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
-    numbers[k + 16] = Math.fround(numbers[k + 7]);
+    ints[i + 34] = ((q = numbers[k + 4]), q >= 0 && q <= 255 ? q | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
+    ints[i + 35] = ((q = numbers[k + 6]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+    numbers[k + 18] = Math.fround(numbers[k + 8]);
     {
       let outside = false;
-      let at0 = numbers[k + 9];
+      let at0 = numbers[k + 10];
       if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
         outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
         at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
       }
-      let at1 = numbers[k + 10];
+      let at1 = numbers[k + 11];
       if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
         outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
         at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
@@ -167,11 +194,12 @@ export default function compiled(
       if (outside) out.stats.outOfBounds++;
     }
     fitter$0.restart(numbers, k, ints, i, 0, out);
-    ints[i + 46] = tick;
-    if ((ints[i + 42] | ints[i + 43]) !== 0) keep = true;
-    else ints[i + 46] = tick - 6;
-    ints[i + 52] = tick - 6;
-    ints[i + 53] = tick - 6;
+    ints[i + 50] = tick;
+    if ((ints[i + 46] | ints[i + 47]) !== 0) keep = true;
+    else ints[i + 50] = tick - 6;
+    ints[i + 56] = tick - 6;
+    ints[i + 57] = tick - 6;
+    ints[i + 58] = tick - 6;
     return keep;
   }
   return {
@@ -191,8 +219,8 @@ export default function compiled(
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
         const r = dirty[n];
         const masked = r & 4194303,
-          i = masked * 54,
-          k = masked * 27,
+          i = masked * 60,
+          k = masked * 30,
           o = masked * 1;
         const slot = ints[i + 1],
           d0 = ints[i + 0];
@@ -200,74 +228,74 @@ export default function compiled(
         if ((d0 & 6) === 0) {
           let m0 = 0;
           if ((d0 & 64) !== 0 && /** @type {Collection} */ (objects[o + 0]).$edits?.length !== 0) {
-            ints[i + 27] = tick;
+            ints[i + 31] = tick;
             m0 |= 1;
           }
           let e2_0 = 0;
-          if ((d0 & 128) !== 0) ints[i + 29] = tick;
+          if ((d0 & 128) !== 0) ints[i + 33] = tick;
           if (
             !Object.is(
               ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
               ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16),
-              ints[i + 28],
+              ints[i + 32],
             )
           ) {
             if (
               ints[i + 5] === tick ||
-              !((q = (numbers[k + 3] / 6.283185307179586) * 65536 - ints[i + 28]),
+              !((q = (numbers[k + 3] / 6.283185307179586) * 65536 - ints[i + 32]),
               Math.abs(q - Math.round(q / 65536) * 65536) <= 364.0888888888889) ||
-              ((tick - ints[i + 29]) | 0) >= 5 ||
+              ((tick - ints[i + 33]) | 0) >= 5 ||
               out.settlesAll
             )
               m0 |= 2;
             else keep = true;
           }
-          if ((d0 & 256) !== 0) {
+          if ((d0 & 512) !== 0) {
             {
-              const code = ((q = numbers[k + 5]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
-              if (code !== ints[i + 30]) {
-                ints[i + 30] = code;
+              const code = ((q = numbers[k + 6]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+              if (code !== ints[i + 35]) {
+                ints[i + 35] = code;
                 m0 |= 4;
               }
             }
           }
           motion: {
-            const rested = (tick - ints[i + 46]) | 0;
-            if (!((d0 & 1024) !== 0) && rested > 5) break motion;
+            const rested = (tick - ints[i + 50]) | 0;
+            if (!((d0 & 2048) !== 0) && rested > 5) break motion;
             let outside = false;
-            let at0 = numbers[k + 9];
+            let at0 = numbers[k + 10];
             if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
               outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
               at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
             }
-            let at1 = numbers[k + 10];
+            let at1 = numbers[k + 11];
             if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
               outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
               at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
             }
-            if (outside && (d0 & 1024) !== 0) out.stats.outOfBounds++;
-            const age = (tick - ints[i + 44]) | 0,
-              step = ((q = at0 - numbers[k + 18]), q * q) + ((q = at1 - numbers[k + 19]), q * q);
+            if (outside && (d0 & 2048) !== 0) out.stats.outOfBounds++;
+            const age = (tick - ints[i + 48]) | 0,
+              step = ((q = at0 - numbers[k + 20]), q * q) + ((q = at1 - numbers[k + 21]), q * q);
             let cause = -1;
             if (
               ((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
-              (ints[i + 16] === tick || !out.isOwned(slot))
+              (ints[i + 18] === tick || !out.isOwned(slot))
             )
               cause = 3;
             else if (
-              ((q = at0 - (-512 + (ints[i + 40] + ints[i + 42] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
-                ((q = at1 - (-512 + (ints[i + 41] + ints[i + 43] * 5.792618751480197 * age) * 0.00006103515625)),
+              ((q = at0 - (-512 + (ints[i + 44] + ints[i + 46] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
+                ((q = at1 - (-512 + (ints[i + 45] + ints[i + 47] * 5.792618751480197 * age) * 0.00006103515625)),
                 q * q) >
               0.0025000000000000005
             )
               cause = 1;
-            else if (ints[i + 16] === tick || (step === 0 && rested === 5)) cause = 4;
-            else if (age >= 100 && (ints[i + 42] | ints[i + 43]) !== 0) cause = 2;
+            else if (ints[i + 18] === tick || (step === 0 && rested === 5)) cause = 4;
+            else if (age >= 100 && (ints[i + 46] | ints[i + 47]) !== 0) cause = 2;
             if (cause < 0) {
-              numbers[k + 18] = at0;
-              numbers[k + 19] = at1;
+              numbers[k + 20] = at0;
+              numbers[k + 21] = at1;
             } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
-            if (step !== 0) ints[i + 46] = tick;
+            if (step !== 0) ints[i + 50] = tick;
             if (step !== 0 || rested < 5) keep = true;
           }
           if ((m0 & 2) !== 0) {
@@ -275,16 +303,16 @@ export default function compiled(
               const code =
                 ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
                 ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
-              e2_0 = ((code - ints[i + 28]) << 16) >> 16;
-              ints[i + 28] = code;
+              e2_0 = ((code - ints[i + 32]) << 16) >> 16;
+              ints[i + 32] = code;
             }
           }
           let m1 = 0;
           if ((d0 & 32) !== 0) {
             {
               const code = toHalf$6(numbers[k + 1]);
-              if (code !== ints[i + 26]) {
-                ints[i + 26] = code;
+              if (code !== ints[i + 30]) {
+                ints[i + 30] = code;
                 m1 |= 1;
               }
             }
@@ -292,21 +320,21 @@ export default function compiled(
           let settles1 = false;
           if (m1 !== 0) {
             m1 = 1;
-            ints[i + 52] = tick;
+            ints[i + 56] = tick;
             keep = true;
             settles1 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 52]) | 0) === 5) settles1 = true;
+          } else if ((z = (tick - ints[i + 56]) | 0) === 5) settles1 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles1 = out.settlesAll;
           }
           let m2 = 0;
-          if ((d0 & 512) !== 0) ints[i + 34] = tick;
-          if (!Object.is(Math.fround(numbers[k + 7]), numbers[k + 16])) {
+          if ((d0 & 1024) !== 0) ints[i + 38] = tick;
+          if (!Object.is(Math.fround(numbers[k + 8]), numbers[k + 18])) {
             if (
-              ints[i + 12] === tick ||
-              !(((q = numbers[k + 7] - numbers[k + 16]), q * q) <= 0.010000000000000002) ||
-              ((tick - ints[i + 34]) | 0) >= 5 ||
+              ints[i + 14] === tick ||
+              !(((q = numbers[k + 8] - numbers[k + 18]), q * q) <= 0.010000000000000002) ||
+              ((tick - ints[i + 38]) | 0) >= 5 ||
               out.settlesAll
             )
               m2 |= 1;
@@ -315,30 +343,51 @@ export default function compiled(
           let settles2 = false;
           if (m2 !== 0) {
             m2 = 1;
-            ints[i + 53] = tick;
+            ints[i + 57] = tick;
             keep = true;
             settles2 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 53]) | 0) === 5) settles2 = true;
+          } else if ((z = (tick - ints[i + 57]) | 0) === 5) settles2 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles2 = out.settlesAll;
           }
           if ((m2 & 1) !== 0) {
             {
-              const code = Math.fround(numbers[k + 7]);
-              numbers[k + 16] = code;
+              const code = Math.fround(numbers[k + 8]);
+              numbers[k + 18] = code;
             }
+          }
+          let m3 = 0;
+          if ((d0 & 256) !== 0) {
+            {
+              const code = ((q = numbers[k + 4]), q >= 0 && q <= 255 ? q | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
+              if (code !== ints[i + 34]) {
+                ints[i + 34] = code;
+                m3 |= 1;
+              }
+            }
+          }
+          let settles3 = false;
+          if (m3 !== 0) {
+            m3 = 1;
+            ints[i + 58] = tick;
+            keep = true;
+            settles3 = out.settlesAll;
+          } else if ((z = (tick - ints[i + 58]) | 0) === 5) settles3 = true;
+          else if (z >= 0 && z < 5) {
+            keep = true;
+            settles3 = out.settlesAll;
           }
           const reroutes =
             (d0 & 24) !== 0 ||
-            ((d0 & 1024) !== 0 &&
-              (((q = numbers[k + 9]),
-              Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 24] - 0.5) > 0.5625) ||
-                ((q = numbers[k + 10]),
-                Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 25] - 0.5) > 0.5625)));
-          const route = reroutes ? -1 : ints[i + 22];
+            ((d0 & 2048) !== 0 &&
+              (((q = numbers[k + 10]),
+              Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 28] - 0.5) > 0.5625) ||
+                ((q = numbers[k + 11]),
+                Math.abs(((q >= -512 ? (q <= 512 ? q : 512) : -512) - -512) * 0.0625 - ints[i + 29] - 0.5) > 0.5625)));
+          const route = reroutes ? -1 : ints[i + 24];
           if (m0 !== 0 || settles1 || settles2) {
-            ints[i + 23] = tick;
+            ints[i + 25] = tick;
             const w = records.to(route),
               start = w.at;
             if (m0 !== 0) {
@@ -348,7 +397,7 @@ export default function compiled(
               b = w.bytes;
               p = w.at;
               if ((m0 & 4) !== 0) {
-                pack |= ints[i + 30] << packed;
+                pack |= ints[i + 35] << packed;
                 for (packed += 2; packed >= 8; packed -= 8) {
                   b[p++] = pack;
                   pack >>>= 8;
@@ -374,7 +423,7 @@ export default function compiled(
               }
               if ((m0 & 8) !== 0) {
                 w.at = p;
-                writeSegmentChange$7(w, motion$4, ints, i + 40, fitter$0);
+                writeSegmentChange$7(w, motion$4, ints, i + 44, fitter$0);
                 w.reserve(room);
                 b = w.bytes;
                 p = w.at;
@@ -406,8 +455,8 @@ export default function compiled(
                   (m0 & 0) |
                   (ints[i + 4] === tick ? 1 : 0) |
                   (ints[i + 5] === tick ? 2 : 0) |
-                  (ints[i + 8] === tick ? 4 : 0) |
-                  (ints[i + 16] === tick ? 8 : 0);
+                  (ints[i + 10] === tick ? 4 : 0) |
+                  (ints[i + 18] === tick ? 8 : 0);
                 if (mask !== 0) {
                   records.to(owner).section(slot, 4, 0, mask);
                   write0(t, r, out, records.to(owner), mask, true, tally);
@@ -423,17 +472,46 @@ export default function compiled(
                 write1(t, r, out, records.to(owner), 1, true, tally);
               }
               {
-                const mask = (m2 & 0) | (ints[i + 12] === tick ? 1 : 0);
+                const mask = (m2 & 0) | (ints[i + 14] === tick ? 1 : 0);
                 if (mask !== 0) {
                   records.to(owner).section(slot, 4, 2, mask);
                   write2(t, r, out, records.to(owner), mask, true, tally);
                 }
               }
+              if (m3 !== 0) {
+                unreliable.to(owner).varUInt(4).varUInt(slot).varUInt(out.generationAt(slot));
+                write3(t, r, out, unreliable, -1, false, tally);
+                unreliable.seal();
+              }
+              if (settles3) {
+                records.to(owner).section(slot, 4, 3, 1);
+                write3(t, r, out, records.to(owner), 1, true, tally);
+              }
               if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
+            }
+            if (settles3 && sink.teamFields.wantsChanges(slot)) {
+              ints[i + 26] = tick;
+              const w = records.to(-1),
+                start = w.at;
+              if (settles3) {
+                w.section(slot, 4, 3, 1);
+                write3(t, r, out, w, 1, true, tally);
+              }
+              bytes += w.at - start;
+              sink.teamFields.share(slot, w);
+            }
+            if (m3 !== 0 && sink.teamFields.wantsChanges(slot)) {
+              ints[i + 26] = tick;
+              const w = unreliable.to(-1),
+                start = w.at;
+              w.varUInt(4).varUInt(slot).varUInt(out.generationAt(slot));
+              write3(t, r, out, w, -1, false, tally);
+              bytes += w.at - start;
+              sink.teamFields.share(slot, w);
             }
           }
           if (m1 !== 0) {
-            ints[i + 23] = tick;
+            ints[i + 25] = tick;
             const w = unreliable.to(-1),
               start = w.at;
             w.varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
@@ -444,7 +522,7 @@ export default function compiled(
             bytes += w.at - start;
           }
           if (m2 !== 0) {
-            ints[i + 23] = tick;
+            ints[i + 25] = tick;
             const w = unreliable.to(-1),
               start = w.at;
             w.varUInt(3).varUInt(slot).varUInt(out.generationAt(slot));
@@ -471,17 +549,20 @@ export default function compiled(
       write0(t, r, out, w, -1, false, tally);
       write1(t, r, out, w, -1, false, tally);
       write2(t, r, out, w, -1, false, tally);
+      if (asOwner) {
+        write3(t, r, out, w, -1, false, tally);
+      }
     },
     refresh(t, r, out, w, asOwner, since, tally) {
       const { ints } = t,
-        i = r * 54,
+        i = r * 60,
         slot = ints[i + 1];
       {
         const mask =
-          ((asOwner ? ((ints[i + 4] - since) | 0) > 0 : ((ints[i + 27] - since) | 0) > 0) ? 1 : 0) |
+          ((asOwner ? ((ints[i + 4] - since) | 0) > 0 : ((ints[i + 31] - since) | 0) > 0) ? 1 : 0) |
           ((asOwner ? ((ints[i + 5] - since) | 0) > 0 : true) ? 2 : 0) |
-          ((asOwner ? ((ints[i + 8] - since) | 0) > 0 : true) ? 4 : 0) |
-          ((asOwner ? ((ints[i + 16] - since) | 0) > 0 : true) ? 8 : 0);
+          ((asOwner ? ((ints[i + 10] - since) | 0) > 0 : true) ? 4 : 0) |
+          ((asOwner ? ((ints[i + 18] - since) | 0) > 0 : true) ? 8 : 0);
         if (mask !== 0) {
           w.section(slot, 4, 0, mask);
           write0(t, r, out, w, mask, false, tally);
@@ -495,10 +576,35 @@ export default function compiled(
         }
       }
       {
-        const mask = (asOwner ? ((ints[i + 12] - since) | 0) > 0 : true) ? 1 : 0;
+        const mask = (asOwner ? ((ints[i + 14] - since) | 0) > 0 : true) ? 1 : 0;
         if (mask !== 0) {
           w.section(slot, 4, 2, mask);
           write2(t, r, out, w, mask, false, tally);
+        }
+      }
+      if (asOwner) {
+        {
+          const mask = true ? 1 : 0;
+          if (mask !== 0) {
+            w.section(slot, 4, 3, mask);
+            write3(t, r, out, w, mask, false, tally);
+          }
+        }
+      }
+    },
+    team(t, r, out, w, since, tally) {
+      if (since === null) {
+        write3(t, r, out, w, -1, false, tally);
+        return;
+      }
+      const { ints } = t,
+        i = r * 60,
+        slot = ints[i + 1];
+      {
+        const mask = true ? 1 : 0;
+        if (mask !== 0) {
+          w.section(slot, 4, 3, mask);
+          write3(t, r, out, w, mask, false, tally);
         }
       }
     },

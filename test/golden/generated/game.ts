@@ -13,6 +13,7 @@ const Account = mixin('Account', {
     maxHealth: field(codec.i32).default(100).notSent(),
     hurt: computed(codec.bool, ['health'], (health: number) => health < 50, { group: 'vitals' }),
     target: codec.entityRef,
+    mana: field(codec.u16).team(),
     friends: dictionaryOf(codec.str(8), codec.entityRef, 4),
   },
 });
@@ -23,7 +24,11 @@ const Pose = mixin('Pose', {
   fields: { lean: codec.f32 },
 });
 
-const Glow = mixin('Glow', { ...byServer, replicated: 'unreliable', fields: { brightness: codec.f16 } });
+const Glow = mixin('Glow', {
+  ...byServer,
+  replicated: 'unreliable',
+  fields: { brightness: codec.f16, fuel: field(codec.u8).team() },
+});
 
 const Cart = archetype('Cart', {
   replicated: 'reliable',

@@ -38,22 +38,22 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 22,
-      k = masked * 11,
+      i = masked * 28,
+      k = masked * 14,
       o = masked * 7;
     const room = 31;
     w.reserve(room);
     b = w.bytes;
     p = w.at;
     if ((mask & 1) !== 0) {
-      pack |= ints[i + 14] << packed;
+      pack |= ints[i + 18] << packed;
       for (packed += 1; packed >= 8; packed -= 8) {
         b[p++] = pack;
         pack >>>= 8;
       }
     }
     if ((mask & 4) !== 0) {
-      pack |= ints[i + 18] << packed;
+      pack |= ints[i + 22] << packed;
       for (packed += 1; packed >= 8; packed -= 8) {
         b[p++] = pack;
         pack >>>= 8;
@@ -74,7 +74,7 @@ export default function compiled(
       p = w.at;
     }
     if ((mask & 4) !== 0) {
-      z = ints[i + 17];
+      z = ints[i + 21];
       b[p++] = z >> 0;
     }
     if ((mask & 8) !== 0) {
@@ -104,8 +104,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 22,
-      k = masked * 11,
+      i = masked * 28,
+      k = masked * 14,
       o = masked * 7;
     const room = 6;
     w.reserve(room);
@@ -131,19 +131,44 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 22,
-      k = masked * 11,
+      i = masked * 28,
+      k = masked * 14,
       o = masked * 7;
     const room = 6;
     w.reserve(room);
     b = w.bytes;
     p = w.at;
     if ((mask & 1) !== 0) {
-      z = ints[i + 16];
+      z = ints[i + 20];
       b[p++] = z >> 0;
       b[p++] = z >> 8;
       b[p++] = z >> 16;
       b[p++] = z >> 24;
+    }
+    w.at = p;
+  }
+  /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
+  function write3(t, r, out, w, mask, inStep, tally) {
+    const { numbers, ints, objects } = t,
+      { tick, seconds } = out;
+    let q = 0,
+      z = 0,
+      b,
+      p = 0,
+      pack = 0,
+      packed = 0;
+    const masked = r & 4194303,
+      i = masked * 28,
+      k = masked * 14,
+      o = masked * 7;
+    const room = 6;
+    w.reserve(room);
+    b = w.bytes;
+    p = w.at;
+    if ((mask & 1) !== 0) {
+      z = ints[i + 23];
+      b[p++] = z >> 0;
+      b[p++] = z >> 8;
     }
     w.at = p;
   }
@@ -158,25 +183,28 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 22,
-      k = masked * 11,
+      i = masked * 28,
+      k = masked * 14,
       o = masked * 7;
     let keep = false;
-    ints[i + 13] = tick;
-    ints[i + 14] = ((q = numbers[k + 1]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
-    /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 15] = tick;
-    ints[i + 16] = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
-    ints[i + 17] =
-      ((q = (numbers[k + 4] > 0 ? numbers[k + 3] / numbers[k + 4] : 0) * 255),
-      q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
-    ints[i + 18] = ((q = numbers[k + 5]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
-    objects[o + 4] = objects[o + 1];
+    ints[i + 16] = tick;
+    ints[i + 17] = tick;
+    ints[i + 18] = ((q = numbers[k + 1]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+    /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 19] = tick;
+    ints[i + 20] = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
+    ints[i + 21] =
+      ((q = (numbers[k + 5] > 0 ? numbers[k + 3] / numbers[k + 5] : 0) * 255),
+      q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
+    ints[i + 22] = ((q = numbers[k + 6]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+    ints[i + 23] = ((q = numbers[k + 4]), q >= 0 && q <= 65535 ? q | 0 : (0, q > 0 ? 65535 : q < 0 ? 0 : 0));
+    objects[o + 4] = objects[o + 1];
+    ints[i + 24] = tick;
     objects[o + 5] = objects[o + 2];
-    ints[i + 20] = tick;
+    ints[i + 25] = tick;
     objects[o + 6] = objects[o + 3];
-    ints[i + 21] = tick;
+    ints[i + 26] = tick;
     return keep;
   }
   return {
@@ -196,8 +224,8 @@ export default function compiled(
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
         const r = dirty[n];
         const masked = r & 4194303,
-          i = masked * 22,
-          k = masked * 11,
+          i = masked * 28,
+          k = masked * 14,
           o = masked * 7;
         const slot = ints[i + 1],
           d0 = ints[i + 0];
@@ -207,64 +235,74 @@ export default function compiled(
           if ((d0 & 32) !== 0) {
             {
               const code = ((q = numbers[k + 1]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
-              if (code !== ints[i + 14]) {
-                ints[i + 14] = code;
+              if (code !== ints[i + 18]) {
+                ints[i + 18] = code;
                 m0 |= 1;
               }
             }
           }
           if ((d0 & 64) !== 0 && /** @type {Collection} */ (objects[o + 0]).$edits?.length !== 0) {
-            ints[i + 15] = tick;
+            ints[i + 19] = tick;
             m0 |= 2;
           }
-          if ((d0 & 256) !== 0 || (d0 & 512) !== 0) {
+          if ((d0 & 256) !== 0 || (d0 & 1024) !== 0) {
             {
               const code =
-                ((q = (numbers[k + 4] > 0 ? numbers[k + 3] / numbers[k + 4] : 0) * 255),
+                ((q = (numbers[k + 5] > 0 ? numbers[k + 3] / numbers[k + 5] : 0) * 255),
                 q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
-              if (code !== ints[i + 17]) {
-                ints[i + 17] = code;
+              if (code !== ints[i + 21]) {
+                ints[i + 21] = code;
                 m0 |= 4;
               }
             }
           }
-          if ((d0 & 8192) !== 0) {
+          if ((d0 & 16384) !== 0) {
             {
-              const code = ((q = numbers[k + 5]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
-              if (code !== ints[i + 18]) {
-                ints[i + 18] = code;
+              const code = ((q = numbers[k + 6]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+              if (code !== ints[i + 22]) {
+                ints[i + 22] = code;
                 m0 |= 4;
               }
             }
           }
-          if ((d0 & 2048) !== 0 && !sameValue$7(objects[o + 2], objects[o + 5])) {
+          if ((d0 & 4096) !== 0 && !sameValue$7(objects[o + 2], objects[o + 5])) {
             objects[o + 5] = objects[o + 2];
-            ints[i + 20] = tick;
+            ints[i + 25] = tick;
             m0 |= 8;
           }
-          if ((d0 & 4096) !== 0 && !sameValue$7(objects[o + 3], objects[o + 6])) {
+          if ((d0 & 8192) !== 0 && !sameValue$7(objects[o + 3], objects[o + 6])) {
             objects[o + 6] = objects[o + 3];
-            ints[i + 21] = tick;
+            ints[i + 26] = tick;
             m0 |= 16;
           }
-          if ((d0 & 1024) !== 0) {
+          if ((d0 & 2048) !== 0) {
             objects[o + 4] = objects[o + 1];
-            ints[i + 19] = tick;
+            ints[i + 24] = tick;
           }
           let m2 = 0;
           if ((d0 & 128) !== 0) {
             {
               const code = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
-              if (code !== ints[i + 16]) {
-                ints[i + 16] = code;
+              if (code !== ints[i + 20]) {
+                ints[i + 20] = code;
                 m2 |= 1;
               }
             }
           }
+          let m3 = 0;
+          if ((d0 & 512) !== 0) {
+            {
+              const code = ((q = numbers[k + 4]), q >= 0 && q <= 65535 ? q | 0 : (0, q > 0 ? 65535 : q < 0 ? 0 : 0));
+              if (code !== ints[i + 23]) {
+                ints[i + 23] = code;
+                m3 |= 1;
+              }
+            }
+          }
           const reroutes = (d0 & 24) !== 0;
-          const route = reroutes ? -1 : ints[i + 12];
+          const route = reroutes ? -1 : ints[i + 14];
           if (m0 !== 0) {
-            ints[i + 13] = tick;
+            ints[i + 15] = tick;
             const w = records.to(route),
               start = w.at;
             if (m0 !== 0) {
@@ -274,14 +312,14 @@ export default function compiled(
               b = w.bytes;
               p = w.at;
               if ((m0 & 1) !== 0) {
-                pack |= ints[i + 14] << packed;
+                pack |= ints[i + 18] << packed;
                 for (packed += 1; packed >= 8; packed -= 8) {
                   b[p++] = pack;
                   pack >>>= 8;
                 }
               }
               if ((m0 & 4) !== 0) {
-                pack |= ints[i + 18] << packed;
+                pack |= ints[i + 22] << packed;
                 for (packed += 1; packed >= 8; packed -= 8) {
                   b[p++] = pack;
                   pack >>>= 8;
@@ -302,7 +340,7 @@ export default function compiled(
                 p = w.at;
               }
               if ((m0 & 4) !== 0) {
-                z = ints[i + 17];
+                z = ints[i + 21];
                 b[p++] = z >> 0;
               }
               if ((m0 & 8) !== 0) {
@@ -343,7 +381,34 @@ export default function compiled(
                   write2(t, r, out, records.to(owner), mask, true, tally);
                 }
               }
+              {
+                const mask = m3 & 1;
+                if (mask !== 0) {
+                  records.to(owner).section(slot, 4, 3, mask);
+                  write3(t, r, out, records.to(owner), mask, true, tally);
+                }
+              }
               if (journal !== null) journal.noteOwners(slot, start, unreliableStart);
+            }
+            if (m3 !== 0 && sink.teamFields.wantsChanges(slot)) {
+              ints[i + 16] = tick;
+              const w = records.to(-1),
+                start = w.at;
+              if (m3 !== 0) {
+                const room = 6;
+                w.section(slot, 3, 3, m3);
+                w.reserve(room);
+                b = w.bytes;
+                p = w.at;
+                if ((m3 & 1) !== 0) {
+                  z = ints[i + 23];
+                  b[p++] = z >> 0;
+                  b[p++] = z >> 8;
+                }
+                w.at = p;
+              }
+              bytes += w.at - start;
+              sink.teamFields.share(slot, w);
             }
           }
           if ((d0 & 64) !== 0) /** @type {Collection} */ (objects[o + 0]).$sent();
@@ -365,19 +430,22 @@ export default function compiled(
       if (asOwner) {
         write2(t, r, out, w, -1, false, tally);
       }
+      if (asOwner) {
+        write3(t, r, out, w, -1, false, tally);
+      }
     },
     refresh(t, r, out, w, asOwner, since, tally) {
       const { ints } = t,
-        i = r * 22,
+        i = r * 28,
         slot = ints[i + 1];
       {
         const mask =
           (true ? 1 : 0) |
-          (((ints[i + 15] - since) | 0) > 0 ? 2 : 0) |
+          (((ints[i + 19] - since) | 0) > 0 ? 2 : 0) |
           (true ? 4 : 0) |
           (true ? 4 : 0) |
-          (((ints[i + 20] - since) | 0) > 0 ? 8 : 0) |
-          (((ints[i + 21] - since) | 0) > 0 ? 16 : 0);
+          (((ints[i + 25] - since) | 0) > 0 ? 8 : 0) |
+          (((ints[i + 26] - since) | 0) > 0 ? 16 : 0);
         if (mask !== 0) {
           w.section(slot, 4, 0, mask);
           write0(t, r, out, w, mask, false, tally);
@@ -390,6 +458,31 @@ export default function compiled(
             w.section(slot, 4, 2, mask);
             write2(t, r, out, w, mask, false, tally);
           }
+        }
+      }
+      if (asOwner) {
+        {
+          const mask = true ? 1 : 0;
+          if (mask !== 0) {
+            w.section(slot, 4, 3, mask);
+            write3(t, r, out, w, mask, false, tally);
+          }
+        }
+      }
+    },
+    team(t, r, out, w, since, tally) {
+      if (since === null) {
+        write3(t, r, out, w, -1, false, tally);
+        return;
+      }
+      const { ints } = t,
+        i = r * 28,
+        slot = ints[i + 1];
+      {
+        const mask = true ? 1 : 0;
+        if (mask !== 0) {
+          w.section(slot, 4, 3, mask);
+          write3(t, r, out, w, mask, false, tally);
         }
       }
     },

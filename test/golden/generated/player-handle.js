@@ -13,17 +13,18 @@
  * @param {() => never} refuseAssignment$5
  * @param {Column} goldColumn$6
  * @param {Column} healthColumn$7
- * @param {Column} maxHealthColumn$8
- * @param {Column} nameColumn$9
- * @param {Column} sessionIdColumn$10
- * @param {NonNullable<Codec['is']['load']>} load$11
- * @param {Column} targetColumn$12
- * @param {Column} $_hurtColumn$13
- * @param {Map<unknown, number>} codes$14
+ * @param {Column} manaColumn$8
+ * @param {Column} maxHealthColumn$9
+ * @param {Column} nameColumn$10
+ * @param {Column} sessionIdColumn$11
+ * @param {NonNullable<Codec['is']['load']>} load$12
+ * @param {Column} targetColumn$13
+ * @param {Column} $_hurtColumn$14
  * @param {Map<unknown, number>} codes$15
- * @param {Column} friendsColumn$16
- * @param {Map<unknown, number>} codes$17
- * @param {(...inputs: unknown[]) => unknown} compute$18
+ * @param {Map<unknown, number>} codes$16
+ * @param {Column} friendsColumn$17
+ * @param {Map<unknown, number>} codes$18
+ * @param {(...inputs: unknown[]) => unknown} compute$19
  * @returns {HandleCode}
  */
 export default function compiled(
@@ -35,17 +36,18 @@ export default function compiled(
   refuseAssignment$5,
   goldColumn$6,
   healthColumn$7,
-  maxHealthColumn$8,
-  nameColumn$9,
-  sessionIdColumn$10,
-  load$11,
-  targetColumn$12,
-  $_hurtColumn$13,
-  codes$14,
+  manaColumn$8,
+  maxHealthColumn$9,
+  nameColumn$10,
+  sessionIdColumn$11,
+  load$12,
+  targetColumn$13,
+  $_hurtColumn$14,
   codes$15,
-  friendsColumn$16,
-  codes$17,
-  compute$18,
+  codes$16,
+  friendsColumn$17,
+  codes$18,
+  compute$19,
 ) {
   /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
   function Player_(table, row, netId) {
@@ -59,7 +61,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return choices$2[n[k + 1]];
     }
     set connected(v) {
@@ -67,20 +69,20 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
       if (c === undefined) t.checked(connectedColumn$3, v);
       if (n[k + 1] === c) return;
       if (t.watched === true) t.writing(r, connectedColumn$3);
       n[k + 1] = c;
-      t.written(r, (r & 4194303) * 22, 32);
+      t.written(r, (r & 4194303) * 28, 32);
     }
     get friends() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return t.objects[r * 7 + 0];
     }
     set friends(v) {
@@ -91,7 +93,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return n[k + 2];
     }
     set gold(v) {
@@ -99,19 +101,19 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
       if (n[k + 2] === v) return;
       if (t.watched === true) t.writing(r, goldColumn$6);
       n[k + 2] = v;
-      t.written(r, (r & 4194303) * 22, 128);
+      t.written(r, (r & 4194303) * 28, 128);
     }
     get health() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return n[k + 3];
     }
     set health(v) {
@@ -119,39 +121,59 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
       if (n[k + 3] === v) return;
       if (t.watched === true) t.writing(r, healthColumn$7);
       n[k + 3] = v;
-      t.written(r, (r & 4194303) * 22, 256);
+      t.written(r, (r & 4194303) * 28, 256);
+    }
+    get mana() {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 14;
+      return n[k + 4];
+    }
+    set mana(v) {
+      const t = /** @type {Table} */ (this.$table),
+        r = this.$row;
+      if (r < 0) throwDeleted$0('Player');
+      const n = t.numbers,
+        k = (r & 4194303) * 14;
+      if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$8, v);
+      if (n[k + 4] === v) return;
+      if (t.watched === true) t.writing(r, manaColumn$8);
+      n[k + 4] = v;
+      t.written(r, (r & 4194303) * 28, 512);
     }
     get maxHealth() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      return n[k + 4];
+        k = (r & 4194303) * 14;
+      return n[k + 5];
     }
     set maxHealth(v) {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
-      if (n[k + 4] === v) return;
-      if (t.watched === true) t.writing(r, maxHealthColumn$8);
-      n[k + 4] = v;
-      t.written(r, (r & 4194303) * 22, 512);
+        k = (r & 4194303) * 14;
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$9, v);
+      if (n[k + 5] === v) return;
+      if (t.watched === true) t.writing(r, maxHealthColumn$9);
+      n[k + 5] = v;
+      t.written(r, (r & 4194303) * 28, 1024);
     }
     get name() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return t.objects[r * 7 + 1];
     }
     set name(v) {
@@ -159,20 +181,20 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      const s = t.checked(nameColumn$9, v);
+        k = (r & 4194303) * 14;
+      const s = t.checked(nameColumn$10, v);
       if (t.objects[r * 7 + 1] === s) return;
-      t.reindex(r, nameColumn$9, s);
-      if (t.watched === true) t.writing(r, nameColumn$9);
+      t.reindex(r, nameColumn$10, s);
+      if (t.watched === true) t.writing(r, nameColumn$10);
       t.objects[r * 7 + 1] = s;
-      t.written(r, (r & 4194303) * 22, 1024);
+      t.written(r, (r & 4194303) * 28, 2048);
     }
     get sessionId() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return t.objects[r * 7 + 2];
     }
     set sessionId(v) {
@@ -180,59 +202,59 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      const s = t.checked(sessionIdColumn$10, v);
+        k = (r & 4194303) * 14;
+      const s = t.checked(sessionIdColumn$11, v);
       if (t.objects[r * 7 + 2] === s) return;
-      t.reindex(r, sessionIdColumn$10, s);
-      if (t.watched === true) t.writing(r, sessionIdColumn$10);
+      t.reindex(r, sessionIdColumn$11, s);
+      if (t.watched === true) t.writing(r, sessionIdColumn$11);
       t.objects[r * 7 + 2] = s;
-      t.written(r, (r & 4194303) * 22, 2048);
+      t.written(r, (r & 4194303) * 28, 4096);
     }
     get target() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      return load$11(t.objects[r * 7 + 3], t.entityOf);
+        k = (r & 4194303) * 14;
+      return load$12(t.objects[r * 7 + 3], t.entityOf);
     }
     set target(v) {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      const s = t.checked(targetColumn$12, v);
+        k = (r & 4194303) * 14;
+      const s = t.checked(targetColumn$13, v);
       if (t.objects[r * 7 + 3] === s) return;
-      t.relink(r, targetColumn$12, s);
+      t.relink(r, targetColumn$13, s);
     }
     get $_hurt() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
-      return choices$2[n[k + 5]];
+        k = (r & 4194303) * 14;
+      return choices$2[n[k + 6]];
     }
     set $_hurt(v) {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-      if (c === undefined) t.checked($_hurtColumn$13, v);
-      if (n[k + 5] === c) return;
-      if (t.watched === true) t.writing(r, $_hurtColumn$13);
-      n[k + 5] = c;
-      t.written(r, (r & 4194303) * 22, 8192);
+      if (c === undefined) t.checked($_hurtColumn$14, v);
+      if (n[k + 6] === c) return;
+      if (t.watched === true) t.writing(r, $_hurtColumn$14);
+      n[k + 6] = c;
+      t.written(r, (r & 4194303) * 28, 16384);
     }
     get character() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return t.surroundings.playerAt(t.slotAt(r)).character;
     }
     get roles() {
@@ -240,7 +262,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       return t.surroundings.playerAt(t.slotAt(r)).roles;
     }
   }
@@ -259,6 +281,7 @@ export default function compiled(
           case 'friends':
           case 'gold':
           case 'health':
+          case 'mana':
           case 'maxHealth':
           case 'name':
           case 'sessionId':
@@ -276,6 +299,7 @@ export default function compiled(
       let first6;
       let first7;
       let first8;
+      let first9;
       {
         /** @type {any} */ let v = values.connected;
         if (v === undefined) v = t.initial(connectedColumn$3);
@@ -285,8 +309,8 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.friends;
-        if (v === undefined) v = t.initial(friendsColumn$16);
-        first1 = t.newCollection(r, friendsColumn$16, v);
+        if (v === undefined) v = t.initial(friendsColumn$17);
+        first1 = t.newCollection(r, friendsColumn$17, v);
       }
       {
         /** @type {any} */ let v = values.gold;
@@ -301,52 +325,59 @@ export default function compiled(
         first3 = v;
       }
       {
-        /** @type {any} */ let v = values.maxHealth;
-        if (v === undefined) v = t.initial(maxHealthColumn$8);
-        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
+        /** @type {any} */ let v = values.mana;
+        if (v === undefined) v = t.initial(manaColumn$8);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$8, v);
         first4 = v;
       }
       {
-        /** @type {any} */ let v = values.name;
-        if (v === undefined) v = t.initial(nameColumn$9);
-        const s = t.checked(nameColumn$9, v);
-        first5 = s;
+        /** @type {any} */ let v = values.maxHealth;
+        if (v === undefined) v = t.initial(maxHealthColumn$9);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$9, v);
+        first5 = v;
       }
       {
-        /** @type {any} */ let v = values.sessionId;
-        if (v === undefined) v = t.initial(sessionIdColumn$10);
-        const s = t.checked(sessionIdColumn$10, v);
+        /** @type {any} */ let v = values.name;
+        if (v === undefined) v = t.initial(nameColumn$10);
+        const s = t.checked(nameColumn$10, v);
         first6 = s;
       }
       {
-        /** @type {any} */ let v = values.target;
-        if (v === undefined) v = t.initial(targetColumn$12);
-        const s = t.checked(targetColumn$12, v);
+        /** @type {any} */ let v = values.sessionId;
+        if (v === undefined) v = t.initial(sessionIdColumn$11);
+        const s = t.checked(sessionIdColumn$11, v);
         first7 = s;
       }
       {
+        /** @type {any} */ let v = values.target;
+        if (v === undefined) v = t.initial(targetColumn$13);
+        const s = t.checked(targetColumn$13, v);
+        first8 = s;
+      }
+      {
         /** @type {any} */ let v = undefined;
-        if (v === undefined) v = t.initial($_hurtColumn$13);
+        if (v === undefined) v = t.initial($_hurtColumn$14);
         const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-        if (c === undefined) t.checked($_hurtColumn$13, v);
-        first8 = c;
+        if (c === undefined) t.checked($_hurtColumn$14, v);
+        first9 = c;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 11;
+        k = (r & 4194303) * 14;
       n[k + 1] = first0;
       t.objects[r * 7 + 0] = first1;
       n[k + 2] = first2;
       n[k + 3] = first3;
       n[k + 4] = first4;
-      t.objects[r * 7 + 1] = first5;
-      t.objects[r * 7 + 2] = first6;
-      t.objects[r * 7 + 3] = first7;
-      n[k + 5] = first8;
+      n[k + 5] = first5;
+      t.objects[r * 7 + 1] = first6;
+      t.objects[r * 7 + 2] = first7;
+      t.objects[r * 7 + 3] = first8;
+      n[k + 6] = first9;
     },
     derive: (t, r, h) => {
-      if (t.ints[r * 22 + 0] & 2 || t.ints[r * 22 + 0] & 256) {
+      if (t.ints[r * 28 + 0] & 2 || t.ints[r * 28 + 0] & 256) {
         try {
-          h.$_hurt = compute$18(h.health);
+          h.$_hurt = compute$19(h.health);
         } catch (error) {
           t.surroundings.report(error);
         }
