@@ -29,6 +29,12 @@ export class ReliableStream {
   state: StreamState = 'live';
   /** What the server has not acknowledged, oldest first. */
   tail: Outgoing[] = [];
+  /** The last command, call or request that was made. Inputs that are made now go after it. */
+  lastMessage: Outgoing | undefined;
+  /** The server's count once it has the last of those that was sent. */
+  lastPlace = 0;
+  /** Runs just before one of them is sent, to send the inputs that were made before it. */
+  beforeMessage: (() => void) | undefined;
   private readonly host: StreamHost;
   private readonly pacer: Pacer;
   /** How many packets came before the tail, and how many of those are known to be taken. */
@@ -85,6 +91,7 @@ export class ReliableStream {
       this.tail.splice(-1, 1, this.mark('gap'));
       return false;
     }
+    if ('call' in outgoing.packet) this.lastMessage = outgoing;
     if (this.state === 'live' && !this.isFilling) this.send();
     return true;
   }
@@ -122,7 +129,7 @@ export class ReliableStream {
     for (const each of this.tail) each.state = 'unsent';
     const forgotten = taken < this.before;
     this.before = taken;
-    this.sent = 0;
+    this.sent = this.lastPlace = 0;
     this.drop();
     if (!forgotten) return;
     this.tail.unshift(this.mark('gap'));
@@ -171,6 +178,10 @@ export class ReliableStream {
         return;
       }
       this.sent++;
+      if ('call' in next.packet) {
+        this.beforeMessage?.();
+        this.lastPlace = this.before + this.sent;
+      }
       next.state = 'sent';
       next.at = now;
       host.transmit(next.bytes, next.charge);

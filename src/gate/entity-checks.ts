@@ -45,12 +45,12 @@ export class EntityChecks {
     return this.store.epochAt(slot) === epoch ? undefined : STALE;
   }
 
-  /** A client's stored value as a game's value, with each entity in it checked. */
-  load(connection: Connection, codec: Codec, stored: unknown): unknown {
+  /** A client's stored value as a game's value, with each entity in it checked. One that it lacks may be read as null. */
+  load(connection: Connection, codec: Codec, stored: unknown, unknown: 'refused' | 'null' = 'refused'): unknown {
     if (!codec.is.load) return stored;
     return loadValue(codec, stored, (netId, shape) => {
-      const entity = this.shown(connection, netId);
-      return !shape || entity.is(shape) ? entity : deny('invalid', `that entity is not a ${shape}`);
+      const entity = unknown === 'null' ? this.find(connection, netId) : this.shown(connection, netId);
+      return !shape || !entity || entity.is(shape) ? entity : deny('invalid', `that entity is not a ${shape}`);
     });
   }
 

@@ -79,7 +79,14 @@ export class Gate {
     this.writeChecks = writeChecks;
     this.handlers = new Handlers({ ...parts, rewind: new Rewind(model) });
     this.writes = new OwnerWrites({ ...parts, streams: this.streams, corrections, writeChecks });
-    this.inputs = new Inputs({ ...parts, handlers: this.handlers }, settleTicks);
+    this.inputs = new Inputs(
+      {
+        ...parts,
+        handlers: this.handlers,
+        deliver: (connection, bytes, tick) => void this.admit(connection, bytes, 0, false, tick),
+      },
+      settleTicks,
+    );
     this.requests = new Requests({ ...parts, corrections, writeChecks }, hooks);
   }
 
@@ -121,6 +128,7 @@ export class Gate {
 
   /** Runs what a client that is going has sent, and that would have waited for the tick. */
   runWaiting(connection: Connection): void {
+    this.inputs.runWaitingOf(connection);
     this.handlers.runWaitingOf(connection);
   }
 
@@ -130,11 +138,11 @@ export class Gate {
     this.inputs.disconnect(connection);
   }
 
-  /** Runs what clients sent for this tick: their coalesced commands and their inputs. */
+  /** Runs what clients sent for this tick: their inputs, what was held behind those, and their coalesced commands. */
   beginTick(): void {
     this.corrections.sendWaiting();
-    this.handlers.beginTick();
     this.inputs.beginTick();
+    this.handlers.beginTick();
   }
 
   /** The game has made its last write of the tick. */
@@ -165,11 +173,23 @@ export class Gate {
     }
   }
 
-  /** Handles the packet that starts at `at`, or refuses it. It never throws. */
+  /** Handles the packet that starts at `at`, now or after the inputs before it, or refuses it. It never throws. */
   receive(connection: Connection, bytes: Uint8Array, at: number, unreliably: boolean): ConnectionPacket | undefined {
+    if (!unreliably && this.inputs.holdsBack(connection, bytes, at)) return undefined;
+    return this.admit(connection, bytes, at, unreliably, this.model.time.tick);
+  }
+
+  /** `tick` is the one on which it came. */
+  private admit(
+    connection: Connection,
+    bytes: Uint8Array,
+    at: number,
+    unreliably: boolean,
+    tick: number,
+  ): ConnectionPacket | undefined {
     const { layout, time, stats } = this.model;
     const { session } = connection;
-    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '', tick: time.tick };
+    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '', tick };
     let packet: ClientPacket | undefined;
     const length = bytes.length - at;
     const { invalid } = stats.refusals;
@@ -248,7 +268,7 @@ export class Gate {
     } else if (stream?.skipsMessages) {
       throw SKIPPED;
     } else if (packet.kind === 'inputs') {
-      this.inputs.receive(connection, packet);
+      this.inputs.receive(connection, packet, this.streams.of(connection)?.receipt.taken ?? 0);
     } else if (packet.kind === 'request') {
       this.requests.receive(origin, packet.request);
       this.answers.reply(origin);

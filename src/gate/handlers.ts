@@ -44,6 +44,7 @@ interface Waiting {
   readonly packet: MessagePacket;
 }
 
+const NONE: readonly Waiting[] = [];
 const NOT_RUN = new Denial('offline', 'the connection was closed before it ran');
 
 /** The game's handlers, and the commands and calls on their way to them. */
@@ -125,8 +126,9 @@ export class Handlers {
     for (const connection of this.latest.keys()) this.runWaitingOf(connection);
   }
 
-  runWaitingOf(connection: Connection): void {
-    for (const { origin, packet } of this.takeWaiting(connection)) {
+  /** Runs its coalescing commands, but for those of which a later one is still to come on this tick. */
+  runWaitingOf(connection: Connection, isToCome?: (message: MessageLayout) => boolean): void {
+    for (const { origin, packet } of this.takeWaiting(connection, isToCome)) {
       try {
         if (!connection.isOpen) throw NOT_RUN;
         // Checked again, since an entity that it names may have gone or changed hands while it waited.
@@ -141,10 +143,13 @@ export class Handlers {
     for (const { origin } of this.takeWaiting(connection)) this.parts.answers.refuse(origin, NOT_RUN);
   }
 
-  private takeWaiting(connection: Connection): Iterable<Waiting> {
+  private takeWaiting(connection: Connection, isLeft?: (message: MessageLayout) => boolean): readonly Waiting[] {
     const waiting = this.latest.get(connection);
-    this.latest.delete(connection);
-    return waiting?.values() ?? [];
+    if (!waiting) return NONE;
+    const taken = [...waiting.values()].filter(({ packet }) => !isLeft?.(packet.message));
+    for (const { packet } of taken) waiting.delete(packet.message);
+    if (waiting.size === 0) this.latest.delete(connection);
+    return taken;
   }
 
   private declarationOf(packet: MessagePacket): Message {

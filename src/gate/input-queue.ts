@@ -1,11 +1,20 @@
 /** No input waits longer than this beyond its tick, and a stream that is silent for longer starts afresh. */
-const LONGEST_WAIT_SECONDS = 1;
+export const LONGEST_WAIT_SECONDS = 1;
 /** Inputs that were spare on every tick for this long are not needed as a cushion. */
 const WATCH_SECONDS = 2;
 /** While it works off spare inputs, a tick runs up to this share more, or one more. */
 const HURRY = 1 / 3;
 /** Inputs that came ahead of the clock are dropped where nobody can tell, unless they add up to more lag than this. */
 const TOLERATED_SECONDS = 0.25;
+
+export interface Queued<Input> {
+  readonly number: number;
+  readonly input: Input;
+  /** It equals the input before it. */
+  readonly repeats: boolean;
+  /** How many of its client's packets had been held when it came. It runs after those, and before the rest. */
+  readonly turn: number;
+}
 
 /**
  * Turns inputs that arrive in bunches into an even pace. Late ones are not rushed through: they stay as a cushion
@@ -16,12 +25,18 @@ export class InputQueue<Input> {
   readonly rate: number;
   /** The number of the last input that was run. */
   applied = 0;
-  private readonly waiting: { readonly number: number; readonly input: Input; readonly repeats: boolean }[] = [];
+  /** How many inputs are still to be taken on this tick. */
+  due = 0;
+  /** How many steps this tick has beyond its share, or below zero how many it has no input for. */
+  surplus = 0;
+  private readonly waiting: Queued<Input>[] = [];
   private capacity: number;
   /** The part of a step that the ticks so far have left over. */
   private fraction = 0;
   /** Steps that time has passed for and that were not run. Only these can be made up, so no client gains on the clock. */
   private owed = 0;
+  /** Idle steps that have used up the time of inputs which may yet come. */
+  private replaced = 0;
   private spare = 0;
   private fewest = Infinity;
   private watched = 0;
@@ -33,23 +48,30 @@ export class InputQueue<Input> {
     this.capacity = Math.ceil(rate * LONGEST_WAIT_SECONDS);
   }
 
-  /** `repeats` says that it equals the input before it. */
-  add(number: number, input: Input, repeats: boolean): void {
-    if (this.waiting.push({ number, input, repeats }) > this.capacity) this.waiting.shift();
+  add(queued: Queued<Input>): void {
+    if (this.waiting.push(queued) > this.capacity) this.waiting.shift();
   }
 
-  /** How many inputs to `take` on a tick of this length. `atRest` says that the last tick changed nothing. */
-  stepsDue(seconds: number, now: number, atRest: boolean): number {
+  /** The turn of the input that has so many ahead of it. */
+  turnAt(index: number): number {
+    return index < this.waiting.length ? this.waiting[index].turn : Infinity;
+  }
+
+  /** Works out what is `due` on a tick of this length. `atRest` says that the last tick changed nothing. */
+  beginTick(seconds: number, now: number, atRest: boolean): void {
     const { waiting, rate } = this;
     this.capacity = Math.ceil(rate * (seconds + LONGEST_WAIT_SECONDS));
-    this.fraction += rate * seconds;
-    const due = Math.floor(this.fraction + 1e-6);
+    // What the last tick left had to wait for an input of another kind.
+    this.fraction += rate * seconds + this.due;
+    const due = Math.max(0, Math.floor(this.fraction + 1e-6));
     this.fraction -= due;
     // By the wall clock, since a room that overran its tick does not make the time up, and its clients did not wait.
     const silent = now - this.steppedAt > (seconds + LONGEST_WAIT_SECONDS) * 1000;
     this.owed = silent ? due : Math.min(this.owed + (rate * (now - this.tickedAt)) / 1000, this.capacity);
     this.tickedAt = now;
 
+    const payable = due + Math.max(this.owed, rate * TOLERATED_SECONDS);
+    for (; this.replaced > 0 && waiting.length > payable && waiting[0].repeats; this.replaced--) waiting.shift();
     const excess = Math.max(0, Math.min(this.spare, waiting.length - due, Math.max(1, Math.floor(due * HURRY))));
     const extra = Math.max(0, Math.min(excess, Math.floor(this.owed - due + 1e-6)));
     this.spare -= extra;
@@ -58,17 +80,42 @@ export class InputQueue<Input> {
       waiting.shift();
       this.spare--;
     }
-    const steps = Math.min(due + extra, waiting.length);
-    this.owed -= steps;
-    if (steps > 0) this.steppedAt = now;
-    this.watch(waiting.length - steps, seconds);
-    return steps;
+    this.due = Math.min(due + extra, waiting.length);
+    this.surplus = this.due - due;
+    this.watch(waiting.length - this.due, seconds);
+  }
+
+  /** Makes the inputs before this turn due at once, as far as time has passed for them, or soon will have. */
+  rush(turn: number): void {
+    const wanted = this.waiting.filter((each) => each.turn < turn).length;
+    this.due = Math.max(0, Math.min(wanted, Math.floor(this.owed + this.rate * TOLERATED_SECONDS)));
+    this.fraction -= Math.max(0, this.due - Math.max(0, this.owed));
+    this.waiting.length = this.due;
   }
 
   take(): Input {
-    const { number, input } = this.waiting.shift() as (typeof this.waiting)[number];
+    const { number, input } = this.waiting.shift() as Queued<Input>;
     this.applied = number;
+    this.due--;
+    this.spendStep();
+    if (this.replaced > 0) this.replaced--;
     return input;
+  }
+
+  /** An idle step has changed something, so its time is gone. */
+  noteIdleStep(): void {
+    this.spendStep();
+    this.replaced = Math.min(this.replaced + 1, this.capacity);
+  }
+
+  /** Its connection has ended. The next numbers its inputs afresh, and gets no time back. */
+  clear(): void {
+    this.waiting.length = this.due = this.applied = this.spare = 0;
+  }
+
+  private spendStep(): void {
+    this.owed--;
+    this.steppedAt = this.tickedAt;
   }
 
   private watch(left: number, seconds: number): void {

@@ -13,6 +13,7 @@ const IN_STREAM: readonly number[] = [
   PacketKind.writes,
   PacketKind.replay,
 ];
+export const isInStream = (kind: number): boolean => IN_STREAM.includes(kind);
 const KEPT_REFUSALS = 256;
 
 /**
@@ -79,7 +80,7 @@ export class InboundStream {
    * the client counts a packet that is refused too, and a mark that was refused would leave the two ends at odds.
    */
   take(bytes: Uint8Array, at: number): boolean {
-    if (!IN_STREAM.includes(bytes[at])) return false;
+    if (!isInStream(bytes[at])) return false;
     this.taken++;
     const mark = bytes[at] === PacketKind.replay && bytes.length === at + 2 && REPLAY_MARKS[bytes[at + 1]];
     if (mark === 'end') this.state = 'live';

@@ -85,6 +85,8 @@ export interface InputsPacket {
   /** The number of the first input. The packet repeats all that are not yet acknowledged. */
   readonly first: number;
   readonly inputs: readonly Readonly<Record<string, unknown>>[];
+  /** How many packets of the reliable stream must have come before these may. The socket needs no telling. */
+  readonly after?: number;
 }
 
 export type ClientPacket =
@@ -198,7 +200,7 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
     case 'inputs':
       writer.varUInt(packet.message.index).varUInt(packet.first).u8(packet.inputs.length);
       for (const input of packet.inputs) writeValue(writer, packet.message.fields, input, context);
-      return writer;
+      return packet.after ? writer.varUInt(packet.after) : writer;
     case 'replay':
       return writer.u8(REPLAY_MARKS.indexOf(packet.mark));
     case 'ping':
@@ -255,7 +257,7 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       const length = reader.u8();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');
       const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
-      return { kind: 'inputs', message, first, inputs };
+      return { kind: 'inputs', message, first, inputs, after: reader.remaining > 0 ? reader.varUInt() : 0 };
     }
     case PacketKind.replay:
       return { kind: 'replay', mark: reader.pick(REPLAY_MARKS) };

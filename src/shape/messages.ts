@@ -71,6 +71,8 @@ export interface InputOptions<Declared = MessageFields, Tokens extends readonly 
   readonly rate?: number;
   /** Runs on both ends, so it must depend on nothing but its arguments and shared constants. */
   step(state: StepState<Tokens>, input: Received<Declared>, seconds: number): void;
+  /** What the room steps with once a client's inputs have stopped. A field that it leaves out has its default. */
+  idle?(last: Received<Declared>): Partial<Received<Declared>>;
 }
 
 export interface Payload {
@@ -87,7 +89,10 @@ export interface Message<
   readonly kind: Kind;
   readonly name: string;
   /** @internal */
-  readonly options: CommandOptions & RpcOptions & EventOptions & Partial<Pick<InputOptions, 'predicts' | 'step'>>;
+  readonly options: CommandOptions &
+    RpcOptions &
+    EventOptions &
+    Partial<Pick<InputOptions, 'predicts' | 'step' | 'idle'>>;
   /** @internal */
   readonly payload: Payload;
   /** @internal */
@@ -123,10 +128,10 @@ function payloadOf(kind: Message['kind'], name: string, fields: MessageFields = 
     );
     const evolves = initial !== undefined || formerNames;
     demand(
-      !evolves || kind !== 'input',
+      !formerNames || kind !== 'input',
       'projectionOnMessage',
       where,
-      'an input is the same on both ends; keep only check()',
+      'an input is the same on both ends; keep only check() and default()',
     );
     for (const former of formerNames ?? []) demandName(former, `${where}.renamedFrom`);
     if (evolves) definitions[key] = { initial, formerNames };
@@ -232,5 +237,6 @@ export function input<const Declared extends MessageFields, const Tokens extends
   const distinct = new Set(predicts.map((token) => token?.name)).size === predicts.length;
   demand(distinct, 'duplicateMember', name, 'the predicted fields need different names');
   demand(rate >= 1 && rate <= 240, 'badOption', name, 'rate is from 1 to 240 steps a second');
-  return declare('input', name, { ...options, rate }, ['fields', 'predicts', 'rate', 'step']);
+  demand(!options.idle || typeof options.idle === 'function', 'badOption', name, 'idle is a function');
+  return declare('input', name, { ...options, rate }, ['fields', 'predicts', 'rate', 'step', 'idle']);
 }
