@@ -106,7 +106,7 @@ export const Crate = archetype('Crate', { includes: [Pose], replicated: 'reliabl
 
 const axis = codec.quant(-8192, 8192, 24);
 
-/** A click goes with the keys. As a command it could overtake the inputs before it, and be cancelled by their keys. */
+/** A click goes with the keys. As a command it would set the goal only after a round trip. */
 export const Steer = input('Steer', {
   fields: { x: codec.i8, z: codec.i8, click: codec.optional(codec.struct({ x: axis, z: axis })) },
   predicts: [Body.field.position, Body.field.goal],

@@ -31,8 +31,6 @@ export class ReliableStream {
   tail: Outgoing[] = [];
   /** The last command, call or request that was made. Inputs that are made now go after it. */
   lastMessage: Outgoing | undefined;
-  /** The server's count once it has the last of those that was sent. */
-  lastPlace = 0;
   /** Runs just before one of them is sent, to send the inputs that were made before it. */
   beforeMessage: (() => void) | undefined;
   private readonly host: StreamHost;
@@ -48,6 +46,8 @@ export class ReliableStream {
   private pacesUntil = 0;
   /** Packets that will be made only when the stream has come to their place, and the one that they go before. */
   private reserved: { readonly before: Outgoing; readonly make: () => void } | undefined;
+  /** The server's count once it has the last message that was sent. */
+  private lastPlace = 0;
   private isFilling = false;
   private sealed = false;
 
@@ -68,6 +68,11 @@ export class ReliableStream {
   /** Once it has turned a message away, it takes no other before the replay. */
   get takesMessages(): boolean {
     return !this.sealed && this.queued <= MOST_QUEUED;
+  }
+
+  /** The count that the server must reach before it takes inputs that are sent now, or 0 if it is known to have. */
+  get awaited(): number {
+    return this.lastPlace > this.taken ? this.lastPlace : 0;
   }
 
   /** The charge of what waits to be sent. */

@@ -104,6 +104,7 @@ export type ClientPacket =
   | { readonly kind: 'offer'; readonly sdp: string };
 
 export const MOST_INPUTS_PER_PACKET = 64;
+const HAS_AFTER = 128;
 const LONGEST_OFFER = 8192;
 const REQUESTS = ['own', 'release', 'delete', 'area', 'activate', 'deactivate', 'create'] as const;
 const BOOLEANS = [false, true];
@@ -198,9 +199,11 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
       for (const record of packet.records) writeWriteRecord(writer, record, context);
       return writer;
     case 'inputs':
-      writer.varUInt(packet.message.index).varUInt(packet.first).u8(packet.inputs.length);
+      writer.varUInt(packet.message.index).varUInt(packet.first);
+      if (packet.after) writer.u8(packet.inputs.length + HAS_AFTER).varUInt(packet.after);
+      else writer.u8(packet.inputs.length);
       for (const input of packet.inputs) writeValue(writer, packet.message.fields, input, context);
-      return packet.after ? writer.varUInt(packet.after) : writer;
+      return writer;
     case 'replay':
       return writer.u8(REPLAY_MARKS.indexOf(packet.mark));
     case 'ping':
@@ -254,10 +257,12 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
     case PacketKind.inputs: {
       const message = readMessageOf(reader, layout, 'input');
       const first = reader.varUInt();
-      const length = reader.u8();
+      const head = reader.u8();
+      const length = head % HAS_AFTER;
+      const after = head < HAS_AFTER ? 0 : reader.varUInt();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');
       const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
-      return { kind: 'inputs', message, first, inputs, after: reader.remaining > 0 ? reader.varUInt() : 0 };
+      return { kind: 'inputs', message, first, inputs, after };
     }
     case PacketKind.replay:
       return { kind: 'replay', mark: reader.pick(REPLAY_MARKS) };

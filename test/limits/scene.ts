@@ -29,7 +29,7 @@ export const Shoot = command('Shoot', { rewinds: [Rock.field.x] });
 export const Walk = input('Walk', {
   fields: { digits },
   predicts: [Legs.field.steps],
-  step: (state) => void state.steps++,
+  step: (state, { digits }) => void (state.steps += Math.min(1, digits.length)),
 });
 export const Blast = event('Blast', { fields: { data: codec.blob(100_000) } });
 
