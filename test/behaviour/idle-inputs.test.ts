@@ -7,7 +7,7 @@ import { simulatedGame } from '../support/simulation.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Body = mixin('Body', { ...server, extends: [MainCharacter], fields: { fuse: codec.u32, paces: codec.u32 } });
-const Monster = archetype('Monster', server);
+const Monster = archetype('Monster', { replicated: 'reliable' });
 
 /** `fuse` burns down by one on each step, whatever is pressed, and so counts them. */
 async function start({ link = { latency: 100 }, fuse = 1e6, fields = {}, idle = undefined } = {}) {
@@ -134,23 +134,30 @@ describe('when inputs stop', () => {
     expect(steps()).toBe(real.paces);
   });
 
-  it('a late burst gains nothing on the clock, and leaves little lag', async () => {
-    const { sim, inject, real, steps } = await start();
+  it('a late burst gains nothing on the clock', async () => {
+    const { sim, inject, steps } = await start();
     const began = sim.now;
     let sent = 0;
     const send = (count) => inject((sent += count) - count + 1, ...Array(count).fill([1]));
     send(3);
-    for (let round = 0; round < 5; round++) {
-      await sim.advance(1000);
+    for (let round = 0; round < 3; round++) {
+      await sim.advance(1000 + round * 700);
       send(60);
       await frames(sim, 3000, () => {
         send(1);
         expect(steps()).toBeLessThanOrEqual((sim.now - began) / FRAME_MS + 3);
       });
     }
-    const before = real.paces;
-    await sim.advance(1500);
-    expect(real.paces - before).toBeLessThan(36);
+    expect(steps()).toBeGreaterThan((sim.now - began) / FRAME_MS - 70);
+  });
+
+  it('late inputs whose time has gone to idle steps leave no lag, and a press among them still counts', async () => {
+    const { sim, inject, real } = await start();
+    inject(1, [0]);
+    await sim.advance(3000);
+    inject(2, ...Array.from({ length: 60 }, (_, i) => [i === 20 ? 100 : i === 59 ? 1 : 0]));
+    await sim.advance(500);
+    expect(real.paces).toBe(101);
   });
 
   it('a trickle of inputs does not slow a client’s time', async () => {

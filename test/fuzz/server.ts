@@ -91,8 +91,9 @@ export async function fuzzServer(random: Random, frames: number, tally: Tally) {
     for (const id of changed) assertAllowed(before.get(id), after.get(id), packet, player.netId);
     for (const { message, payload } of heard) if (message === Shake) assert.equal(payload.crate.owner, player);
     before = after;
-    if (tally.frames % PACKETS_PER_TICK === 0) {
-      await sim.tick();
+    // Inputs are given their time, or the packets after them would be held and judged late.
+    if (packet?.kind === 'inputs' || tally.frames % PACKETS_PER_TICK === 0) {
+      await sim.tick(1 + Math.ceil((packet?.inputs?.length ?? 0) / 3));
       before = stateOf(world);
     }
     heard.splice(0).forEach(assertFitToHandle);

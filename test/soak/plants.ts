@@ -107,8 +107,8 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
     log.isOpen = isOpen;
   }),
 
-  'input-runs-twice': faultIn(InputQueue, 'add', /ran after input/, (_, add, number, ...input) => {
-    for (let times = number % 20 === 0 ? 2 : 1; times > 0; times--) add(number, ...input);
+  'input-runs-twice': faultIn(InputQueue, 'add', /ran after input/, (_, add, queued) => {
+    for (let times = queued.number % 20 === 0 ? 2 : 1; times > 0; times--) add(queued);
   }),
   'prediction-uncorrected': faultIn(Predictor, 'acknowledge', /predicts/, (_, acknowledge, applied, ...report) => {
     if (applied < 20) acknowledge(applied, ...report);
