@@ -48,6 +48,13 @@ export interface Column {
   readonly rules: CollectionRules | undefined;
 }
 
+/** Some of a row's items in one of its table's arrays. */
+export interface RowPlace {
+  readonly array: 'numbers' | 'ints' | 'objects';
+  readonly at: number;
+  readonly count: number;
+}
+
 function kindOf(codec: Codec | undefined, member: Member | undefined): Column['kind'] {
   if (!codec) return 'local';
   if (member?.definition.collection) return 'collection';
@@ -70,6 +77,7 @@ export class RowPlan {
   objects = 0;
   private usedInts = HEADER_INTS;
   private readonly byWire = new Map<WirePlan, Column>();
+  private readonly baselines = new Map<WirePlan, RowPlace>();
   private readonly groupClaims = new Map<string, number>();
   private readonly byMember = new Map<Member, Column>();
 
@@ -106,13 +114,24 @@ export class RowPlan {
   }
 
   /** Returns the offset, in that array's own units. */
-  reserve(array: 'numbers' | 'ints' | 'objects', count = 1): number {
+  reserve(array: RowPlace['array'], count = 1): number {
     if (array === 'objects') return (this.objects += count) - count;
     const at = array === 'ints' ? this.usedInts : Math.ceil(this.usedInts / 2);
     this.usedInts = array === 'ints' ? at + count : (at + count) * 2;
     this.numbers = Math.ceil(this.usedInts / 2);
     this.ints = this.numbers * 2;
     return at;
+  }
+
+  /** Reserves the place for what was last sent of a field: its codes, its segment or its value. */
+  reserveBaseline(plan: WirePlan, array: RowPlace['array'], count = 1): number {
+    const at = this.reserve(array, count);
+    this.baselines.set(plan, { array, at, count });
+    return at;
+  }
+
+  baselineOf(plan: WirePlan): RowPlace {
+    return this.baselines.get(plan) as RowPlace;
   }
 
   /** The owner is sent a group whole, so a server's write to one of its fields counts for them all. */

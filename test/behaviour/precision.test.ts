@@ -9,7 +9,7 @@ const Gauge = archetype('Gauge', {
     level: codec.f64,
     fine: field(codec.f32).threshold(0.001),
     drift: codec.vector2(codec.f64),
-    counter: codec.varUInt,
+    facing: field(codec.f32).heading(),
     signed: codec.snorm(16),
     ranged: codec.quantize(-3.3, 3.3, 16),
     offset: codec.vec3(0.01, 16),
@@ -78,32 +78,63 @@ describe('precision', () => {
     expect(frames().map(({ bytes }) => bytes.length)).toEqual([2 + 2 + 2 + 1]);
   });
 
-  it('adds up small writes, is never more than the threshold behind, and ends exact', async () => {
+  it.each([0.01, -1e-6])(
+    'sends a float that keeps moving one way by %d as it moves, from its second step',
+    async (step) => {
+      const { sim, gauge, copy } = await gauged();
+      const late = [];
+      for (let tick = 0; tick < 100; tick++) {
+        gauge.level += tick < 50 ? step : -step;
+        // Jitter on one axis does not hide the other's movement.
+        gauge.drift = { x: (tick % 2) * 0.01, y: gauge.drift.y + step };
+        await sim.tick();
+        if (copy.level !== gauge.level) late.push(tick);
+        if (tick > 0) expect(copy.drift).toEqual({ ...gauge.drift });
+      }
+      // Just after a turn it may be jitter.
+      expect(late).toEqual([0, 50, 51, 52]);
+    },
+  );
+
+  it('misses no step of a float that slows down, or is written on every third tick', async () => {
     const { sim, gauge, copy } = await gauged();
-    const held = new Set();
-    for (let tick = 0; tick < 100; tick++) {
-      gauge.level += 0.01;
-      gauge.counter++;
+    for (let tick = 0; tick < 60; tick++) {
+      gauge.level += (10 - gauge.level) * 0.2;
+      if (tick % 3 === 0) gauge.drift.x += 0.01;
       await sim.tick();
-      expect(gauge.level - copy.level).toBeLessThanOrEqual(0.1);
-      held.add(copy.level);
+      expect(copy.level).toBe(gauge.level);
+      if (tick >= 3) expect(copy.drift.x).toBe(gauge.drift.x);
     }
-    expect(gauge.level).toBeCloseTo(1, 12);
-    expect(held.size).toBeLessThanOrEqual(11);
-    await sim.tick(5);
-    expect(copy.level).toBe(gauge.level);
   });
 
   it('keeps jitter off the network, and settles while the same value is written again and again', async () => {
     const { sim, gauge, copy, frames } = await gauged();
-    for (let tick = 0; tick < 40; tick++) {
-      gauge.level = sim.random() * 0.09;
+    for (let tick = 0; tick < 100; tick++) {
+      gauge.level = (tick % 2) * 0.05;
       await sim.tick();
     }
     expect(frames()).toEqual([]);
+    for (let tick = 0; tick < 1000; tick++) {
+      gauge.level = sim.random() * 0.09;
+      await sim.tick();
+    }
+    // About one a second, and few besides.
+    expect(frames().length).toBeLessThan(70);
     sim.room.onTick = () => (gauge.level = 0.05);
     await sim.tick(6);
     expect(copy.level).toBe(0.05);
+  });
+
+  it('holds no difference back for over a second, though the field is written on every tick', async () => {
+    const { sim, gauge, copy } = await gauged();
+    const late = [];
+    for (let tick = 0; tick < 22; tick++) {
+      const wobble = (tick % 2) * -0.001;
+      Object.assign(gauge, { level: 0.08 + wobble, facing: 0.02 + wobble });
+      await sim.tick();
+      late.push([copy.level < 0.07, copy.facing < 0.01]);
+    }
+    expect(late).toEqual(late.map((_, tick) => [tick < 19, tick < 19]));
   });
 
   it('measures a vector by distance, and each field by its own threshold', async () => {

@@ -9,6 +9,7 @@ import type { WirePlan } from '../../shape/wire-plan.ts';
 import { type Column, type RowPlan, SLOT } from '../../world/columns.ts';
 import { lines, type Source } from '../../world/source.ts';
 import { codeSource, narrowSource, scaledSource, varIntSource, writeSource } from './lane-source.ts';
+import { TICK_SHIFT, Trend, UNDER_WAY } from './trend.ts';
 
 // Each kind of wire field as fragments of an archetype's encoder: see encoder-source.ts. The row starts at `k` in
 // `numbers`, `i` in `ints` and `o` in `objects`; `d0`, `d1`… are its dirty words and `m0`, `m1`… its sections'
@@ -92,7 +93,11 @@ const numberIn = ({ kind, at }: Column, axis = 0): string =>
 export class ExactLanes extends FieldSource {
   protected readonly lane = this.layout.lane as Lane;
   protected readonly axes = Array.from({ length: this.layout.width }, (_, axis) => axis);
-  private readonly baselineAt = this.plan.reserve(this.lane.form === 'float' ? 'numbers' : 'ints', this.layout.width);
+  protected readonly baselineAt = this.plan.reserveBaseline(
+    this.wire,
+    this.lane.form === 'float' ? 'numbers' : 'ints',
+    this.layout.width,
+  );
   private readonly differs = this.layout.section.parts.some(
     (part) => part.field === this.layout && part.kind === DIFFERENCE,
   );
@@ -154,23 +159,52 @@ export class ExactLanes extends FieldSource {
   }
 }
 
-/** Floats and headings, which are held back until they are far enough from the baseline, or come to rest. */
+/** No difference is held back for longer. */
+const LONGEST_HOLD_SECONDS = 1;
+/** A held difference counts its ticks in an int32's low half, and those since the last write in its high half. */
+const HALF = 1 << 16;
+
+/** Floats and headings. A difference within the threshold is held back, while it may be mere jitter. */
 export class LazyLanes extends ExactLanes {
-  private readonly writtenAt = this.plan.reserve('ints');
+  /** 0 while nothing is held back. */
+  private readonly held = `ints[i + ${this.plan.reserve('ints')}]`;
+  private readonly trend =
+    this.lane.form === 'float' && this.wire.threshold > 0
+      ? new Trend(
+          this.plan,
+          { axes: this.layout.width, bits: this.lane.bits, valueAt: this.column.at, baselineAt: this.baselineAt },
+          this.settleTicks,
+        )
+      : undefined;
+  private readonly trendName = this.trend && this.source.ref(this.trend, `${this.layout.name}Trend`);
+  private readonly trendState = this.trend && `ints[i + ${this.trend.stateAt}]`;
+
+  override prime(): string {
+    return `${super.prime()} ${this.held} = 0; ${this.trendState ? `${this.trendState} = 0;` : ''}`;
+  }
 
   override probe(): string {
-    const written = `ints[i + ${this.writtenAt}]`;
+    const { held, trendName, trendState } = this;
+    const send = `${this.mask} |= ${this.layout.mask};`;
     const differs = this.axes.map((axis) => `!Object.is(${this.code(axis)}, ${this.baseline(axis)})`).join(' || ');
-    return `${this.declare()} if (${this.dirty}) ${written} = tick;
-      if (${differs}) {
-        if (${this.claimed} || !(${this.isNear()}) || ((tick - ${written}) | 0) >= ${this.settleTicks} || out.settlesAll) ${this.mask} |= ${this.layout.mask};
-        else keep = true;
-      }`;
+    const followsStep = `(z - ${trendState} - 1) >>> ${TICK_SHIFT} === 0`;
+    const noteStep = `z = tick << ${TICK_SHIFT}; ${trendState} = ${followsStep} ? z | ${UNDER_WAY} : z;`;
+    const continues = `${this.dirty} && ${trendName}.continues(numbers, k, ints, i, tick, ${held} !== 0)`;
+    return `${this.declare()} if (${this.dirty} || ${held} !== 0) {
+      const differs = ${differs};
+      if (differs && (!(${this.isNear()}) || ${this.claimed} || out.settlesAll)) { ${send} ${trendState ? noteStep : ''} }
+      else {
+        const continues = ${trendName ? continues : 'false'};
+        z = ${held} = differs ? (${this.dirty} ? ${held} & ${HALF - 1} : ${held} + ${HALF}) + 1 : 0;
+        if (differs && (continues || z >= ${this.settleTicks * HALF} || ((z & ${HALF - 1}) + 1) * seconds > ${LONGEST_HOLD_SECONDS})) ${send}
+        else if (differs) keep = true;
+      }
+    }`;
   }
 
   override commit(): string {
     const one = (axis: number): string => `{ const code = ${this.code(axis)}; ${this.advance(axis, 'code')} }`;
-    return `if ((${this.mask} & ${this.layout.mask}) !== 0) { ${lines(this.axes, one)} }`;
+    return `if ((${this.mask} & ${this.layout.mask}) !== 0) { ${lines(this.axes, one)} ${this.held} = 0; }`;
   }
 
   private isNear(): string {
@@ -188,7 +222,7 @@ export class LazyLanes extends ExactLanes {
 /** Text, bytes, lists, structs and references: immutable values that their codec writes. */
 export class WholeValue extends FieldSource {
   override changedAt = this.plan.reserve('ints');
-  private readonly baseline = `objects[o + ${this.plan.reserve('objects')}]`;
+  private readonly baseline = `objects[o + ${this.plan.reserveBaseline(this.wire, 'objects')}]`;
   private readonly current = `objects[o + ${this.column.at}]`;
 
   prime(): string {

@@ -12,6 +12,7 @@ const TYPES = {
   'protocol/layout.ts': ['FieldLayout'],
   'protocol/segments.ts': ['MotionLayout'],
   'replication/encode/motion.ts': ['MotionFitter'],
+  'replication/encode/trend.ts': ['Trend'],
   'replication/encode/sink.ts': ['EncoderCode', 'Encoding'],
   'replication/encode/tick-buffer.ts': ['TickBuffer'],
   'world/collections.ts': ['Collection'],
@@ -38,6 +39,7 @@ const VALUES = {
   Layout: 'FieldLayout',
   // biome-ignore lint/suspicious/noTemplateCurlyInString: a template literal type
   Handle: 'new () => Handle & { [view: `$view${number}`]: any }',
+  Trend: 'Trend',
   choices: "NonNullable<Codec['is']['choices']>",
   codes: 'Map<unknown, number>',
   compute: '(...inputs: unknown[]) => unknown',
