@@ -3,12 +3,17 @@ import { Entry } from '../../src/protocol/datagrams.ts';
 import { readMessageOf } from '../../src/protocol/layout.ts';
 import { readPlace, readRefused, readRefusedCall, readReplyHead } from '../../src/protocol/notes.ts';
 import { Note } from '../../src/protocol/records.ts';
+import { readTeleport, teleportEntry } from '../../src/protocol/teleports.ts';
 import { WireError } from '../../src/wire/errors.ts';
+import { slotOf } from '../../src/wire/net-id.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
 import type { FrameSink } from './frame-sink.ts';
 import type { Replica } from './replica.ts';
+import type { Row } from './row.ts';
 import type { SectionReader } from './section-reader.ts';
 import type { Transaction } from './transaction.ts';
+
+const KEPT_TELEPORTS = 64;
 
 /** Decodes the notes that are messages for a client, and the entries of its datagrams. */
 export class NoteReader {
@@ -17,6 +22,8 @@ export class NoteReader {
   private readonly sections: SectionReader;
   private readonly sink: FrameSink;
   private readonly context: CodecContext;
+  /** The tick of each entity's last teleport that a note has told of, and of the last that an entry has. */
+  private readonly told = new WeakMap<Row, number[]>();
 
   constructor(
     replica: Replica,
@@ -53,6 +60,8 @@ export class NoteReader {
     } else if (note === Note.place) {
       const place = readPlace(reader);
       this.transaction.effects.updates.push(() => sink.place(place));
+    } else if (note === Note.teleport) {
+      this.readTeleport(reader, 0);
     } else if (note === Note.synced) {
       this.post(() => sink.synced());
     } else {
@@ -72,6 +81,8 @@ export class NoteReader {
         const applied = reader.varUInt();
         const state = readValue(reader, message.reply, context);
         this.post(() => this.sink.inputAck(message, applied, state, tick));
+      } else if (entry === teleportEntry(replica.layout)) {
+        this.readTeleport(reader, 1);
       } else {
         const section = replica.layout.unreliableSections[entry - Entry.record];
         if (!section) throw new WireError('a section is not in the catalog');
@@ -82,6 +93,24 @@ export class NoteReader {
         this.sections.set(reader, isNewer ? row : undefined, section, section.mask);
       }
     }
+  }
+
+  /** Where a teleport's own tick was lost or skipped, the jump is in the first values that come after it. */
+  private readTeleport(reader: ByteReader, channel: number): void {
+    const { bySlot, teleports } = this.replica;
+    const now = this.context.tick;
+    const { netId, tick } = readTeleport(reader, now);
+    const row = bySlot[slotOf(netId)];
+    if (row?.handle.netId !== netId) return;
+    this.transaction.effects.updates.push(() => {
+      // One that is only now entering has nowhere to jump from.
+      const told = this.told.get(row) ?? (row.rosterPlace < 0 ? [tick, tick] : []);
+      this.told.set(row, told);
+      if (tick <= told[channel]) return;
+      told[channel] = tick;
+      const ticks = new Set(teleports.get(row)).add(tick).add(now);
+      teleports.set(row, [...ticks].sort((a, b) => a - b).slice(-KEPT_TELEPORTS));
+    });
   }
 
   private readEvent(reader: ByteReader): void {

@@ -35,6 +35,7 @@ export const Note = {
   ask: 10,
   parent: 11,
   team: 12,
+  teleport: 13,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

@@ -1,4 +1,5 @@
 import type { Connection } from '../room/connection.ts';
+import { rewindDepth } from '../room/limits.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import type { Message } from '../shape/messages.ts';
@@ -12,6 +13,7 @@ import { LONGEST_RUN_OF_ENTRIES } from './delivery/datagram-packer.ts';
 import { Events } from './delivery/events.ts';
 import { Frames } from './delivery/frames.ts';
 import { Notes } from './delivery/notes.ts';
+import { PastSight } from './delivery/past-sight.ts';
 import { Published } from './delivery/published.ts';
 import { Recipients, type Route } from './delivery/recipients.ts';
 import { Router } from './delivery/router.ts';
@@ -48,6 +50,7 @@ export class Replication {
   private readonly focus: Focus;
   private readonly rules: Rules;
   private readonly published: Published;
+  private readonly past: PastSight | undefined;
   private readonly viewers = new Viewers();
   private readonly teamFields: TeamFields;
   private readonly router: Router;
@@ -63,8 +66,11 @@ export class Replication {
   constructor(model: RoomModel, options: ReplicationOptions) {
     const { records, unreliable, viewers } = this;
     const buckets = new Buckets(model.limits.internedTexts, model.viewGrid?.side ?? 1);
-    const views = new Views(buckets, model.viewGrid);
     const published = new Published(model, buckets);
+    const past = model.layout.messages.some(({ description }) => description.timed)
+      ? new PastSight(model.time, published, rewindDepth(model.limits, model.layout))
+      : undefined;
+    const views = new Views(buckets, model.viewGrid, past);
     const placement = new Placement(model, buckets, views, published, (slot) => this.rules.bucketOf(slot));
     const parents = new Parents(model);
     const encoders = new Encoders(
@@ -78,10 +84,11 @@ export class Replication {
     this.buckets = buckets;
     this.views = views;
     this.published = published;
+    this.past = past;
     this.encoders = encoders;
     this.focus = new Focus(parts, options.viewRadius ?? 0);
     this.rules = new Rules(parts);
-    this.router = new Router(parts);
+    this.router = new Router({ ...parts, past });
     this.carriers = new Carriers(parts, (slot) => this.router.carry(slot));
     this.events = new Events({ ...parts, recipients: new Recipients(parts), connectionOf: options.connectionOf });
     const pages = (this.pages = new Pages(parts));
@@ -101,7 +108,7 @@ export class Replication {
     const { session } = connection;
     const view = this.views.open(session);
     const notes = new Notes(this.model, view, (resuming && this.lastShown.get(session)) || []);
-    const viewer = new Viewer(connection, view, notes, this.published);
+    const viewer = new Viewer(connection, view, notes, this.published, this.past);
     this.lastShown.delete(session);
     this.router.admit(view.number);
     this.teamFields.admit(viewer);

@@ -9,9 +9,13 @@ import { nextState, type Transitions } from './states.ts';
 export interface Feed {
   /** Whether it has been shown this entity and still has it. */
   shows(netId: number): boolean;
+  /** Whether it had the entity as of a tick that is no older than `limits.rewindAge`. */
+  showed(netId: number, tick: number): boolean;
   /** Its next frame needs more than state. */
   wake(): void;
 }
+
+export type Sight = Pick<Feed, 'showed'>;
 
 /** While `closing` it takes nothing from its client, and waits for its last frame. `expelled` gets none. */
 export type ConnectionState = 'handshaking' | 'open' | 'closing' | 'expelled' | 'closed';
@@ -79,6 +83,11 @@ export class Connection {
   /** Whether one of its handlers may have written something on this tick that an answer must follow. */
   isBeingAnswered(tick: number): boolean {
     return this.callsRunning > 0 || this.messages.wasAnsweredOn(tick);
+  }
+
+  /** What it has been shown, for a handler that may outlast it. Null before its welcome. */
+  get sight(): Sight | null {
+    return this.feed;
   }
 
   shows(netId: number): boolean {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Layout } from '../protocol/layout.ts';
 import { MOST_TEXTS } from '../protocol/notes.ts';
 
 const positive = z.number().positive();
@@ -36,3 +37,16 @@ export const limitsSchema = z.strictObject({
 });
 
 export type Limits = z.output<typeof limitsSchema>;
+
+/** A message may wait for its sender's earlier inputs. A client can draw that out, so only this much is not held against it. */
+const FORGIVEN_WAIT_SECONDS = 0.25;
+
+/** The ticks that a message may wait in the room before they count towards `rewindAge`. */
+export const forgivenWait = ({ messages, parameters }: Layout): number =>
+  messages.some(({ description }) => description.kind === 'input')
+    ? Math.floor(FORGIVEN_WAIT_SECONDS * parameters.tickRate)
+    : 0;
+
+/** How many ticks of the past a rewind may need. */
+export const rewindDepth = ({ rewindAge }: Limits, layout: Layout): number =>
+  Math.ceil(rewindAge * layout.parameters.tickRate) + forgivenWait(layout) + 2;

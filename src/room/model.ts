@@ -22,6 +22,7 @@ import type { Session } from './session.ts';
 import { Sessions } from './sessions.ts';
 import { RoomStats } from './stats.ts';
 import { Teams } from './teams.ts';
+import { Teleports } from './teleports.ts';
 import type { RoomTime } from './time.ts';
 import { Undo } from './undo.ts';
 import { ViewSettings } from './view-settings.ts';
@@ -57,6 +58,7 @@ export interface RoomModel extends ModelOptions {
   readonly containment: Containment;
   readonly holds: Holds;
   readonly moves: Moves;
+  readonly teleports: Teleports;
   readonly players: Players;
   readonly undo: Undo;
 }
@@ -98,5 +100,6 @@ export function buildModel(
   const moves = new Moves({ store, sessions, scopes, entities, joins, holds, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
-  return { ...options, ...parts, players: new Players(parts), undo: new Undo(parts) };
+  const teleports = new Teleports({ store, layout, time });
+  return { ...options, ...parts, teleports, players: new Players(parts), undo: new Undo(parts) };
 }

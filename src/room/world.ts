@@ -102,6 +102,15 @@ export class World<G extends Game = Game> {
     containment.attach(store.slotOf(entity), parent === null ? 0 : store.slotOf(parent));
   }
 
+  /**
+   * Writes its position, as a jump for watchers, for its own predictor and for rewind. An entity that has several
+   * vectors and no position needs the `field`.
+   */
+  teleport(entity: AnyEntity<G>, position: Vector2 | Vector3, field?: FieldToken): void {
+    const { store, teleports } = this.#model;
+    teleports.teleport(store.slotOf(entity), position, field);
+  }
+
   /** An image of these entities with all that they contain, or of everything but the players. It is fit for JSON. */
   capture(entities?: Iterable<AnyEntity<G>>): Image {
     if (entities !== undefined && !entities?.[Symbol.iterator])

@@ -214,6 +214,13 @@ describe('the bytes of', () => {
     await records('no parent', () => world.attach(crate, null));
   });
 
+  it('a teleport', async () => {
+    const { sim, world, records } = await scene();
+    const wolf = world.create(Wolf, { position: { x: 16, y: 32 } });
+    await sim.tick();
+    await records('short teleport', () => world.teleport(wolf, { x: 16.125, y: 32 }));
+  });
+
   it('datagrams', async () => {
     const { sim, room, world, link, datagram, records } = await scene();
     const kite = world.create(Kite);

@@ -14,7 +14,7 @@ import { NEVER, type Page } from './pages.ts';
 import { Priorities } from './priorities.ts';
 
 type Parts = BacklogParts &
-  Pick<RoomModel, 'viewGrid'> & {
+  Pick<RoomModel, 'viewGrid' | 'teleports'> & {
     readonly records: TickBuffer;
     readonly pageRecords: PageRecords;
     readonly journal: Journal;
@@ -116,10 +116,11 @@ export class CatchUp {
   }
 
   private canReplayOwn(slot: number): boolean {
-    const { journal, parents, time } = this.parts;
+    const { journal, parents, teleports, time } = this.parts;
     const last = time.tick - 1;
     // The journal has only its fields.
-    return journal.hasForOwner(slot) && this.backlog.asOf(slot) === last && !parents.changedAfter(slot, last);
+    if (parents.changedAfter(slot, last) || teleports.isAfter(slot, last)) return false;
+    return journal.hasForOwner(slot) && this.backlog.asOf(slot) === last;
   }
 
   /** An owner that has applied this tick's frame would otherwise be taken to know of the server's writes. */

@@ -1,5 +1,6 @@
 import { Op } from '../../protocol/records.ts';
 import type { Limits } from '../../room/limits.ts';
+import type { Teleports } from '../../room/teleports.ts';
 import { writeNetId } from '../../wire/net-id.ts';
 import type { LastReader } from '../../world/changes.ts';
 import { invariant } from '../../world/invariant.ts';
@@ -13,6 +14,7 @@ import { HELD, NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 import type { Bucket } from '../interest/buckets.ts';
 import type { Placement } from '../interest/placement.ts';
 import type { View } from '../interest/view.ts';
+import type { PastSight } from './past-sight.ts';
 import type { Published } from './published.ts';
 import type { TeamFields } from './team-fields.ts';
 import type { Viewer } from './viewer.ts';
@@ -25,6 +27,8 @@ interface Parts {
   readonly unreliable: TickBuffer;
   readonly encoders: Encoders;
   readonly parents: Parents;
+  readonly teleports: Teleports;
+  readonly past: PastSight | undefined;
   readonly placement: Placement;
   readonly published: Published;
   readonly viewers: Viewers;
@@ -46,6 +50,8 @@ export class Router implements LastReader, ChangeSink {
   private readonly limits: Limits;
   private readonly encoders: Encoders;
   private readonly parents: Parents;
+  private readonly teleports: Teleports;
+  private readonly past: PastSight | undefined;
   private readonly placement: Placement;
   private readonly published: Published;
   private readonly viewers: Viewers;
@@ -63,6 +69,8 @@ export class Router implements LastReader, ChangeSink {
     this.unreliable = unreliable;
     this.encoders = encoders;
     this.parents = parents;
+    this.teleports = parts.teleports;
+    this.past = parts.past;
     this.placement = placement;
     this.published = published;
     this.viewers = viewers;
@@ -114,6 +122,7 @@ export class Router implements LastReader, ChangeSink {
   arrive(slot: number): void {
     const { published, records, encoders } = this;
     const to = this.placement.bucketFor(slot, null);
+    this.past?.noteMove(slot, null);
     published.insert(slot, to, encoders.tick);
     published.noteOwner(slot, encoders.tick);
     this.teamFields.noteOwner(slot);
@@ -133,8 +142,10 @@ export class Router implements LastReader, ChangeSink {
     if (carried.size > 0 && carried.delete(slot)) this.setRoute(slot, from);
     const to = this.placement.bucketFor(slot, from);
     const hasNewParent = parents.update(slot);
-    if (!transferred && !hasNewParent && from === to) return this.shareOwned(slot);
+    const isTeleported = encoders.isTeleported(slot);
+    if (!transferred && !hasNewParent && !isTeleported && from === to) return this.shareOwned(slot);
     const formerOwner = this.ownerOf(slot);
+    this.past?.noteMove(slot, from);
     published.noteMove(slot, from, encoders.tick);
     if (transferred) {
       published.noteOwner(slot, encoders.tick);
@@ -145,6 +156,10 @@ export class Router implements LastReader, ChangeSink {
       encoders.noteChange(slot);
       parents.write(records.to(HELD), slot);
     }
+    if (isTeleported) {
+      encoders.noteChange(slot);
+      this.teleports.writeNote(records.to(HELD), slot, -Infinity);
+    }
     const owner = transferred ? this.ownerOf(slot) : formerOwner;
     this.move(slot, records.collect(), from, to, formerOwner?.number ?? NONE, owner?.number ?? NONE);
     published.noteOwnerNews(slot, encoders.tick);
@@ -152,6 +167,7 @@ export class Router implements LastReader, ChangeSink {
     this.journal?.noteArrival(slot);
     if (transferred && owner) encoders.writeEnter(records.to(owner.address), slot, true);
     else if (hasNewParent && owner) parents.write(records.to(owner.address), slot);
+    if (isTeleported && owner && !transferred) this.teleports.writeNote(records.to(owner.address), slot, -Infinity);
     return transferred || !owner ? HELD : owner.address;
   }
 
@@ -168,7 +184,13 @@ export class Router implements LastReader, ChangeSink {
   shareUnreliable(slot: number): void {
     const { unreliable } = this;
     const bucket = this.published.bucketOf(slot) as Bucket;
+    this.teleports.writeEntry(unreliable, slot);
     unreliable.share(unreliable.collect(), bucket.id, this.ownerOf(slot)?.number ?? NONE);
+  }
+
+  sealUnreliable(slot: number): void {
+    this.teleports.writeEntry(this.unreliable, slot);
+    this.unreliable.seal();
   }
 
   verify(): void {
@@ -203,6 +225,7 @@ export class Router implements LastReader, ChangeSink {
     published.noteMove(slot, from, this.encoders.tick);
     published.extract(slot, from);
     this.parents.remove(slot);
+    this.teleports.forget(slot);
     if (owner) records.to(owner.address).op(slot, Op.delete);
     records.to(owner ? HELD : from.id).op(slot, Op.delete);
     if (owner) records.share(records.collect(), from.id, owner.number);

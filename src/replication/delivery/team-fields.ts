@@ -9,7 +9,7 @@ import type { Published } from './published.ts';
 import type { Viewer } from './viewer.ts';
 import type { Viewers } from './viewers.ts';
 
-type Parts = Pick<RoomModel, 'layout' | 'sessions' | 'teams' | 'ownership'> & {
+type Parts = Pick<RoomModel, 'layout' | 'sessions' | 'teams' | 'ownership' | 'teleports'> & {
   readonly records: TickBuffer;
   readonly encoders: Encoders;
   readonly published: Published;
@@ -92,6 +92,7 @@ export class TeamFields implements TeamSink {
   }
 
   share(slot: number, buffer: TickBuffer): void {
+    if (buffer !== this.parts.records) this.parts.teleports.writeEntry(buffer, slot);
     this.giveToTeam(slot, buffer, buffer.collect(), this.newcomers.get(slot));
     this.journal?.noteTeamNews(slot);
   }

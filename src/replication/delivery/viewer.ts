@@ -2,10 +2,12 @@ import { RateLimit } from '../../protocol/rate-limit.ts';
 import type { Connection, Feed } from '../../room/connection.ts';
 import type { Downlink } from '../../room/downlink.ts';
 import { nextState, type Transitions } from '../../room/states.ts';
+import { slotOf } from '../../wire/net-id.ts';
 import type { Backlog } from '../catch-up/backlog.ts';
 import { addressOf } from '../encode/tick-buffer.ts';
 import type { View } from '../interest/view.ts';
 import type { Notes } from './notes.ts';
+import type { PastSight } from './past-sight.ts';
 import type { Published } from './published.ts';
 
 /** `joining` has had no frame. `inStep` takes the records that all share. `behind` is sent what its `Backlog` says it lacks. */
@@ -46,8 +48,9 @@ export class Viewer implements Feed {
   private overflowed = false;
   private average = 0;
   private readonly published: Published;
+  private readonly past: PastSight | undefined;
 
-  constructor(connection: Connection, view: View, notes: Notes, published: Published) {
+  constructor(connection: Connection, view: View, notes: Notes, published: Published, past: PastSight | undefined) {
     this.number = view.number;
     this.downlink = connection.downlink;
     this.view = view;
@@ -56,6 +59,7 @@ export class Viewer implements Feed {
     this.address = addressOf(view.number);
     this.notes = notes;
     this.published = published;
+    this.past = past;
   }
 
   get state(): ViewerState {
@@ -95,6 +99,14 @@ export class Viewer implements Feed {
   shows(netId: number): boolean {
     if (this.held) return this.held.shows(netId);
     return this.current === 'inStep' && this.published.isInView(this.view, netId);
+  }
+
+  showed(netId: number, tick: number): boolean {
+    const { past, published, view } = this;
+    if (!past) return this.shows(netId);
+    // One that is behind may not have been sent all that is in its view.
+    if (this.current !== 'inStep' && !this.shows(netId) && published.isInView(view, netId)) return false;
+    return past.wasInView(view, slotOf(netId), tick);
   }
 
   start(): void {

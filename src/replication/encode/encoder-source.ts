@@ -246,7 +246,7 @@ export class EncoderSource {
     const { index, unreliable } = section;
     const writable = this.fieldsOf(section).filter(({ layout }) => layout.writable);
     if (unreliable && writable.length === 0) {
-      return `if (m${index} !== 0) { ${this.datagramHead(section, 'unreliable.to(owner)')} ${this.whole(section, 'unreliable')} unreliable.seal(); }
+      return `if (m${index} !== 0) { ${this.datagramHead(section, 'unreliable.to(owner)')} ${this.whole(section, 'unreliable')} sink.sealUnreliable(slot); }
         if (settles${index}) { ${this.set(section, 'records.to(owner)', `${section.mask}`, true)} }`;
     }
     const others = writable.reduce((mask, { layout }) => mask & ~layout.mask, section.mask);

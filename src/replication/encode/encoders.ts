@@ -38,7 +38,7 @@ interface Encoder {
   bytes: number;
 }
 
-type Parts = Pick<RoomModel, 'store' | 'time' | 'stats' | 'sessions' | 'creations'> & {
+type Parts = Pick<RoomModel, 'store' | 'time' | 'stats' | 'sessions' | 'creations' | 'teleports'> & {
   readonly parents: Parents;
   /** The table that numbers an entity's public texts, or null if they go inline. */
   textsFor(slot: number): TextTable | null;
@@ -94,6 +94,10 @@ export class Encoders implements Encoding {
     return this.store.ownerSlotOf(slot) !== 0;
   }
 
+  isTeleported(slot: number): boolean {
+    return this.parts.teleports.isAfter(slot, this.parts.time.tick - 1);
+  }
+
   generationAt(slot: number): number {
     return this.store.generationAt(slot);
   }
@@ -123,6 +127,8 @@ export class Encoders implements Encoding {
     if (asOwner) this.writeOwnersPart(to, slot);
     encoder.code.enter(encoder.rows, store.rowAt(slot), this, to, asOwner, encoder.tally);
     if (this.parts.parents.toldOf(slot) !== 0) this.parts.parents.write(to, slot);
+    // A client that is behind, or has resumed, may have it from before.
+    this.parts.teleports.writeNote(to, slot, -Infinity);
     encoder.bytes += to.at - start;
     return to;
   }
@@ -132,6 +138,7 @@ export class Encoders implements Encoding {
     const start = to.at;
     encoder.code.refresh(encoder.rows, this.store.rowAt(slot), this, to, asOwner, since | 0, encoder.tally);
     if (this.parts.parents.changedAfter(slot, since)) this.parts.parents.write(to, slot);
+    this.parts.teleports.writeNote(to, slot, since);
     encoder.bytes += to.at - start;
   }
 
@@ -184,7 +191,9 @@ export class Encoders implements Encoding {
       if (stamp > since) range.to = Math.min(range.to, stamp);
       else range.from = Math.max(range.from, stamp);
     }
-    const { parents } = this.parts;
+    const { parents, teleports } = this.parts;
+    if (teleports.isAfter(slot, since)) range.to = Math.min(range.to, teleports.lastTick(slot));
+    else if (teleports.isAfter(slot, range.from)) range.from = teleports.lastTick(slot);
     if (parents.changedAfter(slot, since)) range.to = Math.min(range.to, parents.changedAt(slot));
     else if (parents.changedAfter(slot, range.from)) range.from = parents.changedAt(slot);
   }

@@ -1,5 +1,6 @@
 import type { Part } from '../../protocol/layout.ts';
 import { type MotionLayout, startTickAt, writeSegment, writeSegmentChange } from '../../protocol/segments.ts';
+import { PLACED } from '../../world/rows.ts';
 import { lines, literal } from '../../world/source.ts';
 import { FieldSource, throughWriter } from './field-source.ts';
 import { Cause, MotionFitter } from './motion.ts';
@@ -16,6 +17,7 @@ export class MotionSegments extends FieldSource {
   private readonly motion = this.layout.motion as MotionLayout;
   private readonly fitter = new MotionFitter(
     this.plan,
+    this.wire,
     this.motion,
     this.column.at,
     this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
@@ -67,10 +69,11 @@ export class MotionSegments extends FieldSource {
   /** An owner's steps arrive in bunches and are already held to the speed, so only the server's can be jumps. */
   private jumps(): string {
     const { teleport } = this.layout.description;
-    if (teleport === undefined) return 'false';
+    const teleported = `((d0 & ${PLACED}) !== 0 && out.isTeleported(slot))`;
+    if (teleport === undefined) return teleported;
     const margin = this.motion.position.divisor * Math.sqrt(this.motion.axes);
     const byServer = this.layout.writable ? ` && (${this.claimed} || !out.isOwned(slot))` : '';
-    return `(q = ${teleport} * seconds + ${margin}, step > q * q)${byServer}`;
+    return `(q = ${teleport} * seconds + ${margin}, step > q * q)${byServer} || ${teleported}`;
   }
 
   /** Declares `at0`… as the position within the grid's bounds, and `outside`. */

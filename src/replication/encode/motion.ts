@@ -6,6 +6,7 @@ import {
   startTickAt,
   teleportsAt,
 } from '../../protocol/segments.ts';
+import type { WirePlan } from '../../shape/wire-plan.ts';
 import { ticksAfter } from '../../wire/ticks.ts';
 import type { RowPlan } from '../../world/columns.ts';
 
@@ -37,14 +38,14 @@ export class MotionFitter implements SegmentChange {
   private readonly anchorTickAt: number;
   private readonly here = new Float64Array(3);
 
-  constructor(plan: RowPlan, layout: MotionLayout, valueAt: number, velocityAt: number) {
+  constructor(plan: RowPlan, wire: WirePlan, layout: MotionLayout, valueAt: number, velocityAt: number) {
     this.layout = layout;
     this.top = layout.position.offset + layout.position.divisor * layout.position.high;
     this.valueAt = valueAt;
     this.velocityAt = velocityAt;
     this.previousAt = plan.reserve('numbers', layout.axes);
 
-    this.segmentAt = plan.reserve('ints', layout.size);
+    this.segmentAt = plan.reserveBaseline(wire, 'ints', layout.size);
     this.movedAt = plan.reserve('ints');
     this.anchorTickAt = plan.reserve('ints');
     this.anchorAt = plan.reserve('numbers', layout.axes);

@@ -17,6 +17,8 @@ export interface Encoding {
   /** The context for an entity's public values, whose texts are numbered among those of its audience. */
   interning(slot: number, ownersWrite: boolean): CodecContext;
   isOwned(slot: number): boolean;
+  /** Whether the game has teleported it on this tick. */
+  isTeleported(slot: number): boolean;
   generationAt(slot: number): number;
 }
 
@@ -48,6 +50,8 @@ export interface ChangeSink {
   /** For any other row whose route is `HELD`, as an owned one's is. Returns the same. */
   shareOwned(slot: number): number;
   shareUnreliable(slot: number): void;
+  /** Ends a datagram record that is addressed already. */
+  sealUnreliable(slot: number): void;
 }
 
 /** An archetype's compiled encoder. `tally` gains the bytes of each field, in the metered version only. */

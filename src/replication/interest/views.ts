@@ -15,6 +15,11 @@ function remove(numbers: number[], number: number): void {
   numbers.pop();
 }
 
+/** Hears of each bucket that a view starts or stops watching. */
+export interface WatchLog {
+  noteWatch(view: View, bucket: Bucket, watched: boolean): void;
+}
+
 /**
  * A room's views, and which buckets each watches. A bucket is dropped before the tick's changes are routed and entered
  * after, so a viewer never gets a change from a place that it may no longer see.
@@ -26,13 +31,15 @@ export class Views {
   readonly changed = new Reusable<View>();
   private readonly buckets: Buckets;
   private readonly grid: Grid | undefined;
+  private readonly log: WatchLog | undefined;
   private readonly byNumber: (View | null)[] = [null];
   private readonly freeNumbers: number[] = [];
   private readonly entered: Bucket[] = [];
 
-  constructor(buckets: Buckets, grid: Grid | undefined) {
+  constructor(buckets: Buckets, grid: Grid | undefined, log: WatchLog | undefined) {
     this.buckets = buckets;
     this.grid = grid;
+    this.log = log;
   }
 
   at(number: number): View {
@@ -69,6 +76,7 @@ export class Views {
   enter(view: View, bucket: Bucket): void {
     if (view.watched.has(bucket)) return;
     view.watched.add(bucket);
+    this.log?.noteWatch(view, bucket, true);
     view.entering.push(bucket);
     if (bucket.entering.push(view.number) === 1) this.entered.push(bucket);
     this.noteChange(view);
@@ -82,7 +90,11 @@ export class Views {
 
   /** Ends a bucket that is empty, so that its watchers have nothing to be told. */
   dissolve(bucket: Bucket): void {
-    while (bucket.watchers.length > 0) this.at(bucket.watchers.pop() as number).watched.delete(bucket);
+    while (bucket.watchers.length > 0) {
+      const view = this.at(bucket.watchers.pop() as number);
+      view.watched.delete(bucket);
+      this.log?.noteWatch(view, bucket, false);
+    }
     this.buckets.review(bucket);
   }
 
@@ -148,7 +160,7 @@ export class Views {
   }
 
   private unwatch(view: View, bucket: Bucket): void {
-    view.watched.delete(bucket);
+    if (view.watched.delete(bucket)) this.log?.noteWatch(view, bucket, false);
     remove(bucket.watchers, view.number);
     remove(bucket.entering, view.number);
     this.buckets.review(bucket);

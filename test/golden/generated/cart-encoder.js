@@ -2,31 +2,34 @@
 /** @import { FieldLayout } from '../../../src/protocol/layout.ts' */
 /** @import { MotionLayout } from '../../../src/protocol/segments.ts' */
 /** @import { MotionFitter } from '../../../src/replication/encode/motion.ts' */
+/** @import { Trend } from '../../../src/replication/encode/trend.ts' */
 /** @import { EncoderCode, Encoding } from '../../../src/replication/encode/sink.ts' */
 /** @import { TickBuffer } from '../../../src/replication/encode/tick-buffer.ts' */
 /** @import { Collection } from '../../../src/world/collections.ts' */
 /** @import { Rows } from '../../../src/world/rows.ts' */
 
 /**
- * @param {MotionFitter} fitter$0
- * @param {FieldLayout} cargoLayout$1
- * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$2
- * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$3
- * @param {MotionLayout} motion$4
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$5
- * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$6
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$7
+ * @param {Trend} leanTrend$0
+ * @param {MotionFitter} fitter$1
+ * @param {FieldLayout} cargoLayout$2
+ * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$3
+ * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$4
+ * @param {MotionLayout} motion$5
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$6
+ * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$7
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$8
  * @returns {EncoderCode}
  */
 export default function compiled(
-  fitter$0,
-  cargoLayout$1,
-  writeEdits$2,
-  writeWhole$3,
-  motion$4,
-  writeSegment$5,
-  toHalf$6,
-  writeSegmentChange$7,
+  leanTrend$0,
+  fitter$1,
+  cargoLayout$2,
+  writeEdits$3,
+  writeWhole$4,
+  motion$5,
+  writeSegment$6,
+  toHalf$7,
+  writeSegmentChange$8,
 ) {
   /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
   function write0(t, r, out, w, mask, inStep, tally) {
@@ -39,8 +42,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 60,
-      k = masked * 30,
+      i = masked * 62,
+      k = masked * 31,
       o = masked * 1;
     const room = 21;
     w.reserve(room);
@@ -57,7 +60,7 @@ export default function compiled(
     pack = packed = 0;
     if ((mask & 1) !== 0) {
       w.at = p;
-      writeWhole$3(w, cargoLayout$1, /** @type {Collection} */ (objects[o + 0]), out.interning(ints[i + 1], true));
+      writeWhole$4(w, cargoLayout$2, /** @type {Collection} */ (objects[o + 0]), out.interning(ints[i + 1], true));
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -69,7 +72,7 @@ export default function compiled(
     }
     if ((mask & 8) !== 0) {
       w.at = p;
-      writeSegment$5(w, motion$4, ints, i + 44, tick);
+      writeSegment$6(w, motion$5, ints, i + 46, tick);
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -87,8 +90,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 60,
-      k = masked * 30,
+      i = masked * 62,
+      k = masked * 31,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -112,8 +115,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 60,
-      k = masked * 30,
+      i = masked * 62,
+      k = masked * 31,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -139,8 +142,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 60,
-      k = masked * 30,
+      i = masked * 62,
+      k = masked * 31,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -163,22 +166,25 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 60,
-      k = masked * 30,
+      i = masked * 62,
+      k = masked * 31,
       o = masked * 1;
     let keep = false;
     ints[i + 25] = tick;
     ints[i + 26] = tick;
     ints[i + 27] = tick;
-    ints[i + 30] = toHalf$6(numbers[k + 1]);
+    ints[i + 30] = toHalf$7(numbers[k + 1]);
     /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 31] = tick;
     ints[i + 32] =
       ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
       ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
+    ints[i + 33] = 0;
     ints[i + 34] = ((q = numbers[k + 4]), q >= 0 && q <= 255 ? q | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
     ints[i + 35] = ((q = numbers[k + 6]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
     numbers[k + 18] = Math.fround(numbers[k + 8]);
+    ints[i + 38] = 0;
+    ints[i + 39] = 0;
     {
       let outside = false;
       let at0 = numbers[k + 10];
@@ -193,13 +199,13 @@ export default function compiled(
       }
       if (outside) out.stats.outOfBounds++;
     }
-    fitter$0.restart(numbers, k, ints, i, 0, out);
-    ints[i + 50] = tick;
-    if ((ints[i + 46] | ints[i + 47]) !== 0) keep = true;
-    else ints[i + 50] = tick - 6;
-    ints[i + 56] = tick - 6;
-    ints[i + 57] = tick - 6;
+    fitter$1.restart(numbers, k, ints, i, 0, out);
+    ints[i + 52] = tick;
+    if ((ints[i + 48] | ints[i + 49]) !== 0) keep = true;
+    else ints[i + 52] = tick - 6;
     ints[i + 58] = tick - 6;
+    ints[i + 59] = tick - 6;
+    ints[i + 60] = tick - 6;
     return keep;
   }
   return {
@@ -219,8 +225,8 @@ export default function compiled(
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
         const r = dirty[n];
         const masked = r & 4194303,
-          i = masked * 60,
-          k = masked * 30,
+          i = masked * 62,
+          k = masked * 31,
           o = masked * 1;
         const slot = ints[i + 1],
           d0 = ints[i + 0];
@@ -232,23 +238,26 @@ export default function compiled(
             m0 |= 1;
           }
           let e2_0 = 0;
-          if ((d0 & 128) !== 0) ints[i + 33] = tick;
-          if (
-            !Object.is(
+          if ((d0 & 128) !== 0 || ints[i + 33] !== 0) {
+            const differs = !Object.is(
               ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
               ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16),
               ints[i + 32],
-            )
-          ) {
+            );
             if (
-              ints[i + 5] === tick ||
-              !((q = (numbers[k + 3] / 6.283185307179586) * 65536 - ints[i + 32]),
+              differs &&
+              (!((q = (numbers[k + 3] / 6.283185307179586) * 65536 - ints[i + 32]),
               Math.abs(q - Math.round(q / 65536) * 65536) <= 364.0888888888889) ||
-              ((tick - ints[i + 33]) | 0) >= 5 ||
-              out.settlesAll
-            )
+                ints[i + 5] === tick ||
+                out.settlesAll)
+            ) {
               m0 |= 2;
-            else keep = true;
+            } else {
+              const continues = false;
+              z = ints[i + 33] = differs ? ((d0 & 128) !== 0 ? ints[i + 33] & 65535 : ints[i + 33] + 65536) + 1 : 0;
+              if (differs && (continues || z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m0 |= 2;
+              else if (differs) keep = true;
+            }
           }
           if ((d0 & 512) !== 0) {
             {
@@ -260,7 +269,7 @@ export default function compiled(
             }
           }
           motion: {
-            const rested = (tick - ints[i + 50]) | 0;
+            const rested = (tick - ints[i + 52]) | 0;
             if (!((d0 & 2048) !== 0) && rested > 5) break motion;
             let outside = false;
             let at0 = numbers[k + 10];
@@ -274,28 +283,29 @@ export default function compiled(
               at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
             }
             if (outside && (d0 & 2048) !== 0) out.stats.outOfBounds++;
-            const age = (tick - ints[i + 48]) | 0,
-              step = ((q = at0 - numbers[k + 20]), q * q) + ((q = at1 - numbers[k + 21]), q * q);
+            const age = (tick - ints[i + 50]) | 0,
+              step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
             let cause = -1;
             if (
-              ((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
-              (ints[i + 18] === tick || !out.isOwned(slot))
+              (((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
+                (ints[i + 18] === tick || !out.isOwned(slot))) ||
+              ((d0 & 16) !== 0 && out.isTeleported(slot))
             )
               cause = 3;
             else if (
-              ((q = at0 - (-512 + (ints[i + 44] + ints[i + 46] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
-                ((q = at1 - (-512 + (ints[i + 45] + ints[i + 47] * 5.792618751480197 * age) * 0.00006103515625)),
+              ((q = at0 - (-512 + (ints[i + 46] + ints[i + 48] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
+                ((q = at1 - (-512 + (ints[i + 47] + ints[i + 49] * 5.792618751480197 * age) * 0.00006103515625)),
                 q * q) >
               0.0025000000000000005
             )
               cause = 1;
             else if (ints[i + 18] === tick || (step === 0 && rested === 5)) cause = 4;
-            else if (age >= 100 && (ints[i + 46] | ints[i + 47]) !== 0) cause = 2;
+            else if (age >= 100 && (ints[i + 48] | ints[i + 49]) !== 0) cause = 2;
             if (cause < 0) {
-              numbers[k + 20] = at0;
-              numbers[k + 21] = at1;
-            } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
-            if (step !== 0) ints[i + 50] = tick;
+              numbers[k + 21] = at0;
+              numbers[k + 22] = at1;
+            } else if (fitter$1.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
+            if (step !== 0) ints[i + 52] = tick;
             if (step !== 0 || rested < 5) keep = true;
           }
           if ((m0 & 2) !== 0) {
@@ -306,11 +316,12 @@ export default function compiled(
               e2_0 = ((code - ints[i + 32]) << 16) >> 16;
               ints[i + 32] = code;
             }
+            ints[i + 33] = 0;
           }
           let m1 = 0;
           if ((d0 & 32) !== 0) {
             {
-              const code = toHalf$6(numbers[k + 1]);
+              const code = toHalf$7(numbers[k + 1]);
               if (code !== ints[i + 30]) {
                 ints[i + 30] = code;
                 m1 |= 1;
@@ -320,33 +331,41 @@ export default function compiled(
           let settles1 = false;
           if (m1 !== 0) {
             m1 = 1;
-            ints[i + 56] = tick;
+            ints[i + 58] = tick;
             keep = true;
             settles1 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 56]) | 0) === 5) settles1 = true;
+          } else if ((z = (tick - ints[i + 58]) | 0) === 5) settles1 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles1 = out.settlesAll;
           }
           let m2 = 0;
-          if ((d0 & 1024) !== 0) ints[i + 38] = tick;
-          if (!Object.is(Math.fround(numbers[k + 8]), numbers[k + 18])) {
+          if ((d0 & 1024) !== 0 || ints[i + 38] !== 0) {
+            const differs = !Object.is(Math.fround(numbers[k + 8]), numbers[k + 18]);
             if (
-              ints[i + 14] === tick ||
-              !(((q = numbers[k + 8] - numbers[k + 18]), q * q) <= 0.010000000000000002) ||
-              ((tick - ints[i + 38]) | 0) >= 5 ||
-              out.settlesAll
-            )
+              differs &&
+              (!(((q = numbers[k + 8] - numbers[k + 18]), q * q) <= 0.010000000000000002) ||
+                ints[i + 14] === tick ||
+                out.settlesAll)
+            ) {
               m2 |= 1;
-            else keep = true;
+              z = tick << 12;
+              ints[i + 39] = (z - ints[i + 39] - 1) >>> 12 === 0 ? z | 4095 : z;
+            } else {
+              const continues =
+                (d0 & 1024) !== 0 && leanTrend$0.continues(numbers, k, ints, i, tick, ints[i + 38] !== 0);
+              z = ints[i + 38] = differs ? ((d0 & 1024) !== 0 ? ints[i + 38] & 65535 : ints[i + 38] + 65536) + 1 : 0;
+              if (differs && (continues || z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m2 |= 1;
+              else if (differs) keep = true;
+            }
           }
           let settles2 = false;
           if (m2 !== 0) {
             m2 = 1;
-            ints[i + 57] = tick;
+            ints[i + 59] = tick;
             keep = true;
             settles2 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 57]) | 0) === 5) settles2 = true;
+          } else if ((z = (tick - ints[i + 59]) | 0) === 5) settles2 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles2 = out.settlesAll;
@@ -356,6 +375,7 @@ export default function compiled(
               const code = Math.fround(numbers[k + 8]);
               numbers[k + 18] = code;
             }
+            ints[i + 38] = 0;
           }
           let m3 = 0;
           if ((d0 & 256) !== 0) {
@@ -370,10 +390,10 @@ export default function compiled(
           let settles3 = false;
           if (m3 !== 0) {
             m3 = 1;
-            ints[i + 58] = tick;
+            ints[i + 60] = tick;
             keep = true;
             settles3 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 58]) | 0) === 5) settles3 = true;
+          } else if ((z = (tick - ints[i + 60]) | 0) === 5) settles3 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles3 = out.settlesAll;
@@ -407,9 +427,9 @@ export default function compiled(
               pack = packed = 0;
               if ((m0 & 1) !== 0) {
                 w.at = p;
-                writeEdits$2(
+                writeEdits$3(
                   w,
-                  cargoLayout$1,
+                  cargoLayout$2,
                   /** @type {Collection} */ (objects[o + 0]),
                   out.interning(ints[i + 1], true),
                 );
@@ -423,7 +443,7 @@ export default function compiled(
               }
               if ((m0 & 8) !== 0) {
                 w.at = p;
-                writeSegmentChange$7(w, motion$4, ints, i + 44, fitter$0);
+                writeSegmentChange$8(w, motion$5, ints, i + 46, fitter$1);
                 w.reserve(room);
                 b = w.bytes;
                 p = w.at;
@@ -465,7 +485,7 @@ export default function compiled(
               if (m1 !== 0) {
                 unreliable.to(owner).varUInt(2).varUInt(slot).varUInt(out.generationAt(slot));
                 write1(t, r, out, unreliable, -1, false, tally);
-                unreliable.seal();
+                sink.sealUnreliable(slot);
               }
               if (settles1) {
                 records.to(owner).section(slot, 4, 1, 1);
@@ -481,7 +501,7 @@ export default function compiled(
               if (m3 !== 0) {
                 unreliable.to(owner).varUInt(4).varUInt(slot).varUInt(out.generationAt(slot));
                 write3(t, r, out, unreliable, -1, false, tally);
-                unreliable.seal();
+                sink.sealUnreliable(slot);
               }
               if (settles3) {
                 records.to(owner).section(slot, 4, 3, 1);
@@ -555,7 +575,7 @@ export default function compiled(
     },
     refresh(t, r, out, w, asOwner, since, tally) {
       const { ints } = t,
-        i = r * 60,
+        i = r * 62,
         slot = ints[i + 1];
       {
         const mask =
@@ -598,7 +618,7 @@ export default function compiled(
         return;
       }
       const { ints } = t,
-        i = r * 60,
+        i = r * 62,
         slot = ints[i + 1];
       {
         const mask = true ? 1 : 0;

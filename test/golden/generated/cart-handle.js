@@ -57,7 +57,7 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 30;
+          k = (r & 4194303) * 31;
         return n[k + 10];
       },
       set x(v) {
@@ -65,20 +65,20 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 30;
+          k = (r & 4194303) * 31;
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, x: v });
         t.claim(r, positionColumn$1);
         if (n[k + 10] === v) return;
         if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 10] = v;
-        t.written(r, (r & 4194303) * 60, 2048);
+        t.written(r, (r & 4194303) * 62, 2048);
       },
       get y() {
         const t = /** @type {Table} */ (this.#table),
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 30;
+          k = (r & 4194303) * 31;
         return n[k + 11];
       },
       set y(v) {
@@ -86,13 +86,13 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 30;
+          k = (r & 4194303) * 31;
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, y: v });
         t.claim(r, positionColumn$1);
         if (n[k + 11] === v) return;
         if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 11] = v;
-        t.written(r, (r & 4194303) * 60, 2048);
+        t.written(r, (r & 4194303) * 62, 2048);
       },
     };
     [inspect$2]() {
@@ -113,7 +113,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return n[k + 1];
     }
     set brightness(v) {
@@ -121,19 +121,19 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (!(typeof v === 'number')) t.checked(brightnessColumn$4, v);
       if (n[k + 1] === v) return;
       if (t.watched === true) t.writing(r, brightnessColumn$4);
       n[k + 1] = v;
-      t.written(r, (r & 4194303) * 60, 32);
+      t.written(r, (r & 4194303) * 62, 32);
     }
     get cargo() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return t.objects[r * 1 + 0];
     }
     set cargo(v) {
@@ -144,7 +144,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return n[k + 3];
     }
     set facing(v) {
@@ -152,20 +152,20 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$6, v);
       t.claim(r, facingColumn$6);
       if (n[k + 3] === v) return;
       if (t.watched === true) t.writing(r, facingColumn$6);
       n[k + 3] = v;
-      t.written(r, (r & 4194303) * 60, 128);
+      t.written(r, (r & 4194303) * 62, 128);
     }
     get fuel() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return n[k + 4];
     }
     set fuel(v) {
@@ -173,19 +173,19 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$7, v);
       if (n[k + 4] === v) return;
       if (t.watched === true) t.writing(r, fuelColumn$7);
       n[k + 4] = v;
-      t.written(r, (r & 4194303) * 60, 256);
+      t.written(r, (r & 4194303) * 62, 256);
     }
     get gear() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return choices$8[n[k + 6]];
     }
     set gear(v) {
@@ -193,21 +193,21 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       const c = /** @type {number} */ (codes$10.get(v));
       if (c === undefined) t.checked(gearColumn$9, v);
       t.claim(r, gearColumn$9);
       if (n[k + 6] === c) return;
       if (t.watched === true) t.writing(r, gearColumn$9);
       n[k + 6] = c;
-      t.written(r, (r & 4194303) * 60, 512);
+      t.written(r, (r & 4194303) * 62, 512);
     }
     get lean() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return n[k + 8];
     }
     set lean(v) {
@@ -215,20 +215,20 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (!(typeof v === 'number')) t.checked(leanColumn$11, v);
       t.claim(r, leanColumn$11);
       if (n[k + 8] === v) return;
       if (t.watched === true) t.writing(r, leanColumn$11);
       n[k + 8] = v;
-      t.written(r, (r & 4194303) * 60, 1024);
+      t.written(r, (r & 4194303) * 62, 1024);
     }
     get position() {
       const t = /** @type {Table} */ (this.$table),
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       return this.$view6 ?? (this.$view6 = /** @type {any} */ (new View6(t, r)));
     }
     set position(v) {
@@ -236,7 +236,7 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (v === undefined || v === null) t.checked(positionColumn$1, null);
       const x = v.x,
         y = v.y;
@@ -246,7 +246,7 @@ export default function compiled(
       if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 10] = x;
       n[k + 11] = y;
-      t.written(r, (r & 4194303) * 60, 2048);
+      t.written(r, (r & 4194303) * 62, 2048);
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
@@ -254,14 +254,14 @@ export default function compiled(
         r = this.$row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
       t.claim(r, positionColumn$1);
       if (n[k + 10] === x && n[k + 11] === y) return;
       if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 10] = x;
       n[k + 11] = y;
-      t.written(r, (r & 4194303) * 60, 2048);
+      t.written(r, (r & 4194303) * 62, 2048);
     }
   }
   Cart_.prototype = Members.prototype;
@@ -342,7 +342,7 @@ export default function compiled(
         first7 = y;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 30;
+        k = (r & 4194303) * 31;
       n[k + 1] = first0;
       t.objects[r * 1 + 0] = first1;
       n[k + 3] = first2;
