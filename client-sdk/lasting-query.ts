@@ -1,19 +1,20 @@
-import { type Query, RosterQuery } from '../src/world/query.ts';
-import type { Replica } from './replica/replica.ts';
+import { type Query, type Roster, RosterQuery } from '../src/world/query.ts';
 import type { Handle } from './replica/row.ts';
 
-interface Source {
-  readonly target: { readonly replica: Replica };
-}
+type Tables = readonly {
+  readonly isSkipped: boolean;
+  readonly shapes: ReadonlySet<string>;
+  readonly roster: Roster<Handle>;
+}[];
 
 /** The entities that have all of some shapes, in whichever room the client is. */
 export class LastingQuery implements Query<Handle> {
-  readonly #source: Source;
+  readonly #source: () => Tables;
   readonly #shapes: readonly string[];
-  #replica: Replica | undefined;
+  #tables: Tables | undefined;
   #query!: Query<Handle>;
 
-  constructor(source: Source, shapes: readonly string[]) {
+  constructor(source: () => Tables, shapes: readonly string[]) {
     this.#source = source;
     this.#shapes = shapes;
   }
@@ -31,12 +32,12 @@ export class LastingQuery implements Query<Handle> {
   }
 
   get #current(): Query<Handle> {
-    const { replica } = this.#source.target;
-    if (replica === this.#replica) return this.#query;
-    const tables = replica.tables.filter(
+    const all = this.#source();
+    if (all === this.#tables) return this.#query;
+    const tables = all.filter(
       ({ isSkipped, shapes }) => !isSkipped && this.#shapes.every((shape) => shapes.has(shape)),
     );
-    this.#replica = replica;
+    this.#tables = all;
     return (this.#query = new RosterQuery(tables.map(({ roster }) => roster)));
   }
 }

@@ -3,9 +3,9 @@ import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
 import { bind } from './binding/bind.ts';
 import type { Session } from './connection/session.ts';
+import { Timeline } from './drawn/timeline.ts';
 import type { TickClock } from './netcode/clock.ts';
 import { predictorsFor } from './netcode/predictors.ts';
-import { Smoothing } from './netcode/smoothing.ts';
 import { Outbox } from './outbox/outbox.ts';
 import { Receiver, type Recipients } from './receiver.ts';
 import { defineHandles } from './replica/handle.ts';
@@ -18,7 +18,6 @@ export interface Parts extends Recipients {
   readonly welcome: Welcome;
   readonly catalog: CatalogDescription;
   readonly receiver: Receiver;
-  readonly smoothing: Smoothing;
 }
 
 /** What lasts from one room to the next. */
@@ -36,8 +35,9 @@ export function assemble({ game, session, inbox, clock, wake }: Lasting, welcome
   const replica = new Replica(binding, session.report);
   const outbox = new Outbox({ game, welcome, replica, session, clock, wake });
   for (const table of replica.tables) defineHandles(replica, outbox.writes, table);
+  const timeline = new Timeline(replica, clock, wake);
   const predictors = predictorsFor(game, replica, session, wake, () => outbox.stream.state === 'closed');
-  const recipients = { replica, inbox, outbox, clock, predictors };
-  const [receiver, smoothing] = [new Receiver(recipients), new Smoothing(replica, clock)];
-  return { ...recipients, game, welcome, catalog: binding.catalog, receiver, smoothing };
+  const recipients = { replica, inbox, outbox, clock, predictors, timeline };
+  const receiver = new Receiver(recipients);
+  return { ...recipients, game, welcome, catalog: binding.catalog, receiver };
 }

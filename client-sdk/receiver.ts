@@ -3,6 +3,7 @@ import type { MessageLayout } from '../src/protocol/layout.ts';
 import type { Place } from '../src/protocol/notes.ts';
 import type { ByteReader } from '../src/wire/reader.ts';
 import { Listeners } from '../src/world/listeners.ts';
+import type { Timeline } from './drawn/timeline.ts';
 import type { TickClock } from './netcode/clock.ts';
 import type { Predictor } from './netcode/prediction.ts';
 import type { Outbox } from './outbox/outbox.ts';
@@ -17,6 +18,7 @@ export interface Recipients {
   readonly inbox: Inbox;
   readonly outbox: Outbox;
   readonly clock: TickClock;
+  readonly timeline: Timeline;
   readonly predictors: ReadonlyMap<MessageLayout, Predictor>;
 }
 
@@ -34,6 +36,7 @@ export class Receiver {
   private readonly frames: FrameReader;
   private readonly datagramsSeen = new Set<number>();
   private placeChanged = false;
+  private isFirstFrame = false;
 
   constructor(recipients: Recipients) {
     this.to = recipients;
@@ -42,6 +45,7 @@ export class Receiver {
 
   beginConnection(welcome: Welcome): void {
     this.synced = false;
+    this.isFirstFrame = true;
     this.placeChanged = this.place.length > 0;
     this.place = [];
     this.frames.beginConnection(welcome.player);
@@ -53,10 +57,13 @@ export class Receiver {
   }
 
   readFrame(bytes: Uint8Array): void {
-    const { replica, inbox, outbox } = this.to;
+    const { replica, inbox, outbox, timeline } = this.to;
+    const before = this.isFirstFrame ? -Infinity : replica.tick;
     outbox.beforeFrame();
     this.frames.readFrame(bytes);
+    this.isFirstFrame = false;
     this.sampleClock(replica.tick);
+    if (timeline.isOn) timeline.afterFrame(before);
     outbox.writes.afterFrame();
     inbox.afterFrame(replica.tick);
     if (this.placeChanged) this.onPlace.call(replica.report);
@@ -77,14 +84,21 @@ export class Receiver {
 
   private sampleClock(tick: number): void {
     const { clock, replica } = this.to;
-    clock.sample(tick, (1000 * this.frames.dilation) / replica.layout.parameters.tickRate);
+    const { parameters, hasMotion } = replica.layout;
+    clock.sample(tick, (1000 * this.frames.dilation) / parameters.tickRate);
+    // A game with motion has a frame on every tick, so there silence is a delay. Elsewhere it may be no news.
+    clock.know(hasMotion ? replica.tick : replica.latestTick, hasMotion);
   }
 
   private sink(): FrameSink {
-    const { replica, inbox, outbox, predictors } = this.to;
+    const { replica, inbox, outbox, predictors, timeline } = this.to;
     const { calls } = outbox;
     return {
-      event: (message, payload, tick) => inbox.event(replica, message, payload, tick),
+      event: (message, payload, tick) => {
+        if (timeline.isOn) timeline.event(message, payload, tick);
+        else if (inbox.isHolding) inbox.hold(() => timeline.event(message, payload, tick));
+        inbox.event(replica, message, payload, tick);
+      },
       reply: (call, payload) => calls.resolve(call, payload),
       refusedCall: (call, refusal) => calls.reject(call, refusal),
       refused: (subject, refusal) => outbox.refused(subject, refusal),

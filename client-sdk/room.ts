@@ -3,14 +3,14 @@ import type { Welcome } from '../src/protocol/control.ts';
 import type { Refusal } from '../src/protocol/refusal.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
-import type { Payload as Declaration, Given, Message, Received } from '../src/shape/messages.ts';
-import { validate } from '../src/shape/schema.ts';
+import type { Given, Message } from '../src/shape/messages.ts';
 import type { FieldToken, Player, Shape } from '../src/shape/shapes.ts';
 import type { WithHandles } from '../src/shape/types.ts';
 import type { Listeners, Unsubscribe } from '../src/world/listeners.ts';
 import type { Conditions } from './connection/conditions.ts';
 import type { Dialer, Socket } from './connection/dialer.ts';
 import type { Closure, Session, Status } from './connection/session.ts';
+import { DrawnWorld } from './drawn/world.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
 import type { RoomClock } from './netcode/clock.ts';
 import type { Prediction, Predictor } from './netcode/prediction.ts';
@@ -18,6 +18,7 @@ import { lastingPrediction } from './netcode/predictors.ts';
 import type { AnyMapping, FieldMapping, ShapeMapping } from './outbox/mappings.ts';
 import type { Messages } from './outbox/messages.ts';
 import type { Parts } from './parts.ts';
+import { type Incoming, parsed } from './payloads.ts';
 import { plainMessageKey } from './replica/inbox.ts';
 import { liveRow } from './replica/row.ts';
 import { Runtime } from './runtime.ts';
@@ -25,20 +26,8 @@ import type { Subscriptions } from './subscriptions.ts';
 import { ClientWorld, scopeName } from './world.ts';
 
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
-type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;
 /** A payload may be left out when it needs no field. */
 type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
-
-/** A codec carries a schema's input, and the receiver is promised its output. The server has checked it already. */
-function parsed(declaration: Declaration | undefined, payload: unknown): unknown {
-  if (!declaration?.schemas.length) return payload;
-  const output: Record<string, unknown> = { ...(payload as object) };
-  for (const [name, schema] of declaration.schemas) {
-    const outcome = validate(schema, output[name]);
-    if (!outcome.issues) output[name] = outcome.value;
-  }
-  return output;
-}
 
 export interface ClientScope<G extends Game> {
   readonly name: string;
@@ -49,6 +38,8 @@ export interface ClientScope<G extends Game> {
 /** A client's place in a room: its replica, and all that it can send. */
 export class ClientRoom<G extends Game = Game> {
   readonly world: ClientWorld<G>;
+  /** The world at the render time. `world` is the newest. */
+  readonly drawn: DrawnWorld<G>;
   readonly clock: RoomClock;
   /** @internal */
   readonly session: Session;
@@ -63,6 +54,7 @@ export class ClientRoom<G extends Game = Game> {
     this.#runtime = runtime;
     this.#subscriptions = runtime.subscriptions;
     this.world = new ClientWorld(runtime.subscriptions);
+    this.drawn = new DrawnWorld(runtime.subscriptions, this.world);
     this.clock = this.parts.clock;
     this.#player = this.player;
   }
@@ -248,9 +240,9 @@ export class ClientRoom<G extends Game = Game> {
     return unsubscribe;
   }
 
-  /** The entity as it should be drawn now: its numbers are interpolated at `clock.renderTick`. */
+  /** The entity as it should be drawn now: every field is as it was at `clock.renderTick`. */
   smooth<Of extends AnyEntity<G>>(entity: Of): Of {
-    return this.parts.smoothing.viewOf(entity) as Of;
+    return typed(this.parts.timeline.smooth(entity));
   }
 
   /** The prediction of this player's character under an input. */
@@ -266,9 +258,9 @@ export class ClientRoom<G extends Game = Game> {
     return typed(this.#predictions.get(name));
   }
 
-  /** Runs mappings and sends writes now. The client does this by itself; call it to keep in step with a game loop. */
+  /** Runs mappings and bindings, and sends writes, now. The client does this by itself; call it to keep in step with a game loop. */
   update(): void {
-    this.#runtime.loop.runNow();
+    this.#runtime.updateForGame();
   }
 
   /** Sends one of Colyseus's plain messages, for the room's `onMessage`. Returns false if the connection is down. */

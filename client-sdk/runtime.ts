@@ -15,6 +15,9 @@ import { Inbox, plainMessageKey } from './replica/inbox.ts';
 import { Subscriptions } from './subscriptions.ts';
 import { UpdateLoop } from './update-loop.ts';
 
+/** A game that has not asked for an update for this long has no loop running. */
+const GAME_LOOP_MS = 100;
+
 /** Takes a client through each connection's handshake, and passes on to its parts what happens to its session. */
 export class Runtime implements SessionHost {
   readonly subscriptions = new Subscriptions<Parts>();
@@ -38,6 +41,7 @@ export class Runtime implements SessionHost {
   private joinError: JoinError | undefined;
   private welcomed = false;
   private joined = false;
+  private gameUpdatedAt = -Infinity;
 
   constructor(game: Game | null, dialer: Dialer) {
     this.session = new Session(dialer, this);
@@ -79,6 +83,13 @@ export class Runtime implements SessionHost {
       });
       this.session.dial(reconnectionToken).then(() => this.loop.runIn(), reject);
     });
+  }
+
+  /** A game that asks for updates has its bindings run in those alone. */
+  updateForGame(): void {
+    this.gameUpdatedAt = this.session.dialer.now();
+    this.loop.runNow();
+    this.parts?.timeline.draw();
   }
 
   hello(): ClientPacket {
@@ -151,6 +162,7 @@ export class Runtime implements SessionHost {
     if (status === 'closed') {
       this.live?.outbox.close();
       this.loop.stop();
+      this.parts?.timeline.end(false);
       if (this.joined && this.inbox.isHolding) dialer.after(1, () => this.inbox.open());
     }
     this.onStatus.call(report);
@@ -187,10 +199,11 @@ export class Runtime implements SessionHost {
 
   /** Waits for the new room's first frame, so that the game is never without a player. */
   private arrive(parts: Parts): void {
-    const { replica, outbox, receiver } = this.parts as Parts;
+    const { replica, outbox, receiver, timeline } = this.parts as Parts;
     this.arriving = undefined;
     this.inbox.dropAhead();
     dismissEntities(replica, outbox.writes);
+    timeline.end(true);
     carryLocalEntities(replica, parts.replica, parts.welcome.player);
     parts.receiver.follow(receiver);
     this.isArrivalDue = true;
@@ -211,11 +224,18 @@ export class Runtime implements SessionHost {
     session.update(now);
     if (!parts) return;
     parts.outbox.update(now);
+    if (now - this.gameUpdatedAt > GAME_LOOP_MS) {
+      parts.clock.unpin();
+      parts.timeline.draw();
+    }
     if (session.status === 'connected') for (const predictor of parts.predictors.values()) predictor.flush(now);
   }
 
   private isBusy(): boolean {
     const { parts } = this;
-    return !!parts && (!parts.outbox.isIdle || [...parts.predictors.values()].some((each) => !each.isIdle));
+    return (
+      !!parts &&
+      (!parts.outbox.isIdle || !parts.timeline.isIdle || [...parts.predictors.values()].some((each) => !each.isIdle))
+    );
   }
 }

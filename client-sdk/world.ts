@@ -48,7 +48,7 @@ export class ClientWorld<G extends Game = Game> {
   query(...shapes: (Shape | string)[]): Query<unknown> {
     const names = shapes.map(nameOf);
     for (const shape of shapes) this.#tablesWith(shape);
-    return new LastingQuery(this.#subscriptions, names);
+    return new LastingQuery(() => this.#replica.tables, names);
   }
 
   lookup<Token extends FieldToken>(

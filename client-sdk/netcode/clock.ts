@@ -5,21 +5,30 @@ const NEWEST_MS = 2000;
 /** Ticks behind the newest: one to interpolate across, and half of one to spare. */
 const LEAST_DELAY = 1.5;
 const MOST_JITTER_MS = 200;
+/** A lasting delay that is shorter than this, or than a tick, is taken up as the fastest arrivals grow old. */
+const LEAST_SHIFT_MS = 50;
 /** The render time closes a gap over about this long, at between half and five quarters of real time. */
 const CLOSING_MS = 400;
 /** Farther behind than this, it jumps ahead. Farther ahead, it waits. */
 const JUMP_MS = 1000;
+/** A message says in 256ths of a tick what its sender was drawing. */
+const STEPS_IN_A_TICK = 256;
 
 /** The server's time as a client can know it. Neither of its ticks goes back, unless the client enters another room. */
 export interface RoomClock {
   /** The tick that the server is on now, with its fraction. */
   readonly serverTick: number;
-  /** The tick that `smooth` draws. */
+  /** The tick that `smooth` and `drawn` give. It stands still until the code that has read it returns. */
   readonly renderTick: number;
   /** How far drawing is behind the newest state, in milliseconds. It grows with jitter. */
   readonly renderDelay: number;
   /** The length of a tick in milliseconds. An overloaded room lengthens it. */
   readonly tickMs: number;
+  /**
+   * False by default: when news is late, drawing waits for it, and so never shows what the server did not have. While
+   * it is true, drawing goes on, and `motion()` follows its last segment for up to 250 ms.
+   */
+  extrapolates: boolean;
 }
 
 /** An offset is a packet's time of arrival, less its tick in milliseconds. */
@@ -31,6 +40,7 @@ interface Span {
 
 export class TickClock implements RoomClock {
   tickMs = NaN;
+  extrapolates = false;
   private readonly now: () => number;
   private readonly roundTrip: () => number;
   private spans: Span[] = [];
@@ -41,6 +51,10 @@ export class TickClock implements RoomClock {
   private server = -Infinity;
   private render = NaN;
   private renderedAt = 0;
+  /** `render` as it is given out, or NaN if that is to be worked out again. */
+  private pinned = NaN;
+  private known = -Infinity;
+  private isOverdue = false;
 
   constructor(now: () => number, roundTrip: () => number) {
     this.now = now;
@@ -58,25 +72,39 @@ export class TickClock implements RoomClock {
   }
 
   get renderTick(): number {
-    this.sumUp();
-    const now = this.now();
-    const elapsed = now - this.renderedAt;
-    const target = now - this.offset - this.renderDelay;
-    const gap = target - (this.render * this.tickMs + elapsed);
-    const skew = Math.max(-0.5, Math.min(0.25, gap / CLOSING_MS)) * elapsed;
-    if (!(gap <= JUMP_MS)) this.render = target / this.tickMs;
-    else if (gap > -JUMP_MS) this.render += (elapsed + (Math.abs(skew) < Math.abs(gap) ? skew : gap)) / this.tickMs;
-    this.renderedAt = now;
-    return this.render;
+    return Number.isNaN(this.pinned) ? this.pin() : this.pinned;
   }
+
+  /** The render time, or in a silence the last tick that is known: nothing has been heard to change since. */
+  get drawnTick(): number {
+    return this.extrapolates ? this.renderTick : Math.min(this.renderTick, this.known);
+  }
+
+  /** All news up to this tick has come. `isOverdue` says that more is certain to follow. */
+  know(tick: number, isOverdue: boolean): void {
+    this.known = Math.max(this.known, tick);
+    this.isOverdue = isOverdue;
+    this.pinned = NaN;
+  }
+
+  /** Nothing before this tick can be drawn. */
+  skipTo(tick: number): void {
+    if (!(this.renderTick >= tick)) this.pinned = this.render = tick;
+  }
+
+  readonly unpin = (): void => {
+    this.pinned = NaN;
+  };
 
   /** Each room counts its own ticks. */
   restart(tickMs: number): void {
     this.tickMs = tickMs;
     this.spans = [];
+    this.offset = NaN;
     this.span = undefined;
     this.server = -Infinity;
-    this.render = NaN;
+    this.render = this.pinned = NaN;
+    this.known = -Infinity;
   }
 
   /** A packet of this tick has just arrived. The sums wait for a reader, so that decoding does not pay for them. */
@@ -94,13 +122,49 @@ export class TickClock implements RoomClock {
     this.summed = false;
   }
 
+  /** One frame of a game reads the clock many times, and must be of one moment. */
+  private pin(): number {
+    this.sumUp();
+    const { render, tickMs } = this;
+    const now = this.now();
+    const elapsed = now - this.renderedAt;
+    const target = now - this.offset - this.renderDelay;
+    const gap = target - (render * tickMs + elapsed);
+    const skew = Math.max(-0.5, Math.min(0.25, gap / CLOSING_MS)) * elapsed;
+    let next = render;
+    if (!(gap <= JUMP_MS)) next = target / tickMs;
+    else if (gap > -JUMP_MS) next += (elapsed + (Math.abs(skew) < Math.abs(gap) ? skew : gap)) / tickMs;
+    if (this.isOverdue && !this.extrapolates) next = Math.min(next, this.known);
+    if (next > render || Number.isNaN(render)) this.render = next;
+    this.renderedAt = now;
+    queueMicrotask(this.unpin);
+    return (this.pinned = Math.floor(this.render * STEPS_IN_A_TICK + 1e-6) / STEPS_IN_A_TICK);
+  }
+
   private sumUp(): void {
     const { span, spans } = this;
     if (this.summed || !span) return;
     this.summed = true;
+    this.followShift();
     this.offset = Math.min(...spans.map(({ start, fastest }) => (span.start - start < NEWEST_MS ? fastest : Infinity)));
     // The second slowest, so that one hiccup does not cost seconds of delay.
     const [slowest, second = slowest] = spans.map((each) => each.slowest).sort((a, b) => b - a);
     this.jitter = Math.max(0, Math.min(second - this.offset, MOST_JITTER_MS));
+  }
+
+  /**
+   * Packets that are held up come in a burst, whose last is on time. If a whole span has been late, then the path is
+   * longer now, or the server has lost time, and what came before says only how much arrivals vary.
+   */
+  private followShift(): void {
+    const { spans, tickMs } = this;
+    const lateFrom = Math.min(...spans.slice(-2).map(({ fastest }) => fastest));
+    const earlier = spans.slice(0, -2);
+    const shift = lateFrom - Math.min(...earlier.slice(-3).map(({ fastest }) => fastest));
+    if (!(shift > Math.max(tickMs, LEAST_SHIFT_MS))) return;
+    for (const span of earlier) {
+      span.slowest += lateFrom - span.fastest;
+      span.fastest = lateFrom;
+    }
   }
 }

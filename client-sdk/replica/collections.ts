@@ -21,18 +21,22 @@ export interface CollectionEditor {
   edited(row: Row, field: FieldLayout): void;
 }
 
+/** Nothing edits a copy. */
+export const NO_EDITOR: CollectionEditor = { mayEdit: () => false, edited() {} };
+
 export function makeCollection(
-  replica: Replica,
+  replica: Pick<Replica, 'context' | 'entityOf'>,
   editor: CollectionEditor,
   row: Row,
   field: FieldLayout,
+  holder: { readonly view: unknown } | undefined = undefined,
 ): ReplicaCollection {
   const where = `${field.description.shape}.${field.name}`;
   const rules = { where, max: field.description.collection?.max as number, key: field.keyCodec, codecs: [field.codec] };
   const host: CollectionHost = {
     context: replica.context,
     entityOf: replica.entityOf,
-    beforeRead: () => void liveRow(row.handle),
+    beforeRead: () => void liveRow(holder?.view ?? row.handle),
     beforeEdit() {
       if (editor.mayEdit(collection)) return;
       const advice = 'a client changes a collection only in the pull of a mapping, on an entity that it owns';

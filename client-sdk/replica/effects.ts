@@ -41,7 +41,7 @@ export class Effects {
   parents: Map<Row, number> | null = null;
   /** Whether each one's team fields could be read before this packet. */
   hadTeamFields: Map<Row, boolean> | null = null;
-  private readonly leaving: Row[] = [];
+  readonly leaving: Row[] = [];
   private changes: Map<Row, Set<string>> | null = null;
   private readonly announcements: (() => void)[] = [];
   private readonly replica: Replica;
@@ -74,6 +74,7 @@ export class Effects {
     if (this.received.length > 0) this.acceptFields();
     if (this.edits) this.applyEdits(this.edits);
     if (this.hadTeamFields) this.noteTeamFields(this.hadTeamFields);
+    replica.witness?.applied(this);
     // One whose slot has a new holder reads as null already.
     if (entered.length > 0)
       this.relink(() => [...entered, ...leaving.filter((row) => replica.bySlot[row.slot] !== row)]);
@@ -177,9 +178,9 @@ export class Effects {
           if (collection) outlasting.push(collection);
           continue;
         }
-        replica.onReceive.call(replica.report, row, field, tick);
         const differs = collection ? edits && !restates(collection, edits) : field.mask & changed;
-        if (row.endOverride(field) || differs) this.noteChange(row, field.name);
+        replica.witness?.received(row, field, tick, !!differs, edits);
+        if ((row.endOverride(field) || differs) && row.table.observed) this.noteChange(row, field.name);
       }
     }
     for (const collection of outlasting) this.edits?.delete(collection);

@@ -39,7 +39,12 @@ export class Inbox {
 
   deliver(key: string, payload: unknown): void {
     if (!this.early) this.listeners.get(key)?.call(this.report, payload);
-    else if (this.early.length < MOST_HELD) this.early.push(() => this.deliver(key, payload));
+    else this.hold(() => this.deliver(key, payload));
+  }
+
+  /** Keeps something until `open`. */
+  hold(deliver: () => void): void {
+    if (this.early && this.early.length < MOST_HELD * 2) this.early.push(deliver);
   }
 
   afterFrame(tick: number): void {

@@ -2,10 +2,31 @@ import type { CodecContext } from '../../src/codec/codec.ts';
 import type { FieldLayout, Layout, Section } from '../../src/protocol/layout.ts';
 import { grown } from '../../src/wire/growth.ts';
 import { generationOf, PROVISIONAL_SLOT, slotOf } from '../../src/wire/net-id.ts';
+import type { Edit } from '../../src/world/collections.ts';
 import { type ErrorReporter, Listeners } from '../../src/world/listeners.ts';
 import type { Binding } from '../binding/bind.ts';
 import { Families } from './families.ts';
 import { type Handle, Row, rowOf, Table } from './row.ts';
+
+/** What a packet has done besides changing fields. */
+export interface PacketOutcome {
+  readonly entered: readonly Row[];
+  readonly transferred: readonly Row[];
+  readonly leaving: readonly Row[];
+  readonly parents: ReadonlyMap<Row, number> | null;
+  readonly hadTeamFields: ReadonlyMap<Row, boolean> | null;
+  readonly confirmed: ReadonlyMap<number, number> | null;
+}
+
+/** Follows all that happens to a replica, and hears of each packet before the game does. */
+export interface Witness {
+  /** For each field that the server sent, with the tick that it is from. `edits` are a collection's. */
+  received(row: Row, field: FieldLayout, tick: number, differs: boolean, edits: readonly Edit[] | undefined): void;
+  /** Once all of a packet is in place. */
+  applied(outcome: PacketOutcome): void;
+  /** The row is about to end. */
+  released(row: Row): void;
+}
 
 /** What a client holds of the room: its rows, and their codes as they came. */
 export class Replica {
@@ -24,8 +45,7 @@ export class Replica {
   /** What this client created and the room has not yet confirmed, by the number of the request. */
   readonly provisional = new Map<number, Row>();
   readonly families = new Families((netId) => this.entityOf(netId));
-  /** Hears of each field that the server sent, with the tick that it is from, before the game does. */
-  readonly onReceive = new Listeners<[Row, FieldLayout, number]>();
+  witness: Witness | undefined;
   /** Hears of each field that reads otherwise because an entity in it has come or gone, before the game does. */
   readonly onRelink = new Listeners<[Row, FieldLayout]>();
   /** The ticks of each entity's latest teleports, in order. */
@@ -99,6 +119,7 @@ export class Replica {
 
   /** Ends a row that is not listed. */
   release(row: Row): void {
+    this.witness?.released(row);
     if (this.bySlot[row.slot] === row) this.bySlot[row.slot] = undefined;
     if (row.slot === PROVISIONAL_SLOT) this.provisional.delete(row.generation);
     row.alive = false;

@@ -50,8 +50,12 @@ export class Table {
   readonly freePlaces: number[] = [];
   /** Gives a new row its handle and its collections. */
   equip!: (row: Row) => void;
-  /** Somebody wants to know which fields change. Until then, decoding does not keep track. */
+  /** Somebody wants to know which fields are sent. Until then, decoding does not keep track. */
+  tracked = false;
+  /** And somebody wants the names of those that change. */
   observed = false;
+  /** Hears of each field that this client has changed itself. */
+  onWrite: ((row: Row, name: string) => void) | undefined;
   readonly onEnter = new Listeners<[Handle]>();
   readonly onChange = new Listeners<[Handle, readonly string[]]>();
   readonly onTransfer = new Listeners<[Handle]>();
@@ -84,7 +88,7 @@ export class Table {
   }
 
   observe(): void {
-    this.observed = true;
+    this.observed = this.tracked = true;
   }
 
   /** Makes a row part of queries and indexes. */
@@ -129,6 +133,7 @@ export class Table {
     if (row.rosterPlace < 0) return;
     this.reindex(row);
     this.onChange.call(this.report, row.handle, [name]);
+    this.onWrite?.(row, name);
   }
 }
 
@@ -173,7 +178,7 @@ export class Row {
   }
 
   /** Whether the section is another player's or another team's alone. */
-  hides({ audience }: Section): boolean {
+  hides(this: Pick<Row, 'mine' | 'shared'>, { audience }: Section): boolean {
     return !this.mine && (audience === 'owner' || (audience === 'team' && !this.shared));
   }
 
@@ -194,6 +199,10 @@ export const rowOf = (entity: unknown): Row | undefined => (entity as Handle | n
 export function liveRow(entity: unknown): Row {
   const row = rowOf(entity);
   if (!row) throw new TypeError('Expected an entity');
-  if (row.alive) return row;
-  throw new ReferenceError(`This ${row.table.name} was deleted or is out of view; check \`exists\` before using it`);
+  // One that is still drawn outlives its row.
+  if (row.alive || (entity as Handle).exists) return row;
+  throw goneError(row);
 }
+
+export const goneError = ({ table }: Row): Error =>
+  new ReferenceError(`This ${table.name} was deleted or is out of view; check \`exists\` before using it`);

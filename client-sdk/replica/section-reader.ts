@@ -54,7 +54,7 @@ export class SectionReader {
       else readSegmentChange(reader, part.field.motion as MotionLayout, numbers, at, this.context.tick);
     }
     if (parts[0].lane?.packed) reader.endPack();
-    if (row.table.observed || row.overrides !== null) {
+    if (row.table.tracked || row.overrides !== null) {
       transaction.effects.received.push({ row, section, received: mask, changed: mask, tick: this.context.tick });
     }
   }
@@ -91,7 +91,7 @@ export class SectionReader {
         numbers[tickAt] = tick;
       }
     }
-    if (row && (row.table.observed || row.overrides !== null || row.mine))
+    if (row && (row.table.tracked || row.overrides !== null || row.mine))
       transaction.effects.received.push({ row, section, received: mask, changed, tick });
   }
 

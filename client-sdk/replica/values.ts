@@ -32,8 +32,10 @@ export function receivedValue(replica: Replica, row: Row, field: FieldLayout): u
 }
 
 /** A copy of a field that is fit for JSON: net ids stand for entities. */
-export function plainValue(replica: Replica, row: Row, field: FieldLayout): unknown {
-  const stored = storedValue(replica, row, field);
+export const plainValue = (replica: Replica, row: Row, field: FieldLayout): unknown =>
+  asPlain(field, storedValue(replica, row, field));
+
+export function asPlain(field: FieldLayout, stored: unknown): unknown {
   if (field.kind !== 'collection' || stored === undefined) return stored;
   const entries = [...(stored as Collection).$entries()];
   return field.keyCodec ? entries : entries.map(([, item]) => item);

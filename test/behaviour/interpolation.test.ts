@@ -99,9 +99,11 @@ describe('smooth()', () => {
     [codec.bool, (tick) => tick % 2 === 0],
     [codec.enum(['a', 'b', 'c']), (tick) => (tick % 2 ? 'a' : 'c')],
     [codec.str(8), String],
-  ])('gives the newest value of a %s', async (declared, valueAt) => {
-    const { sim, client, copy } = await watch(declared, valueAt);
-    await frames(sim, 500, () => expect(client.smooth(copy).value).toBe(copy.value));
+  ])('gives the value that a %s had at the render time', async (declared, valueAt) => {
+    const { draw } = await watch(declared, valueAt);
+    const drawn = onceMoving(await draw(1000));
+    expect(drawn.length).toBeGreaterThan(40);
+    for (const { value, at } of drawn) expect(value).toBe(valueAt(Math.floor(at)));
   });
 
   it('bridges lost datagrams', async () => {
@@ -113,8 +115,21 @@ describe('smooth()', () => {
     expect(steps.filter((step) => step === 0).length / steps.length).toBeLessThan(0.05);
   });
 
-  it('follows a segment for 250 ms past the last news, and no farther', async () => {
+  it('waits where the news ends, and goes on from there without a jump', async () => {
     const { sim, client, copy, draw } = await watch(motion, along);
+    const drawn = await draw(1000);
+    sim.link(client).reading = false;
+    drawn.push(...(await draw(400)));
+    expect(drawn.at(-1).value.x).toBeCloseTo(copy.value.x, 6);
+    sim.link(client).reading = true;
+    drawn.push(...(await draw(3000)));
+    expect(Math.max(...stepsOf(drawn.map(({ value }) => value.x)))).toBeLessThan((1.3 * 6 * FRAME_MS) / 1000);
+    expect(client.tick - client.clock.renderTick).toBeLessThan(2);
+  });
+
+  it('if asked to, follows a segment for 250 ms past the last news, and no farther', async () => {
+    const { sim, client, copy, draw } = await watch(motion, along);
+    client.clock.extrapolates = true;
     await draw(1000);
     sim.link(client).reading = false;
     const drawn = await draw(2000);
@@ -125,6 +140,7 @@ describe('smooth()', () => {
   it('fades out a wrong extrapolation', async () => {
     const turning = (tick) => ({ x: Math.min(tick, 20) * 0.3, y: Math.max(0, tick - 20) * 0.3 });
     const { sim, client, draw } = await watch(motion, turning);
+    client.clock.extrapolates = true;
     const drawn = await draw(1000);
     sim.link(client).reading = false;
     drawn.push(...(await draw(350)));
