@@ -16,6 +16,7 @@ export {
   local,
 } from './shape/field.ts';
 export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
+export { Listed } from './shape/listed.ts';
 export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
 export { command, event, input, type Message, rpc, type StepState } from './shape/messages.ts';
 export {

@@ -1,3 +1,4 @@
+import type { IRoomCache } from '@colyseus/core';
 import { internalsOf } from '../colyseus/internals.ts';
 import { ANSWER_MS, type RoomNetwork } from '../colyseus/travel/letters.ts';
 import { LETTER_BOX } from '../colyseus/travel/network.ts';
@@ -7,6 +8,8 @@ import type { Scheduler } from './scheduler.ts';
 import { Unreachable, type VirtualProcess } from './virtual-process.ts';
 
 interface Matchmaker {
+  readonly running: readonly HostedRoom[];
+  classOf(name: string): unknown;
   findOrCreate(name: string, options: object): Promise<HostedRoom>;
   byId(roomId: string): HostedRoom | undefined;
   nextTravellersId(): string;
@@ -38,6 +41,14 @@ export function virtualNetwork(matchmaker: Matchmaker, scheduler: Scheduler, pro
         if (!(await its.ask(reserve))) throw new Error('the room is locked or full');
         return { name, roomId: room.roomId, sessionId, processId: room.roomId };
       }),
+    async list(name) {
+      matchmaker.classOf(name);
+      const rooms = matchmaker.running.flatMap(({ room, isOpen }) => (isOpen && room.roomName === name ? room : []));
+      return rooms.map((room) => {
+        const { maxClients, locked } = room;
+        return asJson({ ...(internalsOf(room)._listing as IRoomCache), maxClients, locked });
+      });
+    },
     send: (roomId, letter) =>
       exchange(async () => {
         const sent = asJson(letter);

@@ -1,3 +1,4 @@
+import type { IRoomCache } from '@colyseus/core';
 import type { ReservedSeat } from '../../protocol/reentry.ts';
 import type { Luggage } from '../../room/images/luggage.ts';
 import { pause, type Timers } from '../../storage/timers.ts';
@@ -53,6 +54,8 @@ export interface Answer {
 export interface RoomNetwork {
   /** As for a client's `joinOrCreate`. `introduction` is what that client said of its catalog. */
   reserve(roomName: string, options: object, introduction: unknown): Promise<ReservedSeat>;
+  /** The rooms of this name, private ones too. Throws if the server has no such name. */
+  list(roomName: string): Promise<IRoomCache[]>;
   /** Rejects if the room has not answered within `ANSWER_MS`. */
   send(roomId: string, letter: Letter): Promise<Answer>;
 }

@@ -19,6 +19,10 @@ export function seatTravellersWith(given: SeatFinder | undefined): void {
 export const liveNetwork: RoomNetwork = {
   reserve: (roomName, options, introduction) =>
     findSeat(roomName, { ...options, [PROTOCOL_NAME]: introduction }) as Promise<ReservedSeat>,
+  async list(name) {
+    matchMaker.getHandler(name);
+    return matchMaker.query({ name });
+  },
   send: (roomId, letter) =>
     matchMaker.remoteRoomCall(roomId, LETTER_BOX as never, [letter], ANSWER_MS) as Promise<Answer>,
 };
