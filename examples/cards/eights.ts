@@ -1,7 +1,7 @@
 import { Player } from 'shapewire';
 import { type Client, type Delayed, type PlayerOf, Refusal, replicatedRoom } from 'shapewire/server';
 import { type Card, DECK, fits, type Suit, shuffled } from './cards.ts';
-import { Draw, game, Play, SEATS, Table, TURN_SECONDS } from './shapes.ts';
+import { Draw, game, Moved, NAME_LENGTH, Play, SEATS, Table, TURN_SECONDS } from './shapes.ts';
 
 type Seated = PlayerOf<typeof game>;
 
@@ -11,8 +11,9 @@ const BREAK_SECONDS = 5;
 export class Eights extends replicatedRoom(game) {
   private readonly table = this.world.create(Table);
   private timer?: Delayed;
+  private guests = 0;
 
-  onCreate(): void {
+  async onCreate(options: { isPrivate?: unknown }): Promise<void> {
     this.handle(Play, ({ player }, { card, suit }) => this.play(player, card, suit));
     this.handle(Draw, ({ player }) => this.draw(player));
     this.world.onCreate(Player, () => {
@@ -20,6 +21,18 @@ export class Eights extends replicatedRoom(game) {
     });
     // A player who only drops is not deleted: the hand waits, and the timer takes their turns.
     this.world.onDelete(Player, (player) => this.unseat(player));
+    this.table.isPrivate = options.isPrivate === true;
+    await this.setPrivate(this.table.isPrivate);
+  }
+
+  async onJoin(client: Client, options: { name?: unknown }): Promise<void> {
+    const typed = typeof options.name === 'string' ? options.name.replace(/[\p{Cc}\p{Cs}]/gu, '').trim() : '';
+    this.playerOf(client).name = [...typed].slice(0, NAME_LENGTH).join('') || `Guest-${++this.guests}`;
+    await this.tellLobby(this.players());
+  }
+
+  async onLeave(client: Client): Promise<void> {
+    await this.tellLobby(this.players().filter((player) => player !== this.playerOf(client)));
   }
 
   // Watching is no privilege, so a client may simply ask for it.
@@ -34,6 +47,10 @@ export class Eights extends replicatedRoom(game) {
 
   private players(): Seated[] {
     return [...this.world.query(Player)].filter((player) => player.roles.includes('player'));
+  }
+
+  private tellLobby(players: readonly Seated[]): Promise<void> {
+    return this.setMetadata({ players: players.map(({ name }) => name) });
   }
 
   private deal(): void {
@@ -70,6 +87,7 @@ export class Eights extends replicatedRoom(game) {
     table.discards.push(table.top);
     table.top = card;
     table.suit = suit ?? card.suit;
+    this.emit(Moved, { player, card }, 'everyone');
     if (player.hand.count === 0) this.finish(player);
     else this.giveTurn(this.after(player));
   }
@@ -81,6 +99,7 @@ export class Eights extends replicatedRoom(game) {
     if (table.stock.length === 0) table.stock = this.shuffle(table.discards.splice(0));
     const card = table.stock.pop();
     if (card) player.hand.add(card);
+    this.emit(Moved, { player }, 'everyone');
     this.giveTurn(this.after(player));
   }
 

@@ -1,9 +1,11 @@
-import { archetype, catalog, codec, computed, listOf, local, mixin, Player, rpc } from 'shapewire';
+import { archetype, catalog, codec, computed, event, Listed, listOf, local, mixin, Player, rpc } from 'shapewire';
 import { type Card, DECK, RANKS, SUITS } from './cards.ts';
 
 export const SEATS = 4;
 export const TURN_SECONDS = 15;
+export const NAME_LENGTH = 12;
 
+const name = codec.str(4 * NAME_LENGTH);
 const suit = codec.enum(SUITS);
 const card = codec.struct({ rank: codec.enum(RANKS), suit });
 
@@ -16,6 +18,7 @@ export const Hand = mixin('Hand', {
     // All that the others learn of a hand.
     handSize: computed(codec.u8, ['hand'], (hand: { count: number }) => hand.count),
     wins: codec.varUInt,
+    name,
   },
 });
 
@@ -30,6 +33,7 @@ export const Table = archetype('Table', {
   propagates: 'serverAuthoritative',
   fields: {
     phase: codec.enum(['waiting', 'playing', 'over']),
+    isPrivate: codec.bool,
     round: codec.varUInt,
     // Those who were dealt in, in turn order.
     seats: listOf(codec.ref(Player), SEATS),
@@ -45,4 +49,17 @@ export const Table = archetype('Table', {
 export const Play = rpc('Play', { fields: { card, suit: codec.optional(suit) } });
 export const Draw = rpc('Draw');
 
-export const game = catalog({ Hand, Table, Play, Draw });
+/** With no card, the player drew one. */
+export const Moved = event('Moved', { fields: { player: codec.ref(Player), card: codec.optional(card) } });
+
+export const game = catalog({ Hand, Table, Play, Draw, Moved });
+
+/** A public table, as the lobby shows it. These fields are its room's metadata. */
+export const OpenTable = archetype('OpenTable', {
+  includes: [Listed],
+  replicated: 'reliable',
+  propagates: 'serverAuthoritative',
+  fields: { players: codec.list(name, 0, SEATS) },
+});
+
+export const lobby = catalog({ OpenTable });

@@ -19,5 +19,5 @@ export function describeTable(room: Room, table: Entity<typeof game, typeof Tabl
 
 function nameOf(room: Room, player: Entity<typeof game, typeof Player> | null): string {
   if (!player) return 'a player who has left';
-  return player === room.player ? 'you' : player.sessionId.slice(0, 4);
+  return player === room.player ? 'you' : player.name;
 }
