@@ -1,26 +1,31 @@
 // The types of a game's handles on a client. Nothing here exists at run time.
 import type { Flat, Frozen } from '../src/codec/codec.ts';
 import type { Game } from '../src/shape/catalog.ts';
+import type {
+  At,
+  CommonHolderNames,
+  Composition,
+  Declaration,
+  HolderNames,
+  Index,
+  IsOpen,
+} from '../src/shape/composition.ts';
 import type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker } from '../src/shape/markers.ts';
 import type { FieldToken, MainCharacter, Player, Shape } from '../src/shape/shapes.ts';
 import type {
-  AllShapeNames,
-  Archetypes,
-  ArchetypesWith,
   Branded,
   Family,
   FamilyMember,
   LocalMembers,
   SentMembers,
   ServerOnlyNames,
-  ShapeNames,
   WithHandles,
 } from '../src/shape/types.ts';
 import type { Dictionary, Edit, List, ReadonlyDictionary, ReadonlyList } from '../src/world/collections.ts';
 import type { Unsubscribe } from '../src/world/listeners.ts';
 
-type FieldNames<G extends Game, Of = Archetypes<G['~entries']>> = Of extends unknown
-  ? keyof Sent<G, Of> | keyof Locals<G, Of>
+type FieldNames<G extends Game, Of = Index<G['~shapes']>['archetypes']> = Of extends unknown
+  ? keyof SentMembers<G['~shapes'], G['~projections'], Of> | keyof LocalMembers<G['~shapes'], Of>
   : never;
 
 /** What every entity on a client has. Narrow it with `is`. */
@@ -46,7 +51,7 @@ export interface AnyEntity<G extends Game> {
   ): boolean;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: { readonly [Name in AllShapeNames<G['~entries']>]: Entity<G, Shape & { name: Name }> };
+  readonly '~named'?: { readonly [Name in keyof G['~shapes']]: Entity<G, Shape & { name: Name }> };
 }
 
 export interface ClientList<Item> extends ReadonlyList<Item> {
@@ -82,27 +87,48 @@ type LocalValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Loca
   ? Local
   : WithHandles<Value, AnyEntity<G>>;
 
-export type Sent<G extends Game, Of> = SentMembers<G['~entries'], G['~projections'], Of>;
-type Locals<G extends Game, Of> = LocalMembers<G['~entries'], Of>;
+type Fields<G extends Game, Sent, Locals, Hidden> = {
+  readonly [Key in keyof Sent]: ClientValue<G, Sent[Key], Hidden>;
+} & { -readonly [Key in keyof Locals]: LocalValue<G, Locals[Key]> } & Omit<
+    Family<AnyEntity<G>>,
+    (keyof Sent | keyof Locals) & keyof Family<never>
+  >;
 
-type HandleOf<G extends Game, Of, Hidden> = Of extends unknown
-  ? AnyEntity<G> &
-      Flat<
-        Omit<Family<AnyEntity<G>>, FieldNames<G, Of>> &
-          Branded<ShapeNames<G['~entries'], Of>> & {
-            readonly [Key in keyof Sent<G, Of>]: ClientValue<G, Sent<G, Of>[Key], Hidden>;
-          } & { -readonly [Key in keyof Locals<G, Of>]: LocalValue<G, Locals<G, Of>[Key]> }
-      >
+type MembersOf<G extends Game, Shapes, Projections, Of, Hidden> = Branded<Composition<Shapes, Of>['names']> &
+  Fields<G, SentMembers<Shapes, Projections, Of>, LocalMembers<Shapes, Of>, Hidden>;
+type MembersNamed<G extends Game, Name, Hidden> = MembersOf<
+  G,
+  G['~shapes'],
+  G['~projections'],
+  At<G['~shapes'], Name>,
+  Hidden
+>;
+
+/** The handle to the archetype of this name, as an editor shows it. */
+export type ClientEntity<G extends Game, Name> = MembersNamed<G, Name, undefined> & AnyEntity<G>;
+/** The same for an entity of this client's own, whose owner-only fields are there. */
+export type OwnEntity<G extends Game, Name> = MembersNamed<G, Name, never> & AnyEntity<G>;
+
+/** Code that knows a game only in part cannot know its builders, and goes by the shapes. */
+type ProjectionsOf<G extends Game, Shapes> = IsOpen<Shapes> extends true ? never : G['~projections'];
+type EachNamed<G extends Game, Name, Hidden> = Name extends unknown
+  ? [Hidden] extends [never]
+    ? OwnEntity<G, Name>
+    : ClientEntity<G, Name>
   : never;
-
-/** A client's handle to an entity that has this shape. Owner-only fields are undefined on others' entities. */
-export type Entity<G extends Game, Of extends Shape> = HandleOf<G, ArchetypesWith<G['~entries'], Of>, undefined>;
-export type OwnPlayer<G extends Game> = HandleOf<G, typeof Player, never>;
-export type OwnCharacter<G extends Game> = HandleOf<G, typeof MainCharacter, never>;
-
-export type EntityWithAll<G extends Game, Shapes> = Shapes extends readonly [infer First extends Shape, ...infer Rest]
-  ? Entity<G, First> & EntityWithAll<G, Rest>
+type HandleOf<G extends Game, Shapes, Of, Hidden> = Of extends { name: infer Name }
+  ? [HolderNames<Shapes, Name>] extends [never]
+    ? Flat<MembersOf<G, Shapes, ProjectionsOf<G, Shapes>, Declaration<Shapes, Of>, Hidden>> & AnyEntity<G>
+    : EachNamed<G, HolderNames<Shapes, Name>, Hidden>
+  : never;
+type Combined<G extends Game, Shapes, List> = List extends readonly [infer First, ...infer Rest]
+  ? HandleOf<G, Shapes, First, undefined> & Combined<G, Shapes, Rest>
   : unknown;
+type HandleWithAll<G extends Game, Shapes, List> = List extends readonly [infer Only]
+  ? HandleOf<G, Shapes, Only, undefined>
+  : [CommonHolderNames<Shapes, List>] extends [never]
+    ? Combined<G, Shapes, List>
+    : EachNamed<G, CommonHolderNames<Shapes, List>, undefined>;
 
 type InitialValue<G extends Game, Value> = [Value] extends [OwnerMarker<infer Private>]
   ? InitialValue<G, Private>
@@ -112,11 +138,38 @@ type InitialValue<G extends Game, Value> = [Value] extends [OwnerMarker<infer Pr
       ? Iterable<readonly [Key, Plain<G, Entry>]>
       : Plain<G, Value>;
 
-type ValuesOf<G extends Game, Of> = Of extends unknown
-  ? { [Key in Exclude<keyof Sent<G, Of>, ServerOnlyNames<G['~entries'], Of>>]?: InitialValue<G, Sent<G, Of>[Key]> } & {
-      -readonly [Key in keyof Locals<G, Of>]?: LocalValue<G, Locals<G, Of>[Key]>;
-    }
+type InitialValues<G extends Game, Sent, Locals, ServerOnly> = {
+  -readonly [Key in keyof Sent as Exclude<Key, ServerOnly>]?: InitialValue<G, Sent[Key]>;
+} & { -readonly [Key in keyof Locals]?: LocalValue<G, Locals[Key]> };
+type ValuesOfEach<G extends Game, Shapes, Of> = Of extends unknown
+  ? Flat<
+      InitialValues<
+        G,
+        SentMembers<Shapes, ProjectionsOf<G, Shapes>, Of>,
+        LocalMembers<Shapes, Of>,
+        ServerOnlyNames<Shapes, Of>
+      >
+    >
+  : never;
+type ValuesOf<G extends Game, Shapes, Of> = Of extends { name: infer Name }
+  ? ValuesOfEach<G, Shapes, [HolderNames<Shapes, Name>] extends [never] ? Of : At<Shapes, HolderNames<Shapes, Name>>>
   : never;
 
+interface ShapeTypes<G extends Game, Shapes, Of> {
+  entity: HandleOf<G, Shapes, Of, undefined>;
+  own: HandleOf<G, Shapes, Of, never>;
+  withAll: HandleWithAll<G, Shapes, Of>;
+  values: ValuesOf<G, Shapes, Of>;
+}
+/** Where `G` is a type parameter, the compiler reads and writes a member of this as if `G` had only its constraint's shapes. */
+type TypesOf<G extends Game, Of, Shapes = G['~shapes']> = Shapes extends unknown ? ShapeTypes<G, Shapes, Of> : never;
+
+/** A client's handle to an entity that has this shape. Owner-only fields are undefined on others' entities. */
+export type Entity<G extends Game, Of extends Shape> = TypesOf<G, Of>['entity'];
+export type OwnPlayer<G extends Game> = TypesOf<G, typeof Player>['own'];
+export type OwnCharacter<G extends Game> = TypesOf<G, typeof MainCharacter>['own'];
+
+export type EntityWithAll<G extends Game, List> = TypesOf<G, List>['withAll'];
+
 /** The first values of an entity that a client creates. */
-export type Values<G extends Game, Of extends Shape> = ValuesOf<G, ArchetypesWith<G['~entries'], Of>>;
+export type Values<G extends Game, Of extends Shape> = TypesOf<G, Of>['values'];

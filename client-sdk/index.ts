@@ -6,7 +6,17 @@ export type { Conditions } from './connection/conditions.ts';
 export { type ClientLog, JoinError } from './connection/dialer.ts';
 export type { Closure, Status } from './connection/session.ts';
 export type { Binding, DrawnWorld } from './drawn/world.ts';
-export type { AnyEntity, ClientDictionary, ClientList, Entity, OwnCharacter, OwnPlayer, Values } from './handles.ts';
+export type {
+  AnyEntity,
+  ClientDictionary,
+  ClientEntity,
+  ClientList,
+  Entity,
+  OwnCharacter,
+  OwnEntity,
+  OwnPlayer,
+  Values,
+} from './handles.ts';
 export { type JoinOptions, join } from './join.ts';
 export type { RoomClock } from './netcode/clock.ts';
 export type { Prediction } from './netcode/prediction.ts';

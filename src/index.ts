@@ -5,7 +5,7 @@ export type { IntegerCodec } from './codec/numbers.ts';
 export type { EntityMarker } from './codec/references.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { ProjectionBuilder } from './shape/builder.ts';
-export { type Catalog, catalog, type Game } from './shape/catalog.ts';
+export { type Catalog, catalog, type Game, type GameWith } from './shape/catalog.ts';
 export type { CatalogDescription } from './shape/description.ts';
 export {
   computed,

@@ -1,23 +1,15 @@
 // The types of a game's handles on the server. Nothing here exists at run time.
 import type { Flat, Frozen, Quaternion, Vector2, Vector3 } from '../codec/codec.ts';
 import type { Game } from '../shape/catalog.ts';
+import type { At, CommonHolderNames, Composition, Declaration, HolderNames, Index } from '../shape/composition.ts';
 import type { CollectionMarker, DictionaryMarker, ListMarker, LocalMarker } from '../shape/markers.ts';
 import type { Archetype, MainCharacter, Player, Shape } from '../shape/shapes.ts';
-import type {
-  AllShapeNames,
-  Archetypes,
-  ArchetypesWith,
-  Branded,
-  DeclaredMembers,
-  Family,
-  FamilyMember,
-  ShapeNames,
-  StaticNames,
-  WithHandles,
-} from '../shape/types.ts';
+import type { Branded, DeclaredMembers, Family, FamilyMember, StaticNames, WithHandles } from '../shape/types.ts';
 import type { Dictionary, List } from '../world/collections.ts';
 
-type FieldNames<Entries, Of = Archetypes<Entries>> = Of extends unknown ? keyof DeclaredMembers<Entries, Of> : never;
+type FieldNames<Shapes, Of = Index<Shapes>['archetypes']> = Of extends unknown
+  ? keyof DeclaredMembers<Shapes, Of>
+  : never;
 
 /** What every entity on the server has. Narrow it with `is`. */
 export interface AnyEntity<G extends Game> {
@@ -31,13 +23,13 @@ export interface AnyEntity<G extends Game> {
   /** Null in the world's scope. */
   readonly scope: Scope<G> | null;
   /** The entity that contains it, or null. */
-  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G['~entries']>>;
+  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G['~shapes']>>;
   /** A new array of what it contains directly, in the order of attachment. */
-  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G['~entries']>>;
+  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G['~shapes']>>;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: { readonly [Name in AllShapeNames<G['~entries']>]: Entity<G, Shape & { name: Name }> };
+  readonly '~named'?: { readonly [Name in keyof G['~shapes']]: Entity<G, Shape & { name: Name }> };
 }
 
 export interface Scope<G extends Game = Game> {
@@ -63,11 +55,6 @@ export type ServerValue<G extends Game, Value> = [Value] extends [LocalMarker<in
       ? Dictionary<Key, WithHandles<Frozen<Entry>, AnyEntity<G>>>
       : WithHandles<Value, AnyEntity<G>>;
 
-type FixedKeys<G extends Game, Members, Of> =
-  | { [Key in keyof Members]: [Members[Key]] extends [CollectionMarker] ? Key : never }[keyof Members]
-  | StaticNames<G['~entries'], Of>
-  | (Of extends { name: 'Player' } ? 'sessionId' | 'connected' : never);
-
 /** Tells a vector from a struct with the same members, which are read-only. */
 type Is<A, B> = (<T>() => T extends A ? 1 : 0) extends <T>() => T extends B ? 1 : 0 ? true : false;
 type AxesOf<Value> =
@@ -79,47 +66,78 @@ type AxesOf<Value> =
         ? [x: number, y: number, z: number, w: number]
         : never;
 type VectorSetters<Members, Fixed> = {
-  readonly [Key in Exclude<keyof Members, Fixed> & string as [AxesOf<Members[Key]>] extends [never]
-    ? never
-    : `set${Capitalize<Key>}`]: (...axes: AxesOf<Members[Key]>) => void;
+  readonly [Key in Exclude<keyof Members, Fixed> & string as Members[Key] extends Vector2
+    ? [AxesOf<Members[Key]>] extends [never]
+      ? never
+      : `set${Capitalize<Key>}`
+    : never]: (...axes: AxesOf<Members[Key]>) => void;
 };
 
-type Fields<G extends Game, Members, Fixed> = VectorSetters<Members, Fixed> & {
-  -readonly [Key in Exclude<keyof Members, Fixed>]: ServerValue<G, Members[Key]>;
-} & { readonly [Key in Extract<keyof Members, Fixed>]: ServerValue<G, Frozen<Members[Key]>> };
+type CollectionKeys<Members> = keyof {
+  [Key in keyof Members as [Members[Key]] extends [CollectionMarker] ? Key : never]: never;
+};
+type Fields<G extends Game, Members, Fixed> = {
+  -readonly [Key in keyof Members as Exclude<Key, Fixed>]: ServerValue<G, Members[Key]>;
+} & {
+  readonly [Key in keyof Members as Extract<Key, Fixed>]: ServerValue<G, Frozen<Members[Key]>>;
+} & VectorSetters<Members, Fixed> &
+  Omit<Family<AnyEntity<G>>, keyof Members & keyof Family<never>>;
 
-type PlayerMembers<G extends Game> = {
+interface PlayerMembers<G extends Game> {
   /** Null for a spectator. */
   readonly character: CharacterOf<G> | null;
   readonly roles: readonly string[];
-};
+}
 
-type HandleOf<G extends Game, Of> = Of extends unknown
-  ? AnyEntity<G> &
-      Flat<
-        Fields<G, DeclaredMembers<G['~entries'], Of>, FixedKeys<G, DeclaredMembers<G['~entries'], Of>, Of>> &
-          Omit<Family<AnyEntity<G>>, keyof DeclaredMembers<G['~entries'], Of>> &
-          Branded<ShapeNames<G['~entries'], Of>> &
-          (Of extends { name: 'Player' } ? PlayerMembers<G> : unknown)
-      >
+type MembersOf<G extends Game, Shapes, Of, Members = DeclaredMembers<Shapes, Of>> = Branded<
+  Composition<Shapes, Of>['names']
+> &
+  (Of extends { name: 'Player' }
+    ? Fields<G, Members, CollectionKeys<Members> | 'sessionId' | 'connected'> & PlayerMembers<G>
+    : Fields<G, Members, CollectionKeys<Members> | StaticNames<Shapes, Of>>);
+
+/** The handle to the archetype of this name, as an editor shows it. */
+export type ServerEntity<G extends Game, Name> = MembersOf<G, G['~shapes'], At<G['~shapes'], Name>> & AnyEntity<G>;
+
+type EachNamed<G extends Game, Name> = Name extends unknown ? ServerEntity<G, Name> : never;
+type HandleOf<G extends Game, Shapes, Of> = Of extends { name: infer Name }
+  ? [HolderNames<Shapes, Name>] extends [never]
+    ? Flat<MembersOf<G, Shapes, Declaration<Shapes, Of>>> & AnyEntity<G>
+    : EachNamed<G, HolderNames<Shapes, Name>>
   : never;
-
-/** The server's handle to an entity that has this shape. */
-export type Entity<G extends Game, Of extends Shape> = HandleOf<G, ArchetypesWith<G['~entries'], Of>>;
-export type PlayerOf<G extends Game> = HandleOf<G, typeof Player>;
-export type CharacterOf<G extends Game> = HandleOf<G, typeof MainCharacter>;
-
-/** An entity that has all of these shapes. */
-export type EntityWithAll<G extends Game, Shapes> = Shapes extends readonly [infer First extends Shape, ...infer Rest]
-  ? Entity<G, First> & EntityWithAll<G, Rest>
+type Combined<G extends Game, Shapes, List> = List extends readonly [infer First, ...infer Rest]
+  ? HandleOf<G, Shapes, First> & Combined<G, Shapes, Rest>
   : unknown;
+type HandleWithAll<G extends Game, Shapes, List> = List extends readonly [infer Only]
+  ? HandleOf<G, Shapes, Only>
+  : [CommonHolderNames<Shapes, List>] extends [never]
+    ? Combined<G, Shapes, List>
+    : EachNamed<G, CommonHolderNames<Shapes, List>>;
 
 type InitialValue<G extends Game, Value> = [Value] extends [ListMarker<infer Item>]
   ? Iterable<WithHandles<Item, AnyEntity<G>>>
   : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
     ? Iterable<readonly [Key, WithHandles<Entry, AnyEntity<G>>]>
     : ServerValue<G, Value>;
-type InitialValues<G extends Game, Members> = { [Key in keyof Members]?: InitialValue<G, Members[Key]> };
+type InitialValues<G extends Game, Members> = {
+  -readonly [Key in keyof Members]?: InitialValue<G, Members[Key]>;
+} & {};
+
+interface ShapeTypes<G extends Game, Shapes, Of> {
+  entity: HandleOf<G, Shapes, Of>;
+  withAll: HandleWithAll<G, Shapes, Of>;
+  values: InitialValues<G, DeclaredMembers<Shapes, Of>>;
+}
+/** Where `G` is a type parameter, the compiler reads and writes a member of this as if `G` had only its constraint's shapes. */
+type TypesOf<G extends Game, Of, Shapes = G['~shapes']> = Shapes extends unknown ? ShapeTypes<G, Shapes, Of> : never;
+
+/** The server's handle to an entity that has this shape. */
+export type Entity<G extends Game, Of extends Shape> = TypesOf<G, Of>['entity'];
+export type PlayerOf<G extends Game> = Entity<G, typeof Player>;
+export type CharacterOf<G extends Game> = Entity<G, typeof MainCharacter>;
+
+/** An entity that has all of these shapes. */
+export type EntityWithAll<G extends Game, List> = TypesOf<G, List>['withAll'];
 
 /** What `create` takes. A field that is left out gets its default. */
-export type Values<G extends Game, Of extends Archetype> = InitialValues<G, DeclaredMembers<G['~entries'], Of>>;
+export type Values<G extends Game, Of extends Archetype> = TypesOf<G, Of>['values'];

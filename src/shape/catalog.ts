@@ -3,10 +3,12 @@ import { typed } from '../codec/typed.ts';
 import { ProjectionBuilder } from './builder.ts';
 import type { CheckedEntries } from './catalog-mistakes.ts';
 import { demand, demandKnownOptions, formerNamesOf } from './check-shape.ts';
+import type { AndOthers, Index, ShapesOf } from './composition.ts';
 import { type CatalogDescription, HIGHEST_VERSION, hashOf, PROTOCOL_VERSION } from './description.ts';
 import { demandMessageCodec, type Message, type Payload } from './messages.ts';
 import { type Declaration, type GameModel, modelGame, type Overrides } from './model.ts';
 import type { Archetype } from './shapes.ts';
+import type { Shortened } from './shortened.ts';
 import type { DeclaredMembers } from './types.ts';
 import { sameKindOfValue } from './wire-plan.ts';
 
@@ -22,8 +24,16 @@ export interface Game {
   /** @internal */
   readonly model: GameModel;
   /** Never set: these carry types. */
-  readonly '~entries': unknown;
+  readonly '~shapes': unknown;
   readonly '~projections': unknown;
+}
+
+/** Any game whose catalog has these entries' shapes, their mixins with no prefix. It is what a package is written for. */
+export interface GameWith<Entries> extends Game {
+  readonly '~shapes': ShapesOf<Entries> & AndOthers;
+  readonly '~prefixed': {
+    readonly [Name in Exclude<keyof ShapesOf<Entries>, Index<ShapesOf<Entries>>['prefixed']>]?: 'with no prefix';
+  } & object;
 }
 
 export interface CatalogOptions {
@@ -70,7 +80,8 @@ function formerShapeNames({ declarations }: GameModel): CatalogDescription['form
 }
 
 export class Catalog<Entries = unknown, Projections = never> implements Game {
-  declare readonly '~entries': Entries;
+  declare readonly '~shapes': ShapesOf<Entries>;
+  declare readonly '~prefixed': { readonly [Name in Index<ShapesOf<Entries>>['prefixed']]: 'under a prefix' };
   declare readonly '~projections': Projections;
   readonly description: CatalogDescription;
   readonly text: string;
@@ -102,8 +113,8 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
   /** A catalog in which `build` replaces the whole of this archetype's inline projection, in derived ones too. */
   project<Of extends Archetype, Seen>(
     archetype: Of,
-    build: (builder: ProjectionBuilder<DeclaredMembers<Entries, Of>>) => { readonly '~seen': Seen },
-  ): Catalog<Entries, Exclude<Projections, { of: Of['name'] }> | { of: Of['name']; seen: Seen }> {
+    build: (builder: ProjectionBuilder<DeclaredMembers<ShapesOf<Entries>, Of>>) => { readonly '~seen': Seen },
+  ): Shortened<Catalog<Entries, Exclude<Projections, { of: Of['name'] }> | { of: Of['name']; seen: Seen }>> {
     demandInCatalog(this, archetype);
     demand(archetype.delivery, 'localProjection', archetype.name, 'it is local; replicate it to project it');
     const built = build(new ProjectionBuilder());
@@ -117,7 +128,7 @@ export class Catalog<Entries = unknown, Projections = never> implements Game {
     message: Of,
     fields: Recoding<Of['~fields']>,
     reply?: Recoding<Of['~reply']>,
-  ): Catalog<Entries, Projections> {
+  ): Shortened<Catalog<Entries, Projections>> {
     demandInCatalog(this, message);
     checkRecoding(message, message.payload, fields);
     demand(!reply || message.kind === 'rpc', 'badOption', message.name, 'only an rpc has a reply');
@@ -142,7 +153,7 @@ export function demandInCatalog(game: Game, declaration: Declaration): void {
 export function catalog<const Entries extends Readonly<Record<string, Declaration>>>(
   entries: CheckedEntries<Entries>,
   options: CatalogOptions = {},
-): Catalog<Entries> {
+): Shortened<Catalog<Entries>> {
   const { version = 0 } = options;
   demandKnownOptions(options, ['version'], 'catalog');
   const isWhole = Number.isInteger(version) && version >= 0 && version <= HIGHEST_VERSION;

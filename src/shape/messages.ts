@@ -1,4 +1,4 @@
-import { type Codec, type CodecTrait, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
+import { type Codec, type CodecTrait, type Flat, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
 import { typed } from '../codec/typed.ts';
 import { isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
@@ -6,6 +6,7 @@ import { definitionOf, type Field, type FieldDefinition } from './field.ts';
 import type { MessageRules } from './mistakes.ts';
 import { defaultCodecOf, isSchema, type Schema } from './schema.ts';
 import type { Delivery, FieldToken } from './shapes.ts';
+import type { Intersection } from './types.ts';
 
 /** A codec, a zod schema (which takes its type's default codec), or both as `field(codec).check(schema)`. */
 export type MessageField =
@@ -47,21 +48,19 @@ type ValueOfField<Of, Side extends 'input' | 'output'> = Of extends { '~value': 
   : Of extends Schema
     ? NonNullable<Of['~standard']['types']>[Side] | (Of extends { _zod: { optout: 'optional' } } ? undefined : never)
     : never;
-type OptionalKeys<Declared> = {
-  [Key in keyof Declared]: undefined extends ValueOfField<Declared[Key], 'input'> ? Key : never;
-}[keyof Declared];
+type IfOptional<Of, Then, Else> = undefined extends ValueOfField<Of, 'input'> ? Then : Else;
 
 /** A payload as its sender gives it. */
 export type Given<Declared> = {
-  [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: ValueOfField<Declared[Key], 'input'>;
-} & { [Key in OptionalKeys<Declared>]?: ValueOfField<Declared[Key], 'input'> };
+  -readonly [Key in keyof Declared as IfOptional<Declared[Key], never, Key>]: ValueOfField<Declared[Key], 'input'>;
+} & {
+  -readonly [Key in keyof Declared as IfOptional<Declared[Key], Key, never>]?: ValueOfField<Declared[Key], 'input'>;
+};
 /** A payload as its receiver gets it. */
 export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
 
 /** The predicted fields of a character, as a step function reads and writes them. */
-export type StepState<Tokens extends readonly FieldToken[]> = {
-  [Token in Tokens[number] as Token['name']]: Token['~value'];
-};
+export type StepState<Tokens extends readonly FieldToken[]> = Flat<Intersection<Tokens[number]['~member']>>;
 
 export interface InputOptions<Declared = MessageFields, Tokens extends readonly FieldToken[] = readonly FieldToken[]> {
   readonly fields: Declared;

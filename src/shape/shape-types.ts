@@ -38,19 +38,28 @@ export interface ArchetypeOptions extends ShapeOptions {
 }
 
 /** Names one field of one shape, wherever that shape is used and under whichever prefix. */
-export interface FieldToken<Name extends string = string, Value = unknown, Of extends string = string> {
+export interface FieldToken<
+  Name extends string = string,
+  Value = unknown,
+  Of extends string = string,
+  Member = Record<Name, Value>,
+> {
   readonly shape: Shape & { readonly name: Of };
   readonly name: Name;
   readonly definition: FieldDefinition;
-  /** Never set: carries the value's type. */
+  /** Never set: these carry the value's type, and an object with this one field that an editor can trace to it. */
   readonly '~value': Value;
+  readonly '~member': Member;
 }
 
 export type FieldsOf<Options> = Options extends { fields: infer Declared extends Fields }
   ? Declared
   : Record<never, never>;
+type Only<Declared extends Fields, Name> = {
+  -readonly [Key in keyof Declared as Extract<Key, Name>]: Declared[Key]['~value'];
+} & {};
 type Tokens<Name extends string, Declared extends Fields> = {
-  readonly [Key in keyof Declared & string]: FieldToken<Key, Declared[Key]['~value'], Name>;
+  readonly [Key in keyof Declared]: FieldToken<Key & string, Declared[Key]['~value'], Name, Only<Declared, Key>>;
 };
 
 interface ShapeBase {

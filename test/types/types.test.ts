@@ -61,13 +61,13 @@ describe('types', () => {
   });
 
   it('take work in proportion to the size of a catalog', () => {
-    const [none, twenty, forty] = [0, 20, 40].map((count) => {
+    const [none, sixty, all] = [0, 60, 120].map((count) => {
       writeFileSync(join(scratch, 'large.ts'), largeGame(count));
       const checked = typecheck(scratch, ['large.ts'], { extendedDiagnostics: true, singleThreaded: true });
       expect(shown(checked.errors.filter(({ file }) => file.endsWith('large.ts')))).toEqual([]);
       return Number(checked.output.match(/Instantiations:\s+(\d+)/)[1]);
     });
-    expect(twenty - none).toBeLessThan(500_000);
-    expect((forty - none) / (twenty - none)).toBeLessThan(3);
+    expect(all - none).toBeLessThan(1_300_000);
+    expect((all - none) / (sixty - none)).toBeLessThan(2.1);
   });
 });
