@@ -4,6 +4,7 @@ import type { Row } from '../../client-sdk/replica/row.ts';
 import { plainValue, receivedValue, storedValue } from '../../client-sdk/replica/values.ts';
 import { numbersFrom, turnOf, wrapTurn } from '../codec/blend.ts';
 import { type Codec, readValue, sameValue, type Vector2, writeValue } from '../codec/codec.ts';
+import type { Lane } from '../codec/lane.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import { positionAt } from '../protocol/segments.ts';
@@ -95,7 +96,10 @@ function trueValue(entity: AnyHandle, wire: WirePlan): unknown {
   const column = table.plan.sourceOf(wire);
   if (wire.projection.kind === 'fraction') {
     const max = Number(entity[wire.inputs[0].name]);
-    return max > 0 ? Number(entity[column.name]) / max : 0;
+    const part = Number(entity[column.name]);
+    const steps = (wire.codec.is.lane as Lane).multiplier;
+    if (!(max > 0 && part > 0)) return 0;
+    return part >= max ? 1 : Math.min(Math.max((part / max) * steps, 1), steps - 1) / steps;
   }
   return column.kind === 'bigint' ? Number(entity[column.name]) : table.plainValue(entity.$row, column);
 }

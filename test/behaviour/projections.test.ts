@@ -103,6 +103,22 @@ describe('fraction', () => {
     }
   });
 
+  it.for([8, 16, 24, 32])('of %i bits reads 0 only when empty, and 1 only when full', async (bits) => {
+    const Thing = thing({ health: field(codec.f64).fraction('max', { bits }), max: field(codec.f64).notSent() });
+    const { entity, seen, costOf } = await start(Thing, { max: 1e12 });
+    const step = 1 / (2 ** bits - 1);
+    for (const [health, share] of [
+      [Number.MIN_VALUE, step],
+      [0, 0],
+      [1, step],
+      [1e12, 1],
+      [1e12 - 1, 1 - step],
+    ]) {
+      await costOf(() => (entity.health = health));
+      expect(seen.health).toBeCloseTo(share, 14);
+    }
+  });
+
   it('takes bigints, and its mixin’s prefix', async () => {
     const wide = field(codec.u32).bigint();
     const Purse = mixin('Purse', {

@@ -137,7 +137,10 @@ export class ExactLanes extends FieldSource {
   protected value(axis: number): string {
     if (this.wire.projection.kind !== 'fraction') return numberIn(this.column, axis);
     const max = numberIn(this.plan.of(this.wire.inputs[0]));
-    return `(${max} > 0 ? ${numberIn(this.column)} / ${max} : 0)`;
+    const [part, step] = [numberIn(this.column), 1 / this.lane.multiplier];
+    // The first and the last code are kept for empty and full.
+    const between = `Math.min(Math.max(${part} / ${max}, ${step}), ${1 - step})`;
+    return `(${max} > 0 && ${part} > 0 ? ${part} >= ${max} ? 1 : ${between} : 0)`;
   }
 
   protected code(axis: number): string {

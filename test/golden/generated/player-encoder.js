@@ -195,7 +195,12 @@ export default function compiled(
     ints[i + 19] = tick;
     ints[i + 20] = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
     ints[i + 21] =
-      ((q = (numbers[k + 5] > 0 ? numbers[k + 3] / numbers[k + 5] : 0) * 255),
+      ((q =
+        (numbers[k + 5] > 0 && numbers[k + 3] > 0
+          ? numbers[k + 3] >= numbers[k + 5]
+            ? 1
+            : Math.min(Math.max(numbers[k + 3] / numbers[k + 5], 0.00392156862745098), 0.996078431372549)
+          : 0) * 255),
       q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
     ints[i + 22] = ((q = numbers[k + 6]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
     ints[i + 23] = ((q = numbers[k + 4]), q >= 0 && q <= 65535 ? q | 0 : (0, q > 0 ? 65535 : q < 0 ? 0 : 0));
@@ -248,7 +253,12 @@ export default function compiled(
           if ((d0 & 256) !== 0 || (d0 & 1024) !== 0) {
             {
               const code =
-                ((q = (numbers[k + 5] > 0 ? numbers[k + 3] / numbers[k + 5] : 0) * 255),
+                ((q =
+                  (numbers[k + 5] > 0 && numbers[k + 3] > 0
+                    ? numbers[k + 3] >= numbers[k + 5]
+                      ? 1
+                      : Math.min(Math.max(numbers[k + 3] / numbers[k + 5], 0.00392156862745098), 0.996078431372549)
+                    : 0) * 255),
                 q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
               if (code !== ints[i + 21]) {
                 ints[i + 21] = code;
