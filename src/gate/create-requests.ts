@@ -101,7 +101,7 @@ export class CreateRequests {
     const { store, writeChecks } = this.parts;
     const column = columnOf(store.tableOf(entity), field);
     const judge = (each: unknown, key?: unknown): unknown =>
-      writeChecks.consult(column, { player, entity, value: each, key, creating: true });
+      writeChecks.consult(column, { player, entity, value: each, key, creating: true, removing: false });
     if (field.kind !== 'collection') return [column.name, judge(value)];
     const entries = (value as Entry[]).map(([key, each], index) =>
       field.keyCodec ? [key, judge(each, key)] : judge(each, index),

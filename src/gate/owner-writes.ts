@@ -15,6 +15,7 @@ import { BatchRefusals } from './batch-refusals.ts';
 import type { Corrections } from './corrections.ts';
 import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
+import { type EntryWrite, judgeEdits } from './entry-checks.ts';
 import type { Rates } from './rates.ts';
 import { SpeedLimit } from './speed-limit.ts';
 import { type InboundStream, SKIPPED, type Streams } from './streams.ts';
@@ -204,14 +205,26 @@ export class OwnerWrites {
       field.kind === 'collection'
         ? (given as Edit[]).map((edit) => ('value' in edit ? { ...edit, value: confirmed(edit.value) } : edit))
         : confirmed(given);
-    const judge = (value: unknown, key?: unknown): unknown =>
-      writeChecks.consult(column, { player: session.player, entity, value, key, creating: false });
+    const judge = (asked: EntryWrite): unknown =>
+      writeChecks.consult(column, { player: session.player, entity, creating: false, ...asked });
     if (field.kind === 'collection') {
-      if (!(entity[column.name] as Collection).$fits(loaded as Edit[]))
-        deny('invalid', `those edits do not fit ${field.name}`);
-      const edits = (loaded as Edit[]).map((edit) =>
-        'value' in edit ? { ...edit, value: table.checked(column, judge(edit.value, edit.key)) } : edit,
-      );
+      const collection = entity[column.name] as Collection;
+      if (!collection.$fits(loaded as Edit[])) deny('invalid', `those edits do not fit ${field.name}`);
+      const stored = (value: unknown): unknown => table.checked(column, value);
+      const edits = writeChecks.has(column)
+        ? judgeEdits(
+            {
+              collection,
+              empty: () => table.newCollection(entity.$row, column, []),
+              codec: field.codec,
+              isList: !field.keyCodec,
+              context: store.context.with({ onClamp: undefined }),
+              ask: (asked) => (asked.removing ? judge(asked) : stored(judge(asked))),
+            },
+            sent as Edit[],
+            loaded as Edit[],
+          )
+        : (loaded as Edit[]).map((edit) => ('value' in edit ? { ...edit, value: stored(edit.value) } : edit));
       return { field, column, value: edits, altered: !sameValue(edits, sent) };
     }
     // The speed comes first, so that the room's check sees the very position that would be stored.
@@ -219,7 +232,7 @@ export class OwnerWrites {
     const held = teleport === undefined ? loaded : this.speedLimit.hold(session, entity, column, teleport, loaded);
     // Corrected rather than refused: an honest client on a bad link gets here too.
     if (held !== loaded) answers.count(session, column.where, TOO_FAST);
-    const value = judge(held);
+    const value = judge({ key: undefined, value: held, removing: false });
     const stored = column.kind === 'bigint' ? Number(value) : table.checked(column, value);
     return { field, column, value, altered: !sameValue(stored, sent) };
   }

@@ -22,6 +22,8 @@ interface Write {
   readonly value: unknown;
   readonly key: unknown;
   readonly creating: boolean;
+  readonly removing: boolean;
+  readonly replaced?: unknown;
 }
 
 /** Returns the value to store, or nothing to accept it as it is, or throws a `Refusal`. */
@@ -64,7 +66,11 @@ export class WriteChecks {
     return (stored as Edit[]).map((edit) => ('value' in edit ? { ...edit, value: loadOne(edit.value) } : edit));
   }
 
-  /** Runs the room's check, if it has one. For a collection it is asked about each entry that is written. */
+  has(column: Column): boolean {
+    return this.checks.has(column.member?.token as FieldToken);
+  }
+
+  /** Runs the room's check, if it has one. For a collection it is asked about each entry that is written or removed. */
   consult(column: Column, write: Write): unknown {
     const check = this.checks.get(column.member?.token as FieldToken);
     // An earlier check may have deleted the entity.
@@ -75,6 +81,7 @@ export class WriteChecks {
     const verdict = check(write);
     if (verdict === undefined) return write.value;
     demandAtOnce(verdict, `The check of ${column.where}`);
+    if (write.removing) return write.value;
     this.parts.store.tableOf(write.entity).checked(column, verdict);
     return verdict;
   }
