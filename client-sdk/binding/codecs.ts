@@ -2,6 +2,7 @@
 import { type Codec, type CodecSpec, defineCodec, type Members, sameValue } from '../../src/codec/codec.ts';
 import { record } from '../../src/codec/composites.ts';
 import { codecFromSpec, codec as codecs } from '../../src/codec/index.ts';
+import { unionOf, variantsOf } from '../../src/codec/union.ts';
 import { Refusal } from '../../src/protocol/refusal.ts';
 import type { MessageDescription } from '../../src/shape/description.ts';
 import { defaultFromText } from '../../src/shape/message-defaults.ts';
@@ -54,11 +55,22 @@ function mergeStructs(spec: CodecSpec, ours: readonly StructMember[], theirs: re
   });
 }
 
+/** A variant that only the server has reads as the server has it, like an enum's name. */
+function mergeUnions(ours: CodecSpec, theirs: CodecSpec): Codec {
+  const variants = variantsOf(ours);
+  const merged = [...variantsOf(theirs)].map(([name, sent]) => {
+    const own = variants.get(name) ?? sent;
+    return [name, mergeStructs(own, membersOfStruct(own), membersOfStruct(sent))] as const;
+  });
+  return unionOf(theirs[1] as string, new Map(merged));
+}
+
 function merge(ours: CodecSpec, theirs: CodecSpec): Codec {
   const [kind, inner, min, max] = theirs;
   // Every reference has the same bytes, and this client knows the shape by its own name.
   if (sameValue(ours, theirs) || kind === 'entityRef') return codecFromSpec(ours, 1);
   if (kind === 'struct') return mergeStructs(ours, membersOfStruct(ours), membersOfStruct(theirs));
+  if (kind === 'union') return mergeUnions(ours, theirs);
   const part = (): Codec => merge(ours[1] as CodecSpec, inner as CodecSpec);
   if (kind === 'list') return codecs.list(part(), min as number, max as number);
   return kind === 'optional' || kind === 'nullable' ? codecs[kind](part()) : codecFromSpec(theirs, 1);

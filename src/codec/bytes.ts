@@ -1,6 +1,6 @@
 import { WireError } from '../wire/errors.ts';
-import { encodeUtf8 } from '../wire/utf8.ts';
-import { type Codec, type CodecBehaviour, defineCodec } from './codec.ts';
+import { decodeUtf8, encodeUtf8 } from '../wire/utf8.ts';
+import { type Codec, type CodecBehaviour, type CodecSpec, defineCodec } from './codec.ts';
 import { misfit, requireArgument } from './errors.ts';
 
 const LONGEST = 2 ** 24;
@@ -11,13 +11,9 @@ function requireLength(factory: string, length: number): void {
   requireArgument(holds, factory, `the length must be a whole number from 1 to ${LONGEST}, not ${length}`);
 }
 
-function storeText(maxBytes: number): CodecBehaviour['store'] {
-  const expected = `well-formed text of at most ${maxBytes} UTF-8 bytes`;
-  return (value, where) => {
-    if (typeof value !== 'string' || value.length > maxBytes) misfit(where, expected, value);
-    if (isAscii(value)) return value;
-    return LONE_SURROGATE.test(value) || encodeUtf8(value).length > maxBytes ? misfit(where, expected, value) : value;
-  };
+export interface TextCodec<Trait = 'plain' | 'interned'> extends Codec<string, Trait> {
+  /** Cuts a text that is too long between characters, and repairs a broken character, where the plain codec throws. */
+  saturate(): Codec<string, Trait>;
 }
 
 function isAscii(text: string): boolean {
@@ -25,25 +21,59 @@ function isAscii(text: string): boolean {
   return true;
 }
 
-export function str(maxBytes: number): Codec<string, 'plain'> {
-  requireLength('str', maxBytes);
-  return defineCodec(['str', maxBytes], {
-    maxBytes: maxBytes + 4,
-    initial: '',
-    store: storeText(maxBytes),
-    write: (writer, text: string) => writer.text(text),
-    read: (reader) => reader.text(maxBytes),
-  });
+const fits = (text: string, maxBytes: number): boolean =>
+  text.length <= maxBytes && (isAscii(text) || (!LONE_SURROGATE.test(text) && encodeUtf8(text).length <= maxBytes));
+
+let characters: Intl.Segmenter | undefined;
+
+/** A character is what a reader takes for one, such as a flag, or a letter with its accents. */
+function cutToFit(given: string, maxBytes: number): string {
+  if (fits(given, maxBytes)) return given;
+  // Where a character ends depends on one code point more. Encoding repairs a lone surrogate.
+  const bytes = encodeUtf8(given.slice(0, maxBytes + 2));
+  const text = decodeUtf8(bytes);
+  if (bytes.length <= maxBytes) return text;
+  let end = maxBytes;
+  while (bytes[end] >> 6 === 0b10) end--;
+  const { length } = decodeUtf8(bytes.subarray(0, end));
+  characters ??= Intl.Segmenter && new Intl.Segmenter();
+  return text.slice(0, characters?.segment(text).containing(length)?.index ?? length);
 }
 
-export function interned(maxBytes: number): Codec<string, 'interned'> {
-  requireLength('interned', maxBytes);
-  return defineCodec(['interned', maxBytes], {
-    maxBytes: maxBytes + 10,
+function textCodec<Trait>(
+  kind: string,
+  maxBytes: number,
+  wire: Pick<CodecBehaviour, 'maxBytes' | 'write' | 'read'>,
+): TextCodec<Trait> {
+  requireLength(kind, maxBytes);
+  const spec: CodecSpec = [kind, maxBytes];
+  const expected = `well-formed text of at most ${maxBytes} UTF-8 bytes`;
+  const cutting: CodecBehaviour = {
+    ...wire,
     initial: '',
-    store: storeText(maxBytes),
-    write(writer, text: string, context) {
-      if (!context.writeInterned?.(writer, text)) writer.u8(0).text(text);
+    saturating: true,
+    store: (value, where) => (typeof value === 'string' ? cutToFit(value, maxBytes) : misfit(where, 'text', value)),
+    // The text may be stored in a longer codec.
+    write: (writer, value: string, context) => wire.write(writer, cutToFit(value, maxBytes), context),
+  };
+  const store: CodecBehaviour['store'] = (value, where) =>
+    typeof value === 'string' && fits(value, maxBytes) ? value : misfit(where, expected, value);
+  const saturate = (): Codec<string, Trait> => defineCodec(['saturate', spec], cutting, { kind });
+  return defineCodec(spec, { ...wire, initial: '', store }, { saturate });
+}
+
+export const str = (maxBytes: number): TextCodec<'plain'> =>
+  textCodec('str', maxBytes, {
+    maxBytes: maxBytes + 4,
+    write: (writer, value: string) => writer.text(value),
+    read: (reader) => reader.text(maxBytes),
+  });
+
+export const interned = (maxBytes: number): TextCodec<'interned'> =>
+  textCodec('interned', maxBytes, {
+    maxBytes: maxBytes + 10,
+    write(writer, value: string, context) {
+      if (!context.writeInterned?.(writer, value)) writer.u8(0).text(value);
     },
     read(reader, context) {
       const head = reader.varUInt();
@@ -52,7 +82,6 @@ export function interned(maxBytes: number): Codec<string, 'interned'> {
       return context.readInterned(reader, head);
     },
   });
-}
 
 // Bytes cannot be frozen, so they are copied on the way in and out: an edit in place would never be sent.
 const copy = (bytes: unknown): Uint8Array => new Uint8Array(bytes as Uint8Array);

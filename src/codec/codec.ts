@@ -89,6 +89,12 @@ function textOf(spec: CodecSpec): string {
     const members = (args[0] as [string, CodecSpec][]).map(([key, member]) => `${key}:${textOf(member)}`);
     return `struct({${members}})`;
   }
+  if (name === 'union') {
+    const variants = (args[1] as [string, CodecSpec][]).map(
+      ([key, of]) => `${JSON.stringify(key)}:${textOf(of).slice(7, -1)}`,
+    );
+    return `union(${args[0]},{${variants}})`;
+  }
   return args.length === 0 ? name : `${name}(${args.map((arg) => (Array.isArray(arg) ? textOf(typed(arg)) : arg))})`;
 }
 

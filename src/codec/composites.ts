@@ -15,7 +15,7 @@ import {
 import { misfit, requireArgument } from './errors.ts';
 
 type ValueOf<Of> = Of extends Codec<infer Value> ? Frozen<Value> : never;
-type StructValue<Fields> = Flat<
+export type StructValue<Fields> = Flat<
   { readonly [Key in keyof Fields as undefined extends ValueOf<Fields[Key]> ? never : Key]: ValueOf<Fields[Key]> } & {
     readonly [Key in keyof Fields as undefined extends ValueOf<Fields[Key]> ? Key : never]?: ValueOf<Fields[Key]>;
   }

@@ -1,6 +1,7 @@
 import { turnOf } from '../codec/blend.ts';
 import { type Codec, type CodecSpec, sameValue } from '../codec/codec.ts';
 import { codecFromSpec } from '../codec/index.ts';
+import { variantsOf } from '../codec/union.ts';
 import { type CatalogDescription, type FieldDescription, isWritable, type MessageDescription } from './description.ts';
 import {
   archetypesOf,
@@ -19,7 +20,8 @@ import { isPrivate } from './projection.ts';
 const ALIKE: Record<string, string> = { interned: 'str', bytes: 'blob', tickLo: 'number' };
 
 /** Codecs of one kind give values of one type, however wide or fine they are. */
-export function kindOf({ kind, is: { lane, axes, choices } }: Codec): string {
+export function kindOf({ kind, spec, is: { lane, axes, choices } }: Codec): string {
+  if (kind === 'union') return `${kind} ${spec[1]}`;
   return axes ? `${axes}` : lane && !choices ? 'number' : (ALIKE[kind] ?? kind);
 }
 
@@ -111,6 +113,12 @@ class Comparison {
       this.differs(where, ours, theirs);
     } else if (ours.kind === 'struct') {
       this.struct(where, membersOfStruct(ourSpec), membersOfStruct(theirSpec), use);
+    } else if (ours.kind === 'union') {
+      const sent = variantsOf(theirSpec);
+      for (const [name, variant] of variantsOf(ourSpec)) {
+        const other = sent.get(name);
+        if (other) this.struct(`${where}.${name}`, membersOfStruct(variant), membersOfStruct(other), use);
+      }
     } else if (ours.is.parts) {
       this.value(where, ourSpec[1] as CodecSpec, theirSpec[1] as CodecSpec, use);
     }

@@ -278,7 +278,7 @@ export function dictionaryOf<Key extends string | number | boolean, Value>(
 ): Field<DictionaryMarker<Key, Value>, undefined, 'entityOption'> {
   const { lane, axes, saturating, initial } = requireCodec(key, 'dictionaryOf()').is;
   // A key that rounds or clamps could become another key on the way.
-  const exact = typeof lane === 'object' ? lane.form === 'integer' && !axes && !saturating : initial === '';
+  const exact = !saturating && (typeof lane === 'object' ? lane.form === 'integer' && !axes : initial === '');
   if (!exact) throw new DeclarationError('codecMismatch', 'dictionaryOf()', `${key} cannot be a key: it is not exact`);
   return collection('dictionaryOf()', of, max, key);
 }

@@ -1,8 +1,9 @@
 import { str } from '../codec/bytes.ts';
-import type { Codec } from '../codec/codec.ts';
+import type { Codec, Members } from '../codec/codec.ts';
 import { list, nullable, optional, struct } from '../codec/composites.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { bool, enumeration, f64, varInt, varUInt } from '../codec/numbers.ts';
+import { union } from '../codec/union.ts';
 
 interface Issue {
   readonly message: string;
@@ -22,10 +23,17 @@ export const isSchema = (value: unknown): value is Schema =>
 
 const isExactlyOptional = ({ _zod }: Zod): boolean => _zod?.traits.has('$ZodExactOptional') === true;
 
+/** A discriminated union's objects, each with a value of its tag. Those of a union inside it count as its own. */
+function variantsIn({ _zod }: Zod, tag: string): [unknown, Zod][] {
+  if (_zod?.def.type === 'union') return _zod.def.options.flatMap((option) => variantsIn(option, tag));
+  return [...(_zod?.def.shape?.[tag]?._zod?.values ?? [undefined])].map((name) => [name, { _zod }]);
+}
+
 /** A struct decodes an absent member as undefined, which `exactOptional()` refuses, so its key is taken out. */
 function withoutAbsent({ _zod }: Zod, value: unknown): unknown {
   if (!_zod || typeof value !== 'object' || value === null) return value;
-  const { type, shape, element, innerType, in: input } = _zod.def;
+  const { type, shape, element, innerType, in: input, discriminator: tag } = _zod.def;
+  if (tag) return withoutAbsent(new Map(variantsIn({ _zod }, tag)).get((value as Members)[tag]) ?? {}, value);
   if (type === 'array' && Array.isArray(value)) return value.map((item) => withoutAbsent(element, item));
   if (type !== 'object' || Object.getPrototypeOf(value) !== Object.prototype)
     return withoutAbsent(innerType ?? input ?? {}, value);
@@ -58,6 +66,8 @@ interface Definition {
   innerType: Zod;
   in: Zod;
   catchall?: Zod;
+  discriminator?: string;
+  options: Zod[];
 }
 interface Zod {
   _zod?: { def: Definition; traits: Set<string>; optin?: string; values?: Set<unknown> };
@@ -83,6 +93,23 @@ export function defaultCodecOf(schema: unknown, where: string): Codec {
     const advice = `a ${kind} schema has no default codec; write field(codec).check(schema)`;
     throw new DeclarationError('noDefaultCodec', where, advice);
   };
+  const members = ({ catchall, shape }: Definition, tag?: string): Record<string, Codec> => {
+    // A struct has no place for the other keys that a loose object promises to keep.
+    if (catchall && catchall._zod?.def.type !== 'never') refuse('loose object');
+    return Object.fromEntries(
+      Object.entries(shape).flatMap(([key, of]) => (key === tag ? [] : [[key, inner(of, `.${key}`)]])),
+    );
+  };
+  const tag = zod?.def.discriminator;
+  if (tag) {
+    const variants = variantsIn(schema as Zod, tag);
+    const names = new Set(variants.map(([name]) => name).filter((name) => typeof name === 'string'));
+    if (names.size < variants.length) refuse('union (unless of objects, each tagged by its own string)');
+    return union(
+      tag,
+      Object.fromEntries(variants.map(([name, of]) => [name, members(of._zod?.def as Definition, tag)])),
+    );
+  }
   const values = [...(zod?.values ?? [])];
   switch (zod?.def.type) {
     case 'boolean':
@@ -94,9 +121,7 @@ export function defaultCodecOf(schema: unknown, where: string): Codec {
     case 'array':
       return list(inner(zod.def.element), 0, 255);
     case 'object':
-      // A struct has no place for the other keys that a loose object promises to keep.
-      if (zod.def.catchall && zod.def.catchall._zod?.def.type !== 'never') return refuse('loose object');
-      return struct(Object.fromEntries(Object.entries(zod.def.shape).map(([key, of]) => [key, inner(of, `.${key}`)])));
+      return struct(members(zod.def));
     case 'optional':
     case 'default':
     case 'prefault':

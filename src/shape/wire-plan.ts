@@ -2,6 +2,7 @@ import { type Codec, isCodec, isNumberCodec, someCodec } from '../codec/codec.ts
 import { byName } from '../codec/composites.ts';
 import { angle, quantizeAngle, unorm } from '../codec/numbers.ts';
 import { isRotation } from '../codec/rotation.ts';
+import { variantsOf } from '../codec/union.ts';
 import { isPosition, isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import type { FieldDescription } from './description.ts';
@@ -52,6 +53,10 @@ export function sameKindOfValue(a: Codec, b: Codec): boolean {
     if (lane) return `numbers ${axes} ${choices}`;
     if (codec.kind === 'entityRef') return String(codec);
     if (codec.kind === 'struct') return `${(codec.spec[1] as string[][]).map(([name]) => name)} ${parts?.map(kindOf)}`;
+    if (codec.kind === 'union') {
+      const variants = [...variantsOf(codec.spec).keys()].map((name, i) => `${name}(${kindOf(parts?.[i] as Codec)})`);
+      return `${codec.spec[1]} ${variants.sort()}`;
+    }
     return { interned: 'str', bytes: 'blob' }[codec.kind] ?? `${codec.kind}${parts?.map(kindOf) ?? ''}`;
   };
   return kindOf(a) === kindOf(b);

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { run } from '../../src/cli/run.ts';
 import { scratchFolder } from '../support/typecheck.ts';
 
-const { u8, u16, i8, f32, f64, str, struct, optional } = codec;
+const { u8, u16, i8, f32, f64, str, struct, union, optional } = codec;
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' };
 const item = (fields, options = {}, name = 'Item') => ({
   Item: archetype(name, { ...server, saved: true, fields, ...options }),
@@ -80,6 +80,16 @@ describe('shapewire check', () => {
     ['Player.a has lost its migrate()', purse({ a: field(u8).migrate(Number) }), purse({ a: u8 })],
     ['will read but do not know: axe', item({ a: codec.enum(['bow']) }), item({ a: codec.enum(['axe', 'bow']) })],
     ['old clients may still send: axe', buy({ a: codec.enum(['axe', 'bow']) }), buy({ a: codec.enum(['bow']) })],
+    [
+      'will read but do not know: axe',
+      item({ a: union('is', { bow: {} }) }),
+      item({ a: union('is', { axe: {}, bow: {} }) }),
+    ],
+    [
+      'old clients may still send: axe',
+      buy({ a: union('is', { axe: {}, bow: {} }) }),
+      buy({ a: union('is', { bow: {} }) }),
+    ],
     ['Buy.a was u16, and what an old client sends that does not fit u8', buy({ a: u16 }), buy({ a: u8 })],
     ['Buy is gone, so it is refused as unhandled', buy({}), {}],
     ['as after a roll-back: Buy.a is only on the server', buy({ a: u8 }), buy({})],
@@ -129,6 +139,10 @@ describe('shapewire check', () => {
       [codec.enum(['bb', 'a', 'ccccc']), 'ccccc'],
       [str(2), 'zz'],
       [codec.interned(5), 'zzzzz'],
+      [str(3).saturate(), 'zzz'],
+      [union('is', { x: { n: u8 }, y: {} }), { is: 'x', n: 255 }, { is: 'y' }],
+      [union('is', { y: {}, x: { n: u16 }, z: {} }), { is: 'x', n: 65_535 }, { is: 'z' }],
+      [union('as', { y: {} }), { as: 'y' }],
       [codec.blob(2), new Uint8Array(0), new Uint8Array(2)],
       [codec.bytes(2), new Uint8Array(2)],
       [optional(u8), undefined, 255],

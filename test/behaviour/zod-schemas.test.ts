@@ -28,6 +28,11 @@ async function carrier(declared) {
 
 const note = z.object({ id: z.int32(), text: z.string().exactOptional() });
 const partial = z.object({ id: z.int32(), tag: z.enum(['a', 'b']) }).partial();
+const item = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('empty') }),
+  note.extend({ kind: z.enum(['scroll', 'book']) }),
+  z.discriminatedUnion('kind', [z.object({ kind: z.literal('sword'), damage: z.int().min(1).max(9) })]),
+]);
 
 describe('a zod schema', () => {
   it.each([
@@ -43,10 +48,36 @@ describe('a zod schema', () => {
     ['optional()', partial, [{}, { tag: 'b' }]],
     ['required()', partial.required(), [{ id: 1, tag: 'a' }]],
     ['required() of exactOptional()', note.required(), [{ id: 1, text: 'a' }]],
+    ['discriminatedUnion()', item, [{ kind: 'empty' }, { kind: 'book', id: 1 }, { kind: 'sword', damage: 9 }]],
+    ['discriminatedUnion() inside', z.array(item), [[{ kind: 'scroll', id: 1, text: 'a' }, { kind: 'empty' }]]],
+    [
+      'discriminatedUnion() of zod/mini',
+      mini.discriminatedUnion('is', [mini.object({ is: mini.literal('lamp'), on: mini.boolean() })]),
+      [{ is: 'lamp', on: true }],
+    ],
     ['strictObject()', z.strictObject({ id: z.int32() }), [{ id: 1 }]],
   ])('with %s gives each receiver what was sent', async (_, declared, values) => {
     const carry = await carrier(declared);
     for (const value of values) expect(await carry(value)).toStrictEqual([value, value, value]);
+  });
+
+  it('with discriminatedUnion() holds each variant to its own checks', async () => {
+    await expect((await carrier(item))({ kind: 'sword', damage: 10 })).rejects.toThrow(/Too big/);
+  });
+
+  it.each([
+    ['a number', z.object({ kind: z.literal(1) })],
+    ['optional', z.object({ kind: z.literal('a').optional() })],
+    [
+      'shared',
+      z.discriminatedUnion(
+        'by',
+        ['x', 'y'].map((by) => z.object({ kind: z.literal('a'), by: z.literal(by) })),
+      ),
+    ],
+  ])('with a discriminatedUnion() whose tag is %s is refused where it is declared', (_, option) => {
+    const value = z.discriminatedUnion('kind', [option]);
+    expect(() => command('Send', { fields: { value } })).toThrow(/Send.value.*noDefaultCodec/);
   });
 
   it('with required() throws at the sender for a member that is missing', async () => {

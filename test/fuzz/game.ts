@@ -68,6 +68,16 @@ const SAMPLES = {
     codec.struct({ on: codec.bool, name: codec.interned(8) }),
     (random: Random) => ({ on: random.chance(0.5), name: word(random) }),
   ],
+  cut: [codec.str(4).saturate(), word],
+  union: [
+    codec.union('is', { none: {}, lamp: { on: codec.bool }, sign: { words: codec.str(8), by: codec.entityRef } }),
+    (random: Random, entities) =>
+      random.pick([
+        { is: 'none' },
+        { is: 'lamp', on: true },
+        { is: 'sign', words: word(random), by: entities[0] ?? null },
+      ]),
+  ],
   optional: [codec.optional(codec.u8), oneOf(undefined, 3)],
   nullable: [codec.nullable(codec.str(8)), oneOf(null, 'x')],
 } as const;
@@ -114,6 +124,7 @@ export const Crate = archetype('Crate', {
     position: field(codec.pos2).position({ teleport: 500 }),
     weight: field(codec.u8).check(z.number().max(MOST_WEIGHT)),
     secret: field(codec.str(8)).owner(),
+    marks: listOf(codec.u8, 2).default([1]).team(),
     items: listOf(codec.struct({ count: codec.u8, rare: codec.bool }), 4),
     notes: dictionaryOf(codec.str(8), codec.entityRef, 3),
   },

@@ -67,6 +67,8 @@ const WRAPPERS = [
   (inner) => ['optional', inner],
   (inner) => ['struct', [['a', inner]]],
   (inner) => ['saturate', inner],
+  (inner) => ['union', 'is', [['a', inner]]],
+  (inner) => ['union', 'is', [['a', ['struct', [['b', inner]]]]]],
 ];
 
 /** Every place in a JSON value, as its holder and its key. */

@@ -24,6 +24,8 @@ function furnish(room, heard) {
       heard.push({ message, sender, payload });
       return run(sender, payload);
     });
+  room.checkWrite(Crate.field.items, ignore);
+  room.checkWrite(Crate.field.notes, ignore);
   for (const message of [Aim, Ban, Shake, Walk]) handle(message);
   handle(Tell, (_, payload) => room.emit(Told, payload, 'everyone'));
   handle(Shoot, ({ asSeen }, { at }) => void (at?.is(Walker) && asSeen(at, Walker.field.position)));
@@ -133,6 +135,7 @@ export async function play(random: Random, limits: keyof typeof ROOMS = 'lax') {
   const passedOn = world.create(Crate, { secret: 'coin' }, { owner: sim.playerOf(bystander) });
   world.create(Stone, {}, { scope: world.area('cave') });
   for (const each of [client, bystander]) world.setView(sim.playerOf(each), { centre: { x: 0, y: 0 } });
+  world.setTeam(player, 'red');
   await sim.tick(4);
 
   const actions = [];
@@ -142,6 +145,8 @@ export async function play(random: Random, limits: keyof typeof ROOMS = 'lax') {
     client.character.override(Pose.field.lean, random.share());
     client.predict(Walk).update({ pace: 1 });
     if (step % 5 === 0) world.transfer(passedOn, step % 10 === 0 ? null : sim.playerOf(bystander));
+    if (step % 4 === 0) world.setTeam(sim.playerOf(bystander), step % 8 === 0 ? 'red' : null);
+    passedOn.marks.set(0, step);
     stir(room, random, player);
     await sim.tick();
   }

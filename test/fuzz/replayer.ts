@@ -54,7 +54,7 @@ export class Replayer {
     for (const { roster, layout } of this.#runtime.parts?.replica.tables ?? []) {
       for (const handle of roster.entries) {
         if (!handle) continue;
-        for (const view of [handle, this.#runtime.parts.smoothing.viewOf(handle)])
+        for (const view of [handle, this.#runtime.parts.timeline.viewOf(handle.$row)])
           for (const { name, kind } of layout.fields)
             void (kind === 'collection' ? [...(view[name] ?? [])] : view[name]);
       }

@@ -48,12 +48,17 @@ export function codecSamples(random: () => number) {
     ref: [codec.ref(Player), () => null],
     str: [codec.str(16), text],
     interned: [codec.interned(16), text],
+    cutText: [codec.str(7).saturate(), text],
     blob: [codec.blob(4), () => bytes(whole(0, 4)())],
     bytes: [codec.bytes(3), () => bytes(3)],
     list: [codec.list(codec.snorm(8), 1, 3), () => Array.from({ length: whole(1, 3)() }, real(1))],
     struct: [
       codec.struct({ a: codec.bool, b: codec.interned(16), c: codec.bits(9), d: codec.pos2 }),
       () => ({ a: random() < 0.5, b: text(), c: whole(0, 511)(), d: axes('xy', real(90))() }),
+    ],
+    union: [
+      codec.union('is', { none: {}, lamp: { on: codec.bool }, sign: { words: codec.interned(16), on: codec.bits(3) } }),
+      () => oneOf({ is: 'none' }, { is: 'lamp', on: random() < 0.5 }, { is: 'sign', words: text(), on: 5 })(),
     ],
     optional: [codec.optional(codec.bool), oneOf(undefined, true, false)],
     nullable: [codec.nullable(codec.pos2), oneOf(null, { x: 1.23, y: -4.56 })],

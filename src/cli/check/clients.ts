@@ -1,5 +1,6 @@
 import { type Codec, type CodecSpec, sameValue, someCodec } from '../../codec/codec.ts';
 import { codecFromSpec } from '../../codec/index.ts';
+import { variantsOf } from '../../codec/union.ts';
 import { conflictsOf, kindOf } from '../../shape/conflicts.ts';
 import { type CatalogDescription, isWritable } from '../../shape/description.ts';
 import { archetypesOf, membersOfMessage, type Named, pairUp } from '../../shape/pairing.ts';
@@ -11,9 +12,10 @@ interface Coded extends Named {
   readonly codec: CodecSpec;
 }
 
-function enumNamesIn(spec: CodecSpec): unknown[] {
-  const { kind, is } = codecFromSpec(spec, 1);
-  return kind === 'enum' ? [...(is.choices ?? [])] : (is.parts ?? []).flatMap((part) => enumNamesIn(part.spec));
+/** Those of its enums, and of its unions' variants. */
+function namesIn({ kind, spec, is }: Codec): unknown[] {
+  if (kind === 'enum') return [...(is.choices ?? [])];
+  return [...(kind === 'union' ? variantsOf(spec).keys() : []), ...(is.parts ?? []).flatMap(namesIn)];
 }
 
 /** Whether a number, a text, some bytes or a list that fitted may no longer. */
@@ -37,14 +39,14 @@ function aboutFields<Field extends Coded>(
       `${owner}.${gone.name} is gone and ${owner}.${added.name} is new. If it is the same field, add .renamedFrom('${gone.name}'), or old clients will not find it`,
   );
   for (const [old, field] of pairUp(before, now)) {
-    const [oldNames, names] = [enumNamesIn(old.codec), enumNamesIn(field.codec)];
+    const [was, is] = [old, field].map(({ codec }) => codecFromSpec(codec, 1));
+    const [oldNames, names] = [namesIn(was), namesIn(is)];
     const added = names.filter((name) => !oldNames.includes(name)).join(', ');
     const removed = oldNames.filter((name) => !names.includes(name)).join(', ');
     if (reads && added)
       warnings.push(`${owner}.${field.name} has names that old clients will read but do not know: ${added}`);
     if (!isSent(field)) continue;
     if (removed) warnings.push(`${owner}.${field.name} has lost names that old clients may still send: ${removed}`);
-    const [was, is] = [old, field].map(({ codec }) => codecFromSpec(codec, 1));
     if (hasNarrowed(was, is))
       warnings.push(
         `${owner}.${field.name} was ${was}, and what an old client sends that does not fit ${is} is refused`,

@@ -1,16 +1,18 @@
 // The values that a field can hold, as the server keeps them: exact, and never rounded by their codec.
 import type { Codec, CodecSpec } from '../../codec/codec.ts';
 import { codecFromSpec } from '../../codec/index.ts';
+import { variantsOf } from '../../codec/union.ts';
 import { membersOfStruct } from '../../shape/pairing.ts';
 import { encodeUtf8 } from '../../wire/utf8.ts';
 
 export type Domain =
   | { readonly of: 'numbers'; readonly low: number; readonly high: number; readonly whole: boolean }
   | { readonly of: 'choices'; readonly choices: readonly unknown[] }
-  | { readonly of: 'texts' | 'bytes'; readonly min: number; readonly max: number }
+  | { readonly of: 'texts' | 'bytes'; readonly min: number; readonly max: number; readonly cuts?: boolean }
   | { readonly of: 'lists'; readonly entry: Domain; readonly min: number; readonly max: number }
   | { readonly of: 'dictionaries'; readonly key: Domain; readonly entry: Domain; readonly max: number }
   | { readonly of: 'objects'; readonly members: ReadonlyMap<string, Domain> }
+  | { readonly of: 'unions'; readonly tag: string; readonly variants: ReadonlyMap<string, Domain> }
   | { readonly of: 'optional' | 'nullable'; readonly entry: Domain }
   | { readonly of: 'entities'; readonly shape: string | undefined }
   | { readonly of: 'bigints' | 'ticks' }
@@ -25,6 +27,11 @@ function numbersOf({ is: { lane, saturating } }: Codec): Domain {
   return saturating ? ANY_INTEGER : { of: 'numbers', low: lane.low, high: lane.high, whole: true };
 }
 
+const objectsOf = (struct: CodecSpec): Domain => ({
+  of: 'objects',
+  members: new Map(membersOfStruct(struct).map((each) => [each.name, domainOf(each.codec)])),
+});
+
 export function domainOf(spec: CodecSpec): Domain {
   const codec = codecFromSpec(spec, 1);
   const { kind, is } = codec;
@@ -38,17 +45,18 @@ export function domainOf(spec: CodecSpec): Domain {
   switch (kind) {
     case 'str':
     case 'interned':
-      return { of: 'texts', min: 0, max: first };
+      return { of: 'texts', min: 0, max: is.saturating ? first[1] : first, cuts: is.saturating };
     case 'blob':
     case 'bytes':
       return { of: 'bytes', min: kind === 'blob' ? 0 : first, max: first };
     case 'list':
       return { of: 'lists', entry: domainOf(first), min, max };
     case 'struct':
-      return {
-        of: 'objects',
-        members: new Map(membersOfStruct(spec).map((each) => [each.name, domainOf(each.codec)])),
-      };
+      return objectsOf(spec);
+    case 'union': {
+      const variants = new Map([...variantsOf(spec)].map(([name, struct]) => [name, objectsOf(struct)]));
+      return { of: 'unions', tag: first, variants };
+    }
     case 'optional':
     case 'nullable':
       return { of: kind, entry: domainOf(first) };
@@ -76,8 +84,10 @@ export function isWithin(a: Domain, b: Domain, isShape: (before: string, now: st
     case 'texts':
     case 'bytes':
       if (a.of === 'choices' && b.of === 'texts')
-        return a.choices.every((choice) => typeof choice === 'string' && encodeUtf8(choice).length <= b.max);
-      return a.of === b.of && a.min >= b.min && a.max <= b.max;
+        return a.choices.every(
+          (choice) => typeof choice === 'string' && (b.cuts || encodeUtf8(choice).length <= b.max),
+        );
+      return a.of === b.of && a.min >= b.min && (a.max <= b.max || b.cuts === true);
     case 'lists':
       return a.of === b.of && a.min >= b.min && a.max <= b.max && within(a.entry, b.entry);
     case 'dictionaries':
@@ -90,6 +100,14 @@ export function isWithin(a: Domain, b: Domain, isShape: (before: string, now: st
           const before = a.members.get(name);
           return before ? within(before, member) : member.of === 'optional';
         })
+      );
+    case 'unions':
+      return (
+        a.of === b.of &&
+        a.tag === b.tag &&
+        [...a.variants].every(
+          ([name, before]) => b.variants.has(name) && within(before, b.variants.get(name) as Domain),
+        )
       );
     case 'entities':
       return a.of === b.of && (!b.shape || (!!a.shape && isShape(a.shape, b.shape)));

@@ -1,5 +1,6 @@
 import type { Codec, Members } from '../../codec/codec.ts';
 import { misfit, ValueError } from '../../codec/errors.ts';
+import { variantFor } from '../../codec/union.ts';
 import type { Column } from '../../world/columns.ts';
 import type { Table } from '../../world/table.ts';
 import type { Json } from './image.ts';
@@ -13,6 +14,7 @@ const memberNamesOf = (codec: Codec): readonly string[] | undefined =>
 function fitValue(codec: Codec, value: unknown, where: string, ticksLater: number): unknown {
   // Tick 0 is a field's default, and stands for never.
   if (codec.kind === 'tickLo') return typeof value === 'number' && value !== 0 ? value + ticksLater : value;
+  if (codec.kind === 'union') return fitVariant(codec, value, where, ticksLater);
   const { parts } = codec.is;
   const names = memberNamesOf(codec);
   if (!names && parts && codec.kind !== 'list')
@@ -25,6 +27,14 @@ function fitValue(codec: Codec, value: unknown, where: string, ticksLater: numbe
   if (!parts) return value;
   const fitted = names.map((name, i) => [name, fitValue(parts[i], (value as Members)[name], where, ticksLater)]);
   return Object.fromEntries(fitted);
+}
+
+function fitVariant(union: Codec, value: unknown, where: string, ticksLater: number): unknown {
+  const variant = typeof value === 'object' && value !== null && variantFor(union, value as Members);
+  if (!variant) return value;
+  const tag = union.spec[1] as string;
+  const { [tag]: name, ...members } = value as Members;
+  return { [tag]: name, ...(fitValue(variant, members, where, ticksLater) as Members) };
 }
 
 /** Most values are their own JSON, and a write checks all that there is to check of them. */

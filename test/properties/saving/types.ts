@@ -19,7 +19,7 @@ const ROUNDING = /^(quant|unorm|snorm|angle|vec\d|pos\d|quat3|tickLo|f16)/;
 const FRACTIONAL = /^(f\d\d|quant|unorm|snorm|angle|vec\d|vector3|pos\d|quat3)/;
 const INTEGERS = /^(bits|[ui]\d+|var|saturated)/;
 /** These are composed here, of anything. */
-const COMPOSITES = ['list', 'struct', 'optional', 'nullable', 'entityRef', 'ref'];
+const COMPOSITES = ['list', 'struct', 'union', 'optional', 'nullable', 'entityRef', 'ref'];
 
 const mapValues = (object: object, to) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, to(value)]));
@@ -53,7 +53,7 @@ export function typesFrom(dice: Dice, random: () => number) {
 
   function composite(part: () => Type): Type {
     const inner = part();
-    const kind = dice.pick(['list', 'struct', 'optional', 'nullable']);
+    const kind = dice.pick(['list', 'struct', 'union', 'optional', 'nullable']);
     if (kind === 'list') {
       const draw = (refer: Refer) => Array.from({ length: dice.below(3) }, () => inner.draw(refer));
       return { codec: codec.list(inner.codec, 0, 2), wider: codec.list(inner.wider, 0, 3), draw };
@@ -62,6 +62,16 @@ export function typesFrom(dice: Dice, random: () => number) {
       const members = { b: inner, a: part() };
       const [narrow, wider] = ['codec', 'wider'].map((key) => codec.struct(mapValues(members, (type) => type[key])));
       return { codec: narrow, wider, draw: (refer) => mapValues(members, (type) => type.draw(refer)) };
+    }
+    if (kind === 'union') {
+      const other = part();
+      const variants = (key: string) => ({ one: { a: inner[key] }, none: {}, two: { a: other[key] } });
+      const draw = (refer: Refer) => {
+        const is = dice.pick(['one', 'two', 'none']);
+        return is === 'none' ? { is } : { is, a: (is === 'one' ? inner : other).draw(refer) };
+      };
+      const wider = codec.union('is', { added: { b: codec.u8 }, ...variants('wider') });
+      return { codec: codec.union('is', variants('codec')), wider, draw };
     }
     const none = kind === 'optional' ? undefined : null;
     const draw = (refer: Refer) => (dice.chance(0.4) ? none : inner.draw(refer));

@@ -78,6 +78,34 @@ function structOf(members: Record<string, Family>): Family {
   };
 }
 
+/** Each end has the variants in an order of its own, and may have one more that no value is. */
+function unionOf(structs: Record<string, Family>): Family {
+  return {
+    kind: 'union',
+    value(d) {
+      const is = d.pick(Object.keys(structs));
+      return { is, ...(structs[is].value(d) as object) };
+    },
+    variant(d, whole) {
+      const own = Object.entries(structs).map(([name, family]) => [name, family.variant(d, whole)] as const);
+      if (d.chance(0.5)) own.reverse();
+      const members = Object.fromEntries(own);
+      const codecsOf = (struct: Variant) =>
+        Object.fromEntries(Object.entries(struct.members).map(([name, { codec }]) => [name, codec]));
+      const variants = Object.fromEntries(own.map(([name, struct]) => [name, codecsOf(struct)]));
+      return {
+        codec: c.union('is', d.chance(0.5) ? variants : { ...variants, spare: {} }),
+        members,
+        zero: { is: own[0][0], ...(own[0][1].zero as object) },
+        view: (value, sender) => ({
+          is: value.is,
+          ...(members[value.is].view(value, sender.members[value.is]) as object),
+        }),
+      };
+    },
+  };
+}
+
 const wrapped = (kind: string, of: Family, wrap, zero, value, view): Family => ({
   kind,
   value,
@@ -94,9 +122,10 @@ const wrapped = (kind: string, of: Family, wrap, zero, value, view): Family => (
 
 export function familyOf(d: Dice, depth = 0): Family {
   const roll = depth < 2 ? d.below(8) : 7;
-  if (roll > 2) return d.pick(LEAVES);
+  if (roll > 3) return d.pick(LEAVES);
   const of = familyOf(d, depth + 1);
   if (roll === 0) return structOf({ m: of, a: familyOf(d, depth + 1), z: familyOf(d, depth + 1) });
+  if (roll === 3) return unionOf({ one: structOf({ m: of, a: d.pick(LEAVES) }), two: structOf({ m: d.pick(LEAVES) }) });
   if (roll === 1) {
     const items = (each) => Array.from({ length: each.below(3) }, () => of.value(each));
     return wrapped(
