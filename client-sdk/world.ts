@@ -9,6 +9,7 @@ import type { AnyEntity, Entity, EntityWithAll, Settable, Values } from './handl
 import { LastingQuery } from './lasting-query.ts';
 import type { Creations } from './outbox/creations.ts';
 import type { Parts } from './parts.ts';
+import { type ChangeListener, type ChangeOptions, listenWithPrevious } from './previous.ts';
 import { nameOf } from './replica/handle.ts';
 import type { Replica } from './replica/replica.ts';
 import { type Handle, type LeaveReason, liveRow, type Row, rowOf, type Table } from './replica/row.ts';
@@ -74,17 +75,23 @@ export class ClientWorld<G extends Game = Game> {
   }
 
   /** Runs with the names of the fields that changed. A motion field changes when a new segment starts. */
-  onChange<Of extends Shape>(
+  onChange<Of extends Shape, Name extends keyof Entity<G, Of> = never>(
     shape: Of,
-    listener: (entity: Entity<G, Of>, fields: readonly string[]) => void,
+    listener: ChangeListener<Entity<G, Of>, NoInfer<Name>>,
+    options?: ChangeOptions<Name>,
   ): Unsubscribe;
-  onChange(shape: string, listener: (entity: DynamicEntity, fields: readonly string[]) => void): Unsubscribe;
-  onChange(shape: Shape | string, listener: (entity: never, fields: readonly string[]) => void): Unsubscribe {
+  onChange(shape: string, listener: ChangeListener<DynamicEntity, string>, options?: ChangeOptions): Unsubscribe;
+  onChange(shape: Shape | string, listener: (...args: never[]) => void, options?: ChangeOptions): Unsubscribe {
     const observed = (table: Table): Table['onChange'] => {
       table.observe();
       return table.onChange;
     };
-    return this.#listen(shape, observed, listener);
+    return listenWithPrevious(
+      typed(listener),
+      options,
+      (keep) => this.onEnter(shape as string, keep),
+      (run) => this.#listen(shape, observed, run),
+    );
   }
 
   /** Runs when an entity changes hands. A new owner already has all of its values. */

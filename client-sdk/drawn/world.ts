@@ -8,6 +8,7 @@ import type { AnyEntity, Entity, EntityWithAll } from '../handles.ts';
 import { LastingQuery } from '../lasting-query.ts';
 import type { Parts } from '../parts.ts';
 import { type Incoming, parsed } from '../payloads.ts';
+import { type ChangeListener, type ChangeOptions, listenWithPrevious } from '../previous.ts';
 import { nameOf } from '../replica/handle.ts';
 import type { LeaveReason } from '../replica/row.ts';
 import type { Subscriptions } from '../subscriptions.ts';
@@ -60,13 +61,19 @@ export class DrawnWorld<G extends Game = Game> {
   }
 
   /** Runs with the names of the fields that changed, when the render time reaches the tick of their new values. */
-  onChange<Of extends Shape>(
+  onChange<Of extends Shape, Name extends keyof Entity<G, Of> = never>(
     shape: Of,
-    listener: (entity: Entity<G, Of>, fields: readonly string[]) => void,
+    listener: ChangeListener<Entity<G, Of>, NoInfer<Name>>,
+    options?: ChangeOptions<Name>,
   ): Unsubscribe;
-  onChange(shape: string, listener: (entity: DynamicEntity, fields: readonly string[]) => void): Unsubscribe;
-  onChange(shape: Shape | string, listener: (entity: never, fields: readonly string[]) => void): Unsubscribe {
-    return this.#listen(shape, (table) => table.onChange, listener);
+  onChange(shape: string, listener: ChangeListener<DynamicEntity, string>, options?: ChangeOptions): Unsubscribe;
+  onChange(shape: Shape | string, listener: (...args: never[]) => void, options?: ChangeOptions): Unsubscribe {
+    return listenWithPrevious(
+      typed(listener),
+      options,
+      (keep) => this.onEnter(shape as string, keep),
+      (run) => this.#listen(shape, (table) => table.onChange, run),
+    );
   }
 
   /** The listener can still read the entity's fields. */

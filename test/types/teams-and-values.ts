@@ -51,6 +51,19 @@ export function onClient(room: ClientRoom<typeof game>): void {
     if (hero.held.kind === 'sword') typeOf(hero.held.damage).is<number>();
     hero.override(Hero.field.held, { kind: 'gift', from: room.player });
   }
+  room.world.onChange(
+    Hero,
+    (_hero, _fields, previous) => {
+      typeOf(previous.health).is<number | undefined>();
+      typeOf(previous.bag[0].kind).is<'empty' | 'sword' | 'gift'>();
+      // @ts-expect-error: it was not asked for
+      previous.low;
+    },
+    { previous: ['health', 'bag'] },
+  );
+  room.drawn.onChange(Hero, (_hero, _fields, { low }) => typeOf(low).is<boolean | undefined>(), { previous: ['low'] });
+  // @ts-expect-error: there is no such field
+  room.world.onChange(Hero, () => {}, { previous: ['helth'] });
   room.send(Order, { order: { do: 'wait' }, item: { kind: 'empty' } });
   // @ts-expect-error: it goes nowhere
   room.send(Order, { order: { do: 'go' }, item: { kind: 'empty' } });
