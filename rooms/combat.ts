@@ -24,6 +24,7 @@ const CORPSE_MS = 1000;
 export function startCombat(room: Room): () => void {
   room.handle(Shoot, ({ player, character, asSeen }, point) => {
     // Targets are tested where this player saw them, so nobody has to aim ahead for their ping.
+    // One that they cannot have seen there, such as a fighter who has woken in the camp since, has no place.
     const hit = shoot(room, character, point, (body) => asSeen(body, Body.field.position));
     if (!hit) return;
     rememberTarget(player, hit.netId);
@@ -37,15 +38,20 @@ export function startCombat(room: Room): () => void {
 }
 
 /** Shows a shot to those nearby, and returns the first body in its way. */
-export function shoot(room: Room, by: AnyBody, at: Point, placeOf: (body: AnyBody) => Point): AnyBody | null {
+export function shoot(
+  room: Room,
+  by: AnyBody,
+  at: Point,
+  placeOf: (body: AnyBody) => Point | undefined,
+): AnyBody | null {
   const { position, scope } = by;
   const angle = bearing(position, at);
   let range = rangeFrom(position, angle);
   let hit: AnyBody | null = null;
   for (const body of room.world.near(position, VIEW_RADIUS, Body, { scope })) {
-    if (body === by || body.health === 0) continue;
-    const { x, z } = placeOf(body);
-    const reached = rayTo({ x, z, radius: BODY_RADIUS }, position, angle);
+    const place = placeOf(body);
+    if (!place || body === by || body.health === 0) continue;
+    const reached = rayTo({ x: place.x, z: place.z, radius: BODY_RADIUS }, position, angle);
     if (reached < range) [range, hit] = [reached, body];
   }
   room.emit(Shot, { by, hit, end: ahead(position, angle, range) }, { near: position, scope });
@@ -79,7 +85,7 @@ function revive(room: Room, fighter: AnyBody): void {
     player.potions--;
     return;
   }
-  fighter.position = spotInCamp();
+  room.world.teleport(fighter, spotInCamp());
   fighter.goal = null;
   if (!player) return;
   player.balance = Math.floor(player.balance / 2);

@@ -1,5 +1,6 @@
 import { type Client, type Deferred, ErrorCode, Room, ServerError } from '@colyseus/core';
 import type { Logger } from 'pino';
+import type { Frozen } from '../codec/codec.ts';
 import { typed } from '../codec/typed.ts';
 import { type CompiledGame, compileGame } from '../engine/compile.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -12,7 +13,7 @@ import type { World } from '../room/world.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';
-import type { FieldToken } from '../shape/shapes.ts';
+import type { FieldToken, Shape } from '../shape/shapes.ts';
 import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
@@ -28,14 +29,25 @@ import type { Letter } from './travel/letters.ts';
 import { LETTER_BOX } from './travel/network.ts';
 import { filterByWorld } from './worlds.ts';
 
+/** A computed field has no value on the server, and so its token has no type. */
+type Seen<G extends Game, Value> = [Value] extends [never] ? unknown : Frozen<ServerValue<G, Value>>;
+
 /** Who sent a message. */
 export interface Sender<G extends Game> {
   readonly player: PlayerOf<G>;
   /** Only a message whose `roles` let spectators in can find this null. */
   readonly character: CharacterOf<G>;
   readonly client: Client;
-  /** A field named in the message's `rewinds`, as the sender was drawing it, and at most `limits.rewindAge` old. */
-  asSeen<Token extends FieldToken>(entity: Entity<G, Token['shape']>, field: Token): Readonly<Token['~value']>;
+  /**
+   * A field named in the message's `rewinds`, as the sender was drawing it, and at most `limits.rewindAge` old.
+   * Undefined for an entity that was not yet created then, was not in their view, or has been teleported since.
+   */
+  asSeen<Token extends FieldToken>(
+    entity: Entity<G, Token['shape']>,
+    field: Token,
+  ): Seen<G, Token['~value']> | undefined;
+  /** The entities with this shape that the sender can have seen where `asSeen` puts them. */
+  seen<Of extends Shape>(shape: Of): Entity<G, Of>[];
 }
 
 type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;

@@ -57,6 +57,7 @@ export class Gate {
   private readonly streams = new Streams();
   private readonly rates: Rates;
   private readonly answers: Answers;
+  private readonly rewind: Rewind;
   private readonly handlers: Handlers;
   private readonly corrections: Corrections;
   private readonly writeChecks: WriteChecks;
@@ -77,7 +78,8 @@ export class Gate {
     this.answers = answers;
     this.corrections = corrections;
     this.writeChecks = writeChecks;
-    this.handlers = new Handlers({ ...parts, rewind: new Rewind(model) });
+    this.rewind = new Rewind(model);
+    this.handlers = new Handlers({ ...parts, rewind: this.rewind });
     this.writes = new OwnerWrites({ ...parts, streams: this.streams, corrections, writeChecks });
     this.inputs = new Inputs(
       {
@@ -151,6 +153,7 @@ export class Gate {
   }
 
   afterSending(): void {
+    this.rewind.record();
     this.corrections.afterSending();
   }
 

@@ -8,7 +8,7 @@ import { checkOutgoing } from '../room/outgoing.ts';
 import type { Session } from '../room/session.ts';
 import { demandInCatalog } from '../shape/catalog.ts';
 import type { Message } from '../shape/messages.ts';
-import type { FieldToken } from '../shape/shapes.ts';
+import type { FieldToken, Shape } from '../shape/shapes.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { unwrapIfSettled } from '../world/settled.ts';
@@ -24,6 +24,7 @@ export interface AnySender {
   readonly character: AnyHandle | null;
   readonly client: unknown;
   asSeen(entity: AnyHandle, field: FieldToken): unknown;
+  seen(shape: Shape): AnyHandle[];
 }
 export type Handler = (sender: AnySender, payload: Record<string, unknown>) => unknown;
 
@@ -87,11 +88,17 @@ export class Handlers {
     return this.handlers.get(message);
   }
 
-  senderOf({ session, socket }: Connection, seenAt?: number): AnySender {
+  senderOf(connection: Connection, seenAt?: number, cameAt?: number): AnySender {
     const { rewind } = this.parts;
-    const { player, character } = session;
-    const at = rewind.allowedTime(seenAt);
-    return { player, character, client: socket.client, asSeen: (entity, field) => rewind.read(entity, field, at) };
+    const { player, character } = connection.session;
+    const look = rewind.lookOf(connection, seenAt, cameAt);
+    return {
+      player,
+      character,
+      client: connection.socket.client,
+      asSeen: (entity, field) => rewind.read(look, entity, field),
+      seen: (shape) => rewind.seen(look, shape),
+    };
   }
 
   receive(origin: Origin, packet: MessagePacket): void {
@@ -169,7 +176,7 @@ export class Handlers {
     const message = this.declarationOf(packet);
     const handler = this.handlers.get(message) ?? deny('unhandled', `the room has no handler for ${message.name}`);
     const seenAt = packet.message.description.timed ? packet.seenAt : undefined;
-    const sender = this.senderOf(origin.connection, seenAt);
+    const sender = this.senderOf(origin.connection, seenAt, origin.tick);
     try {
       // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
       const waiting = this.parts.undo.attempt(() => {

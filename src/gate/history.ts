@@ -1,56 +1,87 @@
 import { grown } from '../wire/growth.ts';
-import type { Column } from '../world/columns.ts';
-import { CREATED, type Rows } from '../world/rows.ts';
+import type { RowPlace } from '../world/columns.ts';
+import { CREATED, DELETED, type Rows } from '../world/rows.ts';
 
-/** One field's values over the last ticks, in a ring for each row. A row at rest costs nothing. */
+type Items = { [index: number]: unknown };
+
+/** One part of a table's rows over the last ticks, in a ring for each row. A row that keeps its value costs nothing. */
 export class History {
   readonly table: Rows;
-  readonly column: Column;
-  /** The field's teleport speed. */
-  readonly fastest: number;
+  private readonly place: RowPlace;
+  private readonly holdsFloats: boolean;
   private readonly depth: number;
-  private readonly width: number;
-  private values = new Float64Array(0);
+  /** A float64 is kept as its two int32s, so that copying it boxes nothing. */
+  private ring: Int32Array | unknown[];
   /** By row: the last tick that its ring holds. */
   private lastTicks = new Float64Array(0);
+  /** The rows that may change on this tick. A new one is negated bit by bit. */
+  private listed = new Int32Array(0);
+  private listedCount = 0;
 
-  constructor(table: Rows, column: Column, depth: number) {
+  constructor(table: Rows, place: RowPlace, depth: number) {
     this.table = table;
-    this.column = column;
-    this.fastest =
-      table.plan.model.wire.find((plan) => plan.source === column.member)?.description.teleport ?? Infinity;
+    this.holdsFloats = place.array === 'numbers';
+    this.place = this.holdsFloats ? { array: 'ints', at: place.at * 2, count: place.count * 2 } : place;
     this.depth = depth;
-    this.width = column.codecs[0].is.axes?.length ?? 1;
+    this.ring = place.array === 'objects' ? [] : new Int32Array(0);
   }
 
-  record(tick: number): void {
-    const { table, column, depth, width } = this;
+  /** Before the tick is encoded, which clears the list of dirty rows. */
+  list(): void {
+    const { table, depth, place } = this;
     if (this.lastTicks.length < table.capacity) {
+      const size = table.capacity * depth * place.count;
       this.lastTicks = grown(this.lastTicks, table.capacity);
-      this.values = grown(this.values, table.capacity * depth * width);
+      this.listed = new Int32Array(table.capacity);
+      if (Array.isArray(this.ring)) while (this.ring.length < size) this.ring.push(undefined);
+      else this.ring = grown(this.ring, size);
     }
-    const { values, lastTicks } = this;
+    this.listedCount = 0;
     for (let i = 0; i < table.dirtyCount; i++) {
       const row = table.dirty[i];
-      const isNew = (table.flagsAt(row) & CREATED) !== 0;
-      if (!isNew && !table.isWritten(row, column)) continue;
-      const source = row * table.plan.numbers + column.at;
-      for (let axis = 0; axis < width; axis++) {
-        const before = isNew ? table.numbers[source + axis] : values[this.placeOf(row, lastTicks[row]) + axis];
-        const from = isNew ? tick - depth + 1 : Math.max(lastTicks[row] + 1, tick - depth + 1);
-        for (let past = from; past < tick; past++) values[this.placeOf(row, past) + axis] = before;
-        values[this.placeOf(row, tick) + axis] = table.numbers[source + axis];
+      const flags = table.flagsAt(row);
+      if (!(flags & DELETED)) this.listed[this.listedCount++] = flags & CREATED ? ~row : row;
+    }
+  }
+
+  /** Once it is encoded, when baselines hold what was sent. */
+  record(tick: number): void {
+    const { table, listed, depth, lastTicks } = this;
+    const { array, at, count } = this.place;
+    const values: Items = table[array];
+    const ring: Items = this.ring;
+    const stride = table.plan[array];
+    while (this.listedCount > 0) {
+      const entry = listed[--this.listedCount];
+      const row = entry < 0 ? ~entry : entry;
+      const source = row * stride + at;
+      const last = entry < 0 ? -1 : this.indexOf(row, lastTicks[row]);
+      let same = last >= 0;
+      for (let i = 0; same && i < count; i++) same = ring[last + i] === values[source + i];
+      if (same) continue;
+      for (let past = Math.max(last < 0 ? tick : lastTicks[row] + 1, tick - depth + 1); past < tick; past++) {
+        const filled = this.indexOf(row, past);
+        for (let i = 0; i < count; i++) ring[filled + i] = ring[last + i];
       }
+      const now = this.indexOf(row, tick);
+      for (let i = 0; i < count; i++) ring[now + i] = values[source + i];
       lastTicks[row] = tick;
     }
   }
 
-  at(row: number, tick: number): number[] {
-    const place = this.placeOf(row, Math.min(tick, this.lastTicks[row]));
-    return [...this.values.subarray(place, place + this.width)];
+  /** The tick on which it took its present value. */
+  changedAt(row: number): number {
+    return this.lastTicks[row];
   }
 
-  private placeOf(row: number, tick: number): number {
-    return (row * this.depth + (((tick % this.depth) + this.depth) % this.depth)) * this.width;
+  /** What it held on a tick on which its entity existed. */
+  at<Item = number>(row: number, tick: number): Item[] {
+    const start = this.indexOf(row, Math.min(tick, this.lastTicks[row]));
+    const items = this.ring.slice(start, start + this.place.count);
+    return [...(this.holdsFloats ? new Float64Array((items as Int32Array).buffer) : items)] as Item[];
+  }
+
+  private indexOf(row: number, tick: number): number {
+    return (row * this.depth + (tick % this.depth)) * this.place.count;
   }
 }

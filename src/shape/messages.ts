@@ -180,17 +180,12 @@ function declare<Declared>(kind: Message['kind'], name: string, given: object, k
   );
   demand(coalesce === 'latest', 'badOption', name, `coalesce can only be 'latest'`);
   demand(['reliable', 'unreliable'].includes(delivery), 'badOption', name, `delivery is 'reliable' or 'unreliable'`);
-  for (const token of [...rewinds, ...(options.predicts ?? [])]) {
+  for (const token of [
+    ...rewinds.filter((each) => each?.definition?.kind !== 'computed'),
+    ...(options.predicts ?? []),
+  ]) {
     const plain = token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
     demand(plain, 'badOption', name, 'name fields by their tokens, as Shape.field.name, and no collection or bigint');
-  }
-  for (const token of rewinds) {
-    demand(
-      token.definition.codec?.is.lane,
-      'codecMismatch',
-      `${name}.rewinds`,
-      `"${token.name}" is not made of numbers`,
-    );
   }
   const payload = payloadOf(kind, name, options.fields);
   const namesEntity = owns === undefined || payload.codecs[owns]?.kind === 'entityRef';

@@ -1,6 +1,6 @@
-import { archetype, catalog, codec, field, rpc } from 'shapewire';
+import { archetype, catalog, codec, command, field, rpc } from 'shapewire';
 import { describe, expect, it } from 'vitest';
-import { GRID } from '../support/netcode.ts';
+import { BAD_LINK, frames, GRID } from '../support/netcode.ts';
 import { simulatedGame } from '../support/simulation.ts';
 
 const Target = archetype('Target', {
@@ -40,7 +40,9 @@ async function start(limits = {}, options = {}) {
   return { sim, world, client, target, look, copy: client.world.get(target.netId) };
 }
 
-const ageInTicks = (asSeen, target) => target.position.x - asSeen(target, position).x;
+const NOTHING = -999;
+/** To a tenth, since a segment is off by a little. */
+const ageInTicks = (asSeen, target) => Math.round(Math.abs(target.position.x - asSeen(target, position).x) * 10) / 10;
 
 describe('asSeen()', () => {
   it.each([1, 2 ** 31 - 35, 2 ** 32 - 35])('reads what the sender drew, from tick %d on', async (firstTick) => {
@@ -92,24 +94,33 @@ describe('asSeen()', () => {
     expect(age).toBe(10);
   });
 
-  it('finds nothing in between the ends of a teleport', async () => {
+  it('finds nothing of an entity that has moved faster than its teleport speed since', async () => {
     const { sim, client, target, copy, look } = await start();
     sim.room.onTick = undefined;
-    const { x } = target.position;
+    const xOf = (asSeen, at) => asSeen(at, position)?.x ?? NOTHING;
     target.position.x = 1000;
-    Object.defineProperty(client.clock, 'renderTick', { value: sim.room.world.tick - 0.5 });
-    expect(await look(copy, (asSeen, at) => asSeen(at, position).x)).toBe(x);
+    Object.defineProperty(client.clock, 'renderTick', { value: sim.room.world.tick - 0.5, configurable: true });
+    expect(await look(copy, xOf)).toBe(NOTHING);
+    Object.defineProperty(client.clock, 'renderTick', { value: client.tick + 1000 });
+    expect(await look(copy, xOf)).toBe(1000);
+    const justMoved = (asSeen, at) => {
+      at.position.x = 0;
+      return asSeen(at, steps) ?? NOTHING;
+    };
+    expect(await look(copy, justMoved)).toBe(NOTHING);
   });
 
-  it('reads a new entity at its first value, and not at that of the last one in its place', async () => {
+  it('finds nothing of an entity before its creation, not even of the last one in its place', async () => {
     const { sim, world, target, look } = await start();
     sim.room.onTick = undefined;
     world.delete(target);
     await sim.tick(2);
     const next = world.create(Target, { position: { x: -7, y: 0 } });
-    expect(await look(null, (asSeen) => asSeen(next, position).x)).toBe(-7);
-    const created = (asSeen) => asSeen(world.create(Target, { position: { x: 9, y: 0 } }), position).x;
-    expect(await look(null, created)).toBe(9);
+    const xOfNext = (asSeen) => asSeen(next, position)?.x ?? NOTHING;
+    expect(await look(null, xOfNext)).toBe(NOTHING);
+    await sim.advance(100);
+    expect(await look(null, xOfNext)).toBe(-7);
+    expect(await look(null, (asSeen) => asSeen(world.create(Target), position)?.x ?? NOTHING)).toBe(NOTHING);
   });
 
   it('names the fix for a field that no message rewinds', async () => {
@@ -118,5 +129,107 @@ describe('asSeen()', () => {
       expect(() => asSeen(at, size)).toThrow(/Target\.size.*rewinds/);
       return 0;
     });
+  });
+});
+
+describe('what a sender has seen', () => {
+  const server = { replicated: 'reliable', propagates: 'serverAuthoritative' };
+  const Ghost = archetype('Ghost', {
+    ...server,
+    fields: { at: field(codec.pos2).position(), hidden: field(codec.f64).notSent(), friend: codec.entityRef },
+  });
+  const Rock = archetype('Rock', { ...server, fields: { size: codec.u8 } });
+  const Kite = archetype('Kite', {
+    replicated: 'reliable',
+    propagates: 'ownershipBased',
+    fields: { at: field(codec.pos2).position({ teleport: 10 }) },
+  });
+  const rewinds = [Ghost.field.at, Ghost.field.hidden, Ghost.field.friend, Kite.field.at];
+  const Peek = command('Peek', { fields: { tick: codec.u32 }, rewinds });
+  const haunted = catalog({ Ghost, Rock, Kite, Peek });
+
+  it.each([1, 2, 3])('is what its client had on that tick, however views change (seed %d)', async (seed) => {
+    const { sim, room, world } = await simulatedGame(haunted, { grid: GRID, viewRadius: 40 }, { seed });
+    const [client, other] = [await sim.join({ latency: 200 }), await sim.join()];
+    const player = sim.playerOf(client);
+    const pick = (items) => items[Math.floor(sim.random() * items.length)];
+    const spot = () => ({ x: sim.random() * 160, y: sim.random() * 20 });
+    const area = world.createArea('cellar');
+    const changes = [
+      () => world.create(Ghost, { at: spot() }),
+      () => world.setView(player, { centre: spot() }),
+      () => world.setTeam(player, pick([1, 2, null])),
+      () => world.move(player, pick([area, null])),
+      (ghost) => world.delete(ghost),
+      (ghost) => (ghost.at = spot()),
+      (ghost) => (ghost.at = spot()),
+      (ghost) => world.move(ghost, pick([area, null])),
+      (ghost) => world.transfer(ghost, pick([player, sim.playerOf(other), null, null])),
+      (ghost) => world.showTo(ghost, pick(['everyone', 'everyone', 'owner', { team: 1 }, () => world.tick % 7 < 3])),
+    ];
+    for (let i = 0; i < 40; i++) changes[0]();
+    room.onTick = () => {
+      for (let i = 0; i < 4; i++) pick(changes)(pick([...world.query(Ghost)]));
+    };
+    const had = new Map<number, number[]>();
+    const counts = { checks: 0, seen: 0, unseen: 0 };
+    room.handle(Peek, ({ seen, asSeen }, { tick }) => {
+      const expected = [...world.query(Ghost)].filter(({ netId }) => had.get(tick).includes(netId));
+      const ids = (entities) => [...entities].map(({ netId }) => netId);
+      expect(ids(seen(Ghost))).toEqual(ids(expected));
+      expect(ids([...world.query(Ghost)].filter((ghost) => asSeen(ghost, Ghost.field.at)))).toEqual(ids(expected));
+      counts.checks++;
+      counts.seen += expected.length;
+      counts.unseen += world.query(Ghost).count - expected.length;
+    });
+    await sim.advance(500);
+    for (let i = 0; i < 150; i++) {
+      await sim.tick();
+      const { tick } = client;
+      had.set(
+        tick,
+        Array.from(client.world.query(Ghost), ({ netId }) => netId),
+      );
+      Object.defineProperty(client.clock, 'renderTick', { value: tick + 0.5, configurable: true });
+      client.send(Peek, { tick });
+    }
+    await sim.advance(500);
+    expect(counts.checks).toBe(150);
+    expect(Math.min(counts.seen, counts.unseen)).toBeGreaterThan(500);
+  });
+
+  it('has no entity in it that they were not shown, and has a field that is not sent as the room had it', async () => {
+    const { sim, room, world } = await simulatedGame(haunted, { grid: GRID });
+    const client = await sim.join({ latency: 200 });
+    const [rock, secret] = [world.create(Rock), world.create(Rock, {}, { visibleTo: 'owner' })];
+    const ghosts = [rock, secret].map((friend) => world.create(Ghost, { friend }));
+    room.onTick = () => (ghosts[0].hidden = world.tick);
+    await sim.advance(1000);
+    let got: unknown[];
+    room.handle(Peek, ({ seen, asSeen }) => {
+      const friends = ghosts.map((ghost) => asSeen(ghost, Ghost.field.friend)?.netId);
+      got = [[...seen(Rock)].map(({ netId }) => netId), friends, asSeen(ghosts[0], Ghost.field.hidden)];
+    });
+    const { renderTick } = client.clock;
+    client.send(Peek, { tick: 0 });
+    await sim.advance(300);
+    expect(got).toEqual([[rock.netId], [rock.netId, undefined], expect.closeTo(renderTick, 2)]);
+  });
+
+  it("has an owner's steps in it though they arrive in bunches, and the sender's own at once", async () => {
+    const { sim, room, world } = await simulatedGame(haunted, { grid: GRID });
+    const [owner, watcher] = [await sim.join(BAD_LINK), await sim.join()];
+    const kite = world.create(Kite, {}, { owner: sim.playerOf(owner) });
+    await sim.advance(1000);
+    const ages = new Map([owner, watcher].map((client) => [sim.playerOf(client), []]));
+    room.handle(Peek, ({ player, asSeen }) => void ages.get(player).push(kite.at.x - asSeen(kite, Kite.field.at).x));
+    await frames(sim, 5000, (frame) => {
+      owner.world.get(kite.netId).override(Kite.field.at, { x: (frame * 9) / 60, y: 0 });
+      if (frame % 10 === 0) for (const client of [owner, watcher]) client.send(Peek, { tick: 0 });
+    });
+    await sim.advance(1000);
+    const [own, watched] = ages.values();
+    expect([own, watched.length]).toEqual([new Array(30).fill(0), 30]);
+    expect(Math.max(...watched)).toBeGreaterThan(0.4);
   });
 });

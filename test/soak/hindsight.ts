@@ -6,7 +6,14 @@ import type { Stage } from './stage.ts';
 /** A render time travels in 256ths of a tick. */
 const ROUNDING = 1 / 256;
 
-const valuesOf = (entity) => (entity.is(Creature) ? [entity.version, entity.position.x] : [entity.version]);
+/** What a message's wait behind inputs may add to the cap. */
+const FORGIVEN_TICKS = 5;
+/** A segment may be off by its tolerance, and is drawn at a stop that is as far off. */
+const ERRORS = [0, 0.1];
+
+/** Clients are sent a position within the grid. */
+const inGrid = (x: number) => Math.min(100, Math.max(-100, x));
+const valuesOf = (entity) => (entity.is(Creature) ? [entity.version, inGrid(entity.position.x)] : [entity.version]);
 
 export class Hindsight {
   /** By entity: the tick on which it was first sent, and its values on each tick from then. */
@@ -18,8 +25,8 @@ export class Hindsight {
       Shoot,
       stage.guard(({ asSeen }, { renderTick }) => {
         const newest = room.world.tick - 1;
-        const allowed = (tick: number) => Math.min(newest, Math.max(tick, newest - REWIND_TICKS));
-        const [from, to] = [Math.floor(allowed(renderTick - ROUNDING)), Math.ceil(allowed(renderTick))];
+        const allowed = (tick: number, waited = 0) => Math.min(newest, Math.max(tick, newest - waited - REWIND_TICKS));
+        const [from, to] = [Math.floor(allowed(renderTick - ROUNDING, FORGIVEN_TICKS)), Math.ceil(allowed(renderTick))];
         for (const entity of room.world.query(Record)) this.check(entity, asSeen, from, to);
         stage.count(renderTick < newest - REWIND_TICKS ? 'cappedRewinds' : 'rewinds');
       }),
@@ -36,13 +43,16 @@ export class Hindsight {
   }
 
   private check(entity, asSeen, from: number, to: number) {
-    const { first, values } = this.pasts.get(entity) ?? { first: to, values: [valuesOf(entity)] };
+    if (asSeen(entity, Record.field.version) === undefined) return;
+    const { first, values } = this.pasts.get(entity) ?? { first: Infinity };
+    if (first > to) assert.fail(`asSeen gave a value for ${entity.netId}, which did not exist on tick ${to}`);
+    this.stage.count('rewoundEntities');
     const held = values.slice(Math.max(0, from - first), Math.max(0, to - first) + 1);
     const seen = [asSeen(entity, Record.field.version)];
     if (entity.is(Creature)) seen.push(asSeen(entity, Creature.field.position).x);
     for (const [i, value] of seen.entries()) {
       const had = held.map((each) => each[i]);
-      if (!(value >= Math.min(...had) - 1e-9 && value <= Math.max(...had) + 1e-9))
+      if (!(value >= Math.min(...had) - ERRORS[i] && value <= Math.max(...had) + ERRORS[i]))
         assert.fail(`asSeen gave ${value} for ${entity.netId}, which had ${had} from tick ${from} to ${to}`);
     }
   }

@@ -74,8 +74,10 @@ room.handle(Order, async ({ character }, order) => {
   return { doors: [order.door, character], receipt: '' };
 });
 room.handle(Ping, () => {});
-room.handle(Shoot, ({ asSeen }, { at }) => {
-  if (at?.is(Body)) typeOf(asSeen(at, Body.field.position).x).is<number>();
+room.handle(Shoot, ({ asSeen, seen }, { at }) => {
+  for (const body of seen(Body)) typeOf(asSeen(body, Body.field.position)?.x).is<number | undefined>();
+  // @ts-expect-error: it may not have been seen
+  if (at?.is(Body)) asSeen(at, Body.field.position).x;
   // @ts-expect-error
   if (at?.is(Door)) asSeen(at, Body.field.position);
 });
