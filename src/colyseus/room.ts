@@ -74,6 +74,10 @@ export interface OwnerWrite<G extends Game, Token extends FieldToken> {
   readonly key?: string | number | boolean;
   /** The value is the first of an entity that the player is creating, whose fields hold their defaults. */
   readonly creating: boolean;
+  /** The entry in `value` is being removed from its collection. The check can only accept that or refuse it. */
+  readonly removing: boolean;
+  /** For an entry that is written over another: that one. */
+  readonly replaced?: Written<G, Token['~value']>;
 }
 
 type AccountName = string | number | null;

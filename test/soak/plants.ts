@@ -63,8 +63,11 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
       else for (const viewer of parts.published.bucketOf(slot).watchers) buffer.give(rest[0], viewer);
     },
   ),
-  'team-fields-in-all-pages': faultIn(PageRecords, 'closeOwned', /hidden text/, (_, close, slot, start, shared) =>
-    close(slot, start, shared),
+  'team-fields-in-all-pages': faultIn(
+    PageRecords,
+    'closeOwned',
+    /hidden text|another team's/,
+    (_, close, slot, start, shared) => close(slot, start, shared),
   ),
   'team-events-to-all': faultIn(Teams, 'membersOf', /hidden text/, (teams) => [...teams.ofPlayers.keys()]),
   'former-team-remembered': faultIn(Notes, 'noteParting', /another team's/, nothing),

@@ -37,6 +37,10 @@ export function onServer(room: ReplicatedRoom<typeof game>): void {
   hero.bag.add({ kind: 'sword' });
   // @ts-expect-error: there is no such variant
   hero.held = { kind: 'axe' };
+  room.checkWrite(Hero.field.bag, ({ value, removing, replaced }) => {
+    typeOf(removing).is<boolean>();
+    typeOf(replaced).is<typeof value | undefined>();
+  });
   room.handle(Order, ({ player }, payload) => {
     if (payload.order.do === 'go') typeOf(payload.order.x).is<number>();
     if (payload.item.kind === 'sword') typeOf(payload.item.rune).is<string | undefined>();
