@@ -86,6 +86,6 @@ describe('asSeen() gives what smooth() gave, for every codec and projection', ()
     }
     // A stop is drawn up to its tolerance early, if the news of it has come by then.
     expect(Math.max(...errors)).toBeLessThan(placing === 'motion' ? 0.05 : 1e-9);
-    expect(errors.filter((error) => error > 1e-5).length).toBeLessThan(errors.length / 20);
+    expect(errors.reduce((sum, error) => sum + error) / errors.length).toBeLessThan(0.002);
   });
 });

@@ -14,7 +14,15 @@ it('gave every check something to check in those seeds', () => {
   expect([...checked].sort()).toEqual([
     ...['attachments', 'blunders'],
     ...['cappedRewinds', 'catchUps', 'deedsRefused', 'deedsReplayed', 'deedsRun', 'failedJoins', 'inputs', 'joins'],
-    ...['lastFramesOfCloses', 'lastFramesOfKicks', 'predictions', 'rewinds', 'slowJoins', 'teamFields'],
+    ...[
+      'lastFramesOfCloses',
+      'lastFramesOfKicks',
+      'predictions',
+      'rewinds',
+      'rewoundEntities',
+      'slowJoins',
+      'teamFields',
+    ],
   ]);
 });
 

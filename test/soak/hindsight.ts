@@ -1,6 +1,6 @@
 // The check that asSeen gives what a field held at the time that a client saw, and no further back than the cap.
 import assert from 'node:assert/strict';
-import { Creature, REWIND_TICKS, Record, Shoot } from './game.ts';
+import { Creature, REWIND_TICKS, Record, Shoot, SIZE } from './game.ts';
 import type { Stage } from './stage.ts';
 
 /** A render time travels in 256ths of a tick. */
@@ -12,7 +12,7 @@ const FORGIVEN_TICKS = 5;
 const ERRORS = [0, 0.1];
 
 /** Clients are sent a position within the grid. */
-const inGrid = (x: number) => Math.min(100, Math.max(-100, x));
+const inGrid = (x: number) => Math.min(SIZE, Math.max(-SIZE, x));
 const valuesOf = (entity) => (entity.is(Creature) ? [entity.version, inGrid(entity.position.x)] : [entity.version]);
 
 export class Hindsight {
