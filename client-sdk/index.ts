@@ -19,8 +19,8 @@ export type {
 } from './handles.ts';
 export { type JoinOptions, join } from './join.ts';
 export type { RoomClock } from './netcode/clock.ts';
-export type { Prediction } from './netcode/prediction.ts';
 export type { FieldMapping, ShapeMapping } from './outbox/mappings.ts';
+export type { Mismatch, Prediction } from './prediction/prediction.ts';
 export type { LeaveReason } from './replica/row.ts';
 export type { ClientRoom, ClientScope } from './room.ts';
 export type { ClientWorld, DynamicEntity } from './world.ts';

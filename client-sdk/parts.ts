@@ -5,8 +5,8 @@ import { bind } from './binding/bind.ts';
 import type { Session } from './connection/session.ts';
 import { Timeline } from './drawn/timeline.ts';
 import type { TickClock } from './netcode/clock.ts';
-import { predictorsFor } from './netcode/predictors.ts';
 import { Outbox } from './outbox/outbox.ts';
+import type { Predictors } from './prediction/predictors.ts';
 import { Receiver, type Recipients } from './receiver.ts';
 import { defineHandles } from './replica/handle.ts';
 import type { Inbox } from './replica/inbox.ts';
@@ -36,8 +36,12 @@ export function assemble({ game, session, inbox, clock, wake }: Lasting, welcome
   const outbox = new Outbox({ game, welcome, replica, session, clock, wake });
   for (const table of replica.tables) defineHandles(replica, outbox.writes, table);
   const timeline = new Timeline(replica, clock, wake);
-  const predictors = predictorsFor(game, replica, session, wake, () => outbox.stream.state === 'closed');
+  replica.control.netId = welcome.character;
+  const inputs = game?.model.messages.flatMap(({ message }) => (message.kind === 'input' ? message : [])) ?? [];
+  const Made = (inputs[0]?.options as { Predictors?: typeof Predictors } | undefined)?.Predictors;
+  const area = (): string | null => receiver.place[0]?.name ?? null;
+  const predictors = Made && new Made(inputs, { replica, session, outbox, timeline, area, wake });
   const recipients = { replica, inbox, outbox, clock, predictors, timeline };
-  const receiver = new Receiver(recipients);
+  const receiver: Receiver = new Receiver(recipients);
   return { ...recipients, game, welcome, catalog: binding.catalog, receiver };
 }

@@ -1,12 +1,11 @@
 import type { Welcome } from '../src/protocol/control.ts';
-import type { MessageLayout } from '../src/protocol/layout.ts';
 import type { Place } from '../src/protocol/notes.ts';
 import type { ByteReader } from '../src/wire/reader.ts';
 import { Listeners } from '../src/world/listeners.ts';
 import type { Timeline } from './drawn/timeline.ts';
 import type { TickClock } from './netcode/clock.ts';
-import type { Predictor } from './netcode/prediction.ts';
 import type { Outbox } from './outbox/outbox.ts';
+import type { Predictors } from './prediction/predictors.ts';
 import { FrameReader } from './replica/frame-reader.ts';
 import type { FrameSink } from './replica/frame-sink.ts';
 import type { Inbox } from './replica/inbox.ts';
@@ -19,7 +18,8 @@ export interface Recipients {
   readonly outbox: Outbox;
   readonly clock: TickClock;
   readonly timeline: Timeline;
-  readonly predictors: ReadonlyMap<MessageLayout, Predictor>;
+  /** Undefined for a game with no input. */
+  readonly predictors: Predictors | undefined;
 }
 
 /** How many datagrams are remembered, to tell a duplicate. */
@@ -102,7 +102,7 @@ export class Receiver {
       reply: (call, payload) => calls.resolve(call, payload),
       refusedCall: (call, refusal) => calls.reject(call, refusal),
       refused: (subject, refusal) => outbox.refused(subject, refusal),
-      inputAck: (message, applied, state, tick) => predictors.get(message)?.acknowledge(applied, state, tick),
+      inputAck: (message, ack) => predictors?.acknowledge(message, ack),
       place: (place) => {
         this.place = place;
         this.placeChanged = true;

@@ -13,12 +13,11 @@ import type { Closure, Session, Status } from './connection/session.ts';
 import { DrawnWorld } from './drawn/world.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
 import type { RoomClock } from './netcode/clock.ts';
-import type { Prediction, Predictor } from './netcode/prediction.ts';
-import { lastingPrediction } from './netcode/predictors.ts';
 import type { AnyMapping, FieldMapping, ShapeMapping } from './outbox/mappings.ts';
 import type { Messages } from './outbox/messages.ts';
 import type { Parts } from './parts.ts';
 import { type Incoming, parsed } from './payloads.ts';
+import type { Prediction } from './prediction/prediction.ts';
 import { plainMessageKey } from './replica/inbox.ts';
 import { liveRow } from './replica/row.ts';
 import { Runtime } from './runtime.ts';
@@ -45,7 +44,7 @@ export class ClientRoom<G extends Game = Game> {
   readonly session: Session;
   readonly #runtime: Runtime;
   readonly #subscriptions: Subscriptions<Parts>;
-  readonly #predictions = new Map<string, Prediction<never, unknown>>();
+  readonly #predictions = new Map<string, unknown>();
   #player: unknown;
 
   /** @internal */
@@ -79,6 +78,11 @@ export class ClientRoom<G extends Game = Game> {
     const character = this.world.get(this.#welcome.character);
     if (character) return typed(character);
     throw new TypeError('A spectator has no character; check `roles` first');
+  }
+
+  /** What this player's inputs steer: their character, or what the room gave them. Null if it is not in view. */
+  get controlled(): AnyEntity<G> | null {
+    return this.world.get(this.parts.replica.control.netId) ?? null;
   }
 
   get roles(): readonly string[] {
@@ -178,6 +182,12 @@ export class ClientRoom<G extends Game = Game> {
     return this.#subscriptions.add(({ receiver }) => receiver.onPlace.add(listener));
   }
 
+  /** Runs when `controlled` changes. */
+  onControl(listener: (entity: AnyEntity<G> | null) => void): Unsubscribe {
+    let last = this.controlled;
+    return this.onTick(() => last !== this.controlled && listener((last = this.controlled)));
+  }
+
   onStatus(listener: (status: Status) => void): Unsubscribe {
     return this.#onChange(this.#runtime.onStatus, () => this.status, listener);
   }
@@ -245,16 +255,16 @@ export class ClientRoom<G extends Game = Game> {
     return typed(this.parts.timeline.smooth(entity));
   }
 
-  /** The prediction of this player's character under an input. */
+  /** The prediction of what this player controls, under an input. */
   predict<Declared, State>(
     input: Message<'input', Declared, State>,
   ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>> {
     const { name } = this.#messages.layoutOf(input, 'input');
-    const find = (): Predictor | undefined =>
-      this.#welcome.character === 0 ? undefined : this.parts.predictors.get(this.#messages.layoutOf(input, 'input'));
-    const predictor = find();
-    if (!predictor) throw new TypeError('Prediction needs a character, and the shapes compiled in');
-    if (!this.#predictions.has(name)) this.#predictions.set(name, lastingPrediction(predictor, find));
+    const predictors = this.#welcome.character === 0 ? undefined : this.parts.predictors;
+    if (!this.#predictions.has(name)) {
+      if (!predictors) throw new TypeError('Prediction needs a character, and the shapes compiled in');
+      this.#predictions.set(name, predictors.lasting(name, this.#subscriptions));
+    }
     return typed(this.#predictions.get(name));
   }
 

@@ -191,7 +191,7 @@ export class Runtime implements SessionHost {
     if (!resumed) this.destination = this.session.destination;
     this.session.welcomed(welcome);
     parts.receiver.beginConnection(welcome);
-    for (const predictor of parts.predictors.values()) predictor.reset();
+    parts.predictors?.reset();
     if (resumed) parts.outbox.resume(welcome);
     else if (this.parts) this.arriving = parts;
     else this.adopt(parts);
@@ -228,14 +228,11 @@ export class Runtime implements SessionHost {
       parts.clock.unpin();
       parts.timeline.draw();
     }
-    if (session.status === 'connected') for (const predictor of parts.predictors.values()) predictor.flush(now);
+    if (session.status === 'connected') parts.predictors?.flush(now);
   }
 
   private isBusy(): boolean {
     const { parts } = this;
-    return (
-      !!parts &&
-      (!parts.outbox.isIdle || !parts.timeline.isIdle || [...parts.predictors.values()].some((each) => !each.isIdle))
-    );
+    return !!parts && (!parts.outbox.isIdle || !parts.timeline.isIdle || parts.predictors?.isIdle === false);
   }
 }

@@ -1,3 +1,4 @@
+export { input } from '../client-sdk/prediction/input.ts';
 export type { Codec, CodecSpec, CodecTrait, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
 export { type DeclarationCode, DeclarationError, ValueError } from './codec/errors.ts';
 export { codec } from './codec/index.ts';
@@ -18,7 +19,7 @@ export {
 export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
 export { Listed } from './shape/listed.ts';
 export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
-export { command, event, input, type Message, rpc, type StepState } from './shape/messages.ts';
+export { command, event, type Message, rpc } from './shape/messages.ts';
 export {
   type Archetype,
   archetype,
@@ -33,3 +34,4 @@ export {
   type Propagation,
   type Shape,
 } from './shape/shapes.ts';
+export type { StepContext, StepEntity, StepState } from './shape/step.ts';

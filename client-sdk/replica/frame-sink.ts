@@ -2,13 +2,21 @@ import type { MessageLayout } from '../../src/protocol/layout.ts';
 import type { Place } from '../../src/protocol/notes.ts';
 import type { Refusal } from '../../src/protocol/refusal.ts';
 
+/** The predicted fields of the body of one term of control, after the input numbered `applied`. */
+export interface InputAck {
+  readonly term: number;
+  readonly applied: number;
+  readonly state: Record<string, unknown>;
+  readonly tick: number;
+}
+
 /** Takes what a packet holds besides state. Payloads are in stored form. */
 export interface FrameSink {
   event(message: MessageLayout, payload: unknown, tick: number): void;
   reply(call: number, payload: unknown): void;
   refusedCall(call: number, refusal: Refusal): void;
   refused(subject: string, refusal: Refusal): void;
-  inputAck(message: MessageLayout, applied: number, state: unknown, tick: number): void;
+  inputAck(message: MessageLayout, ack: InputAck): void;
   synced(): void;
   /** This comes before any listener, and must run none of the game's code. */
   place(place: Place): void;

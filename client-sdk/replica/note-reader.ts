@@ -1,7 +1,7 @@
-import { type CodecContext, readValue } from '../../src/codec/codec.ts';
+import { type CodecContext, type Members, readValue } from '../../src/codec/codec.ts';
 import { Entry } from '../../src/protocol/datagrams.ts';
 import { readMessageOf } from '../../src/protocol/layout.ts';
-import { readPlace, readRefused, readRefusedCall, readReplyHead } from '../../src/protocol/notes.ts';
+import { readControl, readPlace, readRefused, readRefusedCall, readReplyHead } from '../../src/protocol/notes.ts';
 import { Note } from '../../src/protocol/records.ts';
 import { readTeleport, teleportEntry } from '../../src/protocol/teleports.ts';
 import { WireError } from '../../src/wire/errors.ts';
@@ -62,6 +62,9 @@ export class NoteReader {
       this.transaction.effects.updates.push(() => sink.place(place));
     } else if (note === Note.teleport) {
       this.readTeleport(reader, 0);
+    } else if (note === Note.control) {
+      const control = readControl(reader);
+      this.transaction.effects.updates.push(() => (this.replica.control = control));
     } else if (note === Note.synced) {
       this.post(() => sink.synced());
     } else {
@@ -78,9 +81,10 @@ export class NoteReader {
         this.readEvent(reader);
       } else if (entry === Entry.inputAck) {
         const message = readMessageOf(reader, replica.layout, 'input');
+        const term = reader.varUInt();
         const applied = reader.varUInt();
-        const state = readValue(reader, message.reply, context);
-        this.post(() => this.sink.inputAck(message, applied, state, tick));
+        const state = readValue(reader, message.reply, context) as Members;
+        this.post(() => this.sink.inputAck(message, { term, applied, state, tick }));
       } else if (entry === teleportEntry(replica.layout)) {
         this.readTeleport(reader, 1);
       } else {

@@ -35,6 +35,8 @@ export class Replica {
   /** The tick of the last state frame, and the latest tick on either channel. */
   tick = 0;
   latestTick = 0;
+  /** What this player controls. In term 0 that is their character. */
+  control = { term: 0, netId: 0 };
   readonly layout: Layout;
   readonly messages: Binding['messages'];
   readonly report: ErrorReporter;

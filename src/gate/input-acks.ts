@@ -4,10 +4,11 @@ import { writeUnreliableNote } from '../protocol/notes.ts';
 import type { Connection } from '../room/connection.ts';
 import { NO_ENTITIES } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
+import { slotOf } from '../wire/net-id.ts';
 import { ByteWriter } from '../wire/writer.ts';
 import type { Steering } from './steering.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'time'>;
+type Parts = Pick<RoomModel, 'store' | 'time' | 'teleports'>;
 
 const writer = new ByteWriter();
 
@@ -19,7 +20,8 @@ export class InputAcks {
   private readonly connection: Connection;
   private readonly steering: Steering;
   private readonly settleTicks: number;
-  private applied = -1;
+  private term = -1;
+  private applied = 0;
   private state: unknown;
   /** The tick on which the last acknowledgement is repeated reliably, or -1. */
   private settlesAt = -1;
@@ -36,17 +38,20 @@ export class InputAcks {
     const { context } = this.parts.store;
     const { tick } = this.parts.time;
     const { connection, steering } = this;
-    const { layout } = steering;
-    const state = layout.reply.is.store(steering.state, layout.name, context);
+    const { layout, term, state } = steering;
     this.atRest = sameValue(state, this.state);
-    const news = applied !== this.applied || !this.atRest;
+    this.state = state;
+    if (!state) return;
+    const isFirst = term !== this.term;
+    const news = isFirst || applied !== this.applied || !this.atRest;
     if (!news && this.settlesAt !== tick) return;
-    const reliable = !news || this.applied < 0;
+    const reliable = !news || isFirst;
     if (news) this.settlesAt = tick + this.settleTicks;
     this.applied = applied;
-    this.state = state;
-    writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(applied);
+    this.term = term;
+    writer.varUInt(Entry.inputAck).varUInt(layout.index).varUInt(term).varUInt(applied);
     writeValue(writer, layout.reply, state, context);
+    this.parts.teleports.writeEntry(writer, slotOf(steering.body?.netId as number));
     const entry = writer.take();
     if (reliable)
       connection.send({

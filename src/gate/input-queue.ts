@@ -65,8 +65,9 @@ export class InputQueue<Input> {
     this.fraction += rate * seconds + this.due;
     const due = Math.max(0, Math.floor(this.fraction + 1e-6));
     this.fraction -= due;
+    // A stall of the room is no silence of the client's, so this is as of the last tick.
+    const silent = this.tickedAt - this.steppedAt > LONGEST_WAIT_SECONDS * 1000;
     // By the wall clock, since a room that overran its tick does not make the time up, and its clients did not wait.
-    const silent = now - this.steppedAt > (seconds + LONGEST_WAIT_SECONDS) * 1000;
     this.owed = silent ? due : Math.min(this.owed + (rate * (now - this.tickedAt)) / 1000, this.capacity);
     this.tickedAt = now;
 

@@ -3,6 +3,7 @@ import type { InputsPacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
+import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
 import { checkPayload } from './checks.ts';
 import { isRefusal } from './denial.ts';
@@ -14,7 +15,7 @@ import { InputQueue } from './input-queue.ts';
 import { Steering, type SteeringParts } from './steering.ts';
 
 export type InputStreamParts = SteeringParts &
-  Pick<RoomModel, 'game' | 'store' | 'time' | 'reporter' | 'undo'> & {
+  Pick<RoomModel, 'game' | 'store' | 'time' | 'teleports' | 'reporter' | 'undo'> & {
     readonly entityChecks: EntityChecks;
     readonly handlers: Handlers;
   };
@@ -64,7 +65,9 @@ export class InputStream {
   }
 
   /** Queues the inputs that are new. One that is invalid is left out, and its refusal is thrown once the rest are in. */
-  receive({ first, inputs }: InputsPacket, turn: number): void {
+  receive(packet: InputsPacket, turn: number): void {
+    const { first, inputs } = packet;
+    this.steering.receive(packet);
     let refusal: unknown;
     for (let i = Math.max(0, this.received + 1 - first); i < inputs.length; i++) {
       const stored = inputs[i];
@@ -111,10 +114,10 @@ export class InputStream {
       if (!last || !this.hasBegun) return;
       const lastValues = { ...(this.valuesOf(last) ?? last.values) };
       const values = defaultInput(message.payload, lastValues);
-      for (const [name, value] of Object.entries(message.options.idle?.(lastValues) ?? {}))
+      for (const [name, value] of Object.entries(optionsOf(message).idle?.(lastValues) ?? {}))
         if (value !== undefined) values[name] = value;
-      const before = this.state();
-      changed = steering.step(values, 0) && !sameValue(before, this.state());
+      const before = steering.state;
+      changed = steering.step(values, 0) && !sameValue(before, steering.state);
       if (!changed) return;
       this.queue.noteIdleStep();
       this.handle(values);
@@ -127,10 +130,6 @@ export class InputStream {
 
   private get hasBegun(): boolean {
     return this.last !== undefined && this.lastTerm === this.steering.term;
-  }
-
-  private state(): unknown {
-    return this.layout.reply.is.store(this.steering.state, this.layout.name, this.parts.store.context);
   }
 
   /** An honest client goes on naming an entity until it hears that it has gone. */

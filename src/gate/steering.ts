@@ -1,42 +1,113 @@
+import { type Codec, loadValue, type Members } from '../codec/codec.ts';
+import type { InputsPacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
+import type { Session } from '../room/session.ts';
+import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
+import type { FieldToken } from '../shape/shapes.ts';
+import { Stepper } from '../shape/step.ts';
 import type { AnyHandle } from '../world/handle.ts';
-import { guarded } from '../world/listeners.ts';
+import { SharedField } from './shared-field.ts';
+import { ShownWorld, type StepWorldParts } from './step-world.ts';
 
-export type SteeringParts = Pick<RoomModel, 'game' | 'reporter'>;
+export type SteeringParts = StepWorldParts & Pick<RoomModel, 'game' | 'time' | 'reporter'>;
+
+const sharedFields = new WeakMap<Session, Map<FieldToken, SharedField>>();
+
+/** Undefined unless another input predicts the field too. */
+function sharedField({ game, time }: SteeringParts, session: Session, token: FieldToken): SharedField | undefined {
+  if (game.model.messages.filter(({ message }) => message.options.predicts?.includes(token)).length < 2)
+    return undefined;
+  const fields = sharedFields.get(session) ?? new Map<FieldToken, SharedField>();
+  if (!fields.has(token)) sharedFields.set(session, fields.set(token, new SharedField(time)));
+  return fields.get(token);
+}
 
 /** The body that one client steers with one input, and its step. */
 export class Steering {
   readonly layout: MessageLayout;
-  /** The predicted fields of the body, as `step` gets them. */
-  readonly state: Record<string, unknown> = {};
-  /** Counts the changes of body. */
-  readonly term: number = 0;
   private readonly parts: SteeringParts;
+  private readonly session: Session;
   private readonly message: Message;
+  private readonly world: ShownWorld;
+  private readonly stepper: Stepper;
+  private readonly fields: readonly { readonly token: FieldToken; readonly shared: SharedField | undefined }[];
+  /** The latest term that the client has sent inputs for, and the lowest of their numbers. */
+  private heardTerm = 0;
+  private firstOfTerm = 0;
 
   constructor(parts: SteeringParts, connection: Connection, layout: MessageLayout) {
+    const { session } = connection;
     this.parts = parts;
+    this.session = session;
     this.layout = layout;
     this.message = parts.game.model.messages[layout.index].message;
-    const character = connection.session.character as AnyHandle;
-    for (const token of this.message.options.predicts ?? []) {
-      const name = character.$table.plan.model.memberOf.get(token)?.name as string;
-      Object.defineProperty(this.state, token.name, {
-        get: () => character[name],
-        set: (value) => {
-          character[name] = value;
-        },
-      });
-    }
+    this.world = new ShownWorld(parts, connection);
+    this.stepper = new Stepper(this.message, this.world);
+    this.fields = optionsOf(this.message).predicts.map((token) => ({
+      token,
+      shared: sharedField(parts, session, token),
+    }));
   }
 
-  /** Runs the client's input of this number, or with 0 one that the room made up. Returns whether it had a body. */
-  step(input: Record<string, unknown>, _number: number): boolean {
-    const step = this.message.options.step as (...args: unknown[]) => void;
-    guarded(this.parts.reporter.report, step, this.state, input, 1 / (this.layout.description.stepRate as number));
+  /** Counts the changes of body. */
+  get term(): number {
+    return this.parts.control.termOf(this.session)?.number ?? 0;
+  }
+
+  /** Null if the player controls nothing of this input's shape, or has changed body since their client was last told. */
+  get body(): AnyHandle | null {
+    const { control } = this.parts;
+    const body = control.bodyOf(this.session);
+    const term = control.termOf(this.session);
+    return body?.is(optionsOf(this.message).controls) && (!term || term.body === body) ? body : null;
+  }
+
+  /** The body's predicted fields, in stored form. Undefined if there is none. */
+  get state(): Members | undefined {
+    const { body } = this;
+    return body ? this.stateOf(body) : undefined;
+  }
+
+  /** Notes which body the packet's inputs were made for. */
+  receive({ term, first }: InputsPacket): void {
+    if (term !== this.term) return;
+    this.firstOfTerm = term === this.heardTerm ? Math.min(this.firstOfTerm, first) : first;
+    this.heardTerm = term;
+  }
+
+  /** Runs the client's input of this number, or with 0 one that the room made up. Returns false if it was for no body here. */
+  step(input: Members, number: number): boolean {
+    const { body } = this;
+    if (!body || (number > 0 && (this.heardTerm !== this.term || number < this.firstOfTerm))) return false;
+    try {
+      const before = this.stateOf(body);
+      this.commit(body, before, this.stepper.run(before, input), number === 0);
+    } catch (error) {
+      this.parts.reporter.report(error);
+    }
     return true;
+  }
+
+  private stateOf(body: AnyHandle): Members {
+    const { context } = this.parts.store;
+    const state: Members = {};
+    for (const { token } of this.fields) {
+      const value = body[this.world.nameOf(body, token) as string];
+      state[token.name] = (token.definition.codec as Codec).is.store(value, token.name, context);
+    }
+    return state;
+  }
+
+  private commit(body: AnyHandle, before: Members, after: Members, isIdle: boolean): void {
+    const seconds = 1 / optionsOf(this.message).rate;
+    for (const { token, shared } of this.fields) {
+      const value = after[token.name];
+      if (Object.is(value, before[token.name]) || shared?.allows(this.message, seconds, isIdle) === false) continue;
+      const name = this.world.nameOf(body, token) as string;
+      body[name] = loadValue(token.definition.codec as Codec, value, this.parts.store.entityOf);
+    }
   }
 }

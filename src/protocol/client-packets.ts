@@ -82,6 +82,8 @@ export interface WritesPacket {
 export interface InputsPacket {
   readonly kind: 'inputs';
   readonly message: MessageLayout;
+  /** The term of control that they were made in. */
+  readonly term: number;
   /** The number of the first input. The packet repeats all that are not yet acknowledged. */
   readonly first: number;
   readonly inputs: readonly Readonly<Record<string, unknown>>[];
@@ -199,7 +201,7 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
       for (const record of packet.records) writeWriteRecord(writer, record, context);
       return writer;
     case 'inputs':
-      writer.varUInt(packet.message.index).varUInt(packet.first);
+      writer.varUInt(packet.message.index).varUInt(packet.term).varUInt(packet.first);
       if (packet.after) writer.u8(packet.inputs.length + HAS_AFTER).varUInt(packet.after);
       else writer.u8(packet.inputs.length);
       for (const input of packet.inputs) writeValue(writer, packet.message.fields, input, context);
@@ -256,13 +258,14 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       return readWrites(reader, layout, context);
     case PacketKind.inputs: {
       const message = readMessageOf(reader, layout, 'input');
+      const term = reader.varUInt();
       const first = reader.varUInt();
       const head = reader.u8();
       const length = head % HAS_AFTER;
       const after = head < HAS_AFTER ? 0 : reader.varUInt();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');
       const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
-      return { kind: 'inputs', message, first, inputs, after };
+      return { kind: 'inputs', message, term, first, inputs, after };
     }
     case PacketKind.replay:
       return { kind: 'replay', mark: reader.pick(REPLAY_MARKS) };

@@ -121,6 +121,16 @@ export function writeParting(writer: ByteWriter, playerId: number): void {
   writeNetId(writeTeamFieldsHead(writer, 0), playerId);
 }
 
+/** From this term of control on, the player's inputs steer this entity, or with 0 none. */
+export function writeControl(writer: ByteWriter, term: number, netId: number): void {
+  writeNetId(writer.u8(noteByte(Note.control)).varUInt(term), netId);
+}
+
+export const readControl = (reader: ByteReader): { term: number; netId: number } => ({
+  term: reader.varUInt(),
+  netId: readNetId(reader),
+});
+
 /** `length` bytes of datagram entries follow. */
 export const writeUnreliableNote = (writer: ByteWriter, length: number): ByteWriter =>
   writer.u8(noteByte(Note.unreliable)).varUInt(length);

@@ -36,6 +36,7 @@ export const Note = {
   parent: 11,
   team: 12,
   teleport: 13,
+  control: 14,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

@@ -5,6 +5,7 @@ import { EntityStore, type StoreOptions } from '../world/store.ts';
 import { Attendance } from './attendance.ts';
 import { Audiences } from './audiences.ts';
 import { Containment } from './containment.ts';
+import { Control } from './control.ts';
 import { Creations } from './creations.ts';
 import { Entities } from './entities.ts';
 import { EntityListeners } from './entity-listeners.ts';
@@ -56,6 +57,7 @@ export interface RoomModel extends ModelOptions {
   readonly ownership: Ownership;
   readonly entities: Entities;
   readonly containment: Containment;
+  readonly control: Control;
   readonly holds: Holds;
   readonly moves: Moves;
   readonly teleports: Teleports;
@@ -101,5 +103,12 @@ export function buildModel(
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
   const teleports = new Teleports({ store, layout, time });
-  return { ...options, ...parts, teleports, players: new Players(parts), undo: new Undo(parts) };
+  return {
+    ...options,
+    ...parts,
+    teleports,
+    control: new Control(parts),
+    players: new Players(parts),
+    undo: new Undo(parts),
+  };
 }

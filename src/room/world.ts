@@ -95,6 +95,23 @@ export class World<G extends Game = Game> {
     ownership.transfer(slot, to === null ? null : sessions.of(to));
   }
 
+  /** Lets a player's inputs steer this entity, in place of their character and of anyone else's. Null gives it up. */
+  control(player: PlayerOf<G>, entity: AnyEntity<G> | null): void {
+    const { control, sessions } = this.#model;
+    if (entity === undefined) throw new TypeError("control() takes an entity, or null for the player's character");
+    control.grant(sessions.of(player), typed(entity));
+  }
+
+  /** What a player's inputs steer. Null for a spectator, and for a player whose character another controls. */
+  controlledBy(player: PlayerOf<G>): AnyEntity<G> | null {
+    const { control, sessions } = this.#model;
+    return typed(control.bodyOf(sessions.of(player)));
+  }
+
+  controllerOf(entity: AnyEntity<G>): PlayerOf<G> | null {
+    return typed(this.#model.control.controllerOf(typed(entity))?.player ?? null);
+  }
+
   /** Puts an entity inside another, whose owner and scope it takes. Null takes it out, and it keeps those. */
   attach(entity: AnyEntity<G>, parent: AnyEntity<G> | null): void {
     const { store, containment } = this.#model;

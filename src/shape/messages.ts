@@ -1,4 +1,4 @@
-import { type Codec, type CodecTrait, type Flat, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
+import { type Codec, type CodecTrait, type Frozen, isCodec, someCodec } from '../codec/codec.ts';
 import { typed } from '../codec/typed.ts';
 import { isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
@@ -6,7 +6,6 @@ import { definitionOf, type Field, type FieldDefinition } from './field.ts';
 import type { MessageRules } from './mistakes.ts';
 import { defaultCodecOf, isSchema, type Schema } from './schema.ts';
 import type { Delivery, FieldToken } from './shapes.ts';
-import type { Intersection } from './types.ts';
 
 /** A codec, a zod schema (which takes its type's default codec), or both as `field(codec).check(schema)`. */
 export type MessageField =
@@ -59,19 +58,11 @@ export type Given<Declared> = {
 /** A payload as its receiver gets it. */
 export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
 
-/** The predicted fields of a character, as a step function reads and writes them. */
-export type StepState<Tokens extends readonly FieldToken[]> = Flat<Intersection<Tokens[number]['~member']>>;
-
-export interface InputOptions<Declared = MessageFields, Tokens extends readonly FieldToken[] = readonly FieldToken[]> {
-  readonly fields: Declared;
-  /** The fields of `MainCharacter` that `step` reads and writes. */
-  readonly predicts: Tokens;
-  /** Steps a second. 60 by default. */
-  readonly rate?: number;
-  /** Runs on both ends, so it must depend on nothing but its arguments and shared constants. */
-  step(state: StepState<Tokens>, input: Received<Declared>, seconds: number): void;
-  /** What the room steps with once a client's inputs have stopped. A field that it leaves out has its default. */
-  idle?(last: Received<Declared>): Partial<Received<Declared>>;
+/** What the rest of a catalog needs of an input's options. input.ts has them all. */
+interface InputParts {
+  readonly predicts?: readonly FieldToken[];
+  readonly reads?: readonly FieldToken[];
+  checkInCatalog?(input: Message, archetypes: readonly object[]): void;
 }
 
 export interface Payload {
@@ -88,10 +79,7 @@ export interface Message<
   readonly kind: Kind;
   readonly name: string;
   /** @internal */
-  readonly options: CommandOptions &
-    RpcOptions &
-    EventOptions &
-    Partial<Pick<InputOptions, 'predicts' | 'step' | 'idle'>>;
+  readonly options: CommandOptions & RpcOptions & EventOptions & InputParts;
   /** @internal */
   readonly payload: Payload;
   /** @internal */
@@ -152,8 +140,15 @@ const predictedPayload = (tokens: readonly FieldToken[]): Payload => ({
 
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
 
-function declare<Declared>(kind: Message['kind'], name: string, given: object, known: readonly string[]): Declared {
-  const options = Object.freeze({ ...given }) as Message['options'];
+/** The options inherit from `own`, so that a copy of them has only what the game gave. */
+export function declare<Declared>(
+  kind: Message['kind'],
+  name: string,
+  given: object,
+  known: readonly string[],
+  own?: object,
+): Declared {
+  const options = Object.freeze({ __proto__: own, ...given }) as Message['options'];
   demandName(name, String(name));
   demandKnownOptions(options, known, name);
   const {
@@ -183,6 +178,7 @@ function declare<Declared>(kind: Message['kind'], name: string, given: object, k
   for (const token of [
     ...rewinds.filter((each) => each?.definition?.kind !== 'computed'),
     ...(options.predicts ?? []),
+    ...(options.reads ?? []),
   ]) {
     const plain = token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
     demand(plain, 'badOption', name, 'name fields by their tokens, as Shape.field.name, and no collection or bigint');
@@ -218,19 +214,4 @@ export function event<const Declared extends MessageFields = None>(
   options: EventOptions<Declared> = {},
 ): Message<'event', Declared, None> {
   return declare('event', name, options, ['fields', 'delivery']);
-}
-
-/** Steers a player's character. The server runs `step` for each one, and the client predicts with the same code. */
-export function input<const Declared extends MessageFields, const Tokens extends readonly FieldToken[]>(
-  name: string,
-  options: InputOptions<Declared, Tokens>,
-): Message<'input', Declared, StepState<Tokens>> {
-  const { step, predicts, rate = 60 } = options;
-  const named = Array.isArray(predicts) && predicts.length > 0;
-  demand(named && typeof step === 'function', 'badOption', name, 'an input needs `predicts` and a `step` function');
-  const distinct = new Set(predicts.map((token) => token?.name)).size === predicts.length;
-  demand(distinct, 'duplicateMember', name, 'the predicted fields need different names');
-  demand(rate >= 1 && rate <= 240, 'badOption', name, 'rate is from 1 to 240 steps a second');
-  demand(!options.idle || typeof options.idle === 'function', 'badOption', name, 'idle is a function');
-  return declare('input', name, { ...options, rate }, ['fields', 'predicts', 'rate', 'step', 'idle']);
 }

@@ -137,11 +137,7 @@ function modelArchetype(archetype: Archetype, mixins: readonly Mixin[], override
 
 function modelMessage(message: Message, archetypes: readonly ArchetypeModel[], overrides: Overrides): MessageModel {
   const { name, kind, options } = message;
-  const character = archetypes.find(({ archetype }) => archetype === MainCharacter) as ArchetypeModel;
-  for (const token of options.predicts ?? []) {
-    const advice = `${name} predicts it, so its mixin must be in the catalog and extend MainCharacter`;
-    demand(character.memberOf.has(token), 'notInCatalog', `${token.shape.name}.${token.name}`, advice);
-  }
+  options.checkInCatalog?.(message, archetypes);
   for (const token of options.rewinds ?? []) {
     const known = archetypes.some(({ memberOf }) => memberOf.has(token));
     demand(known, 'notInCatalog', `${token.shape.name}.${token.name}`, `${name} rewinds it; add its shape`);

@@ -144,6 +144,15 @@ describe('an edit', () => {
     }
   });
 
+  it('keeps what a player controls', async () => {
+    await start(first.Farm);
+    const client = await enter();
+    roomOf(client).world.control(playerOf(client), roomOf(client).cows[1]);
+    const room = await edit(first.Farm, client);
+    expect(room.world.controlledBy(playerOf(client))).toBe(room.cows[1]);
+    expect(client.controlled.netId).toBe(room.cows[1].netId);
+  });
+
   it.each([false, true])('keeps each guest and all that is theirs (async onJoin: %s)', async (isAsync) => {
     class Farm extends first.Farm {
       onJoin(client) {

@@ -187,7 +187,7 @@ describe('a client that packs tiny records by hand', () => {
     const { sim, room } = await simulatedGame(catalog({ Walk, Step }), { limits });
     const client = await sim.join({ log: { warn() {}, error() {} } });
     // 2 kB on the wire, and 7.5 kB as it is charged.
-    for (let i = 0; i < 30; i++) sim.link(client).inject(onSocket(5, 0, 1, 64, ...new Array(64).fill(1)));
+    for (let i = 0; i < 30; i++) sim.link(client).inject(onSocket(5, 0, 0, 1, 64, ...new Array(64).fill(1)));
     await sim.tick();
     expect(room.stats.refusals.byteRate).toBeGreaterThanOrEqual(14);
   });

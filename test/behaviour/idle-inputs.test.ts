@@ -34,7 +34,7 @@ async function start({ link = { latency: 100 }, fuse = 1e6, fields = {}, idle = 
     sim
       .link(client)
       .inject(
-        onSocket(5, indexIn(game.description.messages, 'Move'), ...varUInt(first), inputs.length, ...inputs.flat()),
+        onSocket(5, indexIn(game.description.messages, 'Move'), 0, ...varUInt(first), inputs.length, ...inputs.flat()),
       );
   const hold = (ms, keys = { pace: 1 }) => frames(sim, ms, () => me.update(keys));
   return { sim, room, world, Move, client, me, real, stepped, inject, hold, steps: () => fuse - real.fuse };
@@ -191,9 +191,9 @@ describe('a bad input costs no other', () => {
     const ran = stepped.length;
     world.delete(late);
     await sim.advance(300);
-    expect(stepped.map(({ target }) => target)).toEqual([
+    expect(stepped.map(({ target }) => target?.netId ?? null)).toEqual([
       null,
-      ...Array(ran - 1).fill(late),
+      ...Array(ran - 1).fill(late.netId),
       ...Array(12 - ran).fill(null),
     ]);
     expect(room.stats.refusals).toEqual({});

@@ -295,8 +295,8 @@ describe('zod and zod/mini', () => {
 describe.each([
   ['a command', (payload) => onSocket(1, numberOf(Tell), ...payload)],
   ['a call', (payload) => onSocket(2, 99, numberOf(Ask), ...payload)],
-  ['an input', (payload) => onSocket(5, numberOf(Walk), 1, 1, ...payload)],
-  ['an input in a datagram', (payload) => Uint8Array.of(5, numberOf(Walk), 1, 1, ...payload), 'datagram'],
+  ['an input', (payload) => onSocket(5, numberOf(Walk), 0, 1, 1, ...payload)],
+  ['an input in a datagram', (payload) => Uint8Array.of(5, numberOf(Walk), 0, 1, 1, ...payload), 'datagram'],
 ])('the payload of %s', (_, packet, channel) => {
   const [mood, amount, text] = [[1], [0, 0, 128, 63], [2, 104, 105]];
 

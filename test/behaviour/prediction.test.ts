@@ -22,10 +22,9 @@ async function start(link = { latency: 100 }, room = {}) {
 
 /** Makes a client's game loop believe that time passes this many times as fast. */
 function hurry(client, times) {
-  const [predictor] = client.parts.predictors.values();
-  const { host } = predictor;
+  const { host } = client.parts.predictors.all[0];
   const { now } = host;
-  predictor.host = Object.create(host, { now: { value: () => now() * times } });
+  host.now = () => now() * times;
 }
 
 describe('a predicted character', () => {
@@ -143,7 +142,7 @@ describe('inputs', () => {
       // The two may straddle a tick, and one may be a tick ahead for that alone.
       expect(hasty.position.x).toBeLessThanOrEqual(honest.position.x + SPEED / 20 + 1e-6);
     });
-    expect([...clients[1].parts.predictors.values()][0].numbered).toBeGreaterThan(5900);
+    expect(clients[1].parts.predictors.all[0].log.numbered).toBeGreaterThan(5900);
     expect(hasty.position.x).toBeGreaterThan(SPEED * 9.8);
     expect(hasty.position.x).toBeLessThanOrEqual(SPEED * 10);
   });
@@ -207,9 +206,9 @@ describe('inputs', () => {
       client.onRefusal(({ code }) => refusals.push(code));
       const me = client.predict(Press);
       expect(() => me.update({ jump: true, aim: 1001 })).toThrow(/Press\.aim/);
-      const [predictor] = client.parts.predictors.values();
-      const { message } = predictor;
-      predictor.message = { ...message, payload: { ...message.payload, schemas: [] } };
+      const { log } = client.parts.predictors.all[0];
+      const { message } = log;
+      log.message = { ...message, payload: { ...message.payload, schemas: [] } };
       await frames(sim, FRAME_MS, () => me.update({ jump: true, aim: 1001 }));
       await frames(sim, 100, () => me.update({ jump: false, aim: 0 }));
       await frames(sim, 300, (frame) => me.update({ jump: frame === 0, aim: 0 }));

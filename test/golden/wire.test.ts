@@ -229,7 +229,7 @@ describe('the bytes of', () => {
     await sim.tick(2);
     await records('settling', () => {});
     await datagram('unreliable event', () => room.emit(Spark, { size: 2 }, 'everyone'));
-    await datagram('acknowledgement', () => link.inject(Uint8Array.of(5, 5, 1, 2, 3, 4), 'datagram'));
+    await datagram('acknowledgement', () => link.inject(Uint8Array.of(5, 5, 0, 1, 2, 3, 4), 'datagram'));
   });
 
   it('entries with no datagram channel', async () => {

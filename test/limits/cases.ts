@@ -25,7 +25,7 @@ function pathsFor({ sim, world, client }) {
   let sequence = 0;
   const write = (entity, archetype, field, value) =>
     writesBody(world.tick, ++sequence, [...netId(entity.netId), numberOf(archetype), 1, 1, field, ...value]);
-  const walk = (list) => [5, numberOf(Walk), ...varUInt(++sequence), 1, ...list];
+  const walk = (list) => [5, numberOf(Walk), 0, ...varUInt(++sequence), 1, ...list];
   const wholly = ([first, ...rest]) => (first < 64 ? [first * 2 + 1, ...rest] : [first | 1, ...rest]);
   const paths = {
     command: (list) => [onSocket(1, numberOf(Dial), ...list)],
@@ -287,15 +287,23 @@ export const CASES = {
   },
 
   async 'a datagram: 1,156 bytes'({ outcomeOf }) {
-    const inputs = (first, last) => [5, numberOf(Walk), first, 5, ...times(4, () => sized(255)).flat(), ...sized(last)];
-    const [fits, over] = [inputs(1, 123), inputs(6, 124)].map((bytes) => Uint8Array.from(bytes));
+    const inputs = (first, last) => [
+      5,
+      numberOf(Walk),
+      0,
+      first,
+      5,
+      ...times(4, () => sized(255)).flat(),
+      ...sized(last),
+    ];
+    const [fits, over] = [inputs(1, 122), inputs(6, 123)].map((bytes) => Uint8Array.from(bytes));
     assert.equal(fits.length, 1156);
     assert.deepEqual(await outcomeOf([fits], 'datagram'), { ran: 5 });
     assert.deepEqual(await outcomeOf([over], 'datagram'), { ran: 0, messageTooLarge: 1 });
   },
 
   async 'inputs in a packet: 64'({ outcomeOf }) {
-    const inputs = (count) => onSocket(5, numberOf(Walk), 1, count, ...filled(count));
+    const inputs = (count) => onSocket(5, numberOf(Walk), 0, 1, count, ...filled(count));
     assert.deepEqual(await outcomeOf([inputs(65)]), { ran: 0, malformed: 1 });
     const { ran, ...refusals } = await outcomeOf([inputs(64)]);
     assert.deepEqual([ran > 0, refusals], [true, {}]);

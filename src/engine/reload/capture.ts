@@ -47,11 +47,13 @@ function describe(parts: ReloadParts, session: Session, part: Part): PlayerPart 
   const { identities, scopes, teams, viewSettings } = parts;
   const [area, ...cells] = scopes.enteredBy(session);
   const team = teams.teamWith(teams.idOf(session));
+  const body = parts.control.bodyOf(session);
   const { centre, ...view } = viewSettings.of(session);
   return {
     ...part,
     player: identities.idOf(session.player),
     character: session.character ? identities.idOf(session.character) : undefined,
+    body: body ? identities.idOf(body) : undefined,
     sessionId: session.sessionId,
     account: session.account,
     team: team === undefined ? undefined : toJson(team),

@@ -102,6 +102,7 @@ export class Reloader {
       this.returnTo(session, part);
       this.revive(part, births.of(session), new Set());
       this.returnView(session, part);
+      this.returnControl(session, part);
       this.putBack(others.flatMap(([entity, state]) => (ids.has(state.id) ? [] : [[entity, renamed(state)]])));
     };
     undo.attempt(fallible, () => true);
@@ -117,6 +118,12 @@ export class Reloader {
     for (const cell of scopes.enteredBy(session).slice(1))
       if (!cells.includes(cell.name)) moves.deactivate(session, cell);
     if (scope) for (const name of cells) moves.activate(session, scope.cell(name) ?? scopes.create(scope, name));
+  }
+
+  private returnControl(session: Session, { body }: PlayerPart): void {
+    const { control, identities } = this.parts;
+    const entity = identities.find(body);
+    if (!session.isSpectator) control.grant(session, entity && control.mayHold(session, entity) ? entity : null);
   }
 
   private returnView(session: Session, { view }: PlayerPart): void {

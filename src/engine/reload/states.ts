@@ -35,6 +35,8 @@ export interface Part {
 export interface PlayerPart extends Part {
   readonly player: number;
   readonly character?: number;
+  /** What they controlled. */
+  readonly body?: number;
   readonly sessionId: string;
   readonly account: string | null;
   readonly team?: Json;

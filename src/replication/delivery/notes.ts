@@ -1,11 +1,11 @@
-import { writeClock, writeParting, writePlace, writeTextId } from '../../protocol/notes.ts';
+import { writeClock, writeControl, writeParting, writePlace, writeTextId } from '../../protocol/notes.ts';
 import { Note, noteByte, Op, type RecordWriter } from '../../protocol/records.ts';
 import type { RoomModel } from '../../room/model.ts';
 import { slotOf } from '../../wire/net-id.ts';
 import { NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 import type { View } from '../interest/view.ts';
 
-type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'scopes'>;
+type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'scopes' | 'control'>;
 
 /** What one connection has been told besides records, and the notes that bring that up to date. */
 export class Notes {
@@ -16,6 +16,7 @@ export class Notes {
   private dilation = 0;
   private viewVersion = -1;
   private place = '[]';
+  private term = 0;
   private synced = false;
   /** The keys of the interned texts that it has. */
   private readonly texts = new Set<number>();
@@ -59,6 +60,8 @@ export class Notes {
     const text = JSON.stringify(place);
     if (text !== this.place) writePlace(head, place);
     this.place = text;
+    const term = this.parts.control.termOf(this.view.session);
+    if (term && term.number !== this.term) writeControl(head, (this.term = term.number), term.body?.netId ?? 0);
     head.detach();
     for (const netId of this.inherited) if (!store.entityOf(netId)) head.op(slotOf(netId), Op.delete);
     this.inherited = [];

@@ -8,7 +8,7 @@ import { type Buckets, EVERYWHERE, type Layer } from './buckets.ts';
 import type { View } from './view.ts';
 import type { Views } from './views.ts';
 
-type Parts = Pick<RoomModel, 'scopes' | 'teams' | 'viewSettings' | 'viewGrid'> & {
+type Parts = Pick<RoomModel, 'scopes' | 'control' | 'teams' | 'viewSettings' | 'viewGrid'> & {
   readonly buckets: Buckets;
   readonly views: Views;
 };
@@ -96,7 +96,8 @@ export class Focus {
       const here: Vector2 = grid.dimensions === 3 ? ({ x, y, z } as Vector2) : { x, y };
       viewSettings.change(session, { centre: isPlaced(session.character) || !view.hasCentre ? null : here });
     }
-    const centre = viewSettings.of(session).centre ?? (isPlaced(session.character) ? session.character : null);
+    const own = [this.parts.control.bodyOf(session), session.character].find(isPlaced) ?? null;
+    const centre = viewSettings.of(session).centre ?? own;
     if (centre instanceof Handle) view.follow(centre as AnyHandle);
     else view.restAt(centre);
   }

@@ -1,0 +1,59 @@
+import type { Members } from '../../src/codec/codec.ts';
+import { ValueError } from '../../src/codec/errors.ts';
+import type { Message } from '../../src/shape/messages.ts';
+import { type Entity, Stepper, type StepWorld } from '../../src/shape/step.ts';
+import type { Handle } from '../replica/row.ts';
+import type { LoggedInput } from './input-log.ts';
+import type { PredictionHost } from './prediction.ts';
+
+/** A step reads the newest state, which is the nearest that a client has to what the room's step will read. */
+const worldOf = ({ replica, area }: PredictionHost): StepWorld => ({
+  area,
+  codecContext: replica.context,
+  body: () => replica.entityOf(replica.control.netId) as Entity | null,
+  find: (netId) => replica.entityOf(netId) as Entity | null,
+  query: ({ name }) =>
+    replica.tables.flatMap(({ shapes, roster }) => (shapes.has(name) ? roster.entries.filter(Boolean) : [])) as never,
+  nameOf: (entity, token) => (entity as unknown as Handle).$row.table.fieldOf.get(token)?.name,
+});
+
+/** The predicted state of one body, in stored form: the room's last word, and the inputs since. */
+export class Forecast {
+  state: Members;
+  /** When a new step last changed each field. */
+  readonly movedAt: Record<string, number> = {};
+  private readonly host: PredictionHost;
+  private readonly stepper: Stepper;
+
+  constructor(host: PredictionHost, message: Message, state: Members) {
+    this.host = host;
+    this.state = state;
+    this.stepper = new Stepper(message, worldOf(host));
+  }
+
+  /** Runs a new input. It throws what the step does. */
+  advance(entry: LoggedInput): void {
+    const before = this.state;
+    this.step(entry, false);
+    for (const name in before) if (before[name] !== this.state[name]) this.movedAt[name] = this.host.now();
+  }
+
+  /** Starts again from a state of the room's, and replays the inputs since. */
+  restart(state: Members, entries: readonly LoggedInput[]): void {
+    this.state = state;
+    for (const entry of entries) this.step(entry, true);
+  }
+
+  /** As in the room, one that fails changes nothing. */
+  private step(entry: LoggedInput, isReplay: boolean): void {
+    entry.predicted = this.state;
+    try {
+      entry.predicted = this.state = this.stepper.run(this.state, entry.input);
+    } catch (error) {
+      // A value that is bad for a moment must not end the game's loop.
+      if (error instanceof ValueError) this.host.warn(`A step was skipped: ${error.message}`);
+      else if (isReplay) this.host.replica.report(error);
+      else throw error;
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { numbersFrom } from '../../src/codec/blend.ts';
+import { loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
+import { changeBetween } from '../../src/codec/course.ts';
+import { laneOf } from '../../src/codec/vectors.ts';
+import type { GlidingField } from '../../src/protocol/glides.ts';
+import { Listeners } from '../../src/world/listeners.ts';
+import type { LoggedInput } from './input-log.ts';
+import type { Mismatch, PredictionHost } from './prediction.ts';
+
+/** A step starts from rounded values, so its result may be off by this share of its change. */
+const DRIFT = 0.02;
+/** A field is warned of at this score. A wrong report adds 1, and a right one takes off `FORGIVEN`. */
+const WARNED_AT = 20;
+const FORGIVEN = 0.25;
+/** In radians, between two codes of a `quat3`. */
+const ROTATION_STEP = 0.004;
+
+const scratch = [0, 0, 0, 0];
+
+/** Compares each of the room's reports with what was predicted for the same input. */
+export class Mismatches {
+  readonly listeners = new Listeners<[Mismatch<Members, Members>]>();
+  private readonly host: PredictionHost;
+  private readonly name: string;
+  /** Infinity once the field has been warned of. */
+  private readonly scores: Record<string, number> = {};
+
+  constructor(host: PredictionHost, name: string) {
+    this.host = host;
+    this.name = name;
+  }
+
+  /** `start` is the report that the prediction was made from. */
+  check(fields: readonly GlidingField[], start: Members, entry: LoggedInput, reported: Members): void {
+    const { replica, warn } = this.host;
+    for (const field of fields) {
+      const { name, codec } = field;
+      const [from, guess, truth] = [start[name], entry.predicted?.[name], reported[name]];
+      const differs = this.differ(field, from, guess, truth);
+      const score = (this.scores[name] ??= 0);
+      // What the step left alone, the room is free to write on every tick. At rest, it has proved nothing.
+      if (!sameValue(from, guess)) this.scores[name] = Math.max(0, score + (differs ? 1 : -FORGIVEN));
+      if (!differs) continue;
+      const [predicted, actual] = [guess, truth].map((value) => loadValue(codec, value, replica.entityOf));
+      this.listeners.call(replica.report, { field: name, input: entry.input, number: entry.number, predicted, actual });
+      if (this.scores[name] < WARNED_AT || score === Infinity) continue;
+      this.scores[name] = Infinity;
+      warn(
+        `${this.name} keeps predicting "${name}" wrongly: ${JSON.stringify(guess)} here, ${JSON.stringify(truth)} in the room. ` +
+          'Its step depends on something that the ends do not share, or the room writes the field too; see onMismatch',
+      );
+    }
+  }
+
+  private differ({ codec, course }: GlidingField, from: unknown, guess: unknown, truth: unknown): boolean {
+    if (sameValue(guess, truth)) return false;
+    if (!course.glides) return true;
+    const [start, predicted, actual] = [from, guess, truth].map((value) => numbersFrom(codec, value));
+    const { form, bits, divisor, multiplier } = laneOf(codec, this.host.replica.layout.position);
+    const size = Math.max(1, Math.hypot(...actual));
+    const isFloat = form === 'float' || form === 'half';
+    const step = course.rotates ? ROTATION_STEP : isFloat ? size * (bits > 16 ? 1e-6 : 1e-3) : divisor / multiplier;
+    const error = changeBetween(course, predicted, 0, actual, 0, scratch);
+    const allowed = step * 2 * Math.sqrt(course.width) + DRIFT * changeBetween(course, start, 0, actual, 0, scratch);
+    return !(error <= allowed && error < Infinity);
+  }
+}

@@ -1,0 +1,41 @@
+// What a game sees of prediction, and what prediction needs of a client. Nothing here exists at run time.
+import type { InputsPacket } from '../../src/protocol/client-packets.ts';
+import type { Unsubscribe } from '../../src/world/listeners.ts';
+import type { Replica } from '../replica/replica.ts';
+
+/** A field that the room found otherwise than it was predicted, after the same input. */
+export type Mismatch<Input, State> = {
+  [Field in keyof State]: {
+    readonly field: Field;
+    /** The last input that the room had run, and its number on this connection. */
+    readonly input: Input;
+    readonly number: number;
+    readonly predicted: State[Field];
+    readonly actual: State[Field];
+  };
+}[keyof State];
+
+/** What a player controls, run ahead of the server. */
+export interface Prediction<Input, State> {
+  /** Call it once a frame with what the player is pressing. It returns the state to draw. */
+  update(input: Input): Readonly<State>;
+  /** The predicted state as of the last `update`, with corrections smoothed over. */
+  readonly state: Readonly<State>;
+  /** Whether the player controls something that this input steers. If not, `update` does nothing. */
+  readonly active: boolean;
+  /** How far the last word from the server moved the prediction. */
+  readonly correction: number;
+  /** Hears of each field that was predicted wrongly by more than rounding. */
+  onMismatch(listener: (mismatch: Mismatch<Input, State>) => void): Unsubscribe;
+}
+
+export interface PredictionHost {
+  readonly replica: Replica;
+  readonly connected: boolean;
+  readonly datagramsWork: boolean;
+  now(): number;
+  area(): string | null;
+  send(packet: InputsPacket, unreliably: boolean): void;
+  warn(message: string): void;
+  wake(): void;
+}

@@ -1,0 +1,177 @@
+import { type Codec, loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
+import { courseOf } from '../../src/codec/course.ts';
+import { Glides, type GlidingField } from '../../src/protocol/glides.ts';
+import type { FieldLayout, MessageLayout } from '../../src/protocol/layout.ts';
+import { optionsOf } from '../../src/shape/input.ts';
+import type { Message } from '../../src/shape/messages.ts';
+import type { FieldToken } from '../../src/shape/shapes.ts';
+import type { InputAck } from '../replica/frame-sink.ts';
+import type { Row } from '../replica/row.ts';
+import { Forecast } from './forecast.ts';
+import { InputLog } from './input-log.ts';
+import { Mismatches } from './mismatches.ts';
+import type { PredictionHost } from './prediction.ts';
+
+/** A longer frame, as after a hidden tab, was a pause and counts as one step. */
+export const LONGEST_FRAME_MS = 500;
+
+/** Where a predicted body is drawn among the other entities. */
+export interface Stage {
+  /** After `update` has changed the predictor's state. */
+  show(predictor: Predictor): void;
+  /** Where a field of a new body has been drawn until now. */
+  before(row: Row, field: FieldLayout): unknown;
+}
+
+/** One input in one room: it steps with the game's frames, and starts again from each of the room's reports. */
+export class Predictor {
+  state: Members;
+  correction = 0;
+  updatedAt = -Infinity;
+  readonly message: Message;
+  readonly log: InputLog;
+  readonly forecast: Forecast;
+  readonly mismatches: Mismatches;
+  private readonly host: PredictionHost;
+  private readonly layout: MessageLayout;
+  private readonly stepMs: number;
+  private readonly stage: Stage;
+  private fields: readonly GlidingField[] = [];
+  private glides!: Glides;
+  /** The last report. */
+  private last: InputAck | undefined;
+  private applied = 0;
+  /** How far the last step reaches past the present. */
+  private aheadMs = 0;
+  private lastStored: Members = {};
+  /** Buttons that went down since the last step, which the next step gets even if they are up again. */
+  private tapped: Members = {};
+
+  constructor(host: PredictionHost, layout: MessageLayout, message: Message, stage: Stage) {
+    const initial = layout.reply.is.initial as Members;
+    this.host = host;
+    this.layout = layout;
+    this.message = message;
+    this.stage = stage;
+    this.stepMs = 1000 / optionsOf(message).rate;
+    this.log = new InputLog(host, layout, message);
+    this.forecast = new Forecast(host, message, initial);
+    this.mismatches = new Mismatches(host, message.name);
+    this.state = this.load(initial);
+  }
+
+  /** The room reports only on a body that this input steers. */
+  get active(): boolean {
+    return this.last?.term === this.host.replica.control.term;
+  }
+
+  get body(): Row | undefined {
+    const { replica } = this.host;
+    return this.active ? replica.entityOf(replica.control.netId)?.$row : undefined;
+  }
+
+  get isIdle(): boolean {
+    return !this.active || this.log.pending.length === 0;
+  }
+
+  update(given: Members): Members {
+    const { host } = this;
+    const now = host.now();
+    const passed = now - this.updatedAt;
+    const elapsed = passed > LONGEST_FRAME_MS ? this.stepMs : passed;
+    this.updatedAt = now;
+    if (!this.active) return this.state;
+    if (host.connected) this.advance(given, elapsed);
+    this.draw(elapsed / (elapsed + Math.max(0, this.aheadMs)) || 0, elapsed);
+    this.stage.show(this);
+    this.flush(now);
+    if (!this.isIdle) host.wake();
+    return this.state;
+  }
+
+  /** Starts again from the room's state after input `applied`, and replays the inputs since. */
+  acknowledge(ack: InputAck): void {
+    const { host, log, forecast, last } = this;
+    const { term, applied, state, tick } = ack;
+    // One that waited for the socket comes with a later tick than its own, and several may come with the same.
+    if (term !== host.replica.control.term || (last?.term === term && (tick < last.tick || applied < this.applied)))
+      return;
+    this.last = ack;
+    this.applied = applied;
+    if (last?.term !== term) {
+      this.beginTerm(ack);
+      return;
+    }
+    const { body } = this;
+    const jumped = !!body && host.replica.teleportIn(body, last.tick, tick) !== undefined;
+    const before = forecast.state;
+    const entry = log.acknowledge(applied);
+    forecast.restart(state, log.pending);
+    this.correction = this.glides.correct(before, forecast.state, jumped || this.isPaused);
+    if (this.isPaused) this.draw(1, Infinity);
+    if (entry && !jumped) this.mismatches.check(this.fields, last.state, entry, state);
+  }
+
+  flush(now: number): void {
+    if (this.active) this.log.flush(now);
+  }
+
+  /** For a new connection. */
+  reset(): void {
+    this.applied = 0;
+    this.log.reset();
+  }
+
+  /** The game is not calling `update`, so `state` follows the room. */
+  private get isPaused(): boolean {
+    return this.host.now() - this.updatedAt > LONGEST_FRAME_MS;
+  }
+
+  private beginTerm({ term, state }: InputAck): void {
+    const { controls, predicts } = optionsOf(this.message);
+    const { body } = this;
+    const table = body?.table ?? this.host.replica.tables.find(({ shapes }) => shapes.has(controls.name));
+    this.fields = predicts.map((token) => {
+      const codec = token.definition.codec as Codec;
+      return { name: token.name, codec, course: courseOf(table?.fieldOf.get(token) ?? { codec }) };
+    });
+    this.log.beginTerm(term);
+    this.forecast.restart(state, []);
+    this.glides = new Glides(this.fields, state);
+    this.glides.continueFrom((name) => {
+      const field = table?.fieldOf.get(predicts.find((token) => token.name === name) as FieldToken);
+      return body && field && this.stage.before(body, field);
+    });
+    this.correction = this.aheadMs = 0;
+    this.tapped = {};
+    this.draw(1, 0);
+    if (!this.isPaused) this.stage.show(this);
+  }
+
+  /** Steps until the prediction covers the present. */
+  private advance(given: Members, elapsed: number): void {
+    const next = this.log.asServerGets({ ...given, ...this.tapped });
+    this.aheadMs -= elapsed;
+    // A changed input takes its step early, so that it shows on its own frame at any frame rate.
+    for (
+      let early = !sameValue(next.stored, this.lastStored);
+      this.aheadMs < (early ? this.stepMs : 0) - 1e-6;
+      early = false
+    ) {
+      this.aheadMs += this.stepMs;
+      this.lastStored = next.stored;
+      this.tapped = {};
+      this.forecast.advance(this.log.add(next));
+    }
+    for (const key in given) if (given[key] === true && !this.lastStored[key]) this.tapped[key] = true;
+  }
+
+  private draw(share: number, passedMs: number): void {
+    const { state } = this.forecast;
+    this.state = { ...this.load(state), ...this.glides.draw(state, share, passedMs) };
+  }
+
+  private load(stored: Members): Members {
+    return loadValue(this.layout.reply, stored, this.host.replica.entityOf) as Members;
+  }
+}

@@ -1,0 +1,195 @@
+import { type Codec, type CodecContext, type Flat, loadValue, type Members, sameValue } from '../codec/codec.ts';
+import { misfit } from '../codec/errors.ts';
+import { type EntityMarker, holdsEntities } from '../codec/references.ts';
+import { typed } from '../codec/typed.ts';
+import type { Payload } from './messages.ts';
+import type { FieldToken, Shape } from './shapes.ts';
+import type { Intersection } from './types.ts';
+
+// Both ends run a step through this file, so that it is given the same things and fails in the same way on each.
+
+/** Fields by their names, as a step function gets them. */
+export type StepState<Tokens extends readonly FieldToken[]> = Flat<Intersection<Tokens[number]['~member']>>;
+
+/** Another entity as a step sees it. It can be assigned to a predicted reference. */
+export type StepEntity<Reads extends readonly FieldToken[], Name extends string = string> = EntityMarker<Name> & {
+  readonly [Token in Reads[number] as Token['name']]: Readonly<Token['~value']>;
+} & { readonly netId: number };
+
+/** What a step may know besides its body. It has only what the player is shown. */
+export interface StepContext<Reads extends readonly FieldToken[] = readonly FieldToken[]> {
+  /** The name of the area that the player is in. */
+  readonly area: string | null;
+  /** The other entities that have this shape, in the same order on both ends. */
+  query<Of extends Shape>(shape: Of): readonly StepEntity<Reads, Of['name']>[];
+  /** What a reference in the state or the input names, if that has this shape. */
+  read<Of extends Shape>(reference: EntityMarker | null | undefined, shape: Of): StepEntity<Reads, Of['name']> | null;
+}
+
+/** A handle of either end. */
+export interface Entity {
+  [field: string]: unknown;
+  readonly netId: number;
+  is(shape: Shape): boolean;
+}
+
+/** What one end knows of the world of one player. */
+export interface StepWorld {
+  readonly codecContext: CodecContext;
+  /** Null where a client has not been shown it. */
+  body(): Entity | null;
+  area(): string | null;
+  /** Null unless the player is shown it. */
+  find(netId: number): Entity | null;
+  /** It may include entities that the player is not shown. */
+  query(shape: Shape): Iterable<Entity>;
+  /** Undefined if the entity has no such field. */
+  nameOf(entity: Entity, token: FieldToken): string | undefined;
+}
+
+/** As much of an input's declaration as running its step takes. */
+interface Declaration {
+  readonly name: string;
+  readonly payload: Payload;
+  readonly reply: Payload;
+  readonly options: {
+    readonly reads?: readonly FieldToken[];
+    readonly rate?: number;
+    step?(state: Members, input: Members, seconds: number, context: StepContext): void;
+  };
+}
+
+const ENTITY = Symbol();
+/** What `JSON.stringify`, `await`, consoles and test runners look for on any object. */
+const PROBES = /^(toJSON|then|href|nodeType|tagName|hasAttribute|asymmetricMatch|[$@_].*)$/;
+
+type View = Members & { readonly [ENTITY]: Entity };
+
+function refuse(message: string): never {
+  throw new ReferenceError(message);
+}
+
+/** A prototype that throws for whatever the object lacks. */
+function strict(complaint: (key: string) => string): object {
+  return new Proxy(
+    {},
+    {
+      get: (plain, key) =>
+        typeof key === 'symbol' || key in plain || PROBES.test(key) ? Reflect.get(plain, key) : refuse(complaint(key)),
+      set: (_, key) => refuse(complaint(String(key))),
+    },
+  );
+}
+
+/** A lone float may stand for "never". Anywhere else, and as NaN, it would spoil every later step. */
+function isSound({ is: { lane, axes } }: Codec, value: unknown): boolean {
+  if (axes) return axes.every((axis) => Number.isFinite((value as Members)[axis]));
+  if (typeof value !== 'number' || Number.isFinite(value)) return true;
+  return !Number.isNaN(value) && typeof lane === 'object' && lane.form === 'float';
+}
+
+/** Runs one input's step for one player. States are in stored form, and are never changed in place. */
+export class Stepper {
+  /** Each end may add to it. */
+  readonly context: StepContext;
+  private readonly message: Declaration;
+  private readonly world: StepWorld;
+  private readonly codecContext: CodecContext;
+  private readonly fields: readonly [string, Codec][];
+  private readonly references: readonly string[];
+  private readonly statePrototype: object;
+  private readonly inputPrototype: object;
+  private readonly viewPrototype: object;
+  private readonly views = new WeakMap<Entity, View>();
+
+  constructor(message: Declaration, world: StepWorld) {
+    const { name, payload, reply, options } = message;
+    const lacks = (what: string, lists: string) => (key: string) =>
+      `The step of ${name} was not given "${key}" of ${what}; list it in ${lists}`;
+    const [ofBody, ofOther] = [lacks('its body', '`predicts` or `reads`'), lacks('that entity', '`reads`')];
+    this.message = message;
+    this.world = world;
+    this.fields = Object.entries(reply.codecs);
+    this.references = Object.keys(payload.codecs).filter((key) => holdsEntities(payload.codecs[key]));
+    this.inputPrototype = strict(lacks('its input', '`fields`'));
+    this.statePrototype = Object.create(strict(ofBody));
+    this.viewPrototype = Object.create(strict(ofOther));
+    for (const key of new Set(options.reads?.map((token) => token.name))) {
+      const tokens = options.reads?.filter((token) => token.name === key) as FieldToken[];
+      const read = (entity: Entity | null, complaint: typeof ofBody): unknown => this.read(entity, tokens, complaint);
+      const set = (): never => refuse(`The step of ${name} may only read "${key}"`);
+      Object.defineProperty(this.statePrototype, key, { set, get: () => read(world.body(), ofBody) });
+      Object.defineProperty(this.viewPrototype, key, {
+        set,
+        get(this: View) {
+          return read(this[ENTITY], ofOther);
+        },
+      });
+    }
+    this.codecContext = Object.create(world.codecContext, {
+      netIdOf: { value: (view: View) => view?.[ENTITY]?.netId },
+    });
+    this.context = {
+      get area() {
+        return world.area();
+      },
+      query: (shape) =>
+        [...world.query(shape)]
+          .filter((entity) => entity !== world.body())
+          .flatMap(({ netId }) => this.viewOf(netId) ?? [])
+          .sort((a, b) => (a.netId as number) - (b.netId as number)) as never,
+      read: (view, shape) => ((view as Partial<View> | null)?.[ENTITY]?.is(shape) ? typed(view) : null),
+    };
+  }
+
+  /** The state after one step, in which a field that did not change is the same value. If it throws, there is none. */
+  run(before: Members, given: Members): Members {
+    const { name, options } = this.message;
+    const loaded = { ...before };
+    const state: Members = { __proto__: this.statePrototype, ...before };
+    const input: Members = { __proto__: this.inputPrototype, ...given };
+    for (const key of this.references) input[key] = this.withViews(given[key]);
+    for (const [key, codec] of this.fields) {
+      loaded[key] = loadValue(codec, before[key], this.viewOf);
+      state[key] = codec.is.axes ? { ...(before[key] as object) } : loaded[key];
+    }
+    options.step?.(state, input, 1 / (options.rate as number), this.context);
+    for (const [key, codec] of this.fields) {
+      const value = state[key];
+      if (codec.is.axes ? sameValue(before[key], value) : Object.is(loaded[key], value)) loaded[key] = before[key];
+      else {
+        loaded[key] = codec.is.store(value, `${name}.${key}`, this.codecContext);
+        if (!isSound(codec, value)) misfit(`${name}.${key}`, 'finite after a step', value);
+      }
+    }
+    return loaded;
+  }
+
+  private readonly viewOf = (netId: number): View | null => {
+    const entity = this.world.find(netId);
+    if (entity && !this.views.has(entity))
+      this.views.set(entity, Object.freeze({ __proto__: this.viewPrototype, netId, [ENTITY]: entity }));
+    return entity && (this.views.get(entity) as View);
+  };
+
+  private read(entity: Entity | null, tokens: readonly FieldToken[], complaint: (key: string) => string): unknown {
+    for (const token of tokens) {
+      const codec = token.definition.codec as Codec;
+      if (!entity) return codec.is.initial;
+      const name = this.world.nameOf(entity, token);
+      if (!name) continue;
+      if (codec.is.axes) return Object.freeze({ ...(entity[name] as object) });
+      return holdsEntities(codec) ? this.withViews(entity[name]) : entity[name];
+    }
+    return refuse(complaint(tokens[0].name));
+  }
+
+  /** A handle would let a step on the server read what the player is not sent. */
+  private withViews(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map((item) => this.withViews(item));
+    if (Object.getPrototypeOf(value) === Object.prototype)
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, this.withViews(member)]));
+    return 'netId' in value ? this.viewOf(value.netId as number) : value;
+  }
+}
