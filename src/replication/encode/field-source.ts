@@ -9,7 +9,7 @@ import type { WirePlan } from '../../shape/wire-plan.ts';
 import { type Column, type RowPlan, SLOT } from '../../world/columns.ts';
 import { lines, type Source } from '../../world/source.ts';
 import { codeSource, narrowSource, scaledSource, varIntSource, writeSource } from './lane-source.ts';
-import { TICK_SHIFT, Trend, UNDER_WAY } from './trend.ts';
+import { TrendSource } from './trend-source.ts';
 
 // Each kind of wire field as fragments of an archetype's encoder: see encoder-source.ts. The row starts at `k` in
 // `numbers`, `i` in `ints` and `o` in `objects`; `d0`, `d1`… are its dirty words and `m0`, `m1`… its sections'
@@ -93,7 +93,7 @@ const numberIn = ({ kind, at }: Column, axis = 0): string =>
 export class ExactLanes extends FieldSource {
   protected readonly lane = this.layout.lane as Lane;
   protected readonly axes = Array.from({ length: this.layout.width }, (_, axis) => axis);
-  protected readonly baselineAt = this.plan.reserveBaseline(
+  private readonly baselineAt = this.plan.reserveBaseline(
     this.wire,
     this.lane.form === 'float' ? 'numbers' : 'ints',
     this.layout.width,
@@ -173,33 +173,26 @@ export class LazyLanes extends ExactLanes {
   private readonly held = `ints[i + ${this.plan.reserve('ints')}]`;
   private readonly trend =
     this.lane.form === 'float' && this.wire.threshold > 0
-      ? new Trend(
-          this.plan,
-          { axes: this.layout.width, bits: this.lane.bits, valueAt: this.column.at, baselineAt: this.baselineAt },
-          this.settleTicks,
-        )
+      ? new TrendSource(this.plan, this.layout.width, this.settleTicks)
       : undefined;
-  private readonly trendName = this.trend && this.source.ref(this.trend, `${this.layout.name}Trend`);
-  private readonly trendState = this.trend && `ints[i + ${this.trend.stateAt}]`;
 
   override prime(): string {
-    return `${super.prime()} ${this.held} = 0; ${this.trendState ? `${this.trendState} = 0;` : ''}`;
+    return `${super.prime()} ${this.held} = 0; ${this.trend?.prime() ?? ''}`;
   }
 
   override probe(): string {
-    const { held, trendName, trendState } = this;
+    const { held, trend, dirty } = this;
     const send = `${this.mask} |= ${this.layout.mask};`;
-    const differs = this.axes.map((axis) => `!Object.is(${this.code(axis)}, ${this.baseline(axis)})`).join(' || ');
-    const followsStep = `(z - ${trendState} - 1) >>> ${TICK_SHIFT} === 0`;
-    const noteStep = `z = tick << ${TICK_SHIFT}; ${trendState} = ${followsStep} ? z | ${UNDER_WAY} : z;`;
-    const continues = `${this.dirty} && ${trendName}.continues(numbers, k, ints, i, tick, ${held} !== 0)`;
-    return `${this.declare()} if (${this.dirty} || ${held} !== 0) {
-      const differs = ${differs};
-      if (differs && (!(${this.isNear()}) || ${this.claimed} || out.settlesAll)) { ${send} ${trendState ? noteStep : ''} }
+    const axes = this.axes.map((axis) => ({ code: this.code(axis), baseline: this.baseline(axis) }));
+    const hasSettled = `z >= ${this.settleTicks * HALF}`;
+    const isOverdue = `((z & ${HALF - 1}) + 1) * seconds > ${LONGEST_HOLD_SECONDS}`;
+    return `${this.declare()} if (${dirty} || ${held} !== 0) {
+      const differs = ${axes.map(({ code, baseline }) => `!Object.is(${code}, ${baseline})`).join(' || ')};
+      if (differs && (!(${this.isNear()}) || ${this.claimed} || out.settlesAll)) { ${send} ${trend?.largeStep() ?? ''} }
       else {
-        const continues = ${trendName ? continues : 'false'};
-        z = ${held} = differs ? (${this.dirty} ? ${held} & ${HALF - 1} : ${held} + ${HALF}) + 1 : 0;
-        if (differs && (continues || z >= ${this.settleTicks * HALF} || ((z & ${HALF - 1}) + 1) * seconds > ${LONGEST_HOLD_SECONDS})) ${send}
+        ${trend ? `let runs = false; if (${dirty}) { ${trend.smallStep(axes, `${held} !== 0`)} }` : ''}
+        z = ${held} = differs ? (${dirty} ? ${held} & ${HALF - 1} : ${held} + ${HALF}) + 1 : 0;
+        if (differs && (${trend ? 'runs || ' : ''}${hasSettled} || ${isOverdue})) ${send}
         else if (differs) keep = true;
       }
     }`;

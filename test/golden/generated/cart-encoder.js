@@ -2,34 +2,31 @@
 /** @import { FieldLayout } from '../../../src/protocol/layout.ts' */
 /** @import { MotionLayout } from '../../../src/protocol/segments.ts' */
 /** @import { MotionFitter } from '../../../src/replication/encode/motion.ts' */
-/** @import { Trend } from '../../../src/replication/encode/trend.ts' */
 /** @import { EncoderCode, Encoding } from '../../../src/replication/encode/sink.ts' */
 /** @import { TickBuffer } from '../../../src/replication/encode/tick-buffer.ts' */
 /** @import { Collection } from '../../../src/world/collections.ts' */
 /** @import { Rows } from '../../../src/world/rows.ts' */
 
 /**
- * @param {Trend} leanTrend$0
- * @param {MotionFitter} fitter$1
- * @param {FieldLayout} cargoLayout$2
- * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$3
- * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$4
- * @param {MotionLayout} motion$5
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$6
- * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$7
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$8
+ * @param {MotionFitter} fitter$0
+ * @param {FieldLayout} cargoLayout$1
+ * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$2
+ * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$3
+ * @param {MotionLayout} motion$4
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$5
+ * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$6
+ * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$7
  * @returns {EncoderCode}
  */
 export default function compiled(
-  leanTrend$0,
-  fitter$1,
-  cargoLayout$2,
-  writeEdits$3,
-  writeWhole$4,
-  motion$5,
-  writeSegment$6,
-  toHalf$7,
-  writeSegmentChange$8,
+  fitter$0,
+  cargoLayout$1,
+  writeEdits$2,
+  writeWhole$3,
+  motion$4,
+  writeSegment$5,
+  toHalf$6,
+  writeSegmentChange$7,
 ) {
   /** @param {Rows} t @param {number} r @param {Encoding} out @param {TickBuffer} w @param {number} mask @param {boolean} inStep @param {Float64Array} tally */
   function write0(t, r, out, w, mask, inStep, tally) {
@@ -60,7 +57,7 @@ export default function compiled(
     pack = packed = 0;
     if ((mask & 1) !== 0) {
       w.at = p;
-      writeWhole$4(w, cargoLayout$2, /** @type {Collection} */ (objects[o + 0]), out.interning(ints[i + 1], true));
+      writeWhole$3(w, cargoLayout$1, /** @type {Collection} */ (objects[o + 0]), out.interning(ints[i + 1], true));
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -72,7 +69,7 @@ export default function compiled(
     }
     if ((mask & 8) !== 0) {
       w.at = p;
-      writeSegment$6(w, motion$5, ints, i + 46, tick);
+      writeSegment$5(w, motion$4, ints, i + 46, tick);
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -173,7 +170,7 @@ export default function compiled(
     ints[i + 25] = tick;
     ints[i + 26] = tick;
     ints[i + 27] = tick;
-    ints[i + 30] = toHalf$7(numbers[k + 1]);
+    ints[i + 30] = toHalf$6(numbers[k + 1]);
     /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 31] = tick;
     ints[i + 32] =
@@ -199,7 +196,7 @@ export default function compiled(
       }
       if (outside) out.stats.outOfBounds++;
     }
-    fitter$1.restart(numbers, k, ints, i, 0, out);
+    fitter$0.restart(numbers, k, ints, i, 0, out);
     ints[i + 52] = tick;
     if ((ints[i + 48] | ints[i + 49]) !== 0) keep = true;
     else ints[i + 52] = tick - 6;
@@ -253,9 +250,8 @@ export default function compiled(
             ) {
               m0 |= 2;
             } else {
-              const continues = false;
               z = ints[i + 33] = differs ? ((d0 & 128) !== 0 ? ints[i + 33] & 65535 : ints[i + 33] + 65536) + 1 : 0;
-              if (differs && (continues || z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m0 |= 2;
+              if (differs && (z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m0 |= 2;
               else if (differs) keep = true;
             }
           }
@@ -304,7 +300,7 @@ export default function compiled(
             if (cause < 0) {
               numbers[k + 21] = at0;
               numbers[k + 22] = at1;
-            } else if (fitter$1.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
+            } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
             if (step !== 0) ints[i + 52] = tick;
             if (step !== 0 || rested < 5) keep = true;
           }
@@ -321,7 +317,7 @@ export default function compiled(
           let m1 = 0;
           if ((d0 & 32) !== 0) {
             {
-              const code = toHalf$7(numbers[k + 1]);
+              const code = toHalf$6(numbers[k + 1]);
               if (code !== ints[i + 30]) {
                 ints[i + 30] = code;
                 m1 |= 1;
@@ -352,10 +348,22 @@ export default function compiled(
               z = tick << 12;
               ints[i + 39] = (z - ints[i + 39] - 1) >>> 12 === 0 ? z | 4095 : z;
             } else {
-              const continues =
-                (d0 & 1024) !== 0 && leanTrend$0.continues(numbers, k, ints, i, tick, ints[i + 38] !== 0);
+              let runs = false;
+              if ((d0 & 1024) !== 0) {
+                z = ((tick << 12) - (ints[i + 39] & -4096)) >>> 12 > 5 ? 0 : ints[i + 39] & 4095;
+                q = Math.fround(numbers[k + 8]) - (ints[i + 38] !== 0 ? numbers[k + 20] : numbers[k + 18]);
+                numbers[k + 20] = Math.fround(numbers[k + 8]);
+                if (q !== 0) {
+                  const was = (z >> 0) & 15,
+                    way = q < 0 ? 8 : 0;
+                  const count = was === 0 ? 2 : was === 15 ? 1 : (was & 8) !== way ? 4 : Math.max(1, (was & 7) - 1);
+                  z ^= (was ^ (way | count)) << 0;
+                  if (count === 1) runs = true;
+                }
+                ints[i + 39] = (tick << 12) | z;
+              }
               z = ints[i + 38] = differs ? ((d0 & 1024) !== 0 ? ints[i + 38] & 65535 : ints[i + 38] + 65536) + 1 : 0;
-              if (differs && (continues || z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m2 |= 1;
+              if (differs && (runs || z >= 327680 || ((z & 65535) + 1) * seconds > 1)) m2 |= 1;
               else if (differs) keep = true;
             }
           }
@@ -427,9 +435,9 @@ export default function compiled(
               pack = packed = 0;
               if ((m0 & 1) !== 0) {
                 w.at = p;
-                writeEdits$3(
+                writeEdits$2(
                   w,
-                  cargoLayout$2,
+                  cargoLayout$1,
                   /** @type {Collection} */ (objects[o + 0]),
                   out.interning(ints[i + 1], true),
                 );
@@ -443,7 +451,7 @@ export default function compiled(
               }
               if ((m0 & 8) !== 0) {
                 w.at = p;
-                writeSegmentChange$8(w, motion$5, ints, i + 46, fitter$1);
+                writeSegmentChange$7(w, motion$4, ints, i + 46, fitter$0);
                 w.reserve(room);
                 b = w.bytes;
                 p = w.at;
