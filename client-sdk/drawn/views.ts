@@ -1,7 +1,8 @@
 import type { FieldLayout } from '../../src/protocol/layout.ts';
-import { goneError } from '../replica/row.ts';
+import type { BaseHandle } from '../replica/handle.ts';
+import { goneError, type Handle, type Row } from '../replica/row.ts';
 import { asPlain } from '../replica/values.ts';
-import type { Figure, View } from './figure.ts';
+import type { DrawnTable, Figure, View } from './figure.ts';
 import type { Scene } from './scene.ts';
 
 /** What views read from. */
@@ -12,55 +13,74 @@ export interface ViewSource {
   stored(figure: Figure, field: FieldLayout, place: number): unknown;
 }
 
+type ViewClass = new (row: Row) => View;
+
+const classes = new WeakMap<DrawnTable, ViewClass>();
+
 /** A view inherits from its entity's handle whatever has no time: its id, shapes, local fields and `override`. */
-function prototypeFor(source: ViewSource, { row }: Figure): object {
-  const inherited = Object.getPrototypeOf(row.handle);
-  const { fields } = row.table;
+function classFor(source: ViewSource, { row }: Figure): ViewClass {
+  const { constructor: TableHandle, $accessors } = row.handle as BaseHandle;
   const figureOf = (view: View): Figure => {
     source.advance();
     if (view.$figure.state !== 'drawn' && !view.exists) throw goneError(view.$row);
     return view.$figure;
   };
-  const family: Record<string, (figure: Figure, scene: Scene) => unknown> = {
-    isMine: ({ mine }) => mine,
-    owner: ({ ownerId }, scene) => scene.entityOf(ownerId),
-    parent: ({ row }, scene) => scene.entityOf(scene.families.parentIdOf(row)),
-    children: ({ row }, scene) => scene.families.childrenOf(row).map((child) => scene.figures.get(child)?.view),
-  };
-  const prototype = Object.create(inherited);
-  const define = (name: string, get: (this: View) => unknown): void => {
-    Object.defineProperty(prototype, name, { ...Object.getOwnPropertyDescriptor(inherited, name), get });
-  };
-  define('exists', function () {
-    source.advance();
-    const { state, row } = this.$figure;
-    return state === 'unlisted' ? row.alive : state !== 'gone';
-  });
-  for (const [name, read] of Object.entries(family)) {
-    if (Object.hasOwn(inherited, name)) continue;
-    define(name, function () {
-      return read(figureOf(this), source.advance());
-    });
+
+  class TableView extends (TableHandle as typeof BaseHandle) {
+    #figure!: Figure;
+
+    get $figure(): Figure {
+      return this.#figure;
+    }
+
+    set $figure(figure: Figure) {
+      this.#figure = figure;
+    }
+
+    override get exists(): boolean {
+      source.advance();
+      const { state, row } = this.#figure;
+      return state === 'unlisted' ? row.alive : state !== 'gone';
+    }
+
+    override get isMine(): boolean {
+      return figureOf(this).mine;
+    }
+
+    override get owner(): Handle | null {
+      return source.advance().entityOf(figureOf(this).ownerId);
+    }
+
+    override get parent(): Handle | null {
+      const scene = source.advance();
+      return scene.entityOf(scene.families.parentIdOf(figureOf(this).row));
+    }
+
+    override get children(): Handle[] {
+      const scene = source.advance();
+      return scene.families.childrenOf(figureOf(this).row).map((child) => scene.figures.get(child)?.view as View);
+    }
+
+    override $plainValue(field: FieldLayout, place: number): unknown {
+      return field.lane ? this[field.name] : asPlain(field, source.stored(this.#figure, field, place));
+    }
   }
-  fields.forEach((field, place) => {
-    define(field.name, function () {
+
+  // The fields that are sent come first.
+  const drawn = row.table.fields.map((field, place) => ({
+    ...$accessors[place],
+    get(this: View): unknown {
       return source.read(figureOf(this), field, place);
-    });
-  });
-  prototype.toJSON = function (this: View): object {
-    const { netId, exists, $figure, $row } = this;
-    const plain = (field: FieldLayout, place: number): unknown[] => [
-      field.name,
-      field.lane ? this[field.name] : asPlain(field, source.stored($figure, field, place)),
-    ];
-    return { netId, ...(exists && { ...Object.fromEntries(fields.map(plain)), ...$row.locals }) };
-  };
-  return prototype;
+    },
+  }));
+  for (const each of drawn) Object.defineProperty(TableView.prototype, each.name, each);
+  return Object.defineProperty(TableView, 'name', { value: row.table.name });
 }
 
 export function makeView(source: ViewSource, figure: Figure): View {
-  const view: View = Object.create((figure.table.prototype ??= prototypeFor(source, figure)));
-  view.$row = figure.row;
+  const TableView = classes.get(figure.table) ?? classFor(source, figure);
+  classes.set(figure.table, TableView);
+  const view = new TableView(figure.row);
   view.$figure = figure;
   return view;
 }

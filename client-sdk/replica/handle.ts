@@ -1,10 +1,12 @@
 import { loadValue } from '../../src/codec/codec.ts';
 import { DeclarationError } from '../../src/codec/errors.ts';
+import type { FieldLayout } from '../../src/protocol/layout.ts';
 import { defaultOf } from '../../src/shape/defaults.ts';
 import type { Member } from '../../src/shape/members.ts';
 import type { FieldToken, Shape } from '../../src/shape/shapes.ts';
 import { netIdOf } from '../../src/wire/net-id.ts';
 import type { Collection } from '../../src/world/collections.ts';
+import { INSPECT, inspectEntity, localToJson } from '../../src/world/showing.ts';
 import { ABSENT, absentValueOf } from '../binding/archetypes.ts';
 import { type CollectionEditor, makeCollection } from './collections.ts';
 import type { Replica } from './replica.ts';
@@ -16,15 +18,29 @@ export interface HandleWriter extends CollectionEditor {
   override(row: Row, field: FieldToken | string, value: unknown): boolean;
 }
 
-/** What every client handle inherits. Each archetype's fields are added as plain accessors, with no compiled code. */
-class BaseHandle implements Handle {
+/** A field of a handle. */
+export type Accessor = PropertyDescriptor & { readonly name: string };
+
+/** What every client handle inherits. */
+export class BaseHandle implements Handle {
   [field: string]: unknown;
-  declare readonly $row: Row;
+  /** For a browser's console. */
+  #shown = '';
+  #row: Row;
+  declare readonly $accessors: readonly Accessor[];
   declare readonly $replica: Replica;
   declare readonly $writer: HandleWriter;
 
   constructor(row: Row) {
-    this.$row = row;
+    this.#row = row;
+  }
+
+  get $row(): Row {
+    return this.#row;
+  }
+
+  set $row(row: Row) {
+    this.#row = row;
   }
 
   get netId(): number {
@@ -65,31 +81,71 @@ class BaseHandle implements Handle {
   }
 
   toJSON(): Record<string, unknown> {
-    const json: Record<string, unknown> = { netId: this.netId };
+    return { netId: this.netId, ...this.#plain(true) };
+  }
+
+  /** Chromium's console runs no getter but this one, and then shows private members. So this leaves it the values. */
+  get [Symbol.toStringTag](): string | undefined {
+    if (!(#row in this)) return undefined;
+    this.#shown = `${this.archetype.name} #${this.netId} ${JSON.stringify(this.#plain(false))}`;
+    return this.#shown.split(' ', 1)[0];
+  }
+
+  $plainValue(field: FieldLayout, _place: number): unknown {
+    return plainValue(this.$replica, this.#row, field);
+  }
+
+  /** What `local()` holds may be as large as a mesh. */
+  #plain(withAnyLocal: boolean): Record<string, unknown> {
+    const json: Record<string, unknown> = {};
     if (!this.exists) return json;
-    const row = this.$row;
-    for (const field of row.table.fields) json[field.name] = plainValue(this.$replica, row, field);
-    return { ...json, ...row.locals };
+    const { table, locals } = this.#row;
+    table.fields.forEach((field, place) => {
+      json[field.name] = this.$plainValue(field, place);
+    });
+    for (const { name, definition } of table.model?.members ?? []) {
+      if (!locals || !(name in locals) || !(definition.codec || withAnyLocal)) continue;
+      json[name] = definition.codec && !definition.bigint ? locals[name] : localToJson(locals[name]);
+    }
+    return json;
   }
 }
 
+Object.defineProperty(BaseHandle.prototype, INSPECT, { value: inspectEntity });
+
 export const nameOf = (shape: Shape | string): string => (typeof shape === 'string' ? shape : shape.name);
 
-function localAccessor(replica: Replica, { name, where, definition }: Member): PropertyDescriptor {
+const sentAccessor = (replica: Replica, field: FieldLayout): Accessor => ({
+  name: field.name,
+  enumerable: true,
+  get(this: Handle): unknown {
+    return gameValue(replica, liveRow(this), field);
+  },
+  set(): never {
+    const advice = 'a client cannot assign it; use override(), a mapping, or a message to the server';
+    throw new DeclarationError('clientAssignment', `${field.description.shape}.${field.name}`, advice);
+  },
+});
+
+/** It finds its replica through the handle, since a local entity goes with its client to the next room. */
+function localAccessor({ name, where, definition }: Member): Accessor {
   const { codec, bigint } = definition;
-  const checked = (value: unknown): unknown =>
-    codec && !bigint ? codec.is.store(value, where, replica.context) : value;
-  // A local vector is written one axis at a time, as on the server.
-  const stored = (value: unknown): unknown => (codec?.is.axes ? { ...(checked(value) as object) } : checked(value));
+  const stored = ({ $replica }: BaseHandle, value: unknown): unknown => {
+    const checked = codec && !bigint ? codec.is.store(value, where, $replica.context) : value;
+    // A local vector is written one axis at a time, as on the server.
+    return codec?.is.axes ? { ...(checked as object) } : checked;
+  };
   return {
-    get(this: Handle): unknown {
+    name,
+    enumerable: true,
+    get(this: BaseHandle): unknown {
       const locals = (liveRow(this).locals ??= {});
-      if (!(name in locals)) locals[name] = stored(defaultOf(definition));
-      return codec ? loadValue(codec, locals[name], replica.entityOf) : locals[name];
+      if (!(name in locals)) locals[name] = stored(this, defaultOf(definition));
+      return codec ? loadValue(codec, locals[name], this.$replica.entityOf) : locals[name];
     },
-    set(this: Handle, value: unknown): void {
+    set(this: BaseHandle, value: unknown): void {
       const row = liveRow(this);
-      (row.locals ??= {})[name] = stored(value);
+      (row.locals ??= {})[name] = stored(this, value);
       row.table.announceChange(row, name);
     },
   };
@@ -98,26 +154,17 @@ function localAccessor(replica: Replica, { name, where, definition }: Member): P
 /** Makes a table's class of handles, and has each of its new rows get one. */
 export function defineHandles(replica: Replica, writer: HandleWriter, table: Table): void {
   class TableHandle extends BaseHandle {}
-  const { prototype } = TableHandle;
   const { fields, skippedFields, model } = table;
+  const locals = (model?.members ?? []).filter(
+    ({ replicated, definition }) => !replicated && !definition.collection && definition.kind !== 'computed',
+  );
   Object.defineProperty(TableHandle, 'name', { value: table.name });
-  Object.defineProperties(prototype, { $replica: { value: replica }, $writer: { value: writer } });
-  for (const field of fields) {
-    Object.defineProperty(prototype, field.name, {
-      get(this: Handle): unknown {
-        return gameValue(replica, liveRow(this), field);
-      },
-      set(): never {
-        const advice = 'a client cannot assign it; use override(), a mapping, or a message to the server';
-        throw new DeclarationError('clientAssignment', `${field.description.shape}.${field.name}`, advice);
-      },
-    });
-  }
-  for (const member of model?.members ?? []) {
-    if (!member.replicated && !member.definition.collection && member.definition.kind !== 'computed') {
-      Object.defineProperty(prototype, member.name, localAccessor(replica, member));
-    }
-  }
+  Object.defineProperties(TableHandle.prototype, {
+    $replica: { value: replica },
+    $writer: { value: writer },
+    $accessors: { value: [...fields.map((field) => sentAccessor(replica, field)), ...locals.map(localAccessor)] },
+  });
+  for (const each of TableHandle.prototype.$accessors) Object.defineProperty(TableHandle.prototype, each.name, each);
   const collections = [...fields, ...skippedFields].filter(({ kind }) => kind === 'collection');
   const absent = fields.flatMap((field, i) =>
     model && field.index === ABSENT ? { field, value: absentValueOf(model.wire[i]) } : [],

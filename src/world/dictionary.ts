@@ -1,6 +1,7 @@
 import { type Codec, sameValue } from '../codec/codec.ts';
 import { misfit } from '../codec/errors.ts';
 import { Collection, type Dictionary, type Edit } from './collections.ts';
+import { INSPECT } from './showing.ts';
 
 /** `rank` grows with each entry that is added, so one whose removal is undone can find its place again. */
 export type Entry = [key: unknown, value: unknown, rank: number];
@@ -64,6 +65,10 @@ export class TrackedDictionary extends Collection implements Dictionary<unknown,
 
   toJSON(): [unknown, unknown][] {
     return [...this];
+  }
+
+  [INSPECT](): Map<unknown, unknown> {
+    return new Map(this);
   }
 
   get $size(): number {

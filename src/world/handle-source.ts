@@ -1,10 +1,10 @@
-import { inspect } from 'node:util';
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
 import { type Column, DIRTY, ROW_MASK, type RowPlan } from './columns.ts';
 import { Handle, throwDeleted } from './handle.ts';
 import { CREATED } from './rows.ts';
+import { INSPECT } from './showing.ts';
 import { type GeneratedCode, lines, literal, Source } from './source.ts';
 
 // In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
@@ -36,32 +36,41 @@ class HandleSource {
     this.plan = plan;
     const deleted = `${this.source.call(throwDeleted)}('${plan.model.name}')`;
     this.numbers = `const n = t.numbers, k = (r & ${ROW_MASK}) * ${plan.numbers};`;
-    this.open = `const t = /** @type {Table} */ (this.$table), r = this.$row; if (r < 0) ${deleted}; ${this.numbers}`;
+    this.open = `const t = this.#table, r = this.#row; if (r < 0) ${deleted}; ${this.numbers}`;
   }
 
+  /** The class has no `extends`, whose call all archetypes would share. */
   generate(): GeneratedCode {
     const { columns, model } = this.plan;
     const vectors = columns.filter(({ kind }) => kind === 'vector');
+    const stored = columns.filter(({ member }) => member);
     const playerMembers = model.name === 'Player' ? PLAYER_MEMBERS : [];
     const body = `
       ${lines(vectors, (column) => this.vectorView(column))}
-      /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
-      function ${model.name}_(table, row, netId) {
-        this.$table = table; this.$row = row; this.netId = netId;
-        ${lines(vectors, ({ index }) => `this.$view${index} = null;`)}
-      }
-      class Members extends ${this.source.call(Handle)} {
+      class ${model.name}_ {
+        #table; #row = 0; #netId = 0;
+        ${lines(vectors, ({ index }) => `/** @type {any} */ #view${index} = null;`)}
+        /** @param {Table} table @param {number} row @param {number} netId */
+        constructor(table, row, netId) {
+          this.#table = table; this.#row = row; this.#netId = netId;
+        }
+        get $table() { return this.#table; }
+        get $row() { return this.#row; }
+        get netId() { return this.#netId; }
+        /** @param {any} handle @param {number} row */
+        static $bind(handle, row) {
+          handle.#row = row;
+          ${lines(vectors, ({ index }) => `handle.#view${index}?.$bind(row);`)}
+        }
         ${lines(columns, (column) => this.accessors(column))}
         ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.surroundings.playerAt(t.slotAt(r)).${name}; }`)}
       }
-      ${model.name}_.prototype = Members.prototype;
-      Object.defineProperty(Members, 'name', { value: '${model.name}' });
+      ${lines(stored, ({ name }) => `Object.defineProperty(${model.name}_.prototype, '${name}', { enumerable: true });`)}
+      Object.setPrototypeOf(${model.name}_.prototype, ${this.source.call(Handle)}.prototype);
+      Object.defineProperty(${model.name}_, 'name', { value: '${model.name}' });
       return {
-        create: (table, row, netId) => new (/** @type {any} */ (${model.name}_))(table, row, netId),
-        bind(handle, row) {
-          handle.$row = row;
-          ${lines(vectors, ({ index }) => `/** @type {View${index} | null} */ (handle.$view${index})?.$bind(row);`)}
-        },
+        create: (table, row, netId) => /** @type {any} */ (new ${model.name}_(table, row, netId)),
+        bind: ${model.name}_.$bind,
         /** @param {Record<string, any>} values */
         fill(t, r, values) { ${this.fill()} },
         derive: ${this.derive()},
@@ -124,8 +133,8 @@ class HandleSource {
 
   private read(column: Column): string {
     const [codec] = column.codecs;
-    const view = `this.$view${column.index}`;
-    if (column.kind === 'vector') return `${view} ?? (${view} = /** @type {any} */ (new View${column.index}(t, r)))`;
+    const view = `this.#view${column.index}`;
+    if (column.kind === 'vector') return `${view} ?? (${view} = new View${column.index}(t, r))`;
     if (column.kind === 'number') return this.number(column);
     if (column.kind === 'choice') return `${this.source.ref(codec.is.choices, 'choices')}[${this.number(column)}]`;
     const loads = column.kind === 'value' && codec.is.load;
@@ -170,8 +179,8 @@ class HandleSource {
       /** @param {number} row */
       $bind(row) { this.#row = row; }
       /** @type {Record<string, number> & ThisType<View${column.index}>} */
-      static axes = { ${lines(axes, accessor).replaceAll('this.$', 'this.#')} };
-      [${this.source.ref(inspect.custom, 'inspect')}]() { return { ...this }; }
+      static axes = { ${lines(axes, accessor)} };
+      [${this.source.ref(INSPECT, 'inspect')}]() { return { ...this }; }
     }
     const axes${column.index} = Object.getOwnPropertyDescriptors(View${column.index}.axes);`;
   }

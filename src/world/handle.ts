@@ -1,7 +1,7 @@
-import { inspect } from 'node:util';
 import type { Shape } from '../shape/shapes.ts';
 import type { Column } from './columns.ts';
 import type { Rows } from './rows.ts';
+import { INSPECT, inspectEntity } from './showing.ts';
 
 export const DELETED_ROW = -1;
 
@@ -22,7 +22,7 @@ export interface HandleTable extends Rows {
 /** What every server handle inherits. Each archetype's constructor and accessors are compiled: see handle-source.ts. */
 export abstract class Handle {
   declare readonly $table: HandleTable;
-  declare $row: number;
+  declare readonly $row: number;
   declare readonly netId: number;
 
   get exists(): boolean {
@@ -64,11 +64,9 @@ export abstract class Handle {
     }
     return json;
   }
-
-  [inspect.custom](): string {
-    return `${this.archetype.name} ${this.exists ? inspect(this.toJSON()) : '(deleted)'}`;
-  }
 }
+
+Object.defineProperty(Handle.prototype, INSPECT, { value: inspectEntity });
 
 const liveRow = (handle: Handle): number => (handle.exists ? handle.$row : throwDeleted(handle.archetype.name));
 

@@ -2,6 +2,7 @@ import { sameValue } from '../codec/codec.ts';
 import { misfit } from '../codec/errors.ts';
 import { Collection, type Edit, type List } from './collections.ts';
 import { Sequence } from './sequence.ts';
+import { INSPECT } from './showing.ts';
 
 const GROWTH = { set: 0, insert: 1, remove: -1 };
 
@@ -49,6 +50,10 @@ export class TrackedList extends Collection implements List<unknown> {
   }
 
   toJSON(): unknown[] {
+    return [...this];
+  }
+
+  [INSPECT](): unknown[] {
     return [...this];
   }
 

@@ -12,6 +12,7 @@ import { Roster } from './query.ts';
 import type { References } from './references.ts';
 import { type CollectionTable, collectionFor } from './row-collection.ts';
 import { Rows } from './rows.ts';
+import { localToJson } from './showing.ts';
 import type { UndoLog } from './undo-log.ts';
 import type { ValueIndex } from './value-index.ts';
 
@@ -118,6 +119,7 @@ export class Table extends Rows implements HandleTable, CollectionTable {
   plainValue(row: number, column: Column): unknown {
     if (column.kind === 'value') return this.storedAt(row, column);
     if (column.kind === 'bigint') return String(this.storedAt(row, column));
+    if (column.kind === 'local') return localToJson(this.storedAt(row, column));
     const value = this.handleAt(row)[column.name];
     if (column.kind !== 'collection') return column.kind === 'vector' ? { ...(value as object) } : value;
     this.clearDeadEntries();

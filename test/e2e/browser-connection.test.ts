@@ -71,6 +71,20 @@ it('is bundled by Vite with no native module, and no warning of one', () => {
   ).toEqual([]);
 });
 
+it("shows an entity's fields in Chromium's console, drawn or not", async () => {
+  const { room, page } = await start();
+  const { netId } = room.world.create(Crate, { weight: 42 });
+  await page.waitForFunction(`globalThis.room?.drawn.get(${netId})`);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send('Runtime.enable');
+  for (const entity of [`room.world.get(${netId})`, `room.smooth(room.world.get(${netId}))`]) {
+    const logged = once(devtools, 'Runtime.consoleAPICalled');
+    await page.evaluate(`console.log(${entity})`);
+    const [{ args }] = await logged;
+    expect(args[0].preview.properties[0].value).toBe(`Crate #${netId} {"weight":42}`);
+  }
+});
+
 it('exchanges unreliable state between Chromium and a Node client, over the data channel', async () => {
   const { room, join, page, errors } = await start();
   const node = await join();

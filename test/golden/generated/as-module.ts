@@ -37,8 +37,7 @@ const VALUES = {
   Column: 'Column',
   Codec: 'Codec',
   Layout: 'FieldLayout',
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: a template literal type
-  Handle: 'new () => Handle & { [view: `$view${number}`]: any }',
+  Handle: '{ prototype: Handle }',
   Trend: 'Trend',
   choices: "NonNullable<Codec['is']['choices']>",
   codes: 'Map<unknown, number>',

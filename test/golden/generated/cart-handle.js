@@ -8,15 +8,15 @@
  * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
  * @param {Column} positionColumn$1
  * @param {symbol} inspect$2
- * @param {new () => Handle & { [view: `$view${number}`]: any }} Handle$3
- * @param {Column} brightnessColumn$4
- * @param {() => never} refuseAssignment$5
- * @param {Column} facingColumn$6
- * @param {Column} fuelColumn$7
- * @param {NonNullable<Codec['is']['choices']>} choices$8
- * @param {Column} gearColumn$9
- * @param {Map<unknown, number>} codes$10
- * @param {Column} leanColumn$11
+ * @param {Column} brightnessColumn$3
+ * @param {() => never} refuseAssignment$4
+ * @param {Column} facingColumn$5
+ * @param {Column} fuelColumn$6
+ * @param {NonNullable<Codec['is']['choices']>} choices$7
+ * @param {Column} gearColumn$8
+ * @param {Map<unknown, number>} codes$9
+ * @param {Column} leanColumn$10
+ * @param {{ prototype: Handle }} Handle$11
  * @param {Column} cargoColumn$12
  * @param {Map<unknown, number>} codes$13
  * @returns {HandleCode}
@@ -25,15 +25,15 @@ export default function compiled(
   throwDeleted$0,
   positionColumn$1,
   inspect$2,
-  Handle$3,
-  brightnessColumn$4,
-  refuseAssignment$5,
-  facingColumn$6,
-  fuelColumn$7,
-  choices$8,
-  gearColumn$9,
-  codes$10,
-  leanColumn$11,
+  brightnessColumn$3,
+  refuseAssignment$4,
+  facingColumn$5,
+  fuelColumn$6,
+  choices$7,
+  gearColumn$8,
+  codes$9,
+  leanColumn$10,
+  Handle$11,
   cargoColumn$12,
   codes$13,
 ) {
@@ -53,7 +53,7 @@ export default function compiled(
     /** @type {Record<string, number> & ThisType<View6>} */
     static axes = {
       get x() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
@@ -61,7 +61,7 @@ export default function compiled(
         return n[k + 10];
       },
       set x(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
@@ -74,7 +74,7 @@ export default function compiled(
         t.written(r, (r & 4194303) * 62, 2048);
       },
       get y() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
@@ -82,7 +82,7 @@ export default function compiled(
         return n[k + 11];
       },
       set y(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
@@ -100,140 +100,157 @@ export default function compiled(
     }
   }
   const axes6 = Object.getOwnPropertyDescriptors(View6.axes);
-  /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
-  function Cart_(table, row, netId) {
-    this.$table = table;
-    this.$row = row;
-    this.netId = netId;
-    this.$view6 = null;
-  }
-  class Members extends Handle$3 {
+  class Cart_ {
+    #table;
+    #row = 0;
+    #netId = 0;
+    /** @type {any} */ #view6 = null;
+    /** @param {Table} table @param {number} row @param {number} netId */
+    constructor(table, row, netId) {
+      this.#table = table;
+      this.#row = row;
+      this.#netId = netId;
+    }
+    get $table() {
+      return this.#table;
+    }
+    get $row() {
+      return this.#row;
+    }
+    get netId() {
+      return this.#netId;
+    }
+    /** @param {any} handle @param {number} row */
+    static $bind(handle, row) {
+      handle.#row = row;
+      handle.#view6?.$bind(row);
+    }
     get brightness() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
       return n[k + 1];
     }
     set brightness(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      if (!(typeof v === 'number')) t.checked(brightnessColumn$4, v);
+      if (!(typeof v === 'number')) t.checked(brightnessColumn$3, v);
       if (n[k + 1] === v) return;
-      if (t.watched === true) t.writing(r, brightnessColumn$4);
+      if (t.watched === true) t.writing(r, brightnessColumn$3);
       n[k + 1] = v;
       t.written(r, (r & 4194303) * 62, 32);
     }
     get cargo() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
       return t.objects[r * 1 + 0];
     }
     set cargo(v) {
-      refuseAssignment$5();
+      refuseAssignment$4();
     }
     get facing() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
       return n[k + 3];
     }
     set facing(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$6, v);
-      t.claim(r, facingColumn$6);
+      if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$5, v);
+      t.claim(r, facingColumn$5);
       if (n[k + 3] === v) return;
-      if (t.watched === true) t.writing(r, facingColumn$6);
+      if (t.watched === true) t.writing(r, facingColumn$5);
       n[k + 3] = v;
       t.written(r, (r & 4194303) * 62, 128);
     }
     get fuel() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
       return n[k + 4];
     }
     set fuel(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$7, v);
+      if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$6, v);
       if (n[k + 4] === v) return;
-      if (t.watched === true) t.writing(r, fuelColumn$7);
+      if (t.watched === true) t.writing(r, fuelColumn$6);
       n[k + 4] = v;
       t.written(r, (r & 4194303) * 62, 256);
     }
     get gear() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      return choices$8[n[k + 6]];
+      return choices$7[n[k + 6]];
     }
     set gear(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      const c = /** @type {number} */ (codes$10.get(v));
-      if (c === undefined) t.checked(gearColumn$9, v);
-      t.claim(r, gearColumn$9);
+      const c = /** @type {number} */ (codes$9.get(v));
+      if (c === undefined) t.checked(gearColumn$8, v);
+      t.claim(r, gearColumn$8);
       if (n[k + 6] === c) return;
-      if (t.watched === true) t.writing(r, gearColumn$9);
+      if (t.watched === true) t.writing(r, gearColumn$8);
       n[k + 6] = c;
       t.written(r, (r & 4194303) * 62, 512);
     }
     get lean() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
       return n[k + 8];
     }
     set lean(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      if (!(typeof v === 'number')) t.checked(leanColumn$11, v);
-      t.claim(r, leanColumn$11);
+      if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
+      t.claim(r, leanColumn$10);
       if (n[k + 8] === v) return;
-      if (t.watched === true) t.writing(r, leanColumn$11);
+      if (t.watched === true) t.writing(r, leanColumn$10);
       n[k + 8] = v;
       t.written(r, (r & 4194303) * 62, 1024);
     }
     get position() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
-      return this.$view6 ?? (this.$view6 = /** @type {any} */ (new View6(t, r)));
+      return this.#view6 ?? (this.#view6 = new View6(t, r));
     }
     set position(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
@@ -250,8 +267,8 @@ export default function compiled(
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
         k = (r & 4194303) * 31;
@@ -264,14 +281,18 @@ export default function compiled(
       t.written(r, (r & 4194303) * 62, 2048);
     }
   }
-  Cart_.prototype = Members.prototype;
-  Object.defineProperty(Members, 'name', { value: 'Cart' });
+  Object.defineProperty(Cart_.prototype, 'brightness', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'cargo', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'facing', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'fuel', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'gear', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'lean', { enumerable: true });
+  Object.defineProperty(Cart_.prototype, 'position', { enumerable: true });
+  Object.setPrototypeOf(Cart_.prototype, Handle$11.prototype);
+  Object.defineProperty(Cart_, 'name', { value: 'Cart' });
   return {
-    create: (table, row, netId) => new /** @type {any} */ (Cart_)(table, row, netId),
-    bind(handle, row) {
-      handle.$row = row;
-      /** @type {View6 | null} */ (handle.$view6)?.$bind(row);
-    },
+    create: (table, row, netId) => /** @type {any} */ (new Cart_(table, row, netId)),
+    bind: Cart_.$bind,
     /** @param {Record<string, any>} values */
     fill(t, r, values) {
       for (const key in values)
@@ -297,8 +318,8 @@ export default function compiled(
       let first7;
       {
         /** @type {any} */ let v = values.brightness;
-        if (v === undefined) v = t.initial(brightnessColumn$4);
-        if (!(typeof v === 'number')) t.checked(brightnessColumn$4, v);
+        if (v === undefined) v = t.initial(brightnessColumn$3);
+        if (!(typeof v === 'number')) t.checked(brightnessColumn$3, v);
         first0 = v;
       }
       {
@@ -308,27 +329,27 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.facing;
-        if (v === undefined) v = t.initial(facingColumn$6);
-        if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$6, v);
+        if (v === undefined) v = t.initial(facingColumn$5);
+        if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$5, v);
         first2 = v;
       }
       {
         /** @type {any} */ let v = values.fuel;
-        if (v === undefined) v = t.initial(fuelColumn$7);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$7, v);
+        if (v === undefined) v = t.initial(fuelColumn$6);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$6, v);
         first3 = v;
       }
       {
         /** @type {any} */ let v = values.gear;
-        if (v === undefined) v = t.initial(gearColumn$9);
+        if (v === undefined) v = t.initial(gearColumn$8);
         const c = /** @type {number} */ (codes$13.get(v));
-        if (c === undefined) t.checked(gearColumn$9, v);
+        if (c === undefined) t.checked(gearColumn$8, v);
         first4 = c;
       }
       {
         /** @type {any} */ let v = values.lean;
-        if (v === undefined) v = t.initial(leanColumn$11);
-        if (!(typeof v === 'number')) t.checked(leanColumn$11, v);
+        if (v === undefined) v = t.initial(leanColumn$10);
+        if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
         first5 = v;
       }
       {

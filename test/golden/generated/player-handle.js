@@ -6,21 +6,21 @@
 
 /**
  * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
- * @param {new () => Handle & { [view: `$view${number}`]: any }} Handle$1
- * @param {NonNullable<Codec['is']['choices']>} choices$2
- * @param {Column} connectedColumn$3
- * @param {Map<unknown, number>} codes$4
- * @param {() => never} refuseAssignment$5
- * @param {Column} goldColumn$6
- * @param {Column} healthColumn$7
- * @param {Column} manaColumn$8
- * @param {Column} maxHealthColumn$9
- * @param {Column} nameColumn$10
- * @param {Column} sessionIdColumn$11
- * @param {NonNullable<Codec['is']['load']>} load$12
- * @param {Column} targetColumn$13
- * @param {Column} $_hurtColumn$14
- * @param {Map<unknown, number>} codes$15
+ * @param {NonNullable<Codec['is']['choices']>} choices$1
+ * @param {Column} connectedColumn$2
+ * @param {Map<unknown, number>} codes$3
+ * @param {() => never} refuseAssignment$4
+ * @param {Column} goldColumn$5
+ * @param {Column} healthColumn$6
+ * @param {Column} manaColumn$7
+ * @param {Column} maxHealthColumn$8
+ * @param {Column} nameColumn$9
+ * @param {Column} sessionIdColumn$10
+ * @param {NonNullable<Codec['is']['load']>} load$11
+ * @param {Column} targetColumn$12
+ * @param {Column} $_hurtColumn$13
+ * @param {Map<unknown, number>} codes$14
+ * @param {{ prototype: Handle }} Handle$15
  * @param {Map<unknown, number>} codes$16
  * @param {Column} friendsColumn$17
  * @param {Map<unknown, number>} codes$18
@@ -29,250 +29,273 @@
  */
 export default function compiled(
   throwDeleted$0,
-  Handle$1,
-  choices$2,
-  connectedColumn$3,
-  codes$4,
-  refuseAssignment$5,
-  goldColumn$6,
-  healthColumn$7,
-  manaColumn$8,
-  maxHealthColumn$9,
-  nameColumn$10,
-  sessionIdColumn$11,
-  load$12,
-  targetColumn$13,
-  $_hurtColumn$14,
-  codes$15,
+  choices$1,
+  connectedColumn$2,
+  codes$3,
+  refuseAssignment$4,
+  goldColumn$5,
+  healthColumn$6,
+  manaColumn$7,
+  maxHealthColumn$8,
+  nameColumn$9,
+  sessionIdColumn$10,
+  load$11,
+  targetColumn$12,
+  $_hurtColumn$13,
+  codes$14,
+  Handle$15,
   codes$16,
   friendsColumn$17,
   codes$18,
   compute$19,
 ) {
-  /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
-  function Player_(table, row, netId) {
-    this.$table = table;
-    this.$row = row;
-    this.netId = netId;
-  }
-  class Members extends Handle$1 {
+  class Player_ {
+    #table;
+    #row = 0;
+    #netId = 0;
+    /** @param {Table} table @param {number} row @param {number} netId */
+    constructor(table, row, netId) {
+      this.#table = table;
+      this.#row = row;
+      this.#netId = netId;
+    }
+    get $table() {
+      return this.#table;
+    }
+    get $row() {
+      return this.#row;
+    }
+    get netId() {
+      return this.#netId;
+    }
+    /** @param {any} handle @param {number} row */
+    static $bind(handle, row) {
+      handle.#row = row;
+    }
     get connected() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      return choices$2[n[k + 1]];
+      return choices$1[n[k + 1]];
     }
     set connected(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-      if (c === undefined) t.checked(connectedColumn$3, v);
+      if (c === undefined) t.checked(connectedColumn$2, v);
       if (n[k + 1] === c) return;
-      if (t.watched === true) t.writing(r, connectedColumn$3);
+      if (t.watched === true) t.writing(r, connectedColumn$2);
       n[k + 1] = c;
       t.written(r, (r & 4194303) * 28, 32);
     }
     get friends() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return t.objects[r * 7 + 0];
     }
     set friends(v) {
-      refuseAssignment$5();
+      refuseAssignment$4();
     }
     get gold() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return n[k + 2];
     }
     set gold(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
+      if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$5, v);
       if (n[k + 2] === v) return;
-      if (t.watched === true) t.writing(r, goldColumn$6);
+      if (t.watched === true) t.writing(r, goldColumn$5);
       n[k + 2] = v;
       t.written(r, (r & 4194303) * 28, 128);
     }
     get health() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return n[k + 3];
     }
     set health(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$6, v);
       if (n[k + 3] === v) return;
-      if (t.watched === true) t.writing(r, healthColumn$7);
+      if (t.watched === true) t.writing(r, healthColumn$6);
       n[k + 3] = v;
       t.written(r, (r & 4194303) * 28, 256);
     }
     get mana() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return n[k + 4];
     }
     set mana(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$8, v);
+      if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$7, v);
       if (n[k + 4] === v) return;
-      if (t.watched === true) t.writing(r, manaColumn$8);
+      if (t.watched === true) t.writing(r, manaColumn$7);
       n[k + 4] = v;
       t.written(r, (r & 4194303) * 28, 512);
     }
     get maxHealth() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return n[k + 5];
     }
     set maxHealth(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$9, v);
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
       if (n[k + 5] === v) return;
-      if (t.watched === true) t.writing(r, maxHealthColumn$9);
+      if (t.watched === true) t.writing(r, maxHealthColumn$8);
       n[k + 5] = v;
       t.written(r, (r & 4194303) * 28, 1024);
     }
     get name() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return t.objects[r * 7 + 1];
     }
     set name(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      const s = t.checked(nameColumn$10, v);
+      const s = t.checked(nameColumn$9, v);
       if (t.objects[r * 7 + 1] === s) return;
-      t.reindex(r, nameColumn$10, s);
-      if (t.watched === true) t.writing(r, nameColumn$10);
+      t.reindex(r, nameColumn$9, s);
+      if (t.watched === true) t.writing(r, nameColumn$9);
       t.objects[r * 7 + 1] = s;
       t.written(r, (r & 4194303) * 28, 2048);
     }
     get sessionId() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return t.objects[r * 7 + 2];
     }
     set sessionId(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      const s = t.checked(sessionIdColumn$11, v);
+      const s = t.checked(sessionIdColumn$10, v);
       if (t.objects[r * 7 + 2] === s) return;
-      t.reindex(r, sessionIdColumn$11, s);
-      if (t.watched === true) t.writing(r, sessionIdColumn$11);
+      t.reindex(r, sessionIdColumn$10, s);
+      if (t.watched === true) t.writing(r, sessionIdColumn$10);
       t.objects[r * 7 + 2] = s;
       t.written(r, (r & 4194303) * 28, 4096);
     }
     get target() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      return load$12(t.objects[r * 7 + 3], t.entityOf);
+      return load$11(t.objects[r * 7 + 3], t.entityOf);
     }
     set target(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      const s = t.checked(targetColumn$13, v);
+      const s = t.checked(targetColumn$12, v);
       if (t.objects[r * 7 + 3] === s) return;
-      t.relink(r, targetColumn$13, s);
+      t.relink(r, targetColumn$12, s);
     }
     get $_hurt() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
-      return choices$2[n[k + 6]];
+      return choices$1[n[k + 6]];
     }
     set $_hurt(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-      if (c === undefined) t.checked($_hurtColumn$14, v);
+      if (c === undefined) t.checked($_hurtColumn$13, v);
       if (n[k + 6] === c) return;
-      if (t.watched === true) t.writing(r, $_hurtColumn$14);
+      if (t.watched === true) t.writing(r, $_hurtColumn$13);
       n[k + 6] = c;
       t.written(r, (r & 4194303) * 28, 16384);
     }
     get character() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return t.surroundings.playerAt(t.slotAt(r)).character;
     }
     get roles() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Player');
       const n = t.numbers,
         k = (r & 4194303) * 14;
       return t.surroundings.playerAt(t.slotAt(r)).roles;
     }
   }
-  Player_.prototype = Members.prototype;
-  Object.defineProperty(Members, 'name', { value: 'Player' });
+  Object.defineProperty(Player_.prototype, 'connected', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'friends', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'gold', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'health', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'mana', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'maxHealth', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'name', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'sessionId', { enumerable: true });
+  Object.defineProperty(Player_.prototype, 'target', { enumerable: true });
+  Object.setPrototypeOf(Player_.prototype, Handle$15.prototype);
+  Object.defineProperty(Player_, 'name', { value: 'Player' });
   return {
-    create: (table, row, netId) => new /** @type {any} */ (Player_)(table, row, netId),
-    bind(handle, row) {
-      handle.$row = row;
-    },
+    create: (table, row, netId) => /** @type {any} */ (new Player_(table, row, netId)),
+    bind: Player_.$bind,
     /** @param {Record<string, any>} values */
     fill(t, r, values) {
       for (const key in values)
@@ -302,9 +325,9 @@ export default function compiled(
       let first9;
       {
         /** @type {any} */ let v = values.connected;
-        if (v === undefined) v = t.initial(connectedColumn$3);
+        if (v === undefined) v = t.initial(connectedColumn$2);
         const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-        if (c === undefined) t.checked(connectedColumn$3, v);
+        if (c === undefined) t.checked(connectedColumn$2, v);
         first0 = c;
       }
       {
@@ -314,51 +337,51 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.gold;
-        if (v === undefined) v = t.initial(goldColumn$6);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$6, v);
+        if (v === undefined) v = t.initial(goldColumn$5);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$5, v);
         first2 = v;
       }
       {
         /** @type {any} */ let v = values.health;
-        if (v === undefined) v = t.initial(healthColumn$7);
-        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$7, v);
+        if (v === undefined) v = t.initial(healthColumn$6);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$6, v);
         first3 = v;
       }
       {
         /** @type {any} */ let v = values.mana;
-        if (v === undefined) v = t.initial(manaColumn$8);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$8, v);
+        if (v === undefined) v = t.initial(manaColumn$7);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$7, v);
         first4 = v;
       }
       {
         /** @type {any} */ let v = values.maxHealth;
-        if (v === undefined) v = t.initial(maxHealthColumn$9);
-        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$9, v);
+        if (v === undefined) v = t.initial(maxHealthColumn$8);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
         first5 = v;
       }
       {
         /** @type {any} */ let v = values.name;
-        if (v === undefined) v = t.initial(nameColumn$10);
-        const s = t.checked(nameColumn$10, v);
+        if (v === undefined) v = t.initial(nameColumn$9);
+        const s = t.checked(nameColumn$9, v);
         first6 = s;
       }
       {
         /** @type {any} */ let v = values.sessionId;
-        if (v === undefined) v = t.initial(sessionIdColumn$11);
-        const s = t.checked(sessionIdColumn$11, v);
+        if (v === undefined) v = t.initial(sessionIdColumn$10);
+        const s = t.checked(sessionIdColumn$10, v);
         first7 = s;
       }
       {
         /** @type {any} */ let v = values.target;
-        if (v === undefined) v = t.initial(targetColumn$13);
-        const s = t.checked(targetColumn$13, v);
+        if (v === undefined) v = t.initial(targetColumn$12);
+        const s = t.checked(targetColumn$12, v);
         first8 = s;
       }
       {
         /** @type {any} */ let v = undefined;
-        if (v === undefined) v = t.initial($_hurtColumn$14);
+        if (v === undefined) v = t.initial($_hurtColumn$13);
         const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-        if (c === undefined) t.checked($_hurtColumn$14, v);
+        if (c === undefined) t.checked($_hurtColumn$13, v);
         first9 = c;
       }
       const n = t.numbers,

@@ -8,11 +8,11 @@
  * @param {Column} positionColumn$1
  * @param {symbol} inspect$2
  * @param {Column} tiltColumn$3
- * @param {new () => Handle & { [view: `$view${number}`]: any }} Handle$4
- * @param {Column} sizeColumn$5
+ * @param {Column} sizeColumn$4
+ * @param {{ prototype: Handle }} Handle$5
  * @returns {HandleCode}
  */
-export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, tiltColumn$3, Handle$4, sizeColumn$5) {
+export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, tiltColumn$3, sizeColumn$4, Handle$5) {
   class View0 {
     #table;
     #row;
@@ -29,7 +29,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
     /** @type {Record<string, number> & ThisType<View0>} */
     static axes = {
       get x() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -37,7 +37,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 1];
       },
       set x(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -45,7 +45,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         t.refuseStatic(positionColumn$1);
       },
       get y() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -53,7 +53,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 2];
       },
       set y(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -82,7 +82,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
     /** @type {Record<string, number> & ThisType<View2>} */
     static axes = {
       get x() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -90,7 +90,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 4];
       },
       set x(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -98,7 +98,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         t.refuseStatic(tiltColumn$3);
       },
       get y() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -106,7 +106,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 5];
       },
       set y(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -114,7 +114,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         t.refuseStatic(tiltColumn$3);
       },
       get z() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -122,7 +122,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 6];
       },
       set z(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -130,7 +130,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         t.refuseStatic(tiltColumn$3);
       },
       get w() {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -138,7 +138,7 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
         return n[k + 7];
       },
       set w(v) {
-        const t = /** @type {Table} */ (this.#table),
+        const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Rock');
         const n = t.numbers,
@@ -151,26 +151,44 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
     }
   }
   const axes2 = Object.getOwnPropertyDescriptors(View2.axes);
-  /** @this {Record<string, unknown>} @param {Table} table @param {number} row @param {number} netId */
-  function Rock_(table, row, netId) {
-    this.$table = table;
-    this.$row = row;
-    this.netId = netId;
-    this.$view0 = null;
-    this.$view2 = null;
-  }
-  class Members extends Handle$4 {
+  class Rock_ {
+    #table;
+    #row = 0;
+    #netId = 0;
+    /** @type {any} */ #view0 = null;
+    /** @type {any} */ #view2 = null;
+    /** @param {Table} table @param {number} row @param {number} netId */
+    constructor(table, row, netId) {
+      this.#table = table;
+      this.#row = row;
+      this.#netId = netId;
+    }
+    get $table() {
+      return this.#table;
+    }
+    get $row() {
+      return this.#row;
+    }
+    get netId() {
+      return this.#netId;
+    }
+    /** @param {any} handle @param {number} row */
+    static $bind(handle, row) {
+      handle.#row = row;
+      handle.#view0?.$bind(row);
+      handle.#view2?.$bind(row);
+    }
     get position() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
-      return this.$view0 ?? (this.$view0 = /** @type {any} */ (new View0(t, r)));
+      return this.#view0 ?? (this.#view0 = new View0(t, r));
     }
     set position(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
@@ -178,40 +196,40 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
       t.refuseStatic(positionColumn$1);
     }
     get size() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
       return n[k + 3];
     }
     set size(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
-      t.refuseStatic(sizeColumn$5);
+      t.refuseStatic(sizeColumn$4);
     }
     get tilt() {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
-      return this.$view2 ?? (this.$view2 = /** @type {any} */ (new View2(t, r)));
+      return this.#view2 ?? (this.#view2 = new View2(t, r));
     }
     set tilt(v) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
@@ -219,23 +237,22 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
     }
     /** @param {number} x @param {number} y @param {number} z @param {number} w */
     setTilt(x, y, z, w) {
-      const t = /** @type {Table} */ (this.$table),
-        r = this.$row;
+      const t = this.#table,
+        r = this.#row;
       if (r < 0) throwDeleted$0('Rock');
       const n = t.numbers,
         k = (r & 4194303) * 12;
       t.refuseStatic(tiltColumn$3);
     }
   }
-  Rock_.prototype = Members.prototype;
-  Object.defineProperty(Members, 'name', { value: 'Rock' });
+  Object.defineProperty(Rock_.prototype, 'position', { enumerable: true });
+  Object.defineProperty(Rock_.prototype, 'size', { enumerable: true });
+  Object.defineProperty(Rock_.prototype, 'tilt', { enumerable: true });
+  Object.setPrototypeOf(Rock_.prototype, Handle$5.prototype);
+  Object.defineProperty(Rock_, 'name', { value: 'Rock' });
   return {
-    create: (table, row, netId) => new /** @type {any} */ (Rock_)(table, row, netId),
-    bind(handle, row) {
-      handle.$row = row;
-      /** @type {View0 | null} */ (handle.$view0)?.$bind(row);
-      /** @type {View2 | null} */ (handle.$view2)?.$bind(row);
-    },
+    create: (table, row, netId) => /** @type {any} */ (new Rock_(table, row, netId)),
+    bind: Rock_.$bind,
     /** @param {Record<string, any>} values */
     fill(t, r, values) {
       for (const key in values)
@@ -266,8 +283,8 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
       }
       {
         /** @type {any} */ let v = values.size;
-        if (v === undefined) v = t.initial(sizeColumn$5);
-        if (!Number.isInteger(v)) t.checked(sizeColumn$5, v);
+        if (v === undefined) v = t.initial(sizeColumn$4);
+        if (!Number.isInteger(v)) t.checked(sizeColumn$4, v);
         first2 = v;
       }
       {

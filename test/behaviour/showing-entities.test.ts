@@ -1,0 +1,69 @@
+import { inspect } from 'node:util';
+import { archetype, catalog, codec, computed, dictionaryOf, field, listOf, local, mixin } from 'shapewire';
+import { describe, expect, it } from 'vitest';
+import { simulatedGame } from '../support/simulation.ts';
+
+const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
+const Wolf = archetype('Wolf', {
+  ...server,
+  fields: {
+    at: codec.vec2(1, 8),
+    health: codec.u8,
+    hurt: computed(codec.bool, ['health'], (health: number) => health < 5),
+    mate: codec.entityRef,
+    marks: dictionaryOf(codec.str(8), codec.u8),
+    pack: listOf(codec.entityRef),
+    plan: field(codec.u8).notSent(),
+  },
+});
+const Look = mixin('Look', { extends: [Wolf], fields: { sprite: local<unknown>(), steps: field(codec.u32).bigint() } });
+const game = catalog({ Wolf, Look });
+
+async function wolves() {
+  const { sim, world } = await simulatedGame(game);
+  const wolf = world.create(Wolf, { at: { x: 1, y: 2 }, health: 3, marks: [['a', 1]], plan: 7 });
+  const mate = world.create(Wolf, { mate: wolf });
+  wolf.mate = mate;
+  wolf.pack.add(mate);
+  const client = await sim.join();
+  const seen = client.world.get(wolf.netId);
+  return { sim, world, client, server: wolf, 'a client': seen, 'the drawn world': client.smooth(seen) };
+}
+
+const logged = (value: unknown) => inspect(value, { breakLength: Infinity, depth: null, sorted: true, compact: true });
+
+describe.each(['server', 'a client', 'the drawn world'])('an entity of %s', (end) => {
+  it('is logged with its archetype and its fields, and names the entities that it refers to', async () => {
+    const wolf = (await wolves())[end];
+    const mate = `Wolf #${wolf.mate.netId}`;
+    const [hurt, plan] = end === 'server' ? ['', 'plan: 7, '] : ['hurt: true, ', ''];
+    expect(logged(wolf)).toBe(
+      `Wolf #${wolf.netId} { at: { x: 1, y: 2 }, health: 3, ${hurt}marks: Map(1) { 'a' => 1 }, mate: ${mate}, ` +
+        `pack: [ ${mate} ], ${plan}sprite: null, steps: 0n }`,
+    );
+    expect(inspect([[[wolf]]])).toBe(`[ [ [ Wolf #${wolf.netId} ] ] ]`);
+  });
+
+  it('is logged, and turned into JSON, after it has gone', async () => {
+    const all = await wolves();
+    const { netId } = all[end];
+    all.world.delete(all.server);
+    await all.sim.tick(30);
+    expect(logged(all[end])).toBe(`Wolf #${netId} (gone)`);
+    expect(JSON.stringify(all[end])).toBe(`{"netId":${netId}}`);
+    expect(() => String(all[end])).not.toThrow();
+  });
+
+  it('becomes JSON whatever its local fields hold', async () => {
+    const wolf = (await wolves())[end];
+    const json = () => JSON.parse(JSON.stringify(wolf));
+    wolf.steps = 2n ** 60n;
+    wolf.sprite = { frame: 1, id: 5n, entity: wolf };
+    expect(json()).toMatchObject({ steps: `${2n ** 60n}`, sprite: { frame: 1, id: '5', entity: wolf.netId } });
+    wolf.sprite.parent = { children: [wolf.sprite] };
+    expect(json()).not.toHaveProperty('sprite');
+    wolf.sprite = { toJSON: () => wolf.missing.member };
+    expect(json()).not.toHaveProperty('sprite');
+    expect(json()).toMatchObject({ health: 3, mate: wolf.mate.netId });
+  });
+});
