@@ -28,20 +28,20 @@ type FieldNames<G extends Game, Of = Index<G['~shapes']>['archetypes']> = Of ext
   ? keyof SentMembers<G['~shapes'], G['~projections'], Of> | keyof LocalMembers<G['~shapes'], Of>
   : never;
 
-/** What every entity on a client has. Narrow it with `is`. */
-export interface AnyEntity<G extends Game> {
+/** What every entity on a client has. Narrow it with `is`. It is a class so that a spread's type leaves these out. */
+export declare abstract class AnyEntity<G extends Game> {
   /** The same number as on the server. */
-  readonly netId: number;
+  get netId(): number;
   /** False once it is deleted or out of view. Its fields then throw. */
-  readonly exists: boolean;
-  readonly archetype: { readonly name: string };
+  get exists(): boolean;
+  get archetype(): { readonly name: string };
   /** Null when the server owns it, or its owner is out of view. */
-  readonly owner: Entity<G, typeof Player> | null;
-  readonly isMine: boolean;
+  get owner(): Entity<G, typeof Player> | null;
+  get isMine(): boolean;
   /** The entity that contains it. Null if there is none, or until that has arrived. */
-  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G>>;
+  get parent(): FamilyMember<AnyEntity<G>, 'parent', FieldNames<G>>;
   /** A new array of what it contains directly and this client sees, in no set order. */
-  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G>>;
+  get children(): FamilyMember<AnyEntity<G>, 'children', FieldNames<G>>;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   /** Sets a replicated field, if its propagation lets this client. Returns whether it did. */
   override<Token extends FieldToken>(

@@ -73,7 +73,7 @@ function classFor(source: ViewSource, { row }: Figure): ViewClass {
       return source.read(figureOf(this), field, place);
     },
   }));
-  for (const each of drawn) Object.defineProperty(TableView.prototype, each.name, each);
+  Object.defineProperty(TableView.prototype, '$accessors', { value: [...drawn, ...$accessors.slice(drawn.length)] });
   return Object.defineProperty(TableView, 'name', { value: row.table.name });
 }
 

@@ -35,9 +35,8 @@ export type Fields<Entity> = Entity extends unknown
 type Members = Record<string, unknown>;
 
 export function fieldsOf(entity: unknown): Members {
-  const { table, handle } = liveRow(entity);
-  const locals = table.model?.members.filter(({ replicated, name }) => !replicated && name in handle) ?? [];
-  return Object.fromEntries([{ name: 'netId' }, ...table.fields, ...locals].map(({ name }) => [name, handle[name]]));
+  const { handle } = liveRow(entity);
+  return Object.assign({ netId: handle.netId }, handle);
 }
 
 /** React's elements are plain objects too, and are its own business. */

@@ -18,10 +18,10 @@ export interface HandleWriter extends CollectionEditor {
   override(row: Row, field: FieldToken | string, value: unknown): boolean;
 }
 
-/** A field of a handle. */
+/** A field of a handle. Handles share these, so they take no room in one. */
 export type Accessor = PropertyDescriptor & { readonly name: string };
 
-/** What every client handle inherits. */
+/** What every client handle inherits. Its only own properties are its fields, so that `{ ...entity }` copies those. */
 export class BaseHandle implements Handle {
   [field: string]: unknown;
   /** For a browser's console. */
@@ -33,6 +33,8 @@ export class BaseHandle implements Handle {
 
   constructor(row: Row) {
     this.#row = row;
+    const { $accessors } = this;
+    for (let i = 0; i < $accessors.length; i++) Object.defineProperty(this, $accessors[i].name, $accessors[i]);
   }
 
   get $row(): Row {
@@ -164,7 +166,6 @@ export function defineHandles(replica: Replica, writer: HandleWriter, table: Tab
     $writer: { value: writer },
     $accessors: { value: [...fields.map((field) => sentAccessor(replica, field)), ...locals.map(localAccessor)] },
   });
-  for (const each of TableHandle.prototype.$accessors) Object.defineProperty(TableHandle.prototype, each.name, each);
   const collections = [...fields, ...skippedFields].filter(({ kind }) => kind === 'collection');
   const absent = fields.flatMap((field, i) =>
     model && field.index === ABSENT ? { field, value: absentValueOf(model.wire[i]) } : [],

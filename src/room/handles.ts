@@ -11,21 +11,21 @@ type FieldNames<Shapes, Of = Index<Shapes>['archetypes']> = Of extends unknown
   ? keyof DeclaredMembers<Shapes, Of>
   : never;
 
-/** What every entity on the server has. Narrow it with `is`. */
-export interface AnyEntity<G extends Game> {
+/** What every entity on the server has. Narrow it with `is`. It is a class so that a spread's type leaves these out. */
+export declare abstract class AnyEntity<G extends Game> {
   /** Never used again in this room, even after the entity is deleted. */
-  readonly netId: number;
+  get netId(): number;
   /** False once it is deleted. Its fields then throw. */
-  readonly exists: boolean;
-  readonly archetype: Archetype;
+  get exists(): boolean;
+  get archetype(): Archetype;
   /** Null when the server owns it. */
-  readonly owner: PlayerOf<G> | null;
+  get owner(): PlayerOf<G> | null;
   /** Null in the world's scope. */
-  readonly scope: Scope<G> | null;
+  get scope(): Scope<G> | null;
   /** The entity that contains it, or null. */
-  readonly parent: FamilyMember<AnyEntity<G>, 'parent', FieldNames<G['~shapes']>>;
+  get parent(): FamilyMember<AnyEntity<G>, 'parent', FieldNames<G['~shapes']>>;
   /** A new array of what it contains directly, in the order of attachment. */
-  readonly children: FamilyMember<AnyEntity<G>, 'children', FieldNames<G['~shapes']>>;
+  get children(): FamilyMember<AnyEntity<G>, 'children', FieldNames<G['~shapes']>>;
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */

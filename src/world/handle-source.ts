@@ -2,7 +2,7 @@ import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
 import { type Column, DIRTY, ROW_MASK, type RowPlan } from './columns.ts';
-import { Handle, throwDeleted } from './handle.ts';
+import { asOwn, Handle, throwDeleted } from './handle.ts';
 import { CREATED } from './rows.ts';
 import { INSPECT } from './showing.ts';
 import { type GeneratedCode, lines, literal, Source } from './source.ts';
@@ -39,7 +39,10 @@ class HandleSource {
     this.open = `const t = this.#table, r = this.#row; if (r < 0) ${deleted}; ${this.numbers}`;
   }
 
-  /** The class has no `extends`, whose call all archetypes would share. */
+  /**
+   * A handle's only own properties are its fields' accessors, so that `{ ...entity }` copies its fields. They take no
+   * room in it, since all handles of an archetype share them. The class has no `extends`, whose call would be shared too.
+   */
   generate(): GeneratedCode {
     const { columns, model } = this.plan;
     const vectors = columns.filter(({ kind }) => kind === 'vector');
@@ -53,6 +56,7 @@ class HandleSource {
         /** @param {Table} table @param {number} row @param {number} netId */
         constructor(table, row, netId) {
           this.#table = table; this.#row = row; this.#netId = netId;
+          ${lines(stored, ({ name, index }) => `Object.defineProperty(this, '${name}', own${index});`)}
         }
         get $table() { return this.#table; }
         get $row() { return this.#row; }
@@ -65,7 +69,7 @@ class HandleSource {
         ${lines(columns, (column) => this.accessors(column))}
         ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.surroundings.playerAt(t.slotAt(r)).${name}; }`)}
       }
-      ${lines(stored, ({ name }) => `Object.defineProperty(${model.name}_.prototype, '${name}', { enumerable: true });`)}
+      ${lines(stored, ({ name, index }) => `const own${index} = ${this.source.call(asOwn)}(${model.name}_.prototype, '${name}');`)}
       Object.setPrototypeOf(${model.name}_.prototype, ${this.source.call(Handle)}.prototype);
       Object.defineProperty(${model.name}_, 'name', { value: '${model.name}' });
       return {

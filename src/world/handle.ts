@@ -9,6 +9,12 @@ export function throwDeleted(name: string): never {
   throw new ReferenceError(`This ${name} was deleted; check \`exists\` before using a handle that you kept`);
 }
 
+/** A class's accessor, to be given to each instance as its own. */
+export function asOwn(prototype: object, name: string): PropertyDescriptor {
+  const { get, set } = Object.getOwnPropertyDescriptor(prototype, name) as PropertyDescriptor;
+  return { get, set, enumerable: true };
+}
+
 /** What a handle needs of its table. */
 export interface HandleTable extends Rows {
   ownerAt(row: number): AnyHandle | null;

@@ -30,9 +30,7 @@ export function inspectEntity(
   const title = `${this.archetype.name} #${this.netId}`;
   if (!this.exists) return `${title} (gone)`;
   if (isInside || (depth ?? 0) < 0) return title;
-  const fields: Record<string, unknown> = {};
-  for (const name in this) fields[name] = this[name as keyof Shown];
-  return `${title} ${inside(() => inspect(fields, { ...options, depth }))}`;
+  return `${title} ${inside(() => inspect({ ...this }, { ...options, depth }))}`;
 }
 
 function plainMember(this: Record<string, { $row?: unknown; netId?: number }>, key: string, json: unknown): unknown {

@@ -67,3 +67,35 @@ describe.each(['server', 'a client', 'the drawn world'])('an entity of %s', (end
     expect(json()).toMatchObject({ health: 3, mate: wolf.mate.netId });
   });
 });
+
+describe('a spread', () => {
+  it.for(['server', 'a client', 'the drawn world'])(
+    'of an entity of %s has its fields, and nothing else',
+    async (end) => {
+      const wolf = (await wolves())[end];
+      const copy = { ...wolf };
+      const names = ['at', 'health', end === 'server' ? 'plan' : 'hurt', 'marks', 'mate', 'pack', 'sprite', 'steps'];
+      expect(Reflect.ownKeys(copy).sort()).toEqual(names.sort());
+      expect(copy).toMatchObject({ at: { x: 1, y: 2 }, health: 3, sprite: null });
+      expect(copy.mate).toBe(wolf.mate);
+      expect([...copy.marks]).toEqual([['a', 1]]);
+    },
+  );
+
+  it('is what create takes', async () => {
+    const { world, server: wolf } = await wolves();
+    const twin = world.create(Wolf, { ...wolf, health: 9 });
+    expect(twin.toJSON()).toEqual({ ...wolf.toJSON(), netId: twin.netId, health: 9 });
+    twin.at.x = 5;
+    twin.pack.clear();
+    expect([wolf.at.x, wolf.pack.count]).toEqual([1, 1]);
+  });
+
+  it('of a drawn entity has the values of the render time', async () => {
+    const { sim, server: wolf, 'a client': seen, 'the drawn world': drawn } = await wolves();
+    await sim.tick(10);
+    wolf.health = 8;
+    await sim.tick();
+    expect([{ ...seen }.health, { ...drawn }.health]).toEqual([8, 3]);
+  });
+});

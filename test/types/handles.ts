@@ -113,6 +113,14 @@ world.create(Creature, { position: { x: 1, y: 2 } });
 // @ts-expect-error
 world.create(Health);
 
+// A spread has the fields alone.
+typeOf({ ...creature }.health).is<number>();
+world.create(Creature, { ...creature });
+// @ts-expect-error
+({ ...creature }).netId;
+// @ts-expect-error
+world.delete({ ...creature });
+
 // A struct's optional members may be left out.
 const entry = codec.struct({ id: codec.u8, note: codec.optional(codec.str(8)) });
 field(entry).default({ id: 1 });

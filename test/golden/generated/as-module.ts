@@ -29,7 +29,7 @@ const FUNCTIONS = {
   'codec/rotation.ts': ['packRotation'],
   'protocol/edits.ts': ['writeEdits', 'writeWhole'],
   'protocol/segments.ts': ['writeSegment', 'writeSegmentChange'],
-  'world/handle.ts': ['throwDeleted'],
+  'world/handle.ts': ['asOwn', 'throwDeleted'],
 };
 
 /** The other references, by how their names end. */

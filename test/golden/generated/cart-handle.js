@@ -16,9 +16,10 @@
  * @param {Column} gearColumn$8
  * @param {Map<unknown, number>} codes$9
  * @param {Column} leanColumn$10
- * @param {{ prototype: Handle }} Handle$11
- * @param {Column} cargoColumn$12
- * @param {Map<unknown, number>} codes$13
+ * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$11
+ * @param {{ prototype: Handle }} Handle$12
+ * @param {Column} cargoColumn$13
+ * @param {Map<unknown, number>} codes$14
  * @returns {HandleCode}
  */
 export default function compiled(
@@ -33,9 +34,10 @@ export default function compiled(
   gearColumn$8,
   codes$9,
   leanColumn$10,
-  Handle$11,
-  cargoColumn$12,
-  codes$13,
+  asOwn$11,
+  Handle$12,
+  cargoColumn$13,
+  codes$14,
 ) {
   class View6 {
     #table;
@@ -110,6 +112,13 @@ export default function compiled(
       this.#table = table;
       this.#row = row;
       this.#netId = netId;
+      Object.defineProperty(this, 'brightness', own0);
+      Object.defineProperty(this, 'cargo', own1);
+      Object.defineProperty(this, 'facing', own2);
+      Object.defineProperty(this, 'fuel', own3);
+      Object.defineProperty(this, 'gear', own4);
+      Object.defineProperty(this, 'lean', own5);
+      Object.defineProperty(this, 'position', own6);
     }
     get $table() {
       return this.#table;
@@ -281,14 +290,14 @@ export default function compiled(
       t.written(r, (r & 4194303) * 62, 2048);
     }
   }
-  Object.defineProperty(Cart_.prototype, 'brightness', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'cargo', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'facing', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'fuel', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'gear', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'lean', { enumerable: true });
-  Object.defineProperty(Cart_.prototype, 'position', { enumerable: true });
-  Object.setPrototypeOf(Cart_.prototype, Handle$11.prototype);
+  const own0 = asOwn$11(Cart_.prototype, 'brightness');
+  const own1 = asOwn$11(Cart_.prototype, 'cargo');
+  const own2 = asOwn$11(Cart_.prototype, 'facing');
+  const own3 = asOwn$11(Cart_.prototype, 'fuel');
+  const own4 = asOwn$11(Cart_.prototype, 'gear');
+  const own5 = asOwn$11(Cart_.prototype, 'lean');
+  const own6 = asOwn$11(Cart_.prototype, 'position');
+  Object.setPrototypeOf(Cart_.prototype, Handle$12.prototype);
   Object.defineProperty(Cart_, 'name', { value: 'Cart' });
   return {
     create: (table, row, netId) => /** @type {any} */ (new Cart_(table, row, netId)),
@@ -324,8 +333,8 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.cargo;
-        if (v === undefined) v = t.initial(cargoColumn$12);
-        first1 = t.newCollection(r, cargoColumn$12, v);
+        if (v === undefined) v = t.initial(cargoColumn$13);
+        first1 = t.newCollection(r, cargoColumn$13, v);
       }
       {
         /** @type {any} */ let v = values.facing;
@@ -342,7 +351,7 @@ export default function compiled(
       {
         /** @type {any} */ let v = values.gear;
         if (v === undefined) v = t.initial(gearColumn$8);
-        const c = /** @type {number} */ (codes$13.get(v));
+        const c = /** @type {number} */ (codes$14.get(v));
         if (c === undefined) t.checked(gearColumn$8, v);
         first4 = c;
       }

@@ -20,11 +20,12 @@
  * @param {Column} targetColumn$12
  * @param {Column} $_hurtColumn$13
  * @param {Map<unknown, number>} codes$14
- * @param {{ prototype: Handle }} Handle$15
- * @param {Map<unknown, number>} codes$16
- * @param {Column} friendsColumn$17
- * @param {Map<unknown, number>} codes$18
- * @param {(...inputs: unknown[]) => unknown} compute$19
+ * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$15
+ * @param {{ prototype: Handle }} Handle$16
+ * @param {Map<unknown, number>} codes$17
+ * @param {Column} friendsColumn$18
+ * @param {Map<unknown, number>} codes$19
+ * @param {(...inputs: unknown[]) => unknown} compute$20
  * @returns {HandleCode}
  */
 export default function compiled(
@@ -43,11 +44,12 @@ export default function compiled(
   targetColumn$12,
   $_hurtColumn$13,
   codes$14,
-  Handle$15,
-  codes$16,
-  friendsColumn$17,
-  codes$18,
-  compute$19,
+  asOwn$15,
+  Handle$16,
+  codes$17,
+  friendsColumn$18,
+  codes$19,
+  compute$20,
 ) {
   class Player_ {
     #table;
@@ -58,6 +60,15 @@ export default function compiled(
       this.#table = table;
       this.#row = row;
       this.#netId = netId;
+      Object.defineProperty(this, 'connected', own0);
+      Object.defineProperty(this, 'friends', own1);
+      Object.defineProperty(this, 'gold', own2);
+      Object.defineProperty(this, 'health', own3);
+      Object.defineProperty(this, 'mana', own4);
+      Object.defineProperty(this, 'maxHealth', own5);
+      Object.defineProperty(this, 'name', own6);
+      Object.defineProperty(this, 'sessionId', own7);
+      Object.defineProperty(this, 'target', own8);
     }
     get $table() {
       return this.#table;
@@ -282,16 +293,16 @@ export default function compiled(
       return t.surroundings.playerAt(t.slotAt(r)).roles;
     }
   }
-  Object.defineProperty(Player_.prototype, 'connected', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'friends', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'gold', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'health', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'mana', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'maxHealth', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'name', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'sessionId', { enumerable: true });
-  Object.defineProperty(Player_.prototype, 'target', { enumerable: true });
-  Object.setPrototypeOf(Player_.prototype, Handle$15.prototype);
+  const own0 = asOwn$15(Player_.prototype, 'connected');
+  const own1 = asOwn$15(Player_.prototype, 'friends');
+  const own2 = asOwn$15(Player_.prototype, 'gold');
+  const own3 = asOwn$15(Player_.prototype, 'health');
+  const own4 = asOwn$15(Player_.prototype, 'mana');
+  const own5 = asOwn$15(Player_.prototype, 'maxHealth');
+  const own6 = asOwn$15(Player_.prototype, 'name');
+  const own7 = asOwn$15(Player_.prototype, 'sessionId');
+  const own8 = asOwn$15(Player_.prototype, 'target');
+  Object.setPrototypeOf(Player_.prototype, Handle$16.prototype);
   Object.defineProperty(Player_, 'name', { value: 'Player' });
   return {
     create: (table, row, netId) => /** @type {any} */ (new Player_(table, row, netId)),
@@ -332,8 +343,8 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.friends;
-        if (v === undefined) v = t.initial(friendsColumn$17);
-        first1 = t.newCollection(r, friendsColumn$17, v);
+        if (v === undefined) v = t.initial(friendsColumn$18);
+        first1 = t.newCollection(r, friendsColumn$18, v);
       }
       {
         /** @type {any} */ let v = values.gold;
@@ -400,7 +411,7 @@ export default function compiled(
     derive: (t, r, h) => {
       if (t.ints[r * 28 + 0] & 2 || t.ints[r * 28 + 0] & 256) {
         try {
-          h.$_hurt = compute$19(h.health);
+          h.$_hurt = compute$20(h.health);
         } catch (error) {
           t.surroundings.report(error);
         }

@@ -9,10 +9,19 @@
  * @param {symbol} inspect$2
  * @param {Column} tiltColumn$3
  * @param {Column} sizeColumn$4
- * @param {{ prototype: Handle }} Handle$5
+ * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$5
+ * @param {{ prototype: Handle }} Handle$6
  * @returns {HandleCode}
  */
-export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, tiltColumn$3, sizeColumn$4, Handle$5) {
+export default function compiled(
+  throwDeleted$0,
+  positionColumn$1,
+  inspect$2,
+  tiltColumn$3,
+  sizeColumn$4,
+  asOwn$5,
+  Handle$6,
+) {
   class View0 {
     #table;
     #row;
@@ -162,6 +171,9 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
       this.#table = table;
       this.#row = row;
       this.#netId = netId;
+      Object.defineProperty(this, 'position', own0);
+      Object.defineProperty(this, 'size', own1);
+      Object.defineProperty(this, 'tilt', own2);
     }
     get $table() {
       return this.#table;
@@ -245,10 +257,10 @@ export default function compiled(throwDeleted$0, positionColumn$1, inspect$2, ti
       t.refuseStatic(tiltColumn$3);
     }
   }
-  Object.defineProperty(Rock_.prototype, 'position', { enumerable: true });
-  Object.defineProperty(Rock_.prototype, 'size', { enumerable: true });
-  Object.defineProperty(Rock_.prototype, 'tilt', { enumerable: true });
-  Object.setPrototypeOf(Rock_.prototype, Handle$5.prototype);
+  const own0 = asOwn$5(Rock_.prototype, 'position');
+  const own1 = asOwn$5(Rock_.prototype, 'size');
+  const own2 = asOwn$5(Rock_.prototype, 'tilt');
+  Object.setPrototypeOf(Rock_.prototype, Handle$6.prototype);
   Object.defineProperty(Rock_, 'name', { value: 'Rock' });
   return {
     create: (table, row, netId) => /** @type {any} */ (new Rock_(table, row, netId)),
