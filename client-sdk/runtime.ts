@@ -163,6 +163,7 @@ export class Runtime implements SessionHost {
       this.live?.outbox.close();
       this.loop.stop();
       this.parts?.timeline.end(false);
+      this.parts?.predictors?.close();
       if (this.joined && this.inbox.isHolding) dialer.after(1, () => this.inbox.open());
     }
     this.onStatus.call(report);
@@ -199,11 +200,12 @@ export class Runtime implements SessionHost {
 
   /** Waits for the new room's first frame, so that the game is never without a player. */
   private arrive(parts: Parts): void {
-    const { replica, outbox, receiver, timeline } = this.parts as Parts;
+    const { replica, outbox, receiver, timeline, predictors } = this.parts as Parts;
     this.arriving = undefined;
     this.inbox.dropAhead();
     dismissEntities(replica, outbox.writes);
     timeline.end(true);
+    predictors?.close();
     carryLocalEntities(replica, parts.replica, parts.welcome.player);
     parts.receiver.follow(receiver);
     this.isArrivalDue = true;

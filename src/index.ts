@@ -1,4 +1,5 @@
 export { input } from '../client-sdk/prediction/input.ts';
+export { physics } from '../client-sdk/prediction/physics.ts';
 export type { Codec, CodecSpec, CodecTrait, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
 export { type DeclarationCode, DeclarationError, ValueError } from './codec/errors.ts';
 export { codec } from './codec/index.ts';
@@ -20,6 +21,7 @@ export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
 export { Listed } from './shape/listed.ts';
 export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
 export { command, event, type Message, rpc } from './shape/messages.ts';
+export type { BodyHooks, Physics, WorldHooks } from './shape/physics.ts';
 export {
   type Archetype,
   archetype,

@@ -3,12 +3,12 @@ import { applyChange, changeBetween, courseOf, isJump } from '../../src/codec/co
 import { holdsEntities } from '../../src/codec/references.ts';
 import { JUMP_SECONDS } from '../../src/protocol/glides.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
-import { optionsOf } from '../../src/shape/input.ts';
+import type { Message } from '../../src/shape/messages.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
 import type { Timeline } from '../drawn/timeline.ts';
 import type { Row } from '../replica/row.ts';
-import type { PredictionHost } from './prediction.ts';
-import { LONGEST_FRAME_MS, type Predictor, type Stage } from './predictor.ts';
+import type { Predicted, PredictionHost, Stage } from './prediction.ts';
+import { LONGEST_FRAME_MS } from './predictor.ts';
 import { mountOf, positionOf, Riders } from './riders.ts';
 
 /** What is no longer predicted falls back to the render time, with a lead that shrinks to 1/e in this time. */
@@ -25,7 +25,7 @@ interface Lead {
 /** An entity that is predicted, or was a moment ago. */
 interface Body {
   readonly row: Row;
-  readonly predictor: Predictor;
+  readonly predictor: Predicted;
   /** The name that each predicted field has in the predictor's state. */
   readonly names: ReadonlyMap<FieldLayout, string>;
   readonly riders: Riders | undefined;
@@ -50,13 +50,13 @@ export class Drawing implements Stage {
     );
   }
 
-  show(predictor: Predictor): void {
+  show(predictor: Predicted, input: Message): void {
     const now = this.host.now();
     const row = predictor.body;
     this.bodies = this.bodies.filter(({ updatedAt }) => now - updatedAt < FADED_MS);
     if (!row) return;
     const body =
-      this.bodies.find((each) => each.row === row && each.predictor === predictor) ?? this.add(row, predictor);
+      this.bodies.find((each) => each.row === row && each.predictor === predictor) ?? this.add(row, predictor, input);
     body.updatedAt = now;
     if (this.world.isOn) for (const field of body.names.keys()) this.noteLead(row, field, this.predicted(row, field));
   }
@@ -67,13 +67,19 @@ export class Drawing implements Stage {
     return jumps ? undefined : (this.fading(row, field) ?? world.sampled(row, field));
   }
 
-  private add(row: Row, predictor: Predictor): Body {
+  private add(row: Row, predictor: Predicted, input: Message): Body {
     const names = new Map<FieldLayout, string>();
-    for (const token of optionsOf(predictor.message).predicts) {
+    for (const token of predictor.tokens) {
       const field = row.table.fieldOf.get(token);
       if (field && !holdsEntities(field.codec)) names.set(field, token.name);
     }
-    const body = { row, predictor, names, riders: Riders.on(this.host.replica, row, predictor.message), updatedAt: 0 };
+    const body = {
+      row,
+      predictor,
+      names,
+      riders: Riders.on(this.host.replica, row, predictor.tokens, input),
+      updatedAt: 0,
+    };
     this.bodies.push(body);
     return body;
   }
@@ -86,7 +92,7 @@ export class Drawing implements Stage {
       const { predictor, updatedAt } = body;
       const name = body.row === row && body.names.get(field);
       if (!name || predictor.body !== row || this.host.now() - updatedAt > LONGEST_FRAME_MS) continue;
-      const movedAt = predictor.forecast.movedAt[name] ?? -Infinity;
+      const movedAt = predictor.movedAt[name] ?? -Infinity;
       if (movedAt >= latest) [value, latest] = [predictor.state[name], movedAt];
     }
     // A passenger's own prediction knows nothing of the ride, and would leave the seat.

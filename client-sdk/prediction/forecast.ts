@@ -2,8 +2,10 @@ import type { Members } from '../../src/codec/codec.ts';
 import { ValueError } from '../../src/codec/errors.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import { type Entity, Stepper, type StepWorld } from '../../src/shape/step.ts';
+import type { InputAck } from '../replica/frame-sink.ts';
 import type { Handle } from '../replica/row.ts';
 import type { LoggedInput } from './input-log.ts';
+import type { PredictedBodies } from './predicted-bodies.ts';
 import type { PredictionHost } from './prediction.ts';
 
 /** A step reads the newest state, which is the nearest that a client has to what the room's step will read. */
@@ -24,8 +26,10 @@ export class Forecast {
   readonly movedAt: Record<string, number> = {};
   private readonly host: PredictionHost;
   private readonly stepper: Stepper;
+  private readonly bodies: PredictedBodies | undefined;
 
-  constructor(host: PredictionHost, message: Message, state: Members) {
+  constructor(host: PredictionHost, message: Message, state: Members, bodies: PredictedBodies | undefined) {
+    this.bodies = bodies;
     this.host = host;
     this.state = state;
     this.stepper = new Stepper(message, worldOf(host));
@@ -39,8 +43,9 @@ export class Forecast {
   }
 
   /** Starts again from a state of the room's, and replays the inputs since. */
-  restart(state: Members, entries: readonly LoggedInput[]): void {
+  restart({ state, bodies }: InputAck, entries: readonly LoggedInput[]): void {
     this.state = state;
+    if (bodies) this.bodies?.restart(bodies);
     for (const entry of entries) this.step(entry, true);
   }
 
@@ -54,6 +59,8 @@ export class Forecast {
       if (error instanceof ValueError) this.host.warn(`A step was skipped: ${error.message}`);
       else if (isReplay) this.host.replica.report(error);
       else throw error;
+    } finally {
+      if (this.bodies) entry.predicted = this.state = this.bodies.step(this.state);
     }
   }
 }

@@ -3,6 +3,8 @@ import { loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
 import { changeBetween } from '../../src/codec/course.ts';
 import { laneOf } from '../../src/codec/vectors.ts';
 import type { GlidingField } from '../../src/protocol/glides.ts';
+import { optionsOf } from '../../src/shape/input.ts';
+import type { Message } from '../../src/shape/messages.ts';
 import { Listeners } from '../../src/world/listeners.ts';
 import type { LoggedInput } from './input-log.ts';
 import type { Mismatch, PredictionHost } from './prediction.ts';
@@ -25,9 +27,12 @@ export class Mismatches {
   /** Infinity once the field has been warned of. */
   private readonly scores: Record<string, number> = {};
 
-  constructor(host: PredictionHost, name: string) {
+  constructor(host: PredictionHost, input: Message) {
     this.host = host;
-    this.name = name;
+    this.name = input.name;
+    // Other players push a body about, and that is no fault of the step.
+    for (const { hooks } of optionsOf(input).physics?.kinds ?? [])
+      for (const { name } of hooks.fields) this.scores[name] = Infinity;
   }
 
   /** `start` is the report that the prediction was made from. */

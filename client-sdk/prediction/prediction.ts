@@ -1,7 +1,12 @@
 // What a game sees of prediction, and what prediction needs of a client. Nothing here exists at run time.
+import type { Members } from '../../src/codec/codec.ts';
 import type { InputsPacket } from '../../src/protocol/client-packets.ts';
+import type { FieldLayout } from '../../src/protocol/layout.ts';
+import type { Message } from '../../src/shape/messages.ts';
+import type { FieldToken } from '../../src/shape/shapes.ts';
 import type { Unsubscribe } from '../../src/world/listeners.ts';
 import type { Replica } from '../replica/replica.ts';
+import type { Row } from '../replica/row.ts';
 
 /** A field that the room found otherwise than it was predicted, after the same input. */
 export type Mismatch<Input, State> = {
@@ -27,6 +32,27 @@ export interface Prediction<Input, State> {
   readonly correction: number;
   /** Hears of each field that was predicted wrongly by more than rounding. */
   onMismatch(listener: (mismatch: Mismatch<Input, State>) => void): Unsubscribe;
+  /** With physics: hears how far each word from the server moved each body. A teleport is no correction. */
+  onCorrection(listener: (netId: number, distance: number) => void): Unsubscribe;
+}
+
+/** An entity that is drawn ahead of the render time. */
+export interface Predicted {
+  /** Undefined once it is no longer predicted. */
+  readonly body: Row | undefined;
+  readonly tokens: readonly FieldToken[];
+  /** The values to draw, by the tokens' names. */
+  readonly state: Members;
+  /** When a new step last changed each of them. */
+  readonly movedAt: Readonly<Record<string, number>>;
+}
+
+/** Where a predicted entity is drawn among the others. */
+export interface Stage {
+  /** After an `update` of this input has changed its state. */
+  show(predicted: Predicted, input: Message): void;
+  /** Where a field of a new one has been drawn until now. */
+  before(row: Row, field: FieldLayout): unknown;
 }
 
 export interface PredictionHost {

@@ -1,7 +1,7 @@
 import { type Codec, loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
 import { courseOf } from '../../src/codec/course.ts';
 import { Glides, type GlidingField } from '../../src/protocol/glides.ts';
-import type { FieldLayout, MessageLayout } from '../../src/protocol/layout.ts';
+import type { MessageLayout } from '../../src/protocol/layout.ts';
 import { optionsOf } from '../../src/shape/input.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
@@ -10,21 +10,14 @@ import type { Row } from '../replica/row.ts';
 import { Forecast } from './forecast.ts';
 import { InputLog } from './input-log.ts';
 import { Mismatches } from './mismatches.ts';
-import type { PredictionHost } from './prediction.ts';
+import type { PredictedBodies } from './predicted-bodies.ts';
+import type { Predicted, PredictionHost, Stage } from './prediction.ts';
 
 /** A longer frame, as after a hidden tab, was a pause and counts as one step. */
 export const LONGEST_FRAME_MS = 500;
 
-/** Where a predicted body is drawn among the other entities. */
-export interface Stage {
-  /** After `update` has changed the predictor's state. */
-  show(predictor: Predictor): void;
-  /** Where a field of a new body has been drawn until now. */
-  before(row: Row, field: FieldLayout): unknown;
-}
-
 /** One input in one room: it steps with the game's frames, and starts again from each of the room's reports. */
-export class Predictor {
+export class Predictor implements Predicted {
   state: Members;
   correction = 0;
   updatedAt = -Infinity;
@@ -32,6 +25,8 @@ export class Predictor {
   readonly log: InputLog;
   readonly forecast: Forecast;
   readonly mismatches: Mismatches;
+  readonly tokens: readonly FieldToken[];
+  readonly bodies: PredictedBodies | undefined;
   private readonly host: PredictionHost;
   private readonly layout: MessageLayout;
   private readonly stepMs: number;
@@ -49,14 +44,17 @@ export class Predictor {
 
   constructor(host: PredictionHost, layout: MessageLayout, message: Message, stage: Stage) {
     const initial = layout.reply.is.initial as Members;
+    const { predicts, physics, rate } = optionsOf(message);
     this.host = host;
     this.layout = layout;
     this.message = message;
     this.stage = stage;
-    this.stepMs = 1000 / optionsOf(message).rate;
+    this.stepMs = 1000 / rate;
+    this.tokens = predicts;
+    this.bodies = physics && new (physics.predictor as typeof PredictedBodies)(host.replica, message, stage);
     this.log = new InputLog(host, layout, message);
-    this.forecast = new Forecast(host, message, initial);
-    this.mismatches = new Mismatches(host, message.name);
+    this.forecast = new Forecast(host, message, initial, this.bodies);
+    this.mismatches = new Mismatches(host, message);
     this.state = this.load(initial);
   }
 
@@ -70,6 +68,10 @@ export class Predictor {
     return this.active ? replica.entityOf(replica.control.netId)?.$row : undefined;
   }
 
+  get movedAt(): Predicted['movedAt'] {
+    return this.forecast.movedAt;
+  }
+
   get isIdle(): boolean {
     return !this.active || this.log.pending.length === 0;
   }
@@ -77,13 +79,18 @@ export class Predictor {
   update(given: Members): Members {
     const { host } = this;
     const now = host.now();
+    if (this.isPaused) this.bodies?.stopDrawing();
     const passed = now - this.updatedAt;
     const elapsed = passed > LONGEST_FRAME_MS ? this.stepMs : passed;
     this.updatedAt = now;
-    if (!this.active) return this.state;
+    if (!this.active) {
+      this.bodies?.close();
+      return this.state;
+    }
     if (host.connected) this.advance(given, elapsed);
-    this.draw(elapsed / (elapsed + Math.max(0, this.aheadMs)) || 0, elapsed);
-    this.stage.show(this);
+    const share = elapsed / (elapsed + Math.max(0, this.aheadMs)) || 0;
+    this.draw(share, elapsed);
+    this.show(share, elapsed);
     this.flush(now);
     if (!this.isIdle) host.wake();
     return this.state;
@@ -106,8 +113,10 @@ export class Predictor {
     const jumped = !!body && host.replica.teleportIn(body, last.tick, tick) !== undefined;
     const before = forecast.state;
     const entry = log.acknowledge(applied);
-    forecast.restart(state, log.pending);
+    if (this.isPaused) this.bodies?.stopDrawing();
+    forecast.restart(ack, log.pending);
     this.correction = this.glides.correct(before, forecast.state, jumped || this.isPaused);
+    if (this.bodies) this.correction = this.bodies.correct(last.tick, tick) ?? this.correction;
     if (this.isPaused) this.draw(1, Infinity);
     if (entry && !jumped) this.mismatches.check(this.fields, last.state, entry, state);
   }
@@ -127,7 +136,8 @@ export class Predictor {
     return this.host.now() - this.updatedAt > LONGEST_FRAME_MS;
   }
 
-  private beginTerm({ term, state }: InputAck): void {
+  private beginTerm(ack: InputAck): void {
+    const { term, state } = ack;
     const { controls, predicts } = optionsOf(this.message);
     const { body } = this;
     const table = body?.table ?? this.host.replica.tables.find(({ shapes }) => shapes.has(controls.name));
@@ -136,7 +146,8 @@ export class Predictor {
       return { name: token.name, codec, course: courseOf(table?.fieldOf.get(token) ?? { codec }) };
     });
     this.log.beginTerm(term);
-    this.forecast.restart(state, []);
+    this.bodies?.stopDrawing();
+    this.forecast.restart(ack, []);
     this.glides = new Glides(this.fields, state);
     this.glides.continueFrom((name) => {
       const field = table?.fieldOf.get(predicts.find((token) => token.name === name) as FieldToken);
@@ -145,7 +156,7 @@ export class Predictor {
     this.correction = this.aheadMs = 0;
     this.tapped = {};
     this.draw(1, 0);
-    if (!this.isPaused) this.stage.show(this);
+    if (!this.isPaused) this.show(1, 0);
   }
 
   /** Steps until the prediction covers the present. */
@@ -169,6 +180,11 @@ export class Predictor {
   private draw(share: number, passedMs: number): void {
     const { state } = this.forecast;
     this.state = { ...this.load(state), ...this.glides.draw(state, share, passedMs) };
+  }
+
+  private show(share: number, passedMs: number): void {
+    this.stage.show(this, this.message);
+    this.bodies?.draw(share, passedMs);
   }
 
   private load(stored: Members): Members {

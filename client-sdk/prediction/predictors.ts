@@ -78,6 +78,11 @@ export class Predictors {
     for (const each of this.all) each.reset();
   }
 
+  /** The client has left this room. */
+  close(): void {
+    for (const each of this.all) each.bodies?.close();
+  }
+
   /** One object for the game to keep, over each room's predictor. In a room where it has no body, it holds the last state. */
   lasting(name: string, rooms: Rooms): Prediction<Members, Members> {
     const here = ({ predictors } = rooms.target): Predictor => (predictors as Predictors).named(name);
@@ -98,6 +103,7 @@ export class Predictors {
         return current().correction;
       },
       onMismatch: (listener) => rooms.add((parts) => here(parts).mismatches.listeners.add(listener)),
+      onCorrection: (listener) => rooms.add((parts) => here(parts).bodies?.onCorrection.add(listener) ?? (() => {})),
     };
   }
 }

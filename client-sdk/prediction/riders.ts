@@ -52,9 +52,9 @@ export class Riders {
     }
   }
 
-  /** Undefined unless this input predicts where the body is. */
-  static on(replica: Replica, row: Row, input: Message): Riders | undefined {
-    const { predicts, facing, riders = [] } = optionsOf(input);
+  /** Undefined unless the fields that this input predicts of the body say where it is. */
+  static on(replica: Replica, row: Row, predicts: readonly FieldToken[], input: Message): Riders | undefined {
+    const { facing, riders = [] } = optionsOf(input);
     const { fieldOf } = row.table;
     const fields = predicts.map((token) => fieldOf.get(token));
     const position = positionOf(row.table);

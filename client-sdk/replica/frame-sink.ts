@@ -1,12 +1,14 @@
 import type { MessageLayout } from '../../src/protocol/layout.ts';
 import type { Place } from '../../src/protocol/notes.ts';
 import type { Refusal } from '../../src/protocol/refusal.ts';
+import type { BodiesReport } from '../../src/shape/physics.ts';
 
 /** The predicted fields of the body of one term of control, after the input numbered `applied`. */
 export interface InputAck {
   readonly term: number;
   readonly applied: number;
   readonly state: Record<string, unknown>;
+  readonly bodies: BodiesReport | undefined;
   readonly tick: number;
 }
 

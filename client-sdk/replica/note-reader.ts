@@ -7,7 +7,7 @@ import { readTeleport, teleportEntry } from '../../src/protocol/teleports.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import { slotOf } from '../../src/wire/net-id.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
-import type { FrameSink } from './frame-sink.ts';
+import type { FrameSink, InputAck } from './frame-sink.ts';
 import type { Replica } from './replica.ts';
 import type { Row } from './row.ts';
 import type { SectionReader } from './section-reader.ts';
@@ -84,7 +84,8 @@ export class NoteReader {
         const term = reader.varUInt();
         const applied = reader.varUInt();
         const state = readValue(reader, message.reply, context) as Members;
-        this.post(() => this.sink.inputAck(message, { term, applied, state, tick }));
+        const bodies = message.bodies && (readValue(reader, message.bodies, context) as InputAck['bodies']);
+        this.post(() => this.sink.inputAck(message, { term, applied, state, bodies, tick }));
       } else if (entry === teleportEntry(replica.layout)) {
         this.readTeleport(reader, 1);
       } else {

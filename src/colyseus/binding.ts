@@ -181,6 +181,7 @@ export class Binding {
       } catch (error) {
         reporter.report(error);
       } finally {
+        this.engine.gate.close();
         await this.lastCommit.make();
         this.faultLog.flush();
       }

@@ -1,3 +1,4 @@
+import { checkPhysics } from '../gate/check-physics.ts';
 import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import { type Layout, layOut } from '../protocol/layout.ts';
 import { EncoderSource } from '../replication/encode/encoder-source.ts';
@@ -69,6 +70,7 @@ export function compileGame(game: Game, options?: RoomOptions): CompiledGame {
   const grid = gridFor(game, settings);
   const viewGrid = settings.viewRadius ? grid : undefined;
   const settleTicks = Math.max(1, Math.round(SETTLE_SECONDS * tickRate));
+  checkPhysics(game.model, layout);
   checkSaved(game.model);
   const saves = savesOf(game.model);
   const archetypes = game.model.archetypes.map((model): CompiledArchetype => {

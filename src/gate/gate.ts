@@ -166,6 +166,11 @@ export class Gate {
     this.inputs.acknowledge();
   }
 
+  /** The room has ended. */
+  close(): void {
+    this.inputs.close();
+  }
+
   /** Holds a message that is not ours, such as Colyseus's own, to the limits. What `deliver` throws is a refusal. */
   receiveForeign(connection: Connection, length: number, deliver: () => void): void {
     try {

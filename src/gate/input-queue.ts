@@ -30,6 +30,7 @@ export class InputQueue<Input> {
   /** How many steps this tick has beyond its share, or below zero how many it has no input for. */
   surplus = 0;
   private readonly waiting: Queued<Input>[] = [];
+  private readonly inLockstep: boolean;
   private capacity: number;
   /** The part of a step that the ticks so far have left over. */
   private fraction = 0;
@@ -43,8 +44,10 @@ export class InputQueue<Input> {
   private tickedAt = 0;
   private steppedAt = -Infinity;
 
-  constructor(rate: number) {
+  /** In lockstep with a physics, it cannot hurry: a world has one step for each input. It skips repeats instead. */
+  constructor(rate: number, inLockstep = false) {
     this.rate = rate;
+    this.inLockstep = inLockstep;
     this.capacity = Math.ceil(rate * LONGEST_WAIT_SECONDS);
   }
 
@@ -74,10 +77,10 @@ export class InputQueue<Input> {
     const payable = due + Math.max(this.owed, rate * TOLERATED_SECONDS);
     for (; this.replaced > 0 && waiting.length > payable && waiting[0].repeats; this.replaced--) waiting.shift();
     const excess = Math.max(0, Math.min(this.spare, waiting.length - due, Math.max(1, Math.floor(due * HURRY))));
-    const extra = Math.max(0, Math.min(excess, Math.floor(this.owed - due + 1e-6)));
+    const extra = this.inLockstep ? 0 : Math.max(0, Math.min(excess, Math.floor(this.owed - due + 1e-6)));
     this.spare -= extra;
     for (let early = excess - extra; early > 0; early--) {
-      if (!(atRest && waiting[0].repeats) && this.spare <= rate * TOLERATED_SECONDS) break;
+      if (!((atRest || this.inLockstep) && waiting[0].repeats) && this.spare <= rate * TOLERATED_SECONDS) break;
       waiting.shift();
       this.spare--;
     }

@@ -12,12 +12,14 @@ import type { Handlers } from './handlers.ts';
 import { defaultInput, Idling } from './idling.ts';
 import { InputAcks } from './input-acks.ts';
 import { InputQueue } from './input-queue.ts';
+import type { SharedPhysics } from './shared-physics.ts';
 import { Steering, type SteeringParts } from './steering.ts';
 
 export type InputStreamParts = SteeringParts &
   Pick<RoomModel, 'game' | 'store' | 'time' | 'teleports' | 'reporter' | 'undo'> & {
     readonly entityChecks: EntityChecks;
     readonly handlers: Handlers;
+    physicsOf(input: Message): SharedPhysics | undefined;
   };
 
 type Values = Record<string, unknown>;
@@ -34,6 +36,7 @@ export class InputStream {
   readonly idling: Idling;
   readonly steering: Steering;
   readonly acks: InputAcks;
+  readonly physics: SharedPhysics | undefined;
   private readonly parts: InputStreamParts;
   private readonly connection: Connection;
   private readonly message: Message;
@@ -56,10 +59,11 @@ export class InputStream {
     this.connection = connection;
     this.layout = layout;
     this.message = parts.game.model.messages[layout.index].message;
-    this.queue = earlier?.queue ?? new InputQueue(rate);
+    this.physics = parts.physicsOf(this.message);
+    this.queue = earlier?.queue ?? new InputQueue(rate, this.physics !== undefined);
     this.idling = earlier?.idling ?? new Idling(rate);
     this.steering = new Steering(parts, connection, layout);
-    this.acks = new InputAcks(parts, connection, this.steering, settleTicks);
+    this.acks = new InputAcks(parts, connection, this.steering, settleTicks, this.physics?.reports);
     this.last = earlier?.hasBegun ? earlier.last : undefined;
     this.lastTerm = this.steering.term;
   }
@@ -85,8 +89,9 @@ export class InputStream {
 
   /** Works out the steps that are due: `queue.due` of the client's, and then `idling.due` of the room's. */
   beginTick(): void {
-    const { queue, idling, connection } = this;
-    const { seconds, now } = this.parts.time;
+    const { queue, idling, connection, physics } = this;
+    const { now } = this.parts.time;
+    const seconds = physics ? physics.due / physics.rate : this.parts.time.seconds;
     const { atRest } = this.acks;
     queue.beginTick(seconds, now, atRest);
     if (this.hasBegun) idling.beginTick(queue.due, queue.surplus, atRest, connection.isOpen);

@@ -2,25 +2,32 @@ import type { InputsPacket } from '../protocol/client-packets.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
+import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
 import { checkRole } from './checks.ts';
 import { InputStream, type InputStreamParts } from './input-stream.ts';
+import { type PhysicsParts, SharedPhysics } from './shared-physics.ts';
 import { Turns, type TurnsParts } from './turns.ts';
 
-type Parts = InputStreamParts & TurnsParts & Pick<RoomModel, 'layout'>;
+type Parts = Omit<InputStreamParts, 'physicsOf'> & PhysicsParts & TurnsParts & Pick<RoomModel, 'layout'>;
 
 /** Runs each client's numbered inputs at the declared rate, and tells it the state that they led to. */
 export class Inputs {
-  private readonly parts: Parts;
+  private readonly parts: Parts & InputStreamParts;
   private readonly settleTicks: number;
   private readonly messages: readonly Message[];
+  private readonly physics: SharedPhysics[] = [];
   /** Those of a dropped player stay, for their idle steps. */
   private readonly players = new Map<Session, Turns>();
 
   constructor(parts: Parts, settleTicks: number) {
-    this.parts = parts;
+    this.parts = { ...parts, physicsOf: (input) => this.physicsOf(input) };
     this.settleTicks = settleTicks;
     this.messages = parts.game.model.messages.map(({ message }) => message).filter(({ kind }) => kind === 'input');
+    for (const input of this.messages) {
+      const { physics, rate } = optionsOf(input);
+      if (physics && !this.physicsOf(input)) this.physics.push(new SharedPhysics(parts, physics, rate));
+    }
   }
 
   connect(connection: Connection): void {
@@ -57,13 +64,14 @@ export class Inputs {
   }
 
   beginTick(): void {
-    if (this.players.size === 0) return;
+    if (this.players.size === 0 && this.physics.length === 0) return;
     if (this.messages.some(this.isHandled)) this.parts.undo.inARow(this.runDue);
     else this.runDue();
   }
 
   acknowledge(): void {
     if (this.players.size === 0) return;
+    for (const physics of this.physics) physics.endTick();
     for (const [session, { streams }] of this.players) {
       if (session.isOver) continue;
       for (const { acks, queue } of streams) {
@@ -76,6 +84,15 @@ export class Inputs {
     }
   }
 
+  /** The room has ended. */
+  close(): void {
+    for (const physics of this.physics) physics.close();
+  }
+
+  private physicsOf(input: Message): SharedPhysics | undefined {
+    return this.physics.find(({ declaration }) => declaration === optionsOf(input).physics);
+  }
+
   private turnsOf(connection: Connection): Turns | undefined {
     const turns = this.players.get(connection.session);
     return turns?.connection === connection ? turns : undefined;
@@ -84,13 +101,18 @@ export class Inputs {
   private readonly isHandled = (message: Message): boolean => this.parts.handlers.handlerOf(message) !== undefined;
 
   private readonly runDue = (): void => {
-    for (const [session, turns] of this.players) {
-      if (session.isOver) {
-        this.players.delete(session);
-      } else {
-        turns.beginTick();
-        turns.runDue();
+    const { players } = this;
+    for (const physics of this.physics) physics.beginTick();
+    for (const [session, turns] of players) {
+      if (session.isOver) players.delete(session);
+      else turns.beginTick();
+    }
+    for (const physics of this.physics) {
+      for (let steps = physics.due; steps > 0; steps--) {
+        for (const turns of players.values()) turns.stepFor(physics);
+        physics.step();
       }
     }
+    for (const turns of players.values()) turns.runDue();
   };
 }

@@ -7,6 +7,7 @@ import { ByteReader } from '../wire/reader.ts';
 import type { Handlers } from './handlers.ts';
 import { LONGEST_WAIT_SECONDS } from './input-queue.ts';
 import type { InputStream } from './input-stream.ts';
+import type { SharedPhysics } from './shared-physics.ts';
 import { isInStream } from './streams.ts';
 
 export type TurnsParts = Pick<RoomModel, 'limits' | 'time'> & {
@@ -100,6 +101,14 @@ export class Turns {
     if (idling.due <= 0 || connection.session.isOver) return false;
     stream.runIdle();
     return true;
+  }
+
+  /** Runs one step of each input of this physics, and whatever must go before it. */
+  stepFor(physics: SharedPhysics): void {
+    for (const stream of this.streams) {
+      if (stream.physics !== physics) continue;
+      while (!this.step(stream) && stream.queue.due > 0 && this.streams.some((other) => this.step(other)));
+    }
   }
 
   runDue(): void {

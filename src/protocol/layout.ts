@@ -96,6 +96,7 @@ export interface MessageLayout {
   readonly description: MessageDescription;
   readonly fields: Codec;
   readonly reply: Codec;
+  readonly bodies?: Codec;
 }
 
 export interface Layout {
@@ -256,10 +257,11 @@ export function layOut(catalog: CatalogDescription, parameters: RoomParameters):
   });
   const messages = catalog.messages.map((description, index) => {
     const [fields, reply] = [codecFromSpec(description.fields), codecFromSpec(description.reply)];
-    demandGrid(room, description.name, fields, reply);
+    const bodies = description.bodies && codecFromSpec(description.bodies);
+    demandGrid(room, description.name, fields, reply, bodies ?? reply);
     if (description.kind === 'input')
       demandFitsDatagram(description.name, Math.max(fields.is.maxBytes, reply.is.maxBytes));
-    return { index, name: description.name, description, fields, reply };
+    return { index, name: description.name, description, fields, reply, bodies };
   });
   const hasMotion = archetypes.some(({ fields }) => fields.some((field) => field.motion));
   const usesDatagrams =

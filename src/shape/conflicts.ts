@@ -25,6 +25,15 @@ export function kindOf({ kind, spec, is: { lane, axes, choices } }: Codec): stri
   return axes ? `${axes}` : lane && !choices ? 'number' : (ALIKE[kind] ?? kind);
 }
 
+/** The names and kinds of value in a codec. */
+function outlineOf(spec: CodecSpec): string {
+  if (spec[0] === 'struct')
+    return `{${membersOfStruct(spec)
+      .map(({ name, codec }) => `${name}: ${outlineOf(codec)}`)
+      .join(', ')}}`;
+  return spec[0] === 'list' ? `[${outlineOf(spec[1] as CodecSpec)}]` : kindOf(codecFromSpec(spec, 1));
+}
+
 function holderOf({ collection }: FieldDescription): string {
   return collection ? (collection.key ? 'a dictionary' : 'a list') : 'a single value';
 }
@@ -155,6 +164,8 @@ class Comparison {
     const where = `The input ${name}`;
     const predicting = (members: StructMember[]): string => `for ${members.map((member) => member.name).join(', ')}`;
     this.same(where, `${ours.stepRate} steps a second`, `${theirs.stepRate} steps a second`);
+    const [bodies, theirBodies] = [ours, theirs].map((each) => (each.bodies ? outlineOf(each.bodies) : 'absent'));
+    this.same(`The physics of ${name}`, bodies, theirBodies);
     if (!sameValue(ours.fields, theirs.fields))
       this.differs(where, codecFromSpec(ours.fields), codecFromSpec(theirs.fields));
     if (pairUp(reply, theirReply).size < Math.max(reply.length, theirReply.length))

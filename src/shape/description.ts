@@ -54,6 +54,8 @@ export interface MessageDescription {
   readonly timed: boolean;
   /** An input's steps a second. */
   readonly stepRate?: number;
+  /** For an input with physics: the bodies that follow the state in each acknowledgement. */
+  readonly bodies?: CodecSpec;
   /** By field, for those that have any. */
   readonly fieldOptions?: Readonly<Record<string, MemberOptions>>;
   readonly replyOptions?: Readonly<Record<string, MemberOptions>>;

@@ -2,6 +2,7 @@ import { isRotation } from '../codec/rotation.ts';
 import { demand } from './check-shape.ts';
 import { declare, type Message, type MessageFields, type Received } from './messages.ts';
 import type { ArchetypeModel } from './model.ts';
+import type { Physics } from './physics.ts';
 import { type FieldToken, MainCharacter, type Shape } from './shapes.ts';
 import type { StepContext, StepState } from './step.ts';
 
@@ -23,6 +24,8 @@ export interface InputOptions<
   readonly riders?: Tokens;
   /** The predicted angle or rotation that riders turn with. By default the only one that is predicted, if there is one. */
   readonly facing?: Predicts[number] | null;
+  /** A physics whose world steps once after each `step`. Its bodies are predicted together. */
+  readonly physics?: Physics;
   /** Steps a second. 60 by default. */
   readonly rate?: number;
   /** Runs on both ends, so it must depend on nothing but its arguments and shared constants. */
@@ -40,13 +43,14 @@ export interface InputOptions<
 export const optionsOf = (input: Message): InputOptions & Required<Pick<InputOptions, 'controls' | 'rate'>> =>
   input.options as never;
 
-const OPTIONS = ['fields', 'controls', 'predicts', 'reads', 'riders', 'facing', 'rate', 'step', 'idle'];
+const OPTIONS = ['fields', 'controls', 'predicts', 'reads', 'riders', 'facing', 'physics', 'rate', 'step', 'idle'];
 
 const nameOf = ({ shape, name }: FieldToken): string => `${shape.name}.${name}`;
 
 function checkInCatalog(input: Message, archetypes: readonly ArchetypeModel[]): void {
   const { name } = input;
-  const { controls, predicts, reads = [], riders = [] } = optionsOf(input);
+  const { controls, predicts, reads = [], riders = [], physics } = optionsOf(input);
+  physics?.checkInCatalog(archetypes);
   const sent = archetypes.filter(({ description }) => description);
   const bodies = sent.filter(({ shapes }) => shapes.has(controls));
   demand(bodies.length > 0, 'notInCatalog', controls.name, `${name} controls it; add it, and replicate it`);
@@ -83,5 +87,7 @@ export function declareInput<Declared>(name: string, options: InputOptions, extr
   const codec = facing?.definition?.codec;
   const turns = !facing || (predicts.includes(facing) && codec?.is.lane && (isRotation(codec) || !codec.is.axes));
   demand(turns, 'badOption', name, 'facing is a predicted angle or rotation');
-  return declare('input', name, { ...options, controls, rate }, OPTIONS, { ...extra, checkInCatalog });
+  const bodies = options.physics?.reportCodec;
+  demand(bodies || !options.physics, 'badOption', name, 'physics is what physics() returns');
+  return declare('input', name, { ...options, controls, rate }, OPTIONS, { ...extra, checkInCatalog, bodies });
 }

@@ -62,6 +62,7 @@ export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfFie
 interface InputParts {
   readonly predicts?: readonly FieldToken[];
   readonly reads?: readonly FieldToken[];
+  readonly bodies?: Codec;
   checkInCatalog?(input: Message, archetypes: readonly object[]): void;
 }
 

@@ -152,6 +152,7 @@ function modelMessage(message: Message, archetypes: readonly ArchetypeModel[], o
     owns: options.owns,
     timed: (options.rewinds?.length ?? 0) > 0,
     stepRate: kind === 'input' ? options.rate : undefined,
+    bodies: options.bodies?.spec,
     fieldOptions: describeOptions(name, message.payload, replaced?.fields),
     replyOptions: describeOptions(name, message.reply, replaced?.reply),
   };
