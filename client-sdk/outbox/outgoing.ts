@@ -18,6 +18,8 @@ export interface Outgoing {
   state: 'unsent' | 'sent' | 'taken';
   /** When it was made, and then when it was last sent. */
   at: number;
+  /** For a message that has been sent: the server's count of the stream once it has it. */
+  place?: number;
 }
 
 export type Loss = Pick<Outgoing, 'subject' | 'state'>;

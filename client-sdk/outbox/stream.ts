@@ -185,7 +185,7 @@ export class ReliableStream {
       this.sent++;
       if ('call' in next.packet) {
         this.beforeMessage?.();
-        this.lastPlace = this.before + this.sent;
+        this.lastPlace = next.place = this.before + this.sent;
       }
       next.state = 'sent';
       next.at = now;

@@ -6,6 +6,7 @@ import type { Message } from '../../src/shape/messages.ts';
 import { validate } from '../../src/shape/schema.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
+import type { Outgoing } from '../outbox/outgoing.ts';
 import type { PredictionHost } from './prediction.ts';
 
 const SEND_MS = 30;
@@ -19,6 +20,8 @@ export interface Pressed {
 
 export interface LoggedInput extends Pressed {
   readonly number: number;
+  /** The last message that was made before it. It is not sent until that has been. */
+  readonly follows: Outgoing | undefined;
   /** The state after its latest run. */
   predicted?: Members;
 }
@@ -34,9 +37,10 @@ export class InputLog {
   private readonly layout: MessageLayout;
   private readonly message: Message;
   private readonly writer = new ByteWriter();
+  /** The numbers of the last that was sent at all, and of the last that was sent on the socket. */
   private sent = 0;
+  private onSocket = 0;
   private sentAt = -Infinity;
-  private sentUnreliably = false;
 
   constructor(host: PredictionHost, layout: MessageLayout, message: Message) {
     this.host = host;
@@ -61,7 +65,7 @@ export class InputLog {
   }
 
   add(pressed: Pressed): LoggedInput {
-    const entry = { ...pressed, number: ++this.numbered };
+    const entry = { ...pressed, number: ++this.numbered, follows: this.host.stream.lastMessage };
     if (this.pending.push(entry) > KEPT_SECONDS * (this.layout.description.stepRate as number)) this.pending.shift();
     return entry;
   }
@@ -80,31 +84,33 @@ export class InputLog {
   /** A connection numbers its inputs from 1. */
   reset(): void {
     this.pending = [];
-    this.numbered = this.sent = 0;
+    this.numbered = this.sent = this.onSocket = 0;
   }
 
   /** A datagram repeats every input that is not acknowledged, so that the next one makes up for a loss. */
   flush(now: number): void {
-    const { host, layout, term } = this;
-    const unreliably = host.datagramsWork;
-    // Whatever the channel was carrying when it failed goes again.
-    if (unreliably !== this.sentUnreliably) this.sent = 0;
-    this.sentUnreliably = unreliably;
-    if (!host.connected || now - this.sentAt < SEND_MS) return;
+    if (now - this.sentAt >= SEND_MS) this.send(now, this.host.datagramsWork);
+  }
+
+  /** The room runs things in the order in which they come, so a message takes the inputs before it along on the socket. */
+  send(now: number, unreliably: boolean): void {
+    const { host, layout, term, pending } = this;
+    if (!host.connected) return;
     const fitting = Math.min(
       MOST_INPUTS_PER_PACKET,
       Math.floor(MOST_ENTRY_BYTES / Math.max(1, layout.fields.is.maxBytes)),
     );
+    const before = this.numbered - pending.length;
+    const end = pending.findLastIndex(({ follows }) => follows?.state !== 'unsent') + 1;
     // A long frame may have made more new inputs than one packet holds.
-    const unsent = Math.max(this.numbered - this.sent, unreliably ? fitting : 0);
-    for (let count = Math.min(this.pending.length, unsent); count > 0; count -= fitting) {
-      const inputs = this.pending
-        .slice(-count)
-        .slice(0, fitting)
-        .map(({ stored }) => stored);
-      host.send({ kind: 'inputs', message: layout, term, first: this.numbered - count + 1, inputs }, unreliably);
+    const repeated = unreliably ? Math.min(this.sent - before, end - fitting) : 0;
+    const after = unreliably ? host.stream.awaited : 0;
+    for (let at = Math.max(0, this.onSocket - before, repeated); at < end; at += fitting) {
+      const inputs = pending.slice(at, Math.min(end, at + fitting)).map(({ stored }) => stored);
+      host.send({ kind: 'inputs', message: layout, term, first: before + at + 1, inputs, after }, unreliably);
       this.sentAt = now;
     }
-    this.sent = this.numbered;
+    this.sent = before + end;
+    if (!unreliably) this.onSocket = this.sent;
   }
 }

@@ -5,6 +5,7 @@ import type { FieldLayout } from '../../src/protocol/layout.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
 import type { Unsubscribe } from '../../src/world/listeners.ts';
+import type { ReliableStream } from '../outbox/stream.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
 
@@ -57,6 +58,7 @@ export interface Stage {
 
 export interface PredictionHost {
   readonly replica: Replica;
+  readonly stream: Pick<ReliableStream, 'lastMessage' | 'awaited'>;
   readonly connected: boolean;
   readonly datagramsWork: boolean;
   now(): number;

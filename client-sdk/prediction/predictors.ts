@@ -35,6 +35,7 @@ export class Predictors {
   constructor(inputs: readonly Message[], { replica, session, outbox, timeline, area, wake }: Surroundings) {
     const host: PredictionHost = {
       replica,
+      stream: outbox.stream,
       area,
       wake,
       now: () => session.dialer.now(),
@@ -55,6 +56,9 @@ export class Predictors {
     this.all = inputs.map(
       (input) => new Predictor(host, replica.messages.get(input.name) as MessageLayout, input, drawing),
     );
+    outbox.stream.beforeMessage = () => {
+      for (const { active, log } of this.all) if (active) log.send(host.now(), false);
+    };
   }
 
   get isIdle(): boolean {

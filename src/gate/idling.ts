@@ -55,6 +55,12 @@ export class Idling {
     this.due = Math.min(Math.floor(this.missed), Math.max(1, Math.floor(-surplus * HURRY)) - surplus);
   }
 
+  /** Its client is given time to hear of a new body, and to start steering it. */
+  restart(): void {
+    this.state = 'steered';
+    this.missed = 0;
+  }
+
   noteStep(changed: boolean): void {
     this.due--;
     this.missed--;

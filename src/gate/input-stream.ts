@@ -42,9 +42,11 @@ export class InputStream {
   private readonly message: Message;
   private received = 0;
   private lastReceived: unknown;
-  /** The last input that moved this body. Before the first there is nothing that could stop. */
+  /** The last input that ran. Before the first there is nothing that could stop. */
   private last: Input | undefined;
-  private lastTerm: number;
+  /** That input was for the body that the player has now. */
+  private isLastCurrent: boolean;
+  private term: number;
 
   /** `earlier` is that of the player's last connection. */
   constructor(
@@ -64,13 +66,16 @@ export class InputStream {
     this.idling = earlier?.idling ?? new Idling(rate);
     this.steering = new Steering(parts, connection, layout);
     this.acks = new InputAcks(parts, connection, this.steering, settleTicks, this.physics?.reports);
-    this.last = earlier?.hasBegun ? earlier.last : undefined;
-    this.lastTerm = this.steering.term;
+    this.last = earlier?.last;
+    this.isLastCurrent = earlier?.isLastCurrent ?? false;
+    this.term = earlier?.term ?? 0;
   }
 
   /** Queues the inputs that are new. One that is invalid is left out, and its refusal is thrown once the rest are in. */
   receive(packet: InputsPacket, turn: number): void {
     const { first, inputs } = packet;
+    // Those for an earlier body would fill the time of steps, and take none.
+    if (packet.term !== this.steering.term) return;
     this.steering.receive(packet);
     let refusal: unknown;
     for (let i = Math.max(0, this.received + 1 - first); i < inputs.length; i++) {
@@ -94,8 +99,12 @@ export class InputStream {
     const seconds = physics ? physics.due / physics.rate : this.parts.time.seconds;
     const { atRest } = this.acks;
     queue.beginTick(seconds, now, atRest);
-    if (this.hasBegun) idling.beginTick(queue.due, queue.surplus, atRest, connection.isOpen);
-    else idling.due = 0;
+    if (this.term !== this.steering.term) {
+      this.term = this.steering.term;
+      this.isLastCurrent = false;
+      idling.restart();
+    }
+    if (this.last) idling.beginTick(queue.due, queue.surplus, atRest, connection.isOpen);
   }
 
   runInput(): void {
@@ -104,7 +113,7 @@ export class InputStream {
       const values = this.valuesOf(input);
       if (!values || !this.steering.step(values, this.queue.applied)) return;
       this.last = input;
-      this.lastTerm = this.steering.term;
+      this.isLastCurrent = true;
       this.handle(values);
     } catch (error) {
       this.parts.reporter.report(error);
@@ -116,11 +125,11 @@ export class InputStream {
     const { last, steering, message } = this;
     let changed = false;
     try {
-      if (!last || !this.hasBegun) return;
+      if (!last || !steering.body) return;
       const lastValues = { ...(this.valuesOf(last) ?? last.values) };
       const values = defaultInput(message.payload, lastValues);
-      for (const [name, value] of Object.entries(optionsOf(message).idle?.(lastValues) ?? {}))
-        if (value !== undefined) values[name] = value;
+      const chosen = this.isLastCurrent ? optionsOf(message).idle?.(lastValues) : undefined;
+      for (const [name, value] of Object.entries(chosen ?? {})) if (value !== undefined) values[name] = value;
       const before = steering.state;
       changed = steering.step(values, 0) && !sameValue(before, steering.state);
       if (!changed) return;
@@ -131,10 +140,6 @@ export class InputStream {
     } finally {
       this.idling.noteStep(changed);
     }
-  }
-
-  private get hasBegun(): boolean {
-    return this.last !== undefined && this.lastTerm === this.steering.term;
   }
 
   /** An honest client goes on naming an entity until it hears that it has gone. */

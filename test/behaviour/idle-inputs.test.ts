@@ -160,6 +160,30 @@ describe('when inputs stop', () => {
     expect(real.paces).toBe(101);
   });
 
+  it('inputs for another body do not stop a client’s time', async () => {
+    const { sim, client, inject, steps, Move, room } = await start();
+    inject(1, [1]);
+    const index = indexIn(client.catalog.messages, Move.name);
+    await frames(sim, 3000, (i) => sim.link(client).inject(onSocket(5, index, 7, ...varUInt(i + 2), 1, 1)));
+    expect(steps()).toBeGreaterThan(160);
+    expect(room.stats.refusals).toEqual({});
+  });
+
+  it('a body that a hidden tab is given back steps on, with the defaults', async () => {
+    const { sim, world, client, real, hold, steps } = await start({ idle: (last) => last });
+    const player = sim.playerOf(client);
+    await hold(200);
+    world.control(player, world.create(Monster));
+    await sim.advance(1000);
+    const [before, paces] = [steps(), real.paces];
+    world.control(player, null);
+    await sim.advance(400);
+    expect(steps()).toBe(before);
+    await sim.advance(1000);
+    expect(steps()).toBeGreaterThan(before + 50);
+    expect(real.paces).toBe(paces);
+  });
+
   it('a trickle of inputs does not slow a client’s time', async () => {
     const { sim, inject, steps } = await start();
     await frames(sim, 10_000, (i) => inject(i + 1, [1]), 200);
