@@ -1,3 +1,4 @@
+import { sameValue } from '../codec/codec.ts';
 import { grown } from '../wire/growth.ts';
 import type { RowPlace } from '../world/columns.ts';
 import { CREATED, DELETED, type Rows } from '../world/rows.ts';
@@ -59,9 +60,9 @@ export class History {
       let same = last >= 0;
       for (let i = 0; same && i < count; i++) same = ring[last + i] === values[source + i];
       if (same) continue;
-      for (let past = Math.max(last < 0 ? tick : lastTicks[row] + 1, tick - depth + 1); past < tick; past++) {
+      for (let past = Math.max(last < 0 ? 0 : lastTicks[row] + 1, tick - depth + 1); past < tick; past++) {
         const filled = this.indexOf(row, past);
-        for (let i = 0; i < count; i++) ring[filled + i] = ring[last + i];
+        for (let i = 0; i < count; i++) ring[filled + i] = last < 0 ? values[source + i] : ring[last + i];
       }
       const now = this.indexOf(row, tick);
       for (let i = 0; i < count; i++) ring[now + i] = values[source + i];
@@ -74,7 +75,11 @@ export class History {
     return this.lastTicks[row];
   }
 
-  /** What it held on a tick on which its entity existed. */
+  changesOn(row: number, tick: number): boolean {
+    return tick > 0 && !sameValue(this.at(row, tick - 1), this.at(row, tick));
+  }
+
+  /** Before its entity's creation, that is its first value. */
   at<Item = number>(row: number, tick: number): Item[] {
     const start = this.indexOf(row, Math.min(tick, this.lastTicks[row]));
     const items = this.ring.slice(start, start + this.place.count);

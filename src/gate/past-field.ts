@@ -3,6 +3,7 @@ import { type Codec, type EntityResolver, loadValue, readValue, writeValue } fro
 import { between, type Course, changeBetween, courseOf, isJump } from '../codec/course.ts';
 import { fromCode, type Lane, toCode, wrapCode } from '../codec/lane.ts';
 import { unpackRotation } from '../codec/rotation.ts';
+import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import { drawnPointAt, type MotionLayout, startTickAt, teleportsAt } from '../protocol/segments.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -51,12 +52,13 @@ export class PastField {
     const { codec, course } = this;
     const tick = Math.floor(time);
     if (course.width === 0) return loadValue(codec, this.asReceived(this.history.at<unknown>(row, tick)[0]), entityOf);
-    const [value, next] = [tick, tick + 1].map((each) => this.numbersAt(row, each));
     const motion = this.sent?.motion;
-    const share =
-      motion && this.teleports(motion, row, tick) !== this.teleports(motion, row, tick + 1) ? 0 : time - tick;
-    const ticks = this.isMovedByOwner(row) ? 1 + BUNCHED_TICKS : 1;
-    between(course, value, 0, next, 0, share, motion ? Infinity : ticks * this.parts.time.seconds, value);
+    const isBunched = course.glides && !motion && this.isMovedByOwner(row);
+    const [from, to] = isBunched ? this.gapAround(row, tick) : [tick, tick + 1];
+    const jumps = motion && this.teleports(motion, row, from) !== this.teleports(motion, row, to);
+    const seconds = motion ? Infinity : (to - from + (isBunched ? BUNCHED_TICKS : 0)) * this.parts.time.seconds;
+    const value = this.numbersAt(row, from);
+    between(course, value, 0, this.numbersAt(row, to), 0, jumps ? 0 : (time - from) / (to - from), seconds, value);
     return valueFrom(codec, value);
   }
 
@@ -75,6 +77,16 @@ export class PastField {
     const written = [...table.numbers.subarray(start, start + course.width)];
     const toSend = written.map((part) => fromCode(lane as Lane, toCode(lane as Lane, part)));
     return this.isLeap(this.numbersAt(row, this.parts.time.tick - 1), toSend, motion?.tolerance ?? 0);
+  }
+
+  /** A client glides across a short gap between two of an owner's writes. After a longer one it sets off a tick before. */
+  private gapAround(row: number, tick: number): [from: number, to: number] {
+    const { history } = this;
+    const isShort = (ticks: number): boolean => ticks * this.parts.time.seconds < SETTLE_SECONDS;
+    let [from, to] = [tick, tick + 1];
+    while (isShort(to - from) && !history.changesOn(row, from)) from--;
+    while (isShort(to - from) && !history.changesOn(row, to)) to++;
+    return isShort(to - from) ? [from, to] : [tick, tick + 1];
   }
 
   private isMovedByOwner(row: number): boolean {

@@ -1,4 +1,5 @@
 import { DeclarationError } from '../codec/errors.ts';
+import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import type { Connection, Sight } from '../room/connection.ts';
 import { forgivenWait, rewindDepth } from '../room/limits.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -131,7 +132,9 @@ export class Rewind implements ChangeReader {
     const kept = this.all.find((each) => each.table === table && each.column === column);
     if (kept) return kept;
     const sent = projection && layout.archetypes.find((each) => each.name === name)?.fields[wire.indexOf(projection)];
-    const field = new PastField(this.parts, table, column, sent, rewindDepth(limits, layout));
+    // The gap between two of an owner's writes may begin before the oldest time.
+    const gap = sent?.writable ? Math.ceil(SETTLE_SECONDS * layout.parameters.tickRate) + 1 : 0;
+    const field = new PastField(this.parts, table, column, sent, rewindDepth(limits, layout) + gap);
     this.all.push(field);
     return field;
   }

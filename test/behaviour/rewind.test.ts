@@ -1,6 +1,6 @@
 import { archetype, catalog, codec, command, field, rpc } from 'shapewire';
 import { describe, expect, it } from 'vitest';
-import { BAD_LINK, frames, GRID } from '../support/netcode.ts';
+import { BAD_LINK, frames, GRID, stepsOf } from '../support/netcode.ts';
 import { simulatedGame } from '../support/simulation.ts';
 
 const Target = archetype('Target', {
@@ -231,5 +231,25 @@ describe('what a sender has seen', () => {
     const [own, watched] = ages.values();
     expect([own, watched.length]).toEqual([new Array(30).fill(0), 30]);
     expect(Math.max(...watched)).toBeGreaterThan(0.4);
+  });
+
+  it("glides across the gaps between an owner's writes, as a watcher does", async () => {
+    const { sim, room, world } = await simulatedGame(haunted, { grid: GRID });
+    const [owner, watcher] = [await sim.join({ jitter: 60 }), await sim.join({ latency: 100, jitter: 150 })];
+    const kite = world.create(Kite, {}, { owner: sim.playerOf(owner) });
+    const [own, copy] = await sim.advance(3000).then(() => [owner, watcher].map(({ world }) => world.get(kite.netId)));
+    const [drawn, seen, newest] = [[], [], []];
+    room.handle(Peek, ({ asSeen }) => void seen.push(asSeen(kite, Kite.field.at).x));
+    room.onTick = () => void newest.push(kite.at.x);
+    await frames(sim, 4000, (frame) => {
+      own.override(Kite.field.at, { x: frame / 10, y: 0 });
+      const { x } = watcher.smooth(copy).at;
+      if (frame < 30 || frame % 4 !== 0) return;
+      drawn.push(x);
+      watcher.send(Peek, { tick: 0 });
+    });
+    expect(stepsOf(newest).filter((step) => step === 0).length).toBeGreaterThan(5);
+    await sim.advance(1000);
+    expect(seen).toEqual(drawn.map((x) => expect.closeTo(x, 9)));
   });
 });
