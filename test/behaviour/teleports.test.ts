@@ -46,15 +46,20 @@ describe.each(KINDS)('a teleport of a %s that is %s', (kind, replicated) => {
   }
 
   it('is a jump for a watcher and for its own predictor, on a bad link', async () => {
-    const { sim, world, runner, real, drawn } = await start(BAD_LINK);
+    const { sim, world, runner, real, drawn } = await start({
+      ...BAD_LINK,
+      loss: 0.15,
+      reordering: 0.1,
+      duplication: 0.1,
+    });
     const me = runner.predict(Walk);
     const [watched, predicted] = [[], []];
-    await frames(sim, 21_000, (frame) => {
-      if (frame % 30 === 29 && frame < 1200) world.teleport(real, { x: real.position.x, y: real.position.y + 1 });
+    await frames(sim, 11_000, (frame) => {
+      if (frame % 30 === 29 && frame < 600) world.teleport(real, { x: real.position.x, y: real.position.y + 1 });
       predicted.push(me.update({ x: 1 }).position.y);
       watched.push(drawn().position.y);
     });
-    expect([wholes(watched).at(-1), wholes(predicted).at(-1)]).toEqual([40, 40]);
+    expect([wholes(watched).at(-1), wholes(predicted).at(-1)]).toEqual([20, 20]);
   });
 
   it('takes the other fields with it, and leaves the next step to glide', async () => {
@@ -71,7 +76,7 @@ describe.each(KINDS)('a teleport of a %s that is %s', (kind, replicated) => {
     expect(seen.some((value) => value > 1.1 && value < 1.9)).toBe(true);
   });
 
-  it('is a jump for a client that is behind', async () => {
+  it('is a jump for a client that resumes after it', async () => {
     const { sim, world, watcher, real, drawn } = await start({ latency: 40, datagrams: false });
     const seen = [];
     const watch = (ms) => frames(sim, ms, () => seen.push(drawn().position.y));

@@ -90,9 +90,8 @@ function stir(room, random: Random, player) {
   for (const walker of walkers) {
     if (random.chance(0.2)) walker.velocity = { x: random.below(9) - 4, y: random.below(3) };
     const { position, velocity } = walker;
-    walker.position = random.chance(0.1)
-      ? { x: random.pick([5, 95]), y: 0 }
-      : { x: position.x + velocity.x / 20, y: position.y + velocity.y / 20 };
+    if (random.chance(0.1)) world.teleport(walker, { x: random.pick([5, 95]), y: 0 });
+    else walker.position = { x: position.x + velocity.x / 20, y: position.y + velocity.y / 20 };
     walker.facing += 0.1;
   }
   const some = (shape) => random.pick([...world.query(shape)]);

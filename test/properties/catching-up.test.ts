@@ -38,7 +38,7 @@ it.each(Array.from({ length: 12 }, (_, i) => i + 1))(
     const deeds = [
       spawn,
       (entity) => world.delete(entities.splice(entities.indexOf(entity), 1)[0]),
-      (entity) => (entity.position = somewhere()),
+      (entity) => (world.tick % 2 ? (entity.position = somewhere()) : world.teleport(entity, somewhere())),
       (entity) => world.transfer(entity, dice.chance(0.4) ? anyPlayer() : null),
       (entity) => world.move(entity, dice.chance(0.3) ? area : null),
       (entity) => room.emit(Seen, { entity }, { seeing: entity }),

@@ -32,7 +32,7 @@ export function doDeeds(room, seed: number) {
     create,
     create,
     (entity) => entity.is(MainCharacter) || world.delete(entity),
-    (entity) => (entity.position = somewhere()),
+    (entity) => (world.tick % 2 ? (entity.position = somewhere()) : world.teleport(entity, somewhere())),
     (entity) => (entity.position.x = dice.between(-70, 70)),
     (entity) => entity.setPosition(dice.between(-70, 70), dice.between(-70, 70)),
     (entity) => (entity.kind = dice.below(KINDS)),
