@@ -88,11 +88,11 @@ it('a public table is listed, played, watched, resumed after a reload and left',
     expect([player.page.url(), await player.names('Players')]).toEqual([link, ['<b>Ann</b>', 'Bob']]);
   }
 
-  await ann.click('Back to the lobby');
+  await ann.click('Leave');
   await bob.sees('You win the round');
   await eventually(() => ann.names('Open tables')).toEqual(['Bob']);
   await bob.page.goBack();
-  await cy.click('Back to the lobby');
+  await cy.click('Leave');
   await ann.sees('None yet');
   expect([ann, bob, cy].flatMap(({ errors }) => errors)).toEqual([]);
 });
@@ -111,11 +111,11 @@ it('a private table is in no list, and its link works until it closes', async ()
   // A list that has this later table would have the private one too.
   const cy = await visit(url, 'Cy', 'desktop');
   await cy.click('New table');
-  await bob.click('Back to the lobby');
+  await bob.click('Leave');
   await eventually(() => bob.names('Open tables')).toEqual(['Cy']);
   expect([ann, bob, cy].flatMap(({ errors }) => errors)).toEqual([]);
 
-  await ann.click('Back to the lobby');
+  await ann.click('Leave');
   await ann.sees('Cy');
   await bob.page.goto(link);
   await bob.click('Sit down');

@@ -110,10 +110,10 @@ describe.each(Object.keys(sources))('installed from a %s into an empty folder', 
     await expect.poll(() => page.title()).toBe('EvalError');
   });
 
-  it('there is one copy of the Colyseus core and of zod, and no `colyseus`', () => {
+  it('there is one copy of the Colyseus core and of zod, and no `colyseus` or React', () => {
     const paths = Object.keys(JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8')).packages);
     const copies = (name) => paths.filter((path) => path.endsWith(`node_modules/${name}`)).length;
-    expect(['@colyseus/core', 'zod', 'ioredis', 'colyseus'].map(copies)).toEqual([1, 1, 1, 0]);
+    expect(['@colyseus/core', 'zod', 'ioredis', 'colyseus', 'react'].map(copies)).toEqual([1, 1, 1, 0, 0]);
   });
 
   it('each source map leads to a file in the package', () => {
@@ -126,6 +126,23 @@ describe.each(Object.keys(sources))('installed from a %s into an empty folder', 
   it("the inspector's page is served", async () => {
     const { url } = await startServer(folder, [...TSX, 'server.ts'], { PORT: 0, INSPECTOR_TOKEN: '0123456789abcdef' });
     for (const path of ['/inspector/', '/inspector/page/main.js']) expect((await fetch(url + path)).status).toBe(200);
+  });
+});
+
+describe("the React page's example, with the oldest React that is allowed", () => {
+  const folder = join(work, 'react');
+
+  it('type-checks and renders', async () => {
+    mkdirSync(folder);
+    writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
+    const react = ['react@18.2.0', 'react-dom@18.2.0', '@types/react@18', '@types/react-dom@18', '@types/node@20'];
+    await npm(folder, 'install', sources.tarball, 'tsx', ...react);
+    const blocks = readFileSync(join(ROOT, 'docs/react.md'), 'utf8').matchAll(/```tsx?\n(?:\/\/ (\S+)\n)?(.*?)```/gs);
+    for (const [, name = 'main.ts', code] of blocks) writeFileSync(join(folder, name), code);
+    const compilerOptions = { module: 'nodenext', jsx: 'react-jsx', types: ['node'], skipLibCheck: true };
+    writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
+    await run(folder, [...TSC, ...STRICT.split(' ')]);
+    await run(folder, [...TSX, 'main.ts']);
   });
 });
 

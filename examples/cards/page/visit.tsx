@@ -19,7 +19,7 @@ export function Visit({ request }: { request: Request }): ReactNode {
       <header>
         <h1>{isPrivate ? 'Private table' : 'Table'}</h1>
         <button type="button" onClick={() => go(null)}>
-          Back to the lobby
+          Leave
         </button>
       </header>
       {status === 'connecting' && <p>Joining…</p>}
