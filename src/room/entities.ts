@@ -8,6 +8,7 @@ import type { Table } from '../world/table.ts';
 import type { Audiences } from './audiences.ts';
 import type { Creations } from './creations.ts';
 import type { EntityListeners } from './entity-listeners.ts';
+import { firstValues, isConverted } from './first-values.ts';
 import type { Joins } from './joins.ts';
 import type { Limits } from './limits.ts';
 import type { Ownership } from './ownership.ts';
@@ -39,11 +40,14 @@ const MOST_ROUNDS = 64;
 export class Entities {
   private readonly parts: Parts;
   private readonly tables: ReadonlyMap<Archetype, Table>;
+  /** By the table's index. */
+  private readonly isConverted: readonly boolean[];
   /** By slot, for those whose delete listeners have run, are running or are waiting. */
   private readonly dying = new Map<number, Deletion>();
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.isConverted = parts.store.tables.map(({ plan }) => isConverted(plan.model));
     this.tables = new Map(parts.store.tables.map((table) => [table.plan.model.archetype, table]));
   }
 
@@ -59,7 +63,8 @@ export class Entities {
     const { store, limits, joins } = this.parts;
     if (store.count >= limits.entities)
       throw new Refusal('entityLimit', `The room is full: limits.entities is ${limits.entities}`);
-    const slot = store.create(table, values, former);
+    const first = this.isConverted[table.index] ? firstValues(table.plan.model, values, false) : values;
+    const slot = store.create(table, first, former);
     if (joins.areUnderWay) joins.noteCreated(slot);
     return slot;
   }

@@ -13,6 +13,7 @@ import { Holds } from './holds.ts';
 import { Joins } from './joins.ts';
 import type { Limits } from './limits.ts';
 import { Moves } from './moves.ts';
+import { Nesting } from './nesting.ts';
 import { Ownership } from './ownership.ts';
 import { OwnershipTags } from './ownership-tags.ts';
 import { PastOwners } from './past-owners.ts';
@@ -58,6 +59,7 @@ export interface RoomModel extends ModelOptions {
   readonly entities: Entities;
   readonly containment: Containment;
   readonly control: Control;
+  readonly nesting: Nesting;
   readonly holds: Holds;
   readonly moves: Moves;
   readonly teleports: Teleports;
@@ -98,10 +100,11 @@ export function buildModel(
   const entities = new Entities({ game, limits, store, listeners, ownership, scopes, audiences, creations, joins });
   const holds = new Holds({ store, sessions, scopes, audiences, ownership });
   const containment = new Containment({ store, sessions, scopes, joins, ownership, entities, holds });
+  const nesting = new Nesting({ store, entities, containment, listeners, reporter });
   const tags = new OwnershipTags({ store, sessions, attendance, scopes, ownership, entities, holds });
   const moves = new Moves({ store, sessions, scopes, entities, joins, holds, tags });
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
-  const parts = { ...built, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
+  const parts = { ...built, nesting, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
   const teleports = new Teleports({ store, layout, time });
   return {
     ...options,

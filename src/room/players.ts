@@ -9,6 +9,7 @@ import { undoJoin } from './failed-join.ts';
 import type { Holds } from './holds.ts';
 import type { Joins } from './joins.ts';
 import type { Moves } from './moves.ts';
+import type { Nesting } from './nesting.ts';
 import type { Ownership } from './ownership.ts';
 import type { Scopes } from './scopes.ts';
 import { Session, SPECTATOR } from './session.ts';
@@ -23,6 +24,7 @@ interface Parts {
   readonly ownership: Ownership;
   readonly scopes: Scopes;
   readonly containment: Containment;
+  readonly nesting: Nesting;
   readonly holds: Holds;
   readonly moves: Moves;
   readonly joins: Joins;
@@ -72,7 +74,10 @@ export class Players {
     joins.begin(session);
     scopes.enter(session, scopes.world);
     for (const slot of slots) ownership.assign(slot, session);
-    const contained = account ? this.load(session, account, slots) : [];
+    const loaded = account ? this.load(session, account, slots) : [];
+    const contained = account?.isStored
+      ? loaded
+      : [...loaded, ...slots.flatMap((slot) => this.parts.nesting.furnish(slot))];
     for (const slot of slots) entities.announce(slot);
     for (const entity of contained) if (entity.exists) entities.announce(store.slotOf(entity));
     if (account && holds.giveBack(session)) account.confirm();

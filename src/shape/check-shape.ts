@@ -103,7 +103,12 @@ const quantizes = (codec: Codec): boolean => {
 
 function checkField(definition: FieldDefinition | undefined, where: string, replicated: boolean): void {
   const hint = 'use a codec, listOf() or dictionaryOf(), or keep it in local() on a shape that is not replicated';
-  demand(definition && !(replicated && definition.kind === 'local'), 'unsendable', where, `cannot be sent; ${hint}`);
+  demand(
+    definition && !(replicated && definition.kind === 'local' && !definition.notSent),
+    'unsendable',
+    where,
+    `cannot be sent; ${hint}`,
+  );
   const { codec, collection, projections, notSent, bigint, indexed, threshold } = definition;
   if (bigint) {
     const integer = typeof codec?.is.lane === 'object' && codec.is.lane.form === 'integer';

@@ -12,6 +12,7 @@ import type {
   Reads,
   Sent,
 } from './markers.ts';
+import type { Origin } from './origin.ts';
 import {
   type ComputedOptions,
   type FractionOptions,
@@ -46,6 +47,15 @@ export interface FieldDefinition {
   readonly indexed?: boolean;
   readonly bigint?: boolean;
   readonly schema?: Schema;
+  // Only `fromSchema` sets the rest.
+  /** The property of a new instance that is each entity's first value. */
+  readonly from?: { readonly origin: Origin; readonly key: string };
+  /** If it has this, a write of undefined or null stores it. */
+  readonly empty?: unknown;
+  /** The list is a set. */
+  readonly unique?: boolean;
+  /** Gives the archetype of the entities that it holds, which its own entity contains. It may be that entity's own. */
+  readonly part?: () => { readonly kind: 'archetype' };
 }
 
 type Also<Seen, Name extends string, As> = Exclude<Seen, undefined> | Sent<NoInfer<Name>, As>;

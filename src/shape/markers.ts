@@ -1,5 +1,7 @@
 // What declarations tell the compiler. Nothing here exists at run time.
+
 import type { CodecTrait } from '../codec/codec.ts';
+import type { EntityMarker } from '../codec/references.ts';
 
 /** One thing that clients get of a field. The name `''` stands for the field's own. */
 export interface Sent<Name extends string, Value> {
@@ -16,6 +18,10 @@ export interface DictionaryMarker<Key, Value> {
 }
 export interface LocalMarker<Value> {
   readonly '~local': Value;
+}
+/** A reference to a part. `world.create` makes one from `First`. */
+export interface PartMarker<Name extends string, First> extends EntityMarker<Name> {
+  readonly '~first': First;
 }
 export interface OwnerMarker<Value> {
   readonly '~owner': Value;

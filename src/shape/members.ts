@@ -9,14 +9,14 @@ export interface Member {
   readonly token: FieldToken;
   readonly definition: FieldDefinition;
   readonly prefix: string;
-  /** Both its shape and the archetype replicate. */
+  /** Both its shape and the archetype replicate, and it is no `local()`. */
   readonly replicated: boolean;
   /** `Shape.field`, for messages. */
   readonly where: string;
 }
 
 /** What every handle has already. */
-const HANDLE_MEMBERS = [
+export const HANDLE_MEMBERS = [
   'netId',
   'exists',
   'owner',
@@ -29,6 +29,12 @@ const HANDLE_MEMBERS = [
 ] as const;
 export type HandleMember = (typeof HANDLE_MEMBERS)[number];
 export const PLAYER_MEMBERS = ['character', 'roles'];
+
+export const isBuiltIn = (name: string): boolean => name === 'Player' || name === 'MainCharacter';
+
+/** `instead` is how the game can add its fields to the built-in one. */
+export const builtInClash = (name: string, instead: string): string =>
+  `${name} is built in, and the room makes one as a client joins; add your fields to it with ${instead}, or use another name`;
 
 export const withPrefix = (prefix: string, name: string): string =>
   prefix ? prefix + name[0].toUpperCase() + name.slice(1) : name;
@@ -69,7 +75,8 @@ export function membersOf(archetype: Archetype, shapes: ReadonlyMap<Shape, strin
       const advice = `${archetype.name} already has "${name}" from ${members.get(name)?.where}; give a mixin a prefix`;
       demand(!members.has(name), 'duplicateMember', where, advice);
       demandFreeName(archetype.name, name, where);
-      const replicated = archetype.delivery !== undefined && shape.delivery !== undefined;
+      const replicated =
+        archetype.delivery !== undefined && shape.delivery !== undefined && token.definition.kind !== 'local';
       members.set(name, { name, token, definition: token.definition, prefix, replicated, where });
     }
   }

@@ -88,6 +88,13 @@ class HandleSource {
 
   /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
   private check(column: Column): Checked {
+    const definition = column.member?.definition;
+    const { code, stores } = this.checkGiven(column);
+    const emptying = definition && 'empty' in definition ? `v ??= ${JSON.stringify(definition.empty)}; ` : '';
+    return { code: emptying + code, stores };
+  }
+
+  private checkGiven(column: Column): Checked {
     const checked = `t.checked(${this.refTo(column)}, v)`;
     const [codec] = column.codecs;
     switch (column.kind) {

@@ -16,6 +16,8 @@ export class Absent {
 
 /** Which fields refer to each entity, so that its deletion can reach them. Fields that hold no reference never come here. */
 export class References {
+  /** Hears that a field which holds parts has taken one, or let go of it. */
+  onPart: ((netId: number, holderSlot: number) => void) | undefined;
   /** By the target's net id, then by the holder's column and slot: how many times it is referred to there. */
   private readonly holders = new Map<number, Map<number, number>>();
   private readonly exists: (netId: number) => unknown;
@@ -23,6 +25,7 @@ export class References {
   // The arguments of `count`, kept here so that a write makes no closure.
   private holder = 0;
   private step = 0;
+  private isPart = false;
   private allExist = true;
 
   constructor(exists: (netId: number) => unknown, log: UndoLog) {
@@ -77,6 +80,7 @@ export class References {
   private count(slot: number, column: Column, stored: unknown, step: number): boolean {
     this.holder = column.index * SLOT_COUNT + slot;
     this.step = step;
+    this.isPart = column.member?.definition.part !== undefined;
     this.allExist = true;
     loadValue(column.codecs[0], stored, this.countOne);
     return this.allExist;
@@ -87,6 +91,7 @@ export class References {
       this.allExist = false;
       return;
     }
+    if (this.isPart) this.onPart?.(netId, slotOf(this.holder));
     let holders = this.holders.get(netId);
     if (!holders) this.log.set(this.holders, netId, (holders = new Map()));
     const count = (holders.get(this.holder) ?? 0) + this.step;

@@ -7,6 +7,7 @@ import { TrackedDictionary } from './dictionary.ts';
 import { throwDeleted } from './handle.ts';
 import { TrackedList } from './list.ts';
 import type { Rows } from './rows.ts';
+import { TrackedSet } from './set.ts';
 
 /** What a collection needs of its table. */
 export interface CollectionTable extends Rows {
@@ -35,7 +36,8 @@ class RowHost implements CollectionHost {
     this.context = table.context;
     this.entityOf = table.entityOf;
     const rules = column.rules as CollectionRules;
-    this.collection = rules.key ? new TrackedDictionary(rules, this) : new TrackedList(rules, this);
+    const List = column.member?.definition.unique ? TrackedSet : TrackedList;
+    this.collection = new (rules.key ? TrackedDictionary : List)(rules, this);
   }
 
   beforeRead(): void {
