@@ -1,8 +1,10 @@
 import type { Welcome } from '../src/protocol/control.ts';
 import type { Place } from '../src/protocol/notes.ts';
-import type { ByteReader } from '../src/wire/reader.ts';
+import { ByteReader } from '../src/wire/reader.ts';
+import { widenTick } from '../src/wire/ticks.ts';
 import { Listeners } from '../src/world/listeners.ts';
 import type { Timeline } from './drawn/timeline.ts';
+import { Arrivals } from './netcode/arrivals.ts';
 import type { TickClock } from './netcode/clock.ts';
 import type { Outbox } from './outbox/outbox.ts';
 import type { Predictors } from './prediction/predictors.ts';
@@ -46,6 +48,7 @@ export class Receiver {
   beginConnection(welcome: Welcome): void {
     this.synced = false;
     this.isFirstFrame = true;
+    this.to.replica.arrivals = new Arrivals();
     this.placeChanged = this.place.length > 0;
     this.place = [];
     this.frames.beginConnection(welcome.player);
@@ -62,6 +65,7 @@ export class Receiver {
     outbox.beforeFrame();
     this.frames.readFrame(bytes);
     this.isFirstFrame = false;
+    if (replica.early.length > 0) this.readEarly();
     this.sampleClock(replica.tick);
     if (timeline.isOn) timeline.afterFrame(before);
     outbox.writes.afterFrame();
@@ -74,12 +78,22 @@ export class Receiver {
   /** The reader is past the byte that says what kind of datagram it is. */
   readDatagram(reader: ByteReader): void {
     const tickBits = reader.int(4);
-    const key = tickBits * 0x10000 + reader.int(2);
+    const number = reader.u8();
+    const sinceFrame = reader.u8();
+    const key = tickBits * 256 + number;
+    const { replica } = this.to;
     const { datagramsSeen } = this;
     if (datagramsSeen.has(key)) return;
+    replica.arrivals.note(widenTick(tickBits, replica.tick), number, sinceFrame);
     this.sampleClock(this.frames.readDatagram(reader, tickBits));
     if (datagramsSeen.add(key).size > REMEMBERED_DATAGRAMS)
       datagramsSeen.delete(datagramsSeen.values().next().value as number);
+  }
+
+  /** Those whose entities are still to come are kept again. */
+  private readEarly(): void {
+    for (const { tick, entry } of this.to.replica.early.splice(0))
+      this.frames.readDatagram(new ByteReader(entry), tick >>> 0);
   }
 
   private sampleClock(tick: number): void {
@@ -87,7 +101,8 @@ export class Receiver {
     const { parameters, hasMotion } = replica.layout;
     clock.sample(tick, (1000 * this.frames.dilation) / parameters.tickRate);
     // A game with motion has a frame on every tick, so there silence is a delay. Elsewhere it may be no news.
-    clock.know(hasMotion ? replica.tick : replica.latestTick, hasMotion);
+    const isOverdue = hasMotion || replica.arrivals.frameSent > replica.tick;
+    clock.know(isOverdue ? replica.tick : replica.latestTick, isOverdue);
   }
 
   private sink(): FrameSink {

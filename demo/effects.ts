@@ -17,12 +17,12 @@ export class Effects {
 
   constructor(room: Room, pen: Pen) {
     this.#pen = pen;
-    room.on(Shot, ({ by, hit, end }) => {
+    room.drawn.on(Shot, ({ by, hit, end }) => {
       // This player's own tracer was drawn as the button went down.
-      if (by?.is(Body) && !by.isMine) this.tracer(room.smooth(by).position, end, '#ffd9a0');
-      if (hit?.is(Body)) this.#burst(room.smooth(hit).position, 1.3, '#fff3c4');
+      if (by?.is(Body) && !by.isMine) this.tracer(by.position, end, '#ffd9a0');
+      if (hit?.is(Body)) this.#burst(hit.position, 1.3, '#fff3c4');
     });
-    room.on(Slain, ({ creature }) => creature?.is(Body) && this.#burst(room.smooth(creature).position, 3, '#ffc94d'));
+    room.drawn.on(Slain, ({ creature }) => creature?.is(Body) && this.#burst(creature.position, 3, '#ffc94d'));
   }
 
   tracer(from: Point, to: Point, colour: string): void {

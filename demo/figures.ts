@@ -11,10 +11,9 @@ export const BARREL = 1.15;
 const ORIGIN: Point = { x: 0, z: 0 };
 const SPIKES = Array.from({ length: 16 }, (_, i) => BODY_RADIUS * (i % 2 ? 0.85 : 1.15));
 
-/** Draws all that is in view. `room.smooth` gives each entity as it should look on this frame. */
+/** Draws all that is in view. `room.drawn` is the world as it should look on this frame. */
 export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number): void {
-  for (const crate of room.world.query(Crate)) {
-    const { position, yaw, speed } = room.smooth(crate);
+  for (const { position, yaw, speed } of room.drawn.query(Crate)) {
     pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, 0.8, SHADOW);
     pen.at(position, (yaw * Math.PI) / 180 + Math.sin(seconds * 14) * speed * 0.02, () => {
       pen.box(-0.6, -0.6, 1.2, 1.2, COLOURS.crate);
@@ -23,12 +22,11 @@ export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number):
     });
   }
 
-  for (const creature of room.world.query(Creature)) {
-    const { position, heading, hp, angry } = room.smooth(creature);
-    if (creature.hp === 0) continue;
-    if (room.player.targetIds.includes(creature.netId)) pen.ring(position, 1.15, '#ffc94d90');
+  for (const { netId, position, heading, hp, angry } of room.drawn.query(Creature)) {
+    if (hp === 0) continue;
+    if (room.player.targetIds.includes(netId)) pen.ring(position, 1.15, '#ffc94d90');
     pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, BODY_RADIUS, SHADOW);
-    pen.at(position, heading + Math.sin(seconds * 8 + creature.netId) * 0.12, () => {
+    pen.at(position, heading + Math.sin(seconds * 8 + netId) * 0.12, () => {
       pen.polygon(ORIGIN, SPIKES, angry ? '#ff6b5e' : COLOURS.creature);
       for (const z of [-0.24, 0.24]) {
         pen.disc({ x: 0.25, z }, 0.19, '#ffffff');
@@ -38,11 +36,11 @@ export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number):
     drawHealth(pen, position, hp);
   }
 
-  for (const bot of room.world.query(Bot)) drawFighter(pen, room.smooth(bot), bot.name, COLOURS.bot);
+  for (const bot of room.drawn.query(Bot)) drawFighter(pen, bot, bot.name, COLOURS.bot);
 
-  for (const character of room.world.query(MainCharacter)) {
-    const { aim, hp, isMine, owner, emoteId } = room.smooth(character);
-    const position = isMine ? here : room.smooth(character).position;
+  for (const character of room.drawn.query(MainCharacter)) {
+    const { aim, hp, isMine, owner, emoteId } = character;
+    const position = isMine ? here : character.position;
     drawFighter(pen, { position, aim, hp }, owner?.name ?? '', isMine ? COLOURS.me : COLOURS.player);
     pen.text(EMOTES[emoteId] ?? '', { x: position.x, z: position.z - 2.3 }, '#ffffff', 20);
   }

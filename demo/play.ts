@@ -14,8 +14,8 @@ import type { Room } from './types.ts';
 /** Where a shot stops among the bodies as they are drawn, which is what the room will find too. */
 function endOfShot(room: Room, from: Point, towards: Point): Point {
   const angle = bearing(from, towards);
-  const others = [...room.world.query(Body)].filter((body) => !body.isMine && body.hp > 0);
-  const ranges = others.map((body) => rayTo({ ...room.smooth(body).position, radius: BODY_RADIUS }, from, angle));
+  const others = [...room.drawn.query(Body)].filter((body) => !body.isMine && body.hp > 0);
+  const ranges = others.map((body) => rayTo({ ...body.position, radius: BODY_RADIUS }, from, angle));
   return ahead(from, angle, Math.min(rangeFrom(from, angle), ...ranges));
 }
 

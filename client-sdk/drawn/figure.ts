@@ -50,8 +50,6 @@ export class Figure {
   shared: boolean;
   /** Whether it was this client's in the newest state. */
   wasMine: boolean;
-  /** The last tick for which its segments are known to hold, if that is not the newest. */
-  knownTo = Infinity;
   /** Its place in the roster, or -1. */
   place = -1;
   /** `leaving` lasts while its leave is announced. An `unlisted` one is in no step, and so ends with its row. */

@@ -100,7 +100,9 @@ export class Recorder implements Witness {
     const track = figure.tracks[place];
     // Drawing must not go back to what the server had before this client's own value.
     if (row.overrides?.has(field)) this.hold(figure, field, row.overrides.get(field), tick);
-    if (track) track.record(replica, tick, this.restedAt(figure, field, track.lastTick, tick), this.player.time);
+    // A frame may say again what a later datagram has said.
+    if (track && (differs || tick > track.lastTick))
+      track.record(replica, tick, this.restedAt(figure, field, track.lastTick, tick), this.player.time);
     // The edits to one that this client writes build on entries that the figure never had.
     if (differs && !(edits && figure.wasMine && field.writable))
       this.stepAt(tick).changes.push(figure, place, track ? undefined : (edits ?? receivedValue(replica, row, field)));
@@ -126,10 +128,14 @@ export class Recorder implements Witness {
       if (!figure || !row.leaving) continue;
       for (const field of row.table.fields)
         if (isOwn(row, field)) this.hold(figure, field, storedValue(replica, row, field), Infinity);
-      if (row.leaving === 'left') figure.knownTo = Math.min(figure.knownTo, tick - 1);
+      if (row.leaving === 'left') this.halted(row, tick - 1);
       if (row.slot > 0 && row.slot !== PROVISIONAL_SLOT) this.stepAt(tick).leaving.push([figure, row.leaving]);
     }
     for (const row of entered) if (!row.table.isSkipped) player.onArrive.call(replica.report, row);
+  }
+
+  halted(row: Row, tick: number): void {
+    for (const track of this.scene.figures.get(row)?.tracks ?? []) if (track instanceof SegmentTrack) track.halt(tick);
   }
 
   /** Only this client has had such an entity, so no tick says when it ends. */
@@ -157,10 +163,11 @@ export class Recorder implements Witness {
     figure.wasMine = row.mine;
   }
 
-  /** After a silence a field was at rest until the tick before, unless news of it may have gone missing or been held up. */
+  /** After a silence a field was at rest until the tick before, unless news of it may have been lost or held up. */
   private restedAt({ row }: Figure, field: FieldLayout, last: number, tick: number): number {
-    const isShort = (tick - last) * this.clock.tickMs < SETTLE_SECONDS * 1000;
-    return isShort && (field.section.unreliable || (field.writable && row.ownerId)) && last < tick ? last : tick - 1;
+    const isBunched = field.writable && row.ownerId && (tick - last) * this.clock.tickMs < SETTLE_SECONDS * 1000;
+    const missed = field.section.unreliable ? this.replica.arrivals.missedBefore(tick) : 0;
+    return Math.min(tick - 1, isBunched ? last : Math.max(last, tick - 1 - missed));
   }
 
   private hold(figure: Figure, field: FieldLayout, stored: unknown, until: number): void {

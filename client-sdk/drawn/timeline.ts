@@ -1,5 +1,6 @@
 import { loadValue } from '../../src/codec/codec.ts';
 import type { FieldLayout, MessageLayout } from '../../src/protocol/layout.ts';
+import { EXTRAPOLATION_MS } from '../../src/protocol/segments.ts';
 import { Listeners } from '../../src/world/listeners.ts';
 import type { TickClock } from '../netcode/clock.ts';
 import type { Replica } from '../replica/replica.ts';
@@ -10,8 +11,6 @@ import { Recorder } from './recorder.ts';
 import { Scene, Step } from './scene.ts';
 import { makeView } from './views.ts';
 
-/** A segment is followed this long past the last tick for which it is known to hold, and then stands still. */
-const EXTRAPOLATION_MS = 250;
 /** When the drawn world is this far behind the newest, arriving frames move it on. */
 const UNDRAWN_MS = 500;
 
@@ -162,8 +161,7 @@ export class Timeline {
     if (row.hides.call(figure, field.section)) return undefined;
     const track = figure.tracks[place];
     if (!track) return figure.values[place];
-    const limit = Math.min(figure.knownTo, replica.newestTick(field.section) + EXTRAPOLATION_MS / clock.tickMs);
-    return track.at(replica, time, clock.tickMs, limit);
+    return track.at(replica, time, clock.tickMs);
   }
 
   private loaded(figure: Figure, field: FieldLayout, place: number): unknown {

@@ -3,7 +3,13 @@ import { between, type Course } from '../../src/codec/course.ts';
 import { fromCode, type Lane } from '../../src/codec/lane.ts';
 import { unpackRotation } from '../../src/codec/rotation.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
-import { drawnPointAt, type MotionLayout, startTickAt, teleportsAt } from '../../src/protocol/segments.ts';
+import {
+  drawnPointAt,
+  type MotionLayout,
+  predictedCode,
+  startTickAt,
+  teleportsAt,
+} from '../../src/protocol/segments.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
 
@@ -46,8 +52,7 @@ export abstract class Track {
   /** Adds what the replica holds now. The last value was still right at `restedAt`, and `drawnAt` has been drawn. */
   abstract record(replica: Replica, tick: number, restedAt: number, drawnAt: number): void;
 
-  /** A segment is followed no farther than `limit`. */
-  abstract at(replica: Replica, time: number, tickMs: number, limit: number): unknown;
+  abstract at(replica: Replica, time: number, tickMs: number): unknown;
 
   /** The last sample at or before a tick, or else the first. */
   protected find(tick: number): number {
@@ -98,9 +103,8 @@ export class ValueTrack extends Track {
 /** A field that is sent as segments. Where news shows that it was drawn wrongly, it carries on from there. */
 export class SegmentTrack extends Track {
   private readonly motion = this.field.motion as MotionLayout;
-  // The last read.
+  /** Of the last read. */
   private time = NaN;
-  private limit = NaN;
   /** Its teleport counter and its point, from the first news that may change them until the next read. */
   private guess: number[] | undefined;
   private fade: { readonly error: readonly number[]; readonly from: number; readonly ticks: number } | undefined;
@@ -115,9 +119,20 @@ export class SegmentTrack extends Track {
     for (let i = 0; i < motion.size; i++) samples.push(numbers[at + i]);
   }
 
-  at(_: Replica, time: number, tickMs: number, limit: number): unknown {
-    if (this.time > this.limit && limit > this.limit) this.keepGuess();
-    this.limit = limit;
+  /** It stands still from this tick on, until its next segment comes. */
+  halt(tick: number): void {
+    const { samples, motion } = this;
+    const { axes } = motion;
+    const last = samples.slice(-motion.size);
+    const age = tick - this.lastTick;
+    if (age < 0) return;
+    if (tick <= this.time + 2) this.keepGuess();
+    samples.push(tick);
+    for (let i = 0; i < axes * 2; i++) samples.push(i < axes ? predictedCode(motion, last[i], last[axes + i], age) : 0);
+    samples.push(tick, last[teleportsAt(motion)]);
+  }
+
+  at(_: Replica, time: number, tickMs: number): unknown {
     if (this.guess) this.correct(this.guess, LONGEST_FADE_MS / tickMs);
     this.time = time;
     this.follow();
@@ -147,14 +162,13 @@ export class SegmentTrack extends Track {
 
   /** Puts the position in `point`: between those at two whole ticks. Returns the teleport counter. */
   private follow(): number {
-    const { samples, motion, fade } = this;
-    const time = Math.min(this.time, this.limit);
+    const { samples, motion, fade, time } = this;
     const tick = Math.floor(time);
     const first = this.find(tick) + 1;
     const second = this.find(tick + 1) + 1;
     const teleports = samples[first + teleportsAt(motion)];
     const share = teleports === samples[second + teleportsAt(motion)] ? time - tick : 0;
-    const unfaded = fade ? Math.max(0, Math.min(1, 1 - (this.time - fade.from) / fade.ticks)) : 0;
+    const unfaded = fade ? Math.max(0, Math.min(1, 1 - (time - fade.from) / fade.ticks)) : 0;
     drawnPointAt(motion, samples, first, samples, second, tick, point);
     drawnPointAt(motion, samples, second, samples, this.find(tick + 2) + 1, tick + 1, next);
     for (let axis = 0; axis < motion.axes; axis++)

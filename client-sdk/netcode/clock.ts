@@ -1,3 +1,5 @@
+import { EXTRAPOLATION_MS } from '../../src/protocol/segments.ts';
+
 /** Arrivals are summed up in spans this long. Jitter is judged on all that are kept, the fastest path on the newest. */
 const SPAN_MS = 500;
 const KEPT_MS = 8000;
@@ -5,14 +7,16 @@ const NEWEST_MS = 2000;
 /** Ticks behind the newest: one to interpolate across, and half of one to spare. */
 const LEAST_DELAY = 1.5;
 const MOST_JITTER_MS = 200;
-/** A lasting delay that is shorter than this, or than a tick, is taken up as the fastest arrivals grow old. */
+/** A lasting change of delay that is shorter than this, or than a tick, is taken up as the fastest arrivals grow old. */
 const LEAST_SHIFT_MS = 50;
 /** The render time closes a gap over about this long, at between half and five quarters of real time. */
 const CLOSING_MS = 400;
 /** Farther behind than this, it jumps ahead. Farther ahead, it waits. */
 const JUMP_MS = 1000;
+/** When a steady stream of news has stopped for this long, it has ended. */
+const LONGEST_HOLD_UP_MS = 500;
 /** A message says in 256ths of a tick what its sender was drawing. */
-const STEPS_IN_A_TICK = 256;
+const inSteps = (tick: number): number => Math.floor(tick * 256 + 1e-6) / 256;
 
 /** The server's time as a client can know it. Neither of its ticks goes back, unless the client enters another room. */
 export interface RoomClock {
@@ -26,7 +30,7 @@ export interface RoomClock {
   readonly tickMs: number;
   /**
    * False by default: when news is late, drawing waits for it, and so never shows what the server did not have. While
-   * it is true, drawing goes on, and `motion()` follows its last segment for up to 250 ms.
+   * it is true, drawing goes on for up to 250 ms, with `motion()` following its last segment.
    */
   extrapolates: boolean;
 }
@@ -37,6 +41,8 @@ interface Span {
   fastest: number;
   slowest: number;
 }
+
+const fastestOf = (spans: readonly Span[]): number => Math.min(...spans.map(({ fastest }) => fastest));
 
 export class TickClock implements RoomClock {
   tickMs = NaN;
@@ -51,10 +57,16 @@ export class TickClock implements RoomClock {
   private server = -Infinity;
   private render = NaN;
   private renderedAt = 0;
-  /** `render` as it is given out, or NaN if that is to be worked out again. */
+  private shown = -Infinity;
+  /** How far `shown` has run on into a silence. */
+  private unknown = 0;
+  /** `shown`, or NaN if that is to be worked out again. */
   private pinned = NaN;
   private known = -Infinity;
   private isOverdue = false;
+  /** The last silence. Nothing happened in it, so drawing that is late can leave it out. */
+  private quietFrom = Infinity;
+  private quietTo = 0;
 
   constructor(now: () => number, roundTrip: () => number) {
     this.now = now;
@@ -75,13 +87,24 @@ export class TickClock implements RoomClock {
     return Number.isNaN(this.pinned) ? this.pin() : this.pinned;
   }
 
-  /** The render time, or in a silence the last tick that is known: nothing has been heard to change since. */
+  /** The render time, but in a silence the last tick that is known. The server may have stalled there. */
   get drawnTick(): number {
-    return this.extrapolates ? this.renderTick : Math.min(this.renderTick, this.known);
+    return this.renderTick - this.unknown;
+  }
+
+  /** What a message says that its sender saw. In a true silence that is the render time, as fields that are not sent go on. */
+  get seenTick(): number {
+    const { renderTick, drawnTick, known } = this;
+    const mayBeLate = known - this.quietTo > 2 && (renderTick - known) * this.tickMs < LONGEST_HOLD_UP_MS;
+    return this.isOverdue || mayBeLate || drawnTick < known ? drawnTick : renderTick;
   }
 
   /** All news up to this tick has come. `isOverdue` says that more is certain to follow. */
   know(tick: number, isOverdue: boolean): void {
+    if (tick - 1 > this.known && !this.isOverdue) {
+      this.quietFrom = this.known;
+      this.quietTo = tick - 1;
+    }
     this.known = Math.max(this.known, tick);
     this.isOverdue = isOverdue;
     this.pinned = NaN;
@@ -89,7 +112,9 @@ export class TickClock implements RoomClock {
 
   /** Nothing before this tick can be drawn. */
   skipTo(tick: number): void {
-    if (!(this.renderTick >= tick)) this.pinned = this.render = tick;
+    if (this.drawnTick >= tick) return;
+    this.render = tick;
+    this.pin();
   }
 
   readonly unpin = (): void => {
@@ -104,7 +129,8 @@ export class TickClock implements RoomClock {
     this.span = undefined;
     this.server = -Infinity;
     this.render = this.pinned = NaN;
-    this.known = -Infinity;
+    this.known = this.shown = -Infinity;
+    this.quietFrom = Infinity;
   }
 
   /** A packet of this tick has just arrived. The sums wait for a reader, so that decoding does not pay for them. */
@@ -134,11 +160,18 @@ export class TickClock implements RoomClock {
     let next = render;
     if (!(gap <= JUMP_MS)) next = target / tickMs;
     else if (gap > -JUMP_MS) next += (elapsed + (Math.abs(skew) < Math.abs(gap) ? skew : gap)) / tickMs;
-    if (this.isOverdue && !this.extrapolates) next = Math.min(next, this.known);
-    if (next > render || Number.isNaN(render)) this.render = next;
+    if (render >= this.quietFrom) next = Math.max(next, Math.min(target / tickMs, this.quietTo));
+    const limit = this.known + (this.extrapolates ? EXTRAPOLATION_MS / tickMs : 0);
+    const reached = Math.min(next, limit);
+    if (reached > render || (Number.isNaN(render) && reached > -Infinity)) this.render = reached;
+    const drawn = inSteps(this.render);
+    if (drawn > this.shown) this.shown = drawn;
+    // A game may time things by the render tick, so it runs on where there is merely no news.
+    if (next > limit && !this.isOverdue) this.shown = Math.max(this.shown, inSteps(target / tickMs));
+    this.unknown = this.shown - drawn;
     this.renderedAt = now;
     queueMicrotask(this.unpin);
-    return (this.pinned = Math.floor(this.render * STEPS_IN_A_TICK + 1e-6) / STEPS_IN_A_TICK);
+    return (this.pinned = this.shown);
   }
 
   private sumUp(): void {
@@ -153,18 +186,21 @@ export class TickClock implements RoomClock {
   }
 
   /**
-   * Packets that are held up come in a burst, whose last is on time. If a whole span has been late, then the path is
-   * longer now, or the server has lost time, and what came before says only how much arrivals vary.
+   * Packets that are held up come in a burst, whose last is on time. If a whole span has been late or early, then
+   * the path has changed, or the server has lost time, and what came before says only how much arrivals vary.
    */
   private followShift(): void {
     const { spans, tickMs } = this;
-    const lateFrom = Math.min(...spans.slice(-2).map(({ fastest }) => fastest));
-    const earlier = spans.slice(0, -2);
-    const shift = lateFrom - Math.min(...earlier.slice(-3).map(({ fastest }) => fastest));
-    if (!(shift > Math.max(tickMs, LEAST_SHIFT_MS))) return;
+    const [earlier, latest] = [spans.slice(0, -2), spans.slice(-2)];
+    const fastest = fastestOf(latest);
+    const rise = fastest - fastestOf(earlier.slice(-3));
+    // The span in which it fell has arrivals of both kinds.
+    const fall =
+      earlier.length > 1 ? fastestOf(earlier.slice(-4, -1)) - Math.max(...latest.map(({ slowest }) => slowest)) : 0;
+    if (Math.max(rise, fall) <= Math.max(tickMs, LEAST_SHIFT_MS)) return;
     for (const span of earlier) {
-      span.slowest += lateFrom - span.fastest;
-      span.fastest = lateFrom;
+      span.slowest += fastest - span.fastest;
+      span.fastest = fastest;
     }
   }
 }

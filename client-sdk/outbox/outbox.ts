@@ -4,7 +4,7 @@ import type { Refusal } from '../../src/protocol/refusal.ts';
 import type { FinalReceipt, Receipt } from '../../src/protocol/stream.ts';
 import type { Game } from '../../src/shape/catalog.ts';
 import type { Session } from '../connection/session.ts';
-import type { RoomClock } from '../netcode/clock.ts';
+import type { TickClock } from '../netcode/clock.ts';
 import type { Replica } from '../replica/replica.ts';
 import { Calls } from './calls.ts';
 import { Creations } from './creations.ts';
@@ -23,7 +23,7 @@ export interface OutboxSetting {
   readonly welcome: Welcome;
   readonly replica: Replica;
   readonly session: Session;
-  readonly clock: RoomClock;
+  readonly clock: TickClock;
   /** There is something to send. */
   wake(): void;
 }
@@ -41,7 +41,7 @@ export class Outbox {
   readonly pacer: Pacer;
   private readonly schedule: WriteSchedule;
   private readonly session: Session;
-  private readonly clock: RoomClock;
+  private readonly clock: TickClock;
   private flushedAt = -Infinity;
   /** One that counts refusals which are still on their way. Until they are here, what it covers may have failed. */
   private receipt: Receipt | undefined;
@@ -75,7 +75,7 @@ export class Outbox {
         return session.datagramsWork;
       },
       get renderTick() {
-        return clock.renderTick;
+        return clock.seenTick;
       },
     };
     this.pacer = new Pacer(game, limits);

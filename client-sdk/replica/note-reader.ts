@@ -1,7 +1,14 @@
 import { type CodecContext, type Members, readValue } from '../../src/codec/codec.ts';
 import { Entry } from '../../src/protocol/datagrams.ts';
 import { readMessageOf } from '../../src/protocol/layout.ts';
-import { readControl, readPlace, readRefused, readRefusedCall, readReplyHead } from '../../src/protocol/notes.ts';
+import {
+  readControl,
+  readHalts,
+  readPlace,
+  readRefused,
+  readRefusedCall,
+  readReplyHead,
+} from '../../src/protocol/notes.ts';
 import { Note } from '../../src/protocol/records.ts';
 import { readTeleport, teleportEntry } from '../../src/protocol/teleports.ts';
 import { WireError } from '../../src/wire/errors.ts';
@@ -14,6 +21,7 @@ import type { SectionReader } from './section-reader.ts';
 import type { Transaction } from './transaction.ts';
 
 const KEPT_TELEPORTS = 64;
+const MOST_EARLY = 1024;
 
 /** Decodes the notes that are messages for a client, and the entries of its datagrams. */
 export class NoteReader {
@@ -65,6 +73,8 @@ export class NoteReader {
     } else if (note === Note.control) {
       const control = readControl(reader);
       this.transaction.effects.updates.push(() => (this.replica.control = control));
+    } else if (note === Note.halt) {
+      this.readHalts(reader);
     } else if (note === Note.synced) {
       this.post(() => sink.synced());
     } else {
@@ -76,6 +86,7 @@ export class NoteReader {
     const { replica, context } = this;
     const { tick } = context;
     while (reader.remaining > 0) {
+      const start = reader.at;
       const entry = reader.varUInt();
       if (entry === Entry.event) {
         this.readEvent(reader);
@@ -96,6 +107,7 @@ export class NoteReader {
         const current = reader.varUInt() === row?.generation && row.table.layout === section.archetype;
         const isNewer = current && !row.hides(section) && replica.numbers[row.at + section.tickAt] < tick;
         this.sections.set(reader, isNewer ? row : undefined, section, section.mask);
+        if (!current && replica.witness && tick > replica.tick) this.keepEarly(reader.bytes.slice(start, reader.at));
       }
     }
   }
@@ -116,6 +128,24 @@ export class NoteReader {
       const ticks = new Set(teleports.get(row)).add(tick).add(now);
       teleports.set(row, [...ticks].sort((a, b) => a - b).slice(-KEPT_TELEPORTS));
     });
+  }
+
+  private keepEarly(entry: Uint8Array): void {
+    const { replica } = this;
+    const { tick } = this.context;
+    this.transaction.effects.updates.push(
+      () => replica.early.length < MOST_EARLY && replica.early.push({ tick, entry }),
+    );
+  }
+
+  private readHalts(reader: ByteReader): void {
+    const { bySlot, witness } = this.replica;
+    const { age, slots } = readHalts(reader);
+    const tick = this.context.tick - age;
+    if (witness)
+      this.post(() => {
+        for (const slot of slots) if (bySlot[slot]) witness.halted(bySlot[slot], tick);
+      });
   }
 
   private readEvent(reader: ByteReader): void {

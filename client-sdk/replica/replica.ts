@@ -5,6 +5,7 @@ import { generationOf, PROVISIONAL_SLOT, slotOf } from '../../src/wire/net-id.ts
 import type { Edit } from '../../src/world/collections.ts';
 import { type ErrorReporter, Listeners } from '../../src/world/listeners.ts';
 import type { Binding } from '../binding/bind.ts';
+import { Arrivals } from '../netcode/arrivals.ts';
 import { Families } from './families.ts';
 import { type Handle, Row, rowOf, Table } from './row.ts';
 
@@ -24,6 +25,8 @@ export interface Witness {
   received(row: Row, field: FieldLayout, tick: number, differs: boolean, edits: readonly Edit[] | undefined): void;
   /** Once all of a packet is in place. */
   applied(outcome: PacketOutcome): void;
+  /** Its segments hold only up to this tick. */
+  halted(row: Row, tick: number): void;
   /** The row is about to end. */
   released(row: Row): void;
 }
@@ -48,6 +51,10 @@ export class Replica {
   readonly provisional = new Map<number, Row>();
   readonly families = new Families((netId) => this.entityOf(netId));
   witness: Witness | undefined;
+  /** For a witness: records that overtook their entity's arrival, each as the entry that it came in. */
+  early: { readonly tick: number; readonly entry: Uint8Array }[] = [];
+  /** Of the current connection. */
+  arrivals = new Arrivals();
   /** Hears of each field that reads otherwise because an entity in it has come or gone, before the game does. */
   readonly onRelink = new Listeners<[Row, FieldLayout]>();
   /** The ticks of each entity's latest teleports, in order. */

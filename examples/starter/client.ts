@@ -20,9 +20,8 @@ for (const colour of ['teal', 'tomato', 'gold'] as const) {
 function draw(): void {
   status.textContent = `${room.player.coins} coins${notice}`;
   pen.clearRect(0, 0, SIZE, SIZE);
-  for (const character of room.world.query(MainCharacter)) {
-    const { x, y } = room.smooth(character);
-    pen.fillStyle = character.colour;
+  for (const { x, y, colour } of room.drawn.query(MainCharacter)) {
+    pen.fillStyle = colour;
     pen.fillRect(x - 10, y - 10, 20, 20);
   }
   requestAnimationFrame(draw);

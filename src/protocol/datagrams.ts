@@ -1,4 +1,5 @@
-// A datagram from the server is a kind byte, the tick's low 32 bits, its number within that tick, then entries.
+// A datagram from the server is a kind byte, the tick's low 32 bits, a byte that counts the connection's datagrams,
+// a byte that says how long ago its last state frame was sent, and then entries.
 // Where a client has no datagram channel, the same entries travel in an `unreliable` note of its state frame.
 
 /** The most that WebRTC sends as one UDP packet. A longer message takes two, and is lost if either is. */

@@ -131,6 +131,20 @@ export const readControl = (reader: ByteReader): { term: number; netId: number }
   netId: readNetId(reader),
 });
 
+/** The segments of the entities in these slots ended `age` ticks ago, and their next ones are still to come. */
+export function writeHalts(writer: ByteWriter, age: number, slots: number[]): void {
+  writer.u8(noteByte(Note.halt)).varUInt(age).varUInt(slots.length);
+  slots.sort((a, b) => a - b);
+  for (let i = 0; i < slots.length; i++) writer.varUInt(slots[i] - (slots[i - 1] ?? 0));
+}
+
+export function readHalts(reader: ByteReader): { age: number; slots: number[] } {
+  const age = reader.varUInt();
+  const slots: number[] = [];
+  for (let left = reader.varUInt(), slot = 0; left > 0; left--) slots.push((slot += reader.varUInt()));
+  return { age, slots };
+}
+
 /** `length` bytes of datagram entries follow. */
 export const writeUnreliableNote = (writer: ByteWriter, length: number): ByteWriter =>
   writer.u8(noteByte(Note.unreliable)).varUInt(length);

@@ -37,6 +37,7 @@ export const Note = {
   team: 12,
   teleport: 13,
   control: 14,
+  halt: 15,
 } as const;
 
 export const noteByte = (note: number): number => (note << 4) | NOTE;

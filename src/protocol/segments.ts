@@ -7,6 +7,9 @@ import type { ByteWriter } from '../wire/writer.ts';
 // A segment is kept as numbers in this order, on both ends: the start's codes, the velocity's codes, the start
 // tick and the teleport counter.
 
+/** A segment is followed this long past the last tick for which it is known to hold, and then stands still. */
+export const EXTRAPOLATION_MS = 250;
+
 export interface TickRates {
   readonly tickRate: number;
   readonly maxTickDilation: number;

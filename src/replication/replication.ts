@@ -4,6 +4,7 @@ import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import type { Message } from '../shape/messages.ts';
 import { CatchUp } from './catch-up/catch-up.ts';
+import { Halts } from './catch-up/halts.ts';
 import { type Written, writtenSoFar } from './catch-up/handlers-writes.ts';
 import { Journal } from './catch-up/journal.ts';
 import { PageRecords } from './catch-up/page-records.ts';
@@ -95,7 +96,7 @@ export class Replication {
     const journal = (this.journal = new Journal({ ...parts, pages }));
     const pageRecords = (this.pageRecords = new PageRecords({ ...parts, journal }));
     const paged = { ...parts, pages, journal, pageRecords };
-    const senders = { snapshots: new Snapshots(paged), catchUp: new CatchUp(paged) };
+    const senders = { snapshots: new Snapshots(paged), catchUp: new CatchUp(paged), halts: new Halts(paged) };
     this.frames = new Frames({ ...paged, ...senders }, options.bytesPerSecond ?? Infinity);
   }
 

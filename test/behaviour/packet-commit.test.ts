@@ -145,7 +145,7 @@ describe('a frame that does not decode', () => {
     ];
     const frame = Uint8Array.of(15, client.tick, ...confirmation, ...successor, 0xff);
     sim.link(client).forge(frame);
-    expect(seen).toEqual(['unknown kind of note', netId, created, undefined]);
+    expect(seen).toEqual(['truncated', netId, created, undefined]);
     await sim.settle();
   });
 });

@@ -221,6 +221,18 @@ describe('the bytes of', () => {
     await records('short teleport', () => world.teleport(wolf, { x: 16.125, y: 32 }));
   });
 
+  it('a halt', async () => {
+    const { sim, world, player, link } = await scene();
+    const wolf = world.create(Wolf);
+    await sim.tick();
+    world.setView(player, { bytesPerSecond: 1 });
+    await sim.tick();
+    link.received.length = 0;
+    wolf.position.x++;
+    await sim.tick(12);
+    expectGolden('halt', ...onChannel(link.received, 'websocket').map((bytes) => bytes.subarray(2)));
+  });
+
   it('datagrams', async () => {
     const { sim, room, world, link, datagram, records } = await scene();
     const kite = world.create(Kite);

@@ -81,6 +81,8 @@ describe('on a link of 150 ms with jitter and loss', () => {
   it.each([
     ['motion', 'websocket'],
     ['position', 'websocket'],
+    ['unreliable', 'websocket'],
+    ['unreliable', 'datagram'],
   ] as const)(
     'every drawn frame is a state of the server, or lies between two in a row: %s, by %s',
     async (travel, channel) => {

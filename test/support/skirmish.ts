@@ -4,6 +4,8 @@ import { simulatedGame } from './simulation.ts';
 
 export type Travel = 'motion' | 'position' | 'unreliable';
 const STANCES = ['stand', 'crouch', 'prone'] as const;
+/** The one among a pose's numbers that does not glide. It travels with those that do. */
+const DUCKS = 3;
 const MOTION_TOLERANCE = 0.1;
 
 /** One entity at one moment. `steps` is all that does not glide, as text. */
@@ -25,7 +27,10 @@ export async function skirmish(travel: Travel, seed: number) {
   const point = field(codec.pos2);
   const moving = { ...server, replicated: travel === 'unreliable' ? travel : server.replicated } as const;
   const position = travel === 'motion' ? point.motion({ teleport: 40 }) : point.position({ teleport: 40 });
-  const Runner = archetype('Runner', { ...moving, fields: { position, lean: codec.quantize(-1, 1, 16) } });
+  const Runner = archetype('Runner', {
+    ...moving,
+    fields: { position, lean: codec.quantize(-1, 1, 16), ducks: codec.bool },
+  });
   const Bullet = archetype('Bullet', { ...moving, fields: { position } });
   const Score = archetype('Score', {
     ...server,
@@ -46,7 +51,7 @@ export async function skirmish(travel: Travel, seed: number) {
   const poseOf = (entity): Pose => {
     const family = [entity.parent?.netId, entity.children.map(({ netId }) => netId).sort()];
     if (!entity.is(Score)) {
-      const numbers = entity.is(Flag) ? [] : [entity.position.x, entity.position.y, entity.lean ?? 0];
+      const numbers = entity.is(Flag) ? [] : [entity.position.x, entity.position.y, entity.lean ?? 0, +!!entity.ducks];
       return { steps: JSON.stringify(family), numbers };
     }
     const { stance, firing, ammo, taunt, lastShot, hits } = entity;
@@ -94,6 +99,7 @@ export async function skirmish(travel: Travel, seed: number) {
       if (chance(0.1)) runner.step = heading(chance(0.3) ? 0 : 0.35);
       move(body, runner.step);
       if (chance(0.1)) body.lean = sim.random() * 2 - 1;
+      if (chance(0.05)) body.ducks = !body.ducks;
       if (chance(0.05)) score.stance = STANCES[Math.floor(sim.random() * 3)];
       if (chance(0.02)) score.taunt = `at ${world.tick}`;
       if (chance(0.02)) world.attach(flag, body);
@@ -130,7 +136,7 @@ export function liesAt(frame: Moment, states: Map<number, State>, tick: number, 
       const [way, gone] = [end.numbers[i] - start.numbers[i], number - start.numbers[i]];
       if (low !== undefined) {
         if (!(number >= low - precision && number <= high + precision)) return false;
-      } else if (way === 0) {
+      } else if (way === 0 || i === DUCKS) {
         if (!(Math.abs(gone) <= precision)) return false;
       } else {
         least = Math.max(least, gone / way - precision / Math.abs(way));

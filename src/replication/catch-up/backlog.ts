@@ -27,6 +27,8 @@ export class Backlog {
   /** Entities that the client may have, and must lose. */
   readonly removals = new NetIdQueue();
   readonly handlersWrites: HandlersWrites;
+  /** By the tick from which it must stop following them: the net ids of segments, and the tick as of which it has each. */
+  readonly halts = new Map<number, Map<number, number>>();
   /** The last tick on which it was sent anything from a page that lags. */
   servedAt: number;
   /** By net id, the tick as of which the client has it. */
@@ -66,6 +68,15 @@ export class Backlog {
   /** The tick as of which the client has an entity that is in its view. */
   asOf(slot: number): number {
     return Math.max(this.held.get(this.parts.store.netIdAt(slot)) ?? NEVER, this.asOfByPage(slot));
+  }
+
+  /** The net ids of the entities that their pages do not speak for. */
+  get singles(): Iterable<number> {
+    return this.held.keys();
+  }
+
+  holds(slot: number): boolean {
+    return this.held.has(this.parts.store.netIdAt(slot));
   }
 
   hasNews(slot: number, asOf: number): boolean {

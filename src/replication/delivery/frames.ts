@@ -2,7 +2,9 @@ import { writeUnreliableNote } from '../../protocol/notes.ts';
 import type { RoomModel } from '../../room/model.ts';
 import type { DatagramSocket } from '../../room/socket.ts';
 import { ticksAfter } from '../../wire/ticks.ts';
+import type { Backlog } from '../catch-up/backlog.ts';
 import type { CatchUp } from '../catch-up/catch-up.ts';
+import type { Halts } from '../catch-up/halts.ts';
 import type { PageRecords } from '../catch-up/page-records.ts';
 import type { Snapshots } from '../catch-up/snapshots.ts';
 import type { TickBuffer } from '../encode/tick-buffer.ts';
@@ -17,6 +19,7 @@ type Parts = Pick<RoomModel, 'layout' | 'limits' | 'time' | 'stats' | 'viewSetti
   readonly pageRecords: PageRecords;
   readonly snapshots: Snapshots;
   readonly catchUp: CatchUp;
+  readonly halts: Halts;
 };
 
 /** A frame holds the tick's low byte, so after a longer silence it needs the whole tick. */
@@ -97,9 +100,12 @@ export class Frames {
       if (isLast) viewer.downlink.sendParts(true);
       const messages = this.fitState(viewer, allowance);
       let sent = 0;
-      if (connection.datagramsWork && !isLast) sent = this.sendDatagrams(viewer, entries);
-      else if (!isBlocked) this.writeUnreliable(viewer, lastWithin(entries, allowance.unreliable));
-      if (!isBlocked) sent += this.sendReliable(viewer, messages, isLast);
+      const hasChannel = connection.datagramsWork && !isLast;
+      if (viewer.backlog) this.haltSegments(viewer, viewer.backlog, allowance);
+      if (!hasChannel && !isBlocked) this.writeUnreliable(viewer, lastWithin(entries, allowance.unreliable));
+      if (!isBlocked) sent = this.sendReliable(viewer, messages, isLast);
+      // They say when the last frame was, so they follow this tick's.
+      if (hasChannel) sent += this.sendDatagrams(viewer, entries);
       if (isLast) viewer.downlink.sendParts(true);
       viewer.budget?.spend(sent, LONGEST_DEBT_SECONDS);
       viewer.review();
@@ -141,6 +147,12 @@ export class Frames {
     return allowance.isLast ? messages : ready;
   }
 
+  private haltSegments(viewer: Viewer, backlog: Backlog, { isBlocked, state }: Allowance): void {
+    const { halts } = this.parts;
+    halts.review(viewer, backlog);
+    if (!isBlocked) halts.write(this.writer.tail, viewer, backlog, state);
+  }
+
   private keepsUp(viewer: Viewer, allowance: Allowance): boolean {
     const { records, unreliable, snapshots } = this.parts;
     const { number, view, connection, budget } = viewer;
@@ -151,10 +163,11 @@ export class Frames {
     return size === 0 || (size <= allowance.state && !allowance.isBlocked);
   }
 
-  private sendDatagrams({ number, connection }: Viewer, entries: readonly Uint8Array[]): number {
+  private sendDatagrams(viewer: Viewer, entries: readonly Uint8Array[]): number {
+    const { number, connection } = viewer;
     const { unreliable, stats } = this.parts;
     if (unreliable.sizeFor(number) + entries.length === 0) return 0;
-    const sent = this.packer.send(connection.socket.datagrams as DatagramSocket, number, entries, this.tick);
+    const sent = this.packer.send(connection.socket.datagrams as DatagramSocket, viewer, entries, this.tick);
     stats.bytesSent.datagram += sent;
     return sent;
   }

@@ -40,6 +40,8 @@ export class Viewer implements Feed {
   readonly slot: number;
   readonly address: number;
   readonly notes: Notes;
+  /** The low byte of the count of its datagrams. Kept by `DatagramPacker`. */
+  datagrams = 0;
   private current: ViewerState = 'joining';
   private limit: RateLimit | null = null;
   private tickAwaited = false;

@@ -50,6 +50,8 @@ export class EncoderSource {
   readonly tileAxes: number;
   /** Every tick that a refresh compares with, for a client that is not the owner. */
   readonly stampsAt: readonly number[];
+  /** The start tick of each segment that everyone sees. */
+  readonly segmentStartsAt: readonly number[];
   private readonly source = new Source();
   private readonly plan: RowPlan;
   private readonly layout: ArchetypeLayout;
@@ -73,6 +75,9 @@ export class EncoderSource {
     const { source } = this;
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
+    );
+    this.segmentStartsAt = this.fields.flatMap((field) =>
+      field instanceof MotionSegments && field.layout.section.audience === 'everyone' ? field.startAt : [],
     );
     this.stampsAt = [...[this, ...this.fields].map(({ changedAt }) => changedAt), ...this.teamStampsAt].filter(
       (at) => at >= 0,

@@ -149,6 +149,20 @@ export class Encoders implements Encoding {
     return pastTick(stamp, this.parts.time.tick);
   }
 
+  /** The last tick on which a segment of it that everyone sees started, or -Infinity if it has none. */
+  segmentStartOf(slot: number): number {
+    const { rows, compiled } = this.at(slot);
+    const start = this.store.rowAt(slot) * rows.plan.ints;
+    let latest = -Infinity;
+    for (const at of compiled.source.segmentStartsAt)
+      latest = Math.max(latest, pastTick(rows.ints[start + at], this.parts.time.tick));
+    return latest;
+  }
+
+  movesByDatagram(slot: number): boolean {
+    return this.at(slot).compiled.layout.fields.every(({ motion, section }) => !motion || section.unreliable);
+  }
+
   hasTeamFields(slot: number): boolean {
     return (this.byTable[this.store.tableAt(slot).index]?.compiled.source.teamChangedAt ?? -1) >= 0;
   }

@@ -22,6 +22,8 @@ export class MotionSegments extends FieldSource {
     this.column.at,
     this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
   );
+  /** Where the tick on which its segment started is. */
+  readonly startAt = this.fitter.segmentAt + startTickAt(this.motion);
   private readonly fitterName = this.source.ref(this.fitter, 'fitter');
   private readonly axes = Array.from({ length: this.motion.axes }, (_, axis) => axis);
   private readonly movedAt = `ints[i + ${this.fitter.movedAt}]`;
