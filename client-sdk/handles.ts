@@ -24,12 +24,17 @@ import type {
 import type { Dictionary, Edit, List, ReadonlyDictionary, ReadonlyList } from '../src/world/collections.ts';
 import type { Unsubscribe } from '../src/world/listeners.ts';
 
+type Builders<G extends Game> = Parameters<G['~projections']>[0];
 type FieldNames<G extends Game, Of = Index<G['~shapes']>['archetypes']> = Of extends unknown
-  ? keyof SentMembers<G['~shapes'], G['~projections'], Of> | keyof LocalMembers<G['~shapes'], Of>
+  ? keyof SentMembers<G['~shapes'], Builders<G>, Of> | keyof LocalMembers<G['~shapes'], Of>
   : never;
 
 /** What every entity on a client has. Narrow it with `is`. It is a class so that a spread's type leaves these out. */
-export declare abstract class AnyEntity<G extends Game> {
+export declare abstract class AnyEntity<
+  // biome-ignore lint/suspicious/noTsIgnore: it is shipped, and not every compiler reports the error
+  /** @ts-ignore A game's entity is one of any part of that game too, which the compiler cannot prove. */
+  out G extends Game,
+> {
   /** The same number as on the server. */
   get netId(): number;
   /** False once it is deleted or out of view. Its fields then throw. */
@@ -51,8 +56,15 @@ export declare abstract class AnyEntity<G extends Game> {
   ): boolean;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: { readonly [Name in keyof G['~shapes']]: Entity<G, Shape & { name: Name }> };
+  readonly '~named'?: TypesOf<G, unknown>['named'];
 }
+
+/** An entity as a client with no shapes compiled in gets it. Its fields are there by name. */
+export type DynamicEntity = AnyEntity<Game> & {
+  readonly [field: string]: unknown;
+  is(shape: string): boolean;
+  override(field: string, value: unknown): boolean;
+};
 
 export interface ClientList<Item> extends ReadonlyList<Item> {
   /** Hears of each edit, once all of a frame's are made. */
@@ -99,7 +111,7 @@ type MembersOf<G extends Game, Shapes, Projections, Of, Hidden> = Branded<Compos
 type MembersNamed<G extends Game, Name, Hidden> = MembersOf<
   G,
   G['~shapes'],
-  G['~projections'],
+  Builders<G>,
   At<G['~shapes'], Name>,
   Hidden
 >;
@@ -110,7 +122,7 @@ export type ClientEntity<G extends Game, Name> = MembersNamed<G, Name, undefined
 export type OwnEntity<G extends Game, Name> = MembersNamed<G, Name, never> & AnyEntity<G>;
 
 /** Code that knows a game only in part cannot know its builders, and goes by the shapes. */
-type ProjectionsOf<G extends Game, Shapes> = IsOpen<Shapes> extends true ? never : G['~projections'];
+type ProjectionsOf<G extends Game, Shapes> = IsOpen<Shapes> extends true ? never : Builders<G>;
 type EachNamed<G extends Game, Name, Hidden> = Name extends unknown
   ? [Hidden] extends [never]
     ? OwnEntity<G, Name>
@@ -120,15 +132,17 @@ type HandleOf<G extends Game, Shapes, Of, Hidden> = Of extends { name: infer Nam
   ? [HolderNames<Shapes, Name>] extends [never]
     ? Flat<MembersOf<G, Shapes, ProjectionsOf<G, Shapes>, Declaration<Shapes, Of>, Hidden>> & AnyEntity<G>
     : EachNamed<G, HolderNames<Shapes, Name>, Hidden>
-  : never;
+  : DynamicEntity;
 type Combined<G extends Game, Shapes, List> = List extends readonly [infer First, ...infer Rest]
   ? HandleOf<G, Shapes, First, undefined> & Combined<G, Shapes, Rest>
   : unknown;
-type HandleWithAll<G extends Game, Shapes, List> = List extends readonly [infer Only]
-  ? HandleOf<G, Shapes, Only, undefined>
-  : [CommonHolderNames<Shapes, List>] extends [never]
-    ? Combined<G, Shapes, List>
-    : EachNamed<G, CommonHolderNames<Shapes, List>, undefined>;
+type HandleWithAll<G extends Game, Shapes, List> = List extends readonly string[]
+  ? DynamicEntity
+  : List extends readonly [infer Only]
+    ? HandleOf<G, Shapes, Only, undefined>
+    : [CommonHolderNames<Shapes, List>] extends [never]
+      ? Combined<G, Shapes, List>
+      : EachNamed<G, CommonHolderNames<Shapes, List>, undefined>;
 
 type InitialValue<G extends Game, Value> = [Value] extends [OwnerMarker<infer Private>]
   ? InitialValue<G, Private>
@@ -155,9 +169,10 @@ type ValuesOf<G extends Game, Shapes, Of> = Of extends { name: infer Name }
   ? ValuesOfEach<G, Shapes, [HolderNames<Shapes, Name>] extends [never] ? Of : At<Shapes, HolderNames<Shapes, Name>>>
   : never;
 
-interface ShapeTypes<G extends Game, Shapes, Of> {
+interface ShapeTypes<in out G extends Game, in out Shapes, in out Of> {
   entity: HandleOf<G, Shapes, Of, undefined>;
   own: HandleOf<G, Shapes, Of, never>;
+  named: { readonly [Name in keyof Shapes]: Entity<G, Shape & { name: Name }> };
   withAll: HandleWithAll<G, Shapes, Of>;
   values: ValuesOf<G, Shapes, Of>;
 }
@@ -165,7 +180,7 @@ interface ShapeTypes<G extends Game, Shapes, Of> {
 type TypesOf<G extends Game, Of, Shapes = G['~shapes']> = Shapes extends unknown ? ShapeTypes<G, Shapes, Of> : never;
 
 /** A client's handle to an entity that has this shape. Owner-only fields are undefined on others' entities. */
-export type Entity<G extends Game, Of extends Shape> = TypesOf<G, Of>['entity'];
+export type Entity<G extends Game, Of extends Shape | string> = TypesOf<G, Of>['entity'];
 export type OwnPlayer<G extends Game> = TypesOf<G, typeof Player>['own'];
 export type OwnCharacter<G extends Game> = TypesOf<G, typeof MainCharacter>['own'];
 

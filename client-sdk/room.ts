@@ -1,6 +1,7 @@
 import { typed } from '../src/codec/typed.ts';
 import type { Welcome } from '../src/protocol/control.ts';
 import type { Refusal } from '../src/protocol/refusal.ts';
+import type { AnyFields, MessageKind, MessageOfKind } from '../src/shape/advice.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
 import type { Given, Message } from '../src/shape/messages.ts';
@@ -27,6 +28,9 @@ import { ClientWorld, scopeName } from './world.ts';
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
 /** A payload may be left out when it needs no field. */
 type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
+type Mapping<G extends Game, Target> = [Target] extends [FieldToken]
+  ? FieldMapping<G, Target>
+  : ShapeMapping<G, Target & Shape>;
 
 export interface ClientScope<G extends Game> {
   readonly name: string;
@@ -144,24 +148,27 @@ export class ClientRoom<G extends Game = Game> {
     return this.#scopes().slice(1);
   }
 
-  send<Declared>(command: Message<'command', Declared>, ...payload: Payload<Outgoing<G, Declared>>): void;
-  send(command: string, payload?: Record<string, unknown>): void;
+  send<Declared = AnyFields, Kind extends MessageKind = 'command'>(
+    command: MessageOfKind<'command', Kind, Declared, unknown, string>,
+    ...payload: Payload<Outgoing<G, Declared>>
+  ): void;
   send(command: Message | string, payload?: unknown): void {
     this.#messages.command(command, payload);
   }
 
   /** Resolves with the reply, once the state that its handler wrote is here, or rejects with a `Refusal`. */
-  call<Declared, Reply>(
-    rpc: Message<'rpc', Declared, Reply>,
+  call<Declared = AnyFields, Reply = AnyFields, Kind extends MessageKind = 'rpc'>(
+    rpc: MessageOfKind<'rpc', Kind, Declared, Reply, string>,
     ...payload: Payload<Outgoing<G, Declared>>
   ): Promise<Incoming<G, Reply>>;
-  call(rpc: string, payload?: Record<string, unknown>): Promise<Record<string, unknown>>;
   call(rpc: Message | string, payload?: unknown): Promise<unknown> {
     return this.#messages.call(rpc, payload).then((reply) => parsed((rpc as Message).reply, reply));
   }
 
-  on<Declared>(event: Message<'event', Declared>, listener: (payload: Incoming<G, Declared>) => void): Unsubscribe;
-  on(event: string, listener: (payload: Record<string, unknown>) => void): Unsubscribe;
+  on<Declared = AnyFields, Kind extends MessageKind = 'event'>(
+    event: MessageOfKind<'event', Kind, Declared, unknown, string>,
+    listener: (payload: NoInfer<Incoming<G, Declared>>) => void,
+  ): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
     const { name } = this.#messages.layoutOf(event, 'event');
     return this.#runtime.inbox.listen(name, (payload) => listener(typed(parsed((event as Message).payload, payload))));
@@ -242,8 +249,7 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   /** Joins a field, or all of a shape's own fields, to the game's own objects. It runs on every frame. */
-  map<Token extends FieldToken>(field: Token, mapping: FieldMapping<G, Token>): Unsubscribe;
-  map<Of extends Shape>(shape: Of, mapping: ShapeMapping<G, Of>): Unsubscribe;
+  map<Target extends FieldToken | Shape>(target: Target, mapping: Mapping<G, Target>): Unsubscribe;
   map(target: FieldToken | Shape, mapping: object): Unsubscribe {
     const unsubscribe = this.#subscriptions.add(({ outbox }) => outbox.mappings.add(target, mapping as AnyMapping));
     this.#runtime.loop.wake();

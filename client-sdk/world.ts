@@ -1,6 +1,7 @@
 import type { Members } from '../src/codec/codec.ts';
 import { DeclarationError } from '../src/codec/errors.ts';
 import { typed } from '../src/codec/typed.ts';
+import type { InCatalog } from '../src/shape/advice.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { Archetype, FieldToken, Shape } from '../src/shape/shapes.ts';
 import { guarded, type Listeners, type Unsubscribe, unsubscribeAll } from '../src/world/listeners.ts';
@@ -15,12 +16,7 @@ import type { Replica } from './replica/replica.ts';
 import { type Handle, type LeaveReason, liveRow, type Row, rowOf, type Table } from './replica/row.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
-/** An entity as a client with no shapes compiled in gets it. Its fields are there by name. */
-export type DynamicEntity = AnyEntity<Game> & {
-  readonly [field: string]: unknown;
-  is(shape: string): boolean;
-  override(field: string, value: unknown): boolean;
-};
+export type { DynamicEntity } from './handles.ts';
 
 /** On the wire an empty name is the widest scope, which a name that is missing by mistake must not become. */
 export function scopeName(name: unknown, where: string): string {
@@ -44,12 +40,12 @@ export class ClientWorld<G extends Game = Game> {
   }
 
   /** The entities that have all of these shapes. With none, every entity. */
-  query<const Shapes extends readonly [Shape, ...Shape[]]>(...shapes: Shapes): Query<EntityWithAll<G, Shapes>>;
-  query(...shapes: string[]): Query<DynamicEntity>;
-  query(...shapes: (Shape | string)[]): Query<unknown> {
+  query<const Shapes extends readonly [Shape, ...Shape[]] | readonly string[]>(
+    ...shapes: Shapes
+  ): Query<EntityWithAll<G, Shapes>> {
     const names = shapes.map(nameOf);
     for (const shape of shapes) this.#tablesWith(shape);
-    return new LastingQuery(() => this.#replica.tables, names);
+    return typed(new LastingQuery(() => this.#replica.tables, names));
   }
 
   lookup<Token extends FieldToken>(
@@ -65,9 +61,7 @@ export class ClientWorld<G extends Game = Game> {
   }
 
   /** Runs for each entity that is in view now, and for each that comes into view later. */
-  onEnter<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe;
-  onEnter(shape: string, listener: (entity: DynamicEntity) => void): Unsubscribe;
-  onEnter(shape: Shape | string, listener: (entity: never) => void): Unsubscribe {
+  onEnter<Of extends Shape | string>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe {
     const present = [...this.query(nameOf(shape))];
     const unsubscribe = this.#listen(shape, (table) => table.onEnter, listener);
     for (const entity of present) if (entity.exists) guarded(this.#replica.report, () => listener(typed(entity)));
@@ -75,36 +69,33 @@ export class ClientWorld<G extends Game = Game> {
   }
 
   /** Runs with the names of the fields that changed. A motion field changes when a new segment starts. */
-  onChange<Of extends Shape, Name extends keyof Entity<G, Of> = never>(
+  onChange<Of extends Shape | string, Name extends keyof Entity<G, Of> = never>(
     shape: Of,
     listener: ChangeListener<Entity<G, Of>, NoInfer<Name>>,
     options?: ChangeOptions<Name>,
-  ): Unsubscribe;
-  onChange(shape: string, listener: ChangeListener<DynamicEntity, string>, options?: ChangeOptions): Unsubscribe;
-  onChange(shape: Shape | string, listener: (...args: never[]) => void, options?: ChangeOptions): Unsubscribe {
+  ): Unsubscribe {
     const observed = (table: Table): Table['onChange'] => {
       table.observe();
       return table.onChange;
     };
     return listenWithPrevious(
       typed(listener),
-      options,
+      typed(options),
       (keep) => this.onEnter(shape as string, keep),
       (run) => this.#listen(shape, observed, run),
     );
   }
 
   /** Runs when an entity changes hands. A new owner already has all of its values. */
-  onTransfer<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe;
-  onTransfer(shape: string, listener: (entity: DynamicEntity) => void): Unsubscribe;
-  onTransfer(shape: Shape | string, listener: (entity: never) => void): Unsubscribe {
+  onTransfer<Of extends Shape | string>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe {
     return this.#listen(shape, (table) => table.onTransfer, listener);
   }
 
   /** The listener can still read the entity's fields. */
-  onLeave<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>, reason: LeaveReason) => void): Unsubscribe;
-  onLeave(shape: string, listener: (entity: DynamicEntity, reason: LeaveReason) => void): Unsubscribe;
-  onLeave(shape: Shape | string, listener: (entity: never, reason: LeaveReason) => void): Unsubscribe {
+  onLeave<Of extends Shape | string>(
+    shape: Of,
+    listener: (entity: Entity<G, Of>, reason: LeaveReason) => void,
+  ): Unsubscribe {
     return this.#listen(shape, (table) => table.onLeave, listener);
   }
 
@@ -119,13 +110,18 @@ export class ClientWorld<G extends Game = Game> {
   }
 
   /** Makes an entity that can be used at once. If the room refuses a replicated one, it leaves as `refused`. */
-  create<Of extends Archetype>(archetype: Of, values?: Values<G, Of>, options: { cell?: string } = {}): Entity<G, Of> {
+  create<Of extends Archetype>(
+    archetype: InCatalog<G, Of>,
+    values?: Values<G, Of>,
+    options?: { cell?: string },
+  ): Entity<G, Of>;
+  create(archetype: Archetype, values?: object, options: { cell?: string } = {}): unknown {
     const table = this.#tablesWith(archetype).find(({ name }) => name === archetype.name);
     if (!table) throw new TypeError(`${archetype.name} is not an archetype`);
     const cell = 'cell' in options ? scopeName(options.cell, 'The option "cell"') : '';
     const draft: Members = { ...values };
     for (const { shape, fill } of this.#createHandlers) if (table.shapes.has(shape)) fill(draft);
-    return typed(this.#creations.create(table, draft, cell).handle);
+    return this.#creations.create(table, draft, cell).handle;
   }
 
   /** Settles when the room has accepted an entity that this client created, or rejects with its refusal. */

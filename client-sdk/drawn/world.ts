@@ -1,4 +1,5 @@
 import { typed } from '../../src/codec/typed.ts';
+import type { AnyFields, MessageKind, MessageOfKind } from '../../src/shape/advice.ts';
 import type { Game } from '../../src/shape/catalog.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { Shape } from '../../src/shape/shapes.ts';
@@ -12,7 +13,7 @@ import { type ChangeListener, type ChangeOptions, listenWithPrevious } from '../
 import { nameOf } from '../replica/handle.ts';
 import type { LeaveReason } from '../replica/row.ts';
 import type { Subscriptions } from '../subscriptions.ts';
-import type { ClientWorld, DynamicEntity } from '../world.ts';
+import type { ClientWorld } from '../world.ts';
 import type { DrawnTable, View } from './figure.ts';
 import type { Scene } from './scene.ts';
 
@@ -42,18 +43,16 @@ export class DrawnWorld<G extends Game = Game> {
   }
 
   /** The drawn entities that have all of these shapes. With none, every one. */
-  query<const Shapes extends readonly [Shape, ...Shape[]]>(...shapes: Shapes): Query<EntityWithAll<G, Shapes>>;
-  query(...shapes: string[]): Query<DynamicEntity>;
-  query(...shapes: (Shape | string)[]): Query<unknown> {
+  query<const Shapes extends readonly [Shape, ...Shape[]] | readonly string[]>(
+    ...shapes: Shapes
+  ): Query<EntityWithAll<G, Shapes>> {
     // It throws for a shape that is not in the catalog.
     this.#world.query(...(shapes as string[]));
-    return new LastingQuery(() => this.#scene.tables, shapes.map(nameOf));
+    return typed(new LastingQuery(() => this.#scene.tables, shapes.map(nameOf)));
   }
 
   /** Runs for each entity that is drawn now, and for each later one when the render time reaches it. */
-  onEnter<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe;
-  onEnter(shape: string, listener: (entity: DynamicEntity) => void): Unsubscribe;
-  onEnter(shape: Shape | string, listener: (entity: never) => void): Unsubscribe {
+  onEnter<Of extends Shape | string>(shape: Of, listener: (entity: Entity<G, Of>) => void): Unsubscribe {
     const present = [...this.query(shape as string)];
     const unsubscribe = this.#listen(shape, (table) => table.onEnter, listener);
     for (const entity of present) if (entity.exists) this.#guarded(() => listener(typed(entity)));
@@ -61,31 +60,32 @@ export class DrawnWorld<G extends Game = Game> {
   }
 
   /** Runs with the names of the fields that changed, when the render time reaches the tick of their new values. */
-  onChange<Of extends Shape, Name extends keyof Entity<G, Of> = never>(
+  onChange<Of extends Shape | string, Name extends keyof Entity<G, Of> = never>(
     shape: Of,
     listener: ChangeListener<Entity<G, Of>, NoInfer<Name>>,
     options?: ChangeOptions<Name>,
-  ): Unsubscribe;
-  onChange(shape: string, listener: ChangeListener<DynamicEntity, string>, options?: ChangeOptions): Unsubscribe;
-  onChange(shape: Shape | string, listener: (...args: never[]) => void, options?: ChangeOptions): Unsubscribe {
+  ): Unsubscribe {
     return listenWithPrevious(
       typed(listener),
-      options,
+      typed(options),
       (keep) => this.onEnter(shape as string, keep),
       (run) => this.#listen(shape, (table) => table.onChange, run),
     );
   }
 
   /** The listener can still read the entity's fields. */
-  onLeave<Of extends Shape>(shape: Of, listener: (entity: Entity<G, Of>, reason: LeaveReason) => void): Unsubscribe;
-  onLeave(shape: string, listener: (entity: DynamicEntity, reason: LeaveReason) => void): Unsubscribe;
-  onLeave(shape: Shape | string, listener: (entity: never, reason: LeaveReason) => void): Unsubscribe {
+  onLeave<Of extends Shape | string>(
+    shape: Of,
+    listener: (entity: Entity<G, Of>, reason: LeaveReason) => void,
+  ): Unsubscribe {
     return this.#listen(shape, (table) => table.onLeave, listener);
   }
 
   /** Runs when the render time reaches the event's tick: after that tick's enters and changes, and before its leaves. */
-  on<Declared>(event: Message<'event', Declared>, listener: (payload: Incoming<G, Declared>) => void): Unsubscribe;
-  on(event: string, listener: (payload: Record<string, unknown>) => void): Unsubscribe;
+  on<Declared = AnyFields, Kind extends MessageKind = 'event'>(
+    event: MessageOfKind<'event', Kind, Declared, unknown, string>,
+    listener: (payload: NoInfer<Incoming<G, Declared>>) => void,
+  ): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
     const { name } = this.#subscriptions.target.outbox.messages.layoutOf(event, 'event');
     const hear = (heard: string, payload: unknown): unknown =>
@@ -97,8 +97,7 @@ export class DrawnWorld<G extends Game = Game> {
   }
 
   /** Keeps one object, of any engine, for each drawn entity that has this shape. */
-  bind<Of extends Shape, Made>(shape: Of, binding: Binding<Entity<G, Of>, Made>): Unsubscribe;
-  bind<Made>(shape: string, binding: Binding<DynamicEntity, Made>): Unsubscribe;
+  bind<Of extends Shape | string, Made>(shape: Of, binding: Binding<Entity<G, Of>, Made>): Unsubscribe;
   bind(shape: Shape | string, binding: Binding<never, unknown>): Unsubscribe {
     const objects = new Map<never, unknown>();
     const destroy = (entity: never): void => {

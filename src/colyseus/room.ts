@@ -10,6 +10,7 @@ import type { Route } from '../replication/delivery/recipients.ts';
 import type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerValue } from '../room/handles.ts';
 import type { RoomStats } from '../room/stats.ts';
 import type { World } from '../room/world.ts';
+import type { MessageKind, MessageOfKind } from '../shape/advice.ts';
 import type { Game } from '../shape/catalog.ts';
 import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';
@@ -54,6 +55,7 @@ type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEnt
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with no reply returns nothing
 type Answer<G extends Game, Reply> = [keyof Reply] extends [never] ? void : Outgoing<G, Reply>;
+type Handled<Kind, Answer> = [Kind] extends ['rpc'] ? Answer | Promise<Answer> : unknown;
 
 /** What an owner writes: the field's value, or one entry of a collection. */
 type Written<G extends Game, Value> = ServerValue<
@@ -198,16 +200,9 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   }
 
   /** Handles a message that has passed the gate. Throw a `Refusal` to say no. An input's handler runs after each step. */
-  handle<Declared, Reply>(
-    rpc: Message<'rpc', Declared, Reply>,
-    handler: (
-      sender: Sender<G>,
-      payload: Incoming<G, Declared>,
-    ) => NoInfer<Answer<G, Reply> | Promise<Answer<G, Reply>>>,
-  ): Unsubscribe;
-  handle<Declared>(
-    message: Message<'command' | 'input', Declared>,
-    handler: (sender: Sender<G>, payload: Incoming<G, Declared>) => unknown,
+  handle<Declared, Reply, Kind extends MessageKind = 'rpc'>(
+    message: MessageOfKind<'command' | 'rpc' | 'input', Kind, Declared, Reply>,
+    handler: NoInfer<(sender: Sender<G>, payload: Incoming<G, Declared>) => Handled<Kind, Answer<G, Reply>>>,
   ): Unsubscribe;
   handle(message: Message, handler: (sender: never, payload: never) => unknown): Unsubscribe {
     return this.#engine.gate.handle(message, typed(handler));
@@ -223,8 +218,12 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   }
 
   /** Sends an event with this tick's frame, after the state. */
-  emit<Declared>(event: Message<'event', Declared>, payload: NoInfer<Outgoing<G, Declared>>, route: Route<G>): void {
-    this.#engine.replication.emit(event, payload, typed(route));
+  emit<Declared, Kind extends MessageKind = 'event'>(
+    event: MessageOfKind<'event', Kind, Declared>,
+    payload: NoInfer<Outgoing<G, Declared>>,
+    route: Route<G>,
+  ): void {
+    this.#engine.replication.emit(typed(event), payload, typed(route));
   }
 
   /** There from the start of `onJoin` to the end of `onLeave`. */

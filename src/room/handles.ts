@@ -12,7 +12,11 @@ type FieldNames<Shapes, Of = Index<Shapes>['archetypes']> = Of extends unknown
   : never;
 
 /** What every entity on the server has. Narrow it with `is`. It is a class so that a spread's type leaves these out. */
-export declare abstract class AnyEntity<G extends Game> {
+export declare abstract class AnyEntity<
+  // biome-ignore lint/suspicious/noTsIgnore: it is shipped, and not every compiler reports the error
+  /** @ts-ignore A game's entity is one of any part of that game too, which the compiler cannot prove. */
+  out G extends Game,
+> {
   /** Never used again in this room, even after the entity is deleted. */
   get netId(): number;
   /** False once it is deleted. Its fields then throw. */
@@ -29,7 +33,7 @@ export declare abstract class AnyEntity<G extends Game> {
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: { readonly [Name in keyof G['~shapes']]: Entity<G, Shape & { name: Name }> };
+  readonly '~named'?: TypesOf<G, unknown>['named'];
 }
 
 export interface Scope<G extends Game = Game> {
@@ -123,8 +127,9 @@ type InitialValues<G extends Game, Members> = {
   -readonly [Key in keyof Members]?: InitialValue<G, Members[Key]>;
 } & {};
 
-interface ShapeTypes<G extends Game, Shapes, Of> {
+interface ShapeTypes<in out G extends Game, in out Shapes, in out Of> {
   entity: HandleOf<G, Shapes, Of>;
+  named: { readonly [Name in keyof Shapes]: Entity<G, Shape & { name: Name }> };
   withAll: HandleWithAll<G, Shapes, Of>;
   values: InitialValues<G, DeclaredMembers<Shapes, Of>>;
 }

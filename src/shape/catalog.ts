@@ -25,7 +25,7 @@ export interface Game {
   readonly model: GameModel;
   /** Never set: these carry types. */
   readonly '~shapes': unknown;
-  readonly '~projections': unknown;
+  '~projections'(projections: never): void;
 }
 
 /** Any game whose catalog has these entries' shapes, their mixins with no prefix. It is what a package is written for. */
@@ -82,7 +82,8 @@ function formerShapeNames({ declarations }: GameModel): CatalogDescription['form
 export class Catalog<Entries = unknown, Projections = never> implements Game {
   declare readonly '~shapes': ShapesOf<Entries>;
   declare readonly '~prefixed': { readonly [Name in Index<ShapesOf<Entries>>['prefixed']]: 'under a prefix' };
-  declare readonly '~projections': Projections;
+  /** A method, so that catalogs that differ only in what they send are assignable both ways. */
+  declare readonly '~projections': { of(projections: Projections): void }['of'];
   readonly description: CatalogDescription;
   readonly text: string;
   readonly hash: string;

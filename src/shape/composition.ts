@@ -8,7 +8,7 @@ import type { MainCharacter, Player } from './shapes.ts';
 
 export type NameOf<Of> = Of extends { name: infer Name extends string } ? Name : never;
 /** False for a name that was made at run time. */
-type IsLiteral<Name extends string> = Record<never, never> extends Record<Name, true> ? false : true;
+export type IsLiteral<Name extends string> = Record<never, never> extends Record<Name, true> ? false : true;
 /** A member of a record, or `never`. */
 export type At<Table, Key> = Key extends keyof Table ? Table[Key] : never;
 

@@ -1,6 +1,6 @@
 // The declaration mistakes that the compiler can see. Each is also checked at run time: see docs/errors.md.
 import type { CollectionMarker, Fact, Known, LocalMarker, Sent } from './markers.ts';
-import type { FieldsOf, IsReplicated, Propagation } from './shape-types.ts';
+import type { ArchetypeOptions, FieldsOf, IsReplicated, Propagation, ShapeOptions } from './shape-types.ts';
 
 /** No declaration is one of these, so the compiler's error shows the text. */
 export interface Mistake<Text> {
@@ -38,7 +38,13 @@ type FieldMistakes<Declared, Replicated> = Declared extends { '~value': infer Va
   : never;
 
 type HasFields<Options> = [keyof FieldsOf<Options>] extends [never] ? false : true;
-type IsWidened<Options> =
+/** Options that hold another mistake are taken as their constraint, and nothing more is said of them. */
+type IsWidened<Options> = keyof ShapeOptions extends keyof Options
+  ? undefined extends Options[keyof Options & 'fields']
+    ? true
+    : IsVague<Options>
+  : IsVague<Options>;
+type IsVague<Options> =
   boolean extends IsReplicated<Options> ? true : string extends keyof FieldsOf<Options> ? true : false;
 
 type PropagationRule<Options> =
@@ -48,9 +54,15 @@ type PropagationRule<Options> =
       ? { readonly propagates: Propagation }
       : { readonly propagates?: Mistake<'needlessPropagation: this shape sends no fields of its own'> };
 
+type NoSuchOption<Key> = Key extends 'extends'
+  ? 'misplacedOption: an archetype derives from another with `base`, and has mixins with `includes`'
+  : Key extends keyof ArchetypeOptions
+    ? `misplacedOption: only an archetype has "${Key}"`
+    : `badOption: there is no option "${Key & string}"`;
+
 /** What a shape's options must also be. */
 export type ShapeRules<Options, Allowed> = PropagationRule<Options> & {
-  readonly [Key in Exclude<keyof Options, keyof Allowed>]: Mistake<'this kind of shape has no such option'>;
+  readonly [Key in Exclude<keyof Options, keyof Allowed>]: Mistake<NoSuchOption<Key>>;
 } & {
   readonly fields?: {
     readonly [Key in keyof FieldsOf<Options>]: Refuse<FieldMistakes<FieldsOf<Options>[Key], IsReplicated<Options>>>;

@@ -80,12 +80,10 @@ export type FamilyMember<Handle, Name extends keyof Family<Handle>, Taken> = Nam
   ? unknown
   : Family<Handle>[Name];
 
-type HandleNamed<Handle, Name> = string extends Name
+type HandleNamed<Handle, Name extends string> = string extends Name
   ? Handle
   : Handle extends { readonly '~named'?: infer ByName }
-    ? Name extends keyof ByName
-      ? ByName[Name]
-      : Handle
+    ? (ByName & Record<string, Handle>)[Name]
     : Handle;
 
 /** A value with each entity marker in it replaced by one end's handle. */
@@ -103,4 +101,6 @@ export type WithHandles<Value, Handle> =
           | null
           | undefined
       ? Value
-      : { [Key in keyof Value]: WithHandles<Value[Key], Handle> };
+      : unknown extends Value
+        ? Value
+        : { [Key in keyof Value]: WithHandles<Value[Key], Handle> };
