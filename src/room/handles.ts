@@ -118,11 +118,12 @@ type HandleWithAll<G extends Game, Shapes, List> = List extends readonly [infer 
     ? Combined<G, Shapes, List>
     : EachNamed<G, CommonHolderNames<Shapes, List>>;
 
+type FirstOf<Value> = Value extends { readonly '~first': infer First } ? First : never;
 type InitialValue<G extends Game, Value> = [Value] extends [ListMarker<infer Item>]
-  ? Iterable<WithHandles<Item, AnyEntity<G>>>
+  ? Iterable<WithHandles<Item, AnyEntity<G>> | FirstOf<Item>>
   : [Value] extends [DictionaryMarker<infer Key, infer Entry>]
-    ? Iterable<readonly [Key, WithHandles<Entry, AnyEntity<G>>]>
-    : ServerValue<G, Value>;
+    ? Iterable<readonly [Key, WithHandles<Entry, AnyEntity<G>> | FirstOf<Entry>]>
+    : ServerValue<G, Value> | FirstOf<Value>;
 type InitialValues<G extends Game, Members> = {
   -readonly [Key in keyof Members]?: InitialValue<G, Members[Key]>;
 } & {};

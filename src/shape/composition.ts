@@ -21,7 +21,7 @@ type OfKind<Each, Kind> = Extract<Each, { kind: Kind }>;
 
 type WithMixins<Archetypes, Mixins> =
   Mixins | Lineage<Archetypes | Unprefixed<Links<Mixins, 'extends'>>> | typeof Player | typeof MainCharacter;
-type Reached<Listed, Archetypes = OfKind<Listed, 'archetype'>> = WithMixins<
+type Reached<Listed, Archetypes = OfKind<Listed, 'archetype'> | Links<Listed, '~parts'>> = WithMixins<
   Archetypes,
   OfKind<Listed, 'mixin'> | Unprefixed<Links<Lineage<Archetypes>, 'includes'>>
 >;
