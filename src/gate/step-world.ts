@@ -1,12 +1,17 @@
 import type { CodecContext } from '../codec/codec.ts';
+import { BY_RULE, EVERYONE } from '../room/audiences.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { FieldToken, Shape } from '../shape/shapes.ts';
 import type { Entity, StepWorld } from '../shape/step.ts';
+import { slotOf } from '../wire/net-id.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import { RosterQuery } from '../world/query.ts';
 
-export type StepWorldParts = Pick<RoomModel, 'store' | 'scopes' | 'audiences' | 'joins' | 'control'>;
+export type StepWorldParts = Pick<
+  RoomModel,
+  'store' | 'scopes' | 'audiences' | 'teams' | 'teleports' | 'time' | 'joins' | 'control'
+>;
 
 /** The room as a step may know it: only what its player is shown, since the step's result is sent to them. */
 export class ShownWorld implements StepWorld {
@@ -30,8 +35,12 @@ export class ShownWorld implements StepWorld {
 
   find(netId: number): AnyHandle | null {
     const { connection } = this;
-    const entity = this.parts.store.entityOf(netId);
-    return entity && (connection.isOpen ? connection.shows(netId) : this.isPublic(entity)) ? entity : null;
+    const { store, teleports, time } = this.parts;
+    const entity = store.entityOf(netId);
+    // A player who has dropped is shown nothing, and must still stand on the floor.
+    if (!entity || (connection.isOpen && !connection.shows(netId))) return null;
+    // The view is as of the last tick, and a handler may have taken the entity out of it since.
+    return !teleports.isAfter(slotOf(netId), time.tick - 1) && this.maySee(entity) ? entity : null;
   }
 
   query(shape: Shape): Iterable<AnyHandle> {
@@ -42,15 +51,28 @@ export class ShownWorld implements StepWorld {
     return (entity as AnyHandle).$table.plan.model.memberOf.get(token)?.name;
   }
 
-  /** A player who has dropped is shown nothing, and must still stand on the floor. */
-  private isPublic(entity: AnyHandle): boolean {
-    const { store, audiences, joins, control } = this.parts;
+  /** By its scope and its audience as they are now, and not by distance. */
+  private maySee(entity: AnyHandle): boolean {
+    const { store, joins, control } = this.parts;
     const { session } = this.connection;
     const slot = store.slotOf(entity);
-    if (!entity.$table.plan.model.description || joins.hides(slot) || !control.mayHold(session, entity)) return false;
+    if (!entity.$table.plan.model.description || joins.hides(slot)) return false;
     if (store.ownerSlotOf(slot) === session.slot) return true;
-    for (let each = slot; each !== 0; each = store.tree.parentOf(each))
-      if (audiences.at(each) !== 'everyone') return false;
+    if (!control.mayHold(session, entity)) return false;
+    for (let each = slot; each !== 0; each = store.tree.parentOf(each)) if (!this.isInAudience(each)) return false;
     return true;
+  }
+
+  private isInAudience(slot: number): boolean {
+    const { store, audiences, teams } = this.parts;
+    const { session } = this.connection;
+    const code = store.audienceAt(slot);
+    if (code !== BY_RULE) return code === EVERYONE || code === teams.idOf(session);
+    try {
+      return audiences.rules.get(slot)?.(session.player, store.handleAt(slot)) === true;
+    } catch {
+      // The tick's own look at the rule reports this.
+      return false;
+    }
   }
 }

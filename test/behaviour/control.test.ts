@@ -1,10 +1,10 @@
-import { archetype, catalog, codec, command, MainCharacter } from 'shapewire';
+import { archetype, catalog, codec, command, field, input, MainCharacter, mixin } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { cartGame } from '../support/carts.ts';
 import { apart, BAD_LINK, frames, GRID, GRID_STEP } from '../support/netcode.ts';
-import { simulated } from '../support/simulation.ts';
+import { simulated, simulatedGame } from '../support/simulation.ts';
 
 const { Cart, Person, Rider, Crate, Walk, Drive } = cartGame();
 const Grab = command('Grab', { fields: { cart: codec.ref(Cart) } });
@@ -115,6 +115,36 @@ describe('a player', () => {
       expect(() => world.control(ann.player, entity)).toThrow(message);
     expect(world.controlledBy(ann.player)).toBe(cart);
   });
+});
+
+it('one input steers each kind of body that has its shape, under any prefix', async () => {
+  const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
+  const Legs = mixin('Legs', {
+    ...server,
+    extends: [MainCharacter],
+    fields: { far: codec.f32, pace: field(codec.u8).default(1) },
+  });
+  const Wolf = archetype('Wolf', { replicated: 'reliable', includes: [[Legs, 'paws']] });
+  const Run = input('Run', {
+    controls: Legs,
+    fields: {},
+    predicts: [Legs.field.far],
+    reads: [Legs.field.pace],
+    step: (legs, _, seconds) => void (legs.far += legs.pace * seconds),
+  });
+  const { sim, world } = await simulatedGame(catalog({ Legs, Wolf, Run }));
+  const wolf = world.create(Wolf, { pawsFar: 100, pawsPace: 10 });
+  const client = await sim.join({ latency: 100 });
+  const run = client.predict(Run);
+  const mismatches = [];
+  run.onMismatch((mismatch) => mismatches.push(mismatch));
+  await frames(sim, 1000, () => run.update({}));
+  expect(run.state.far).toBeCloseTo(1, 1);
+  world.control(sim.playerOf(client), wolf);
+  await frames(sim, 1000, () => run.update({}));
+  expect(Math.floor(run.state.far)).toBe(109);
+  expect(client.smooth(client.controlled).pawsFar).toBe(run.state.far);
+  expect([wolf.pawsFar > 107, sim.playerOf(client).character.far < 1, mismatches]).toEqual([true, true, []]);
 });
 
 describe.each([true, false])('as control changes hands (datagrams: %s)', (datagrams) => {

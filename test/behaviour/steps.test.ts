@@ -90,6 +90,35 @@ describe("a step's context", () => {
   });
 
   it.each([
+    ['its audience', (world, wall) => world.showTo(wall, 'owner')],
+    ['its team', (world, wall) => world.showTo(wall, { team: 'red' })],
+    ['its rule', (_, wall) => (wall.secret = 1)],
+    ['its scope', (world, wall) => world.move(wall, world.createArea('cave'))],
+  ])('does not have what a handler has just hidden by %s', async (_, hide) => {
+    const { sim, world, client, real, hold } = await start(Move);
+    const wall = world.create(Wall, { x: 100 }, { visibleTo: (_, { secret }) => secret === 0 });
+    await sim.advance(300);
+    const aimed = { x: 0, target: client.world.get(wall.netId) };
+    await hold(500, aimed);
+    expect(real.position.y).toBe(100);
+    hide(world, wall);
+    wall.x = 42;
+    await sim.tick();
+    expect(real.position.y).toBe(0);
+  });
+
+  it('still has the walls while its player is dropped', async () => {
+    const Slide = input('Slide', { ...Move.options, idle: (last) => last });
+    const { sim, world, client, real, hold } = await start(Slide);
+    world.create(Wall, { x: 10 });
+    world.create(Wall, { x: 8 }, { visibleTo: 'owner' });
+    await hold(300);
+    sim.link(client).drop(5000);
+    await sim.advance(3000);
+    expect([client.status, real.position.x]).toEqual(['reconnecting', 10]);
+  });
+
+  it.each([
     ['a field of its body', (body) => body.pace, /not given "pace" of its body/],
     ['a field of its input', (_, keys) => keys.y, /not given "y" of its input/],
     ['a field of a query', (_, __, context) => context.query(Wall)[0].secret, /not given "secret" of that entity/],
