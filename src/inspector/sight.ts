@@ -33,11 +33,14 @@ class DotSample {
   }
 }
 
-/** Null for a player whose view has no centre: one who is not connected, or in a room where distance hides nothing. */
-function viewOf(engine: Engine, session: Session): View | null {
+/** One for each centre. A player who is not connected has none, nor has one in a room where distance hides nothing. */
+function viewsOf(engine: Engine, session: Session): View[] {
   const view = engine.replication.viewerOf(session)?.view;
-  if (!view?.hasCentre) return null;
-  return { ...nameOf(session), x: rounded(view.centre[0]), y: rounded(view.centre[1]), radius: view.radius };
+  if (!view) return [];
+  const { centres, radius } = view;
+  return centres
+    .slice(0, MOST_VIEWS)
+    .map(({ point: [x, y] }) => ({ ...nameOf(session), x: rounded(x), y: rounded(y), radius }));
 }
 
 function describePlayer(engine: Engine, session: Session): PlayerSight {
@@ -69,8 +72,10 @@ export async function sightOf(
   const players = listed.map((session) => describePlayer(engine, session));
   const chosen = sessionWithNetId(room, query.player);
   const chosenName = chosen ? nameOf(chosen) : null;
-  const focus = chosen ? viewOf(engine, chosen) : null;
-  const views = (chosen ? [chosen] : sessions.slice(0, MOST_VIEWS)).flatMap((session) => viewOf(engine, session) ?? []);
+  const shown = chosen ? [chosen] : sessions.slice(0, MOST_VIEWS);
+  const views = shown.flatMap((session) => viewsOf(engine, session)).slice(0, MOST_VIEWS);
+  // Several centres may be far apart, so the map then shows the whole room.
+  const focus = chosen && views.length === 1 ? views[0] : null;
   const reach = focus?.radius ? focus.radius * SURROUNDINGS : Infinity;
   const sample = new DotSample();
   const point = new Float64Array(3);

@@ -71,7 +71,7 @@ export class Replication {
     const past = model.layout.messages.some(({ description }) => description.timed)
       ? new PastSight(model.time, published, rewindDepth(model.limits, model.layout))
       : undefined;
-    const views = new Views(buckets, model.viewGrid, past);
+    const views = new Views(buckets, past);
     const placement = new Placement(model, buckets, views, published, (slot) => this.rules.bucketOf(slot));
     const parents = new Parents(model);
     const encoders = new Encoders(

@@ -6,14 +6,20 @@ import type { EntityStore } from '../world/store.ts';
 import type { Session } from './session.ts';
 
 export interface ViewSetting {
-  /** Null is the player's character. */
-  readonly centre: AnyHandle | Vector2 | null;
+  /** None is the player's character. */
+  readonly centres: readonly (AnyHandle | Vector2)[];
   /** Undefined, like the next, is the room's own. */
   readonly radius: number | undefined;
   readonly bytesPerSecond: number | undefined;
 }
 
-const UNSET: ViewSetting = { centre: null, radius: undefined, bytesPerSecond: undefined };
+const UNSET: ViewSetting = { centres: [], radius: undefined, bytesPerSecond: undefined };
+
+const isSame = (a: ViewSetting, b: ViewSetting): boolean =>
+  a.radius === b.radius &&
+  a.bytesPerSecond === b.bytesPerSecond &&
+  a.centres.length === b.centres.length &&
+  a.centres.every((centre, i) => centre === b.centres[i]);
 
 /** What a game has said of each player's view. */
 export class ViewSettings {
@@ -31,28 +37,32 @@ export class ViewSettings {
     return this.bySession.get(session) ?? UNSET;
   }
 
-  change(session: Session, { centre, radius, bytesPerSecond }: Partial<ViewSetting>): void {
-    if (centre !== undefined || radius !== undefined) this.checkRange(centre, radius);
+  change(session: Session, { centres, radius, bytesPerSecond }: Partial<ViewSetting>): void {
+    if (centres !== undefined || radius !== undefined) this.checkRange(centres, radius);
     if (bytesPerSecond !== undefined && !(bytesPerSecond > 0)) throw new RangeError('bytesPerSecond must be above 0');
     const before = this.of(session);
-    this.store.undoLog.set(this.bySession, session, {
-      centre:
-        centre === undefined ? before.centre : centre === null || centre instanceof Handle ? centre : { ...centre },
+    const next = {
+      centres: centres?.map((centre) => (centre instanceof Handle ? centre : { ...centre })) ?? before.centres,
       radius: radius ?? before.radius,
       bytesPerSecond: bytesPerSecond ?? before.bytesPerSecond,
-    });
+    };
+    // A game may give a player's centres on every tick.
+    if (isSame(before, next)) return;
+    this.store.undoLog.set(this.bySession, session, next);
     session.invalidateView(this.store.undoLog);
   }
 
-  private checkRange(centre: unknown, radius = 0): void {
+  private checkRange(centres: readonly unknown[] = [], radius = 0): void {
     const { grid, store } = this;
     if (!grid) throw new DeclarationError('missingGrid', 'setView()', 'give the room a `grid` and a `viewRadius`');
     if (!(radius >= 0 && grid.tilesAround(radius) <= MOST_VIEW_TILES)) {
       throw new RangeError(`A view of radius ${radius} must cover 0 to ${MOST_VIEW_TILES} tiles; raise grid.cellSize`);
     }
-    if (!(centre instanceof Handle)) centre && grid.readPoint(centre as Vector2, new Float64Array(3));
-    else if (!store.tableAt(store.slotOf(centre)).plan.position) {
-      throw new DeclarationError('notAPosition', centre.archetype.name, 'a centre needs position() or motion()');
+    for (const centre of centres) {
+      if (!(centre instanceof Handle)) grid.readPoint((centre ?? {}) as Vector2, new Float64Array(3));
+      else if (!store.tableAt(store.slotOf(centre)).plan.position) {
+        throw new DeclarationError('notAPosition', centre.archetype.name, 'a centre needs position() or motion()');
+      }
     }
   }
 }

@@ -41,13 +41,15 @@ export interface RestoreOptions<G extends Game> extends Omit<CreateOptions<G>, '
 export interface ViewOptions<G extends Game> {
   /** An entity that has a position, or a point. Null goes back to the player's character. */
   centre?: AnyEntity<G> | Vector2 | Vector3 | null;
+  /** Several at once, in place of `centre`. The player sees what is within the radius of any. None is like null. */
+  centres?: Iterable<AnyEntity<G> | Vector2 | Vector3>;
   radius?: number;
   bytesPerSecond?: number;
 }
 
 const CREATE_OPTIONS = ['owner', 'scope', 'visibleTo', 'parent'];
 const NEAR_OPTIONS = ['scope'];
-const VIEW_OPTIONS = ['centre', 'radius', 'bytesPerSecond'];
+const VIEW_OPTIONS = ['centre', 'centres', 'radius', 'bytesPerSecond'];
 
 /** A room's entities, as its game sees them. Here the game's declared types meet the untyped model. */
 export class World<G extends Game = Game> {
@@ -293,7 +295,11 @@ export class World<G extends Game = Game> {
   setView(player: PlayerOf<G>, options: ViewOptions<G>): void {
     const { viewSettings, sessions } = this.#model;
     demandNarrowing('setView()', options, VIEW_OPTIONS);
-    viewSettings.change(sessions.of(player), typed(options));
+    const { centre, centres, ...rest } = options;
+    if (centres !== undefined && (centre !== undefined || !centres?.[Symbol.iterator]))
+      throw new TypeError('setView(): "centres" takes a list of entities and points, in place of "centre"');
+    const one = centre === undefined ? undefined : centre === null ? [] : [centre];
+    viewSettings.change(sessions.of(player), typed({ ...rest, centres: centres ? [...centres] : one }));
   }
 
   #createWith(

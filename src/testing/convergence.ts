@@ -28,15 +28,21 @@ type Sight = 'must' | 'may' | 'never';
 function sightByDistance({ model, compiled }: Engine, session: Session, entity: AnyHandle): Sight {
   const { viewGrid: grid, store, viewSettings } = model;
   if (!grid || !entity.$table.plan.position) return 'must';
-  const { centre: given, radius } = viewSettings.of(session);
-  const centre = (given instanceof Handle && !given.exists ? null : given) ?? session.character;
-  const [from, to] = [new Float64Array(3), new Float64Array(3)];
+  const { centres: given, radius } = viewSettings.of(session);
+  const living = given.filter((each) => !(each instanceof Handle) || each.exists);
+  const own = [model.control.bodyOf(session), session.character].find((each) => each?.$table.plan.position);
+  const centres = living.length === 0 && own ? [own] : living;
   // With nothing to follow, a view stays where it last was.
-  if (centre === null || (centre instanceof Handle && !centre.$table.plan.position)) return 'may';
-  if (centre instanceof Handle) grid.readRow(centre.$table, store.rowAt(store.slotOf(centre)), from);
-  else grid.readPoint(centre as Vector2, from);
+  if (centres.length === 0) return 'may';
+  const [from, to] = [new Float64Array(3), new Float64Array(3)];
   grid.readRow(entity.$table, entity.$row, to);
-  const beyond = Math.sqrt(squaredDistance(from, to)) - (radius ?? (compiled.settings.viewRadius as number));
+  let nearest = Infinity;
+  for (const centre of centres) {
+    if (centre instanceof Handle) grid.readRow(centre.$table, store.rowAt(store.slotOf(centre)), from);
+    else grid.readPoint(centre as Vector2, from);
+    nearest = Math.min(nearest, Math.sqrt(squaredDistance(from, to)));
+  }
+  const beyond = nearest - (radius ?? (compiled.settings.viewRadius as number));
   return beyond <= 0 ? 'must' : beyond <= grid.tileSize * (Math.sqrt(grid.dimensions) + SLACK_TILES) ? 'may' : 'never';
 }
 

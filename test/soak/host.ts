@@ -189,6 +189,17 @@ export class Host {
     for (let count = 1 + dice.below(3); count > 0; count--) dice.pick(writes)();
   }
 
+  private shareVision(player) {
+    const { dice, world, oracle } = this;
+    if (!oracle.hasRadius) return;
+    const placed = [...world.query(Record)].filter(({ position }) => position);
+    oracle.centres.set(
+      player,
+      Array.from({ length: dice.below(4) }, () => dice.pick(placed)),
+    );
+    world.setView(player, { centres: oracle.centres.get(player) });
+  }
+
   private rearrange(entity, player) {
     const { dice, world, oracle, sim } = this;
     const { area, cells } = dice.pick(this.areas);
@@ -222,6 +233,7 @@ export class Host {
           world.areaOf(player) === area &&
           world[dice.pick(['activate', 'activate', 'deactivate'])](player, dice.pick(cells)),
         () => oracle.setTeam(player, dice.pick(['red', 'red', 'blue', null])),
+        () => this.shareVision(player),
         () => sim.room.emit(Rally, { text: oracle.newTextFor('red') }, { team: 'red' }),
       );
     }

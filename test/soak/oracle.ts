@@ -11,6 +11,8 @@ export class Oracle {
   audiences = new Map();
   /** By player. */
   teams = new Map();
+  /** By player: the entities that their view follows, in place of their character. */
+  centres = new Map();
   /** The session ids of those whose `onJoin` has not let them in. */
   joining = new Set<string>();
   /** By tick, then by session id: a map from each net id that may be seen to whether it is owned. */
@@ -25,7 +27,7 @@ export class Oracle {
 
   constructor(
     private world,
-    private hasRadius: boolean,
+    readonly hasRadius: boolean,
   ) {}
 
   newText() {
@@ -104,7 +106,10 @@ export class Oracle {
     if (audience.team && audience.team !== this.teams.get(player)) return false;
     if (entity.parent) return this.maySee(player, entity.parent);
     if (!this.hasRadius || !entity.position) return true;
-    const [from, to] = [player.character.position, entity.position];
-    return Math.hypot(clamp(from.x) - clamp(to.x), clamp(from.y) - clamp(to.y)) <= FARTHEST;
+    const centres = (this.centres.get(player) ?? []).filter(({ exists }) => exists);
+    const to = entity.position;
+    return (centres.length > 0 ? centres : [player.character]).some(
+      ({ position: from }) => Math.hypot(clamp(from.x) - clamp(to.x), clamp(from.y) - clamp(to.y)) <= FARTHEST,
+    );
   }
 }

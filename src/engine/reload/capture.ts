@@ -48,7 +48,7 @@ function describe(parts: ReloadParts, session: Session, part: Part): PlayerPart 
   const [area, ...cells] = scopes.enteredBy(session);
   const team = teams.teamWith(teams.idOf(session));
   const body = parts.control.bodyOf(session);
-  const { centre, ...view } = viewSettings.of(session);
+  const { centres, ...view } = viewSettings.of(session);
   return {
     ...part,
     player: identities.idOf(session.player),
@@ -59,7 +59,10 @@ function describe(parts: ReloadParts, session: Session, part: Part): PlayerPart 
     team: team === undefined ? undefined : toJson(team),
     area: area?.name,
     cells: cells.map(({ name }) => name),
-    view: { ...view, centre: centre instanceof Handle ? { $entity: identities.idOf(centre) } : toJson(centre) },
+    view: {
+      ...view,
+      centres: centres.map((each) => (each instanceof Handle ? { $entity: identities.idOf(each) } : toJson(each))),
+    },
   };
 }
 

@@ -129,8 +129,10 @@ export class Reloader {
   private returnView(session: Session, { view }: PlayerPart): void {
     const { viewSettings, identities, viewGrid } = this.parts;
     if (!view) return;
-    const centre = fromJson(view.centre, (id) => identities.find(id) ?? null) as AnyHandle | Vector2 | null;
-    viewSettings.change(session, viewGrid ? { ...view, centre } : { bytesPerSecond: view.bytesPerSecond });
+    const centres = view.centres.flatMap(
+      (each) => fromJson(each, (id) => identities.find(id) ?? []) as AnyHandle | Vector2 | [],
+    );
+    viewSettings.change(session, viewGrid ? { ...view, centres } : { bytesPerSecond: view.bytesPerSecond });
   }
 
   /** Listeners hear of what comes back, and must not count it in the database a second time. */

@@ -42,7 +42,7 @@ export interface PlayerPart extends Part {
   readonly team?: Json;
   readonly area?: string;
   readonly cells: readonly string[];
-  readonly view?: { readonly centre: Json; readonly radius?: number; readonly bytesPerSecond?: number };
+  readonly view?: { readonly centres: readonly Json[]; readonly radius?: number; readonly bytesPerSecond?: number };
 }
 
 export interface WorldPart extends Part {

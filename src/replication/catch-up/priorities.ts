@@ -26,7 +26,7 @@ export class Priorities {
 
   order({ view, connection }: Viewer, { lags, handlersWrites }: Backlog): (Lag | Unsent)[] {
     const { tick } = this.parts.time;
-    const centre = view.hasCentre ? view.centre : null;
+    const centres = view.centres.map(({ point }) => point);
     const answer = connection.messages.all.find(({ handled }) => handled && handlersWrites.needsWholeView(handled));
     const awaited = answer?.handled?.to ?? -Infinity;
     const all = lags.all();
@@ -35,26 +35,28 @@ export class Priorities {
     for (let i = 0; i < all.length; i++) {
       const { bucket, waitingFrom } = all[i];
       const urgency = (tick - waitingFrom + 1) * (waitingFrom <= awaited ? REPLY_BOOST : 1);
-      const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centre, bucket)) * RANK_SCALE) / urgency));
+      const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centres, bucket)) * RANK_SCALE) / urgency));
       ranks[i] = rank * SLOT_COUNT + i;
     }
     return Array.from(ranks.subarray(0, all.length).sort(), (rank) => all[rank % SLOT_COUNT]);
   }
 
-  private tilesAway(centre: Float64Array | null, { layer, key, a, b, c, members }: Bucket): number {
+  private tilesAway(centres: readonly Float64Array[], { layer, key, a, b, c, members }: Bucket): number {
     const { viewGrid: grid, store } = this.parts;
     const { point } = this;
-    if (!grid || !centre) return 0;
+    if (!grid || centres.length === 0) return 0;
     if (key !== EVERYWHERE) {
       point[0] = grid.min + (a + 0.5) * grid.tileSize;
       point[1] = grid.min + (b + 0.5) * grid.tileSize;
-      point[2] = grid.dimensions === 3 ? grid.min + (c + 0.5) * grid.tileSize : centre[2];
+      point[2] = grid.dimensions === 3 ? grid.min + (c + 0.5) * grid.tileSize : centres[0][2];
     } else if (layer === null && members.length > 0 && store.tableAt(members[0]).plan.position) {
       // It holds one entity, which has a rule.
       grid.readRow(store.tableAt(members[0]), store.rowAt(members[0]), point);
     } else {
       return 0;
     }
-    return Math.sqrt(squaredDistance(point, centre)) / grid.tileSize;
+    let nearest = Infinity;
+    for (const centre of centres) nearest = Math.min(nearest, squaredDistance(point, centre));
+    return Math.sqrt(nearest) / grid.tileSize;
   }
 }

@@ -20,7 +20,7 @@ export type Route<G extends Game = Game> =
   | { readonly ownerOf: AnyEntity<G> }
   | { readonly team: Team; readonly except?: PlayerOf<G> | null }
   | { readonly seeing: AnyEntity<G>; readonly except?: PlayerOf<G> | null }
-  /** Players whose view is centred within `radius` of the point: by default their own radius, and in any area. */
+  /** Players whose view has a centre within `radius` of the point: by default their own radius, and in any area. */
   | {
       readonly near: Vector2 | Vector3;
       readonly radius?: number;
@@ -116,7 +116,7 @@ export class Recipients {
       const bucket = views.watchedIn(layer, radius === undefined ? grid.keyAt(at) : EVERYWHERE);
       return [...(bucket?.watchers ?? []), ...(bucket?.entering ?? [])]
         .map((number) => views.at(number))
-        .filter((view) => view.hasCentre && squaredDistance(view.centre, at) <= (radius ?? view.radius) ** 2)
+        .filter((view) => view.centres.some(({ point }) => squaredDistance(point, at) <= (radius ?? view.radius) ** 2))
         .map(({ session }) => session);
     };
   }

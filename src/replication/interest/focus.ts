@@ -1,10 +1,11 @@
 import type { Vector2 } from '../../codec/codec.ts';
 import type { RoomModel } from '../../room/model.ts';
 import { NO_TEAM } from '../../room/teams.ts';
-import { grown } from '../../wire/growth.ts';
 import { type Grid, TILE_SLACK } from '../../world/grid.ts';
 import { type AnyHandle, Handle } from '../../world/handle.ts';
+import { Reusable } from '../reusable.ts';
 import { type Buckets, EVERYWHERE, type Layer } from './buckets.ts';
+import { Centre } from './centre.ts';
 import type { View } from './view.ts';
 import type { Views } from './views.ts';
 
@@ -29,6 +30,9 @@ function squaredGap(point: Float64Array, a: number, b: number, c: number): numbe
   return x * x + y * y + z * z;
 }
 
+/** The lowest tile along one axis whose gap from the point may be within the distance. */
+const firstWithin = (point: number, distance: number): number => Math.max(0, Math.ceil(point - distance - 1));
+
 const isPlaced = (entity: AnyHandle | null): entity is AnyHandle => entity?.$table.plan.position !== undefined;
 
 /** Chooses each view's buckets by its player's scopes, team and position. */
@@ -37,13 +41,12 @@ export class Focus {
   private readonly views: Views;
   private readonly grid: Grid | undefined;
   private readonly viewRadius: number;
-  // By the view's number.
+  /** By the view's number. */
   private readonly layers: (readonly Layer[])[] = [];
-  /** The position that its followed entity had when its tiles were last chosen. */
-  private chosenAt = new Float64Array(0);
-  // The centre and the anchor, in tiles.
-  private readonly now = new Float64Array(3);
-  private readonly before = new Float64Array(3);
+  /** Those of one view's centres whose tiles are to be chosen again. */
+  private readonly moved = new Reusable<Centre>();
+  /** The place of the centre that last kept a tile, which is likely to keep the next too. */
+  private keeper = 0;
 
   constructor(parts: Parts, viewRadius: number) {
     this.parts = parts;
@@ -57,19 +60,16 @@ export class Focus {
     const drift = this.grid ? this.grid.tileSize * DRIFT : 0;
     for (let i = 0; i < all.length; i++) {
       const view = all[i];
-      const { followed } = view;
-      if (view.version !== view.session.viewVersion || (followed !== null && followed.$row < 0)) {
+      const { centres } = view;
+      let isStale = view.version !== view.session.viewVersion;
+      for (let c = 0; c < centres.length && !isStale; c++) isStale = centres[c].isLost;
+      if (isStale) {
         this.takeSettings(view);
-        this.chooseBuckets(view, true);
-      } else if (followed !== null) {
-        const { numbers, plan } = followed.$table;
-        const { followedAt } = view;
-        const at = view.number * 3;
-        const x = numbers[followedAt] - this.chosenAt[at];
-        const y = numbers[followedAt + 1] - this.chosenAt[at + 1];
-        const z = plan.positionAxes === 3 ? numbers[followedAt + 2] - this.chosenAt[at + 2] : 0;
-        if (!(x * x + y * y + z * z <= drift * drift)) this.chooseBuckets(view, false);
+        this.chooseAfresh(view);
+        continue;
       }
+      for (let c = 0; c < centres.length; c++) if (centres[c].hasMoved(drift)) this.moved.push(centres[c]);
+      if (this.moved.count > 0) this.follow(view, this.grid as Grid);
     }
   }
 
@@ -81,70 +81,108 @@ export class Focus {
       Array.from(seenAs, (team) => buckets.layer(scope.$id, team)),
     );
     view.radius = viewSettings.of(session).radius ?? this.viewRadius;
-    if (this.grid) this.findCentre(view, this.grid);
+    if (this.grid) view.centres = this.findCentres(view, this.grid);
     view.version = session.viewVersion;
     this.views.noteChange(view);
   }
 
-  private findCentre(view: View, grid: Grid): void {
-    const { viewSettings } = this.parts;
-    const { session } = view;
-    const wanted = viewSettings.of(session).centre;
-    if (wanted instanceof Handle && !wanted.exists) {
-      // The entity that it followed is gone, so it goes back to its character, or stays where it is.
-      const [x, y, z] = view.centre;
-      const here: Vector2 = grid.dimensions === 3 ? ({ x, y, z } as Vector2) : { x, y };
-      viewSettings.change(session, { centre: isPlaced(session.character) || !view.hasCentre ? null : here });
+  private findCentres({ session, centres: former }: View, grid: Grid): Centre[] {
+    const { viewSettings, control } = this.parts;
+    const own = [control.bodyOf(session), session.character].find(isPlaced);
+    const wanted = viewSettings.of(session).centres;
+    const centres = wanted.filter((each) => !(each instanceof Handle) || each.exists);
+    if (centres.length < wanted.length) {
+      // With the last entity that it followed gone, it goes back to its character, or stays where it is.
+      if (centres.length === 0 && !own && former.length > 0) {
+        const [x, y, z] = former[0].point;
+        centres.push(grid.dimensions === 3 ? ({ x, y, z } as Vector2) : { x, y });
+      }
+      viewSettings.change(session, { centres });
     }
-    const own = [this.parts.control.bodyOf(session), session.character].find(isPlaced) ?? null;
-    const centre = viewSettings.of(session).centre ?? own;
-    if (centre instanceof Handle) view.follow(centre as AnyHandle);
-    else view.restAt(centre);
+    return (centres.length === 0 && own ? [own] : centres).map((each) => new Centre(grid, each));
   }
 
-  private moveAnchor(view: View, grid: Grid): void {
-    const { centre, anchor, followed, followedAt, number } = view;
-    if (number * 3 >= this.chosenAt.length) this.chosenAt = grown(this.chosenAt, number * 6);
-    for (let axis = 0; axis < 3; axis++) {
-      this.now[axis] = (centre[axis] - grid.min) / grid.tileSize;
-      this.before[axis] = (anchor[axis] - grid.min) / grid.tileSize;
-      anchor[axis] = centre[axis];
-      if (followed && axis < followed.$table.plan.positionAxes)
-        this.chosenAt[number * 3 + axis] = followed.$table.numbers[followedAt + axis];
-    }
+  /** In tiles: how far from a centre's anchor a tile is taken. */
+  private reachOf(view: View, grid: Grid): number {
+    return view.radius / grid.tileSize + TILE_SLACK + DRIFT;
   }
 
-  private chooseBuckets(view: View, afresh: boolean): void {
-    const { grid, views, now } = this;
-    const { buckets } = this.parts;
+  private chooseAfresh(view: View): void {
+    const { grid, views } = this;
     const layers = this.layers[view.number];
-    if (grid) this.moveAnchor(view, grid);
-    const reach = grid ? view.radius / grid.tileSize + TILE_SLACK + DRIFT : 0;
-    const kept = (reach + LINGER) * (reach + LINGER);
+    const reach = grid ? this.reachOf(view, grid) : 0;
+    for (const centre of view.centres) centre.moveAnchor();
     for (const bucket of view.watched) {
-      if (bucket.layer === null) continue;
-      const inRange =
-        bucket.key === EVERYWHERE || (view.hasCentre && squaredGap(now, bucket.a, bucket.b, bucket.c) <= kept);
-      if (!inRange || (afresh && !layers.includes(bucket.layer))) views.drop(view, bucket);
+      const { layer, key, a, b, c } = bucket;
+      if (layer === null) continue;
+      if (!layers.includes(layer) || (key !== EVERYWHERE && !this.isKept(view, reach + LINGER, a, b, c)))
+        views.drop(view, bucket);
     }
     for (const layer of layers) {
-      if (afresh) views.enter(view, buckets.inLayer(layer, EVERYWHERE));
-      // Most layers, such as those of empty cells, have no tile to enter.
-      const hasTiles = layer === buckets.world || layer.buckets.size > 1;
-      if (grid && view.hasCentre && hasTiles) this.enterTiles(view, layer, grid, reach, afresh);
+      views.enter(view, this.parts.buckets.inLayer(layer, EVERYWHERE));
+      if (grid) for (const { anchor } of view.centres) this.enterTiles(view, layer, grid, anchor, null);
     }
   }
 
-  private enterTiles(view: View, layer: Layer, grid: Grid, reach: number, afresh: boolean): void {
-    const { now, before, views } = this;
+  /** Takes and drops only the tiles around the centres that have moved, so the others cost nothing. */
+  private follow(view: View, grid: Grid): void {
+    const { moved } = this;
+    const layers = this.layers[view.number];
+    for (let i = 0; i < moved.count; i++) moved.items[i].moveAnchor();
+    for (let i = 0; i < moved.count; i++) {
+      const { anchor, formerAnchor } = moved.items[i];
+      this.dropTiles(view, grid, anchor, formerAnchor);
+      for (let l = 0; l < layers.length; l++) this.enterTiles(view, layers[l], grid, anchor, formerAnchor);
+    }
+    moved.count = 0;
+  }
+
+  private isKept({ centres }: View, distance: number, a: number, b: number, c: number): boolean {
+    for (let i = 0; i < centres.length; i++) {
+      const place = (this.keeper + i) % centres.length;
+      if (squaredGap(centres[place].anchor, a, b, c) > distance * distance) continue;
+      this.keeper = place;
+      return true;
+    }
+    return false;
+  }
+
+  private dropTiles(view: View, grid: Grid, now: Float64Array, before: Float64Array): void {
+    const layers = this.layers[view.number];
+    const kept = this.reachOf(view, grid) + LINGER;
+    const last = grid.side - 1;
+    const depth = grid.dimensions === 3 ? kept : 0;
+    for (
+      let c = depth > 0 ? firstWithin(before[2], depth) : Math.floor(before[2]);
+      c <= before[2] + depth && c <= last;
+      c++
+    ) {
+      for (let b = firstWithin(before[1], kept); b <= before[1] + kept && b <= last; b++) {
+        for (let a = firstWithin(before[0], kept); a <= before[0] + kept && a <= last; a++) {
+          if (squaredGap(now, a, b, c) <= kept * kept || squaredGap(before, a, b, c) > kept * kept) continue;
+          if (this.isKept(view, kept, a, b, c)) continue;
+          for (let l = 0; l < layers.length; l++) {
+            const bucket = layers[l].buckets.get(grid.keyOf(a, b, c));
+            if (bucket && view.watched.has(bucket)) this.views.drop(view, bucket);
+          }
+        }
+      }
+    }
+  }
+
+  private enterTiles(view: View, layer: Layer, grid: Grid, now: Float64Array, before: Float64Array | null): void {
+    const { views } = this;
     const { buckets } = this.parts;
+    // Most layers, such as those of empty cells, have no tile to enter.
+    if (layer !== buckets.world && layer.buckets.size <= 1) return;
+    const reach = this.reachOf(view, grid);
     const last = grid.side - 1;
     const depth = grid.dimensions === 3 ? reach : 0;
     for (let c = Math.max(0, Math.floor(now[2] - depth)); c <= now[2] + depth && c <= last; c++) {
       for (let b = Math.max(0, Math.floor(now[1] - reach)); b <= now[1] + reach && b <= last; b++) {
         for (let a = Math.max(0, Math.floor(now[0] - reach)); a <= now[0] + reach && a <= last; a++) {
           // A tile that was in reach last time is watched already, which saves looking it up.
-          if (squaredGap(now, a, b, c) > reach * reach || (!afresh && squaredGap(before, a, b, c) < reach * reach))
+          if (squaredGap(now, a, b, c) > reach * reach || (before && squaredGap(before, a, b, c) < reach * reach))
             continue;
           const key = grid.keyOf(a, b, c);
           const bucket = layer === buckets.world ? buckets.inLayer(layer, key) : layer.buckets.get(key);

@@ -1,5 +1,4 @@
 import type { Session } from '../../room/session.ts';
-import type { Grid } from '../../world/grid.ts';
 import { invariant } from '../../world/invariant.ts';
 import { Reusable } from '../reusable.ts';
 import { type Bucket, type Buckets, EVERYWHERE, type Layer } from './buckets.ts';
@@ -30,15 +29,13 @@ export class Views {
   /** Those that have changed on this tick. */
   readonly changed = new Reusable<View>();
   private readonly buckets: Buckets;
-  private readonly grid: Grid | undefined;
   private readonly log: WatchLog | undefined;
   private readonly byNumber: (View | null)[] = [null];
   private readonly freeNumbers: number[] = [];
   private readonly entered: Bucket[] = [];
 
-  constructor(buckets: Buckets, grid: Grid | undefined, log: WatchLog | undefined) {
+  constructor(buckets: Buckets, log: WatchLog | undefined) {
     this.buckets = buckets;
-    this.grid = grid;
     this.log = log;
   }
 
@@ -47,7 +44,7 @@ export class Views {
   }
 
   open(session: Session): View {
-    const view = new View(this.freeNumbers.pop() ?? this.byNumber.length, session, this.grid);
+    const view = new View(this.freeNumbers.pop() ?? this.byNumber.length, session);
     this.byNumber[view.number] = view;
     this.all.push(view);
     return view;
