@@ -78,6 +78,7 @@ export class World<G extends Game = Game> {
     if (archetype === (Player as Archetype) || archetype === (MainCharacter as Archetype)) {
       throw new TypeError(`The room makes each ${archetype.name} as a client joins`);
     }
+    if (this.#model.nesting.holdsParts(table)) return typed(this.#createWithParts(table, values ?? {}, options ?? {}));
     const slot = options ? this.#createWith(table, values ?? {}, options) : entities.create(table, values ?? {});
     return typed(entities.announce(slot));
   }
@@ -300,6 +301,10 @@ export class World<G extends Game = Game> {
       throw new TypeError('setView(): "centres" takes a list of entities and points, in place of "centre"');
     const one = centre === undefined ? undefined : centre === null ? [] : [centre];
     viewSettings.change(sessions.of(player), typed({ ...rest, centres: centres ? [...centres] : one }));
+  }
+
+  #createWithParts(table: Table, values: object, options: CreateOptions<G, never>): unknown {
+    return this.#model.nesting.create(table, values, (first) => this.#createWith(table, first, options));
   }
 
   #createWith(
