@@ -4,6 +4,7 @@ import type { CatalogDescription } from '../src/shape/description.ts';
 import { bind } from './binding/bind.ts';
 import type { Session } from './connection/session.ts';
 import { Timeline } from './drawn/timeline.ts';
+import type { Guesses } from './making/guesses.ts';
 import type { TickClock } from './netcode/clock.ts';
 import { Outbox } from './outbox/outbox.ts';
 import type { Predictors } from './prediction/predictors.ts';
@@ -40,8 +41,11 @@ export function assemble({ game, session, inbox, clock, wake }: Lasting, welcome
   const inputs = game?.model.messages.flatMap(({ message }) => (message.kind === 'input' ? message : [])) ?? [];
   const Made = (inputs[0]?.options as { Predictors?: typeof Predictors } | undefined)?.Predictors;
   const area = (): string | null => receiver.place[0]?.name ?? null;
-  const predictors = Made && new Made(inputs, { replica, session, outbox, timeline, area, wake });
-  const recipients = { replica, inbox, outbox, clock, predictors, timeline };
+  const [listed] = game?.model.messages.flatMap(({ message }) => message.options.makes ?? []) ?? [];
+  const Guessing = (listed as { Guesses?: typeof Guesses } | undefined)?.Guesses;
+  const guesses = Guessing && new Guessing({ replica, timeline, clock, inbox, wake, now: () => session.dialer.now() });
+  const predictors = Made && new Made(inputs, { replica, session, outbox, timeline, guesses, area, wake });
+  const recipients = { replica, inbox, outbox, clock, predictors, guesses, timeline };
   const receiver: Receiver = new Receiver(recipients);
   return { ...recipients, game, welcome, catalog: binding.catalog, receiver };
 }

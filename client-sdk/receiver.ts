@@ -4,6 +4,7 @@ import { ByteReader } from '../src/wire/reader.ts';
 import { widenTick } from '../src/wire/ticks.ts';
 import { Listeners } from '../src/world/listeners.ts';
 import type { Timeline } from './drawn/timeline.ts';
+import type { Guesses } from './making/guesses.ts';
 import { Arrivals } from './netcode/arrivals.ts';
 import type { TickClock } from './netcode/clock.ts';
 import type { Outbox } from './outbox/outbox.ts';
@@ -19,6 +20,8 @@ export interface Recipients {
   readonly inbox: Inbox;
   readonly outbox: Outbox;
   readonly clock: TickClock;
+  /** Undefined unless the game predicts spawns or effects. */
+  readonly guesses: Guesses | undefined;
   readonly timeline: Timeline;
   /** Undefined for a game with no input. */
   readonly predictors: Predictors | undefined;
@@ -114,6 +117,7 @@ export class Receiver {
         else if (inbox.isHolding) inbox.hold(() => timeline.event(message, payload, tick));
         inbox.event(replica, message, payload, tick);
       },
+      made: (note, tick, event) => this.to.guesses?.hear(note, tick, event) === true,
       reply: (call, payload) => calls.resolve(call, payload),
       refusedCall: (call, refusal) => calls.reject(call, refusal),
       refused: (subject, refusal) => outbox.refused(subject, refusal),

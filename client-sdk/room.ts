@@ -4,6 +4,7 @@ import type { Refusal } from '../src/protocol/refusal.ts';
 import type { AnyFields, MessageKind, MessageOfKind } from '../src/shape/advice.ts';
 import type { Game } from '../src/shape/catalog.ts';
 import type { CatalogDescription } from '../src/shape/description.ts';
+import type { Maker } from '../src/shape/making.ts';
 import type { Given, Message } from '../src/shape/messages.ts';
 import type { FieldToken, Player, Shape } from '../src/shape/shapes.ts';
 import type { WithHandles } from '../src/shape/types.ts';
@@ -13,6 +14,7 @@ import type { Dialer, Socket } from './connection/dialer.ts';
 import type { Closure, Session, Status } from './connection/session.ts';
 import { DrawnWorld } from './drawn/world.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
+import type { Guesses } from './making/guesses.ts';
 import type { RoomClock } from './netcode/clock.ts';
 import type { AnyMapping, FieldMapping, ShapeMapping } from './outbox/mappings.ts';
 import type { Messages } from './outbox/messages.ts';
@@ -27,7 +29,10 @@ import { ClientWorld, scopeName } from './world.ts';
 
 type Outgoing<G extends Game, Declared> = WithHandles<Given<Declared>, AnyEntity<G>>;
 /** A payload may be left out when it needs no field. */
-type Payload<Value> = Record<never, never> extends Value ? [payload?: Value] : [payload: Value];
+type Payload<Value> =
+  Record<never, never> extends Value ? [payload?: Value, show?: Show] : [payload: Value, show?: Show];
+/** Shows at once what the message's handler is expected to make. */
+type Show = (maker: Maker) => void;
 type Mapping<G extends Game, Target> = [Target] extends [FieldToken]
   ? FieldMapping<G, Target>
   : ShapeMapping<G, Target & Shape>;
@@ -152,8 +157,8 @@ export class ClientRoom<G extends Game = Game> {
     command: MessageOfKind<'command', Kind, Declared, unknown, string>,
     ...payload: Payload<Outgoing<G, Declared>>
   ): void;
-  send(command: Message | string, payload?: unknown): void {
-    this.#messages.command(command, payload);
+  send(command: Message | string, payload?: unknown, show?: Show): void {
+    this.#showing(command, show, () => this.#messages.command(command, payload));
   }
 
   /** Resolves with the reply, once the state that its handler wrote is here, or rejects with a `Refusal`. */
@@ -161,8 +166,9 @@ export class ClientRoom<G extends Game = Game> {
     rpc: MessageOfKind<'rpc', Kind, Declared, Reply, string>,
     ...payload: Payload<Outgoing<G, Declared>>
   ): Promise<Incoming<G, Reply>>;
-  call(rpc: Message | string, payload?: unknown): Promise<unknown> {
-    return this.#messages.call(rpc, payload).then((reply) => parsed((rpc as Message).reply, reply));
+  call(rpc: Message | string, payload?: unknown, show?: Show): Promise<unknown> {
+    const answered = this.#showing(rpc, show, () => this.#messages.call(rpc, payload));
+    return answered.then((reply) => parsed((rpc as Message).reply, reply));
   }
 
   on<Declared = AnyFields, Kind extends MessageKind = 'event'>(
@@ -311,6 +317,18 @@ export class ClientRoom<G extends Game = Game> {
 
   get #messages(): Messages {
     return this.parts.outbox.messages;
+  }
+
+  /** A message that is turned away before it is sent shows nothing. */
+  #showing<Result>(message: Message | string, show: Show | undefined, send: () => Result): Result {
+    const { guesses, outbox } = this.parts;
+    if (show && !(message as Message).options?.makes?.length)
+      throw new TypeError('To show something, list it in `makes`');
+    const before = outbox.stream.lastMessage;
+    const result = send();
+    const sent = outbox.stream.lastMessage;
+    if (sent && sent !== before) show?.((guesses as Guesses).makerFor(message as Message, sent));
+    return result;
   }
 
   /** Tells each new value once, even if an earlier listener has changed it again. */

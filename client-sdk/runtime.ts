@@ -193,6 +193,7 @@ export class Runtime implements SessionHost {
     this.session.welcomed(welcome);
     parts.receiver.beginConnection(welcome);
     parts.predictors?.reset();
+    parts.guesses?.reset();
     if (resumed) parts.outbox.resume(welcome);
     else if (this.parts) this.arriving = parts;
     else this.adopt(parts);

@@ -1,3 +1,4 @@
+export { predicted } from '../client-sdk/making/predicted.ts';
 export { input } from '../client-sdk/prediction/input.ts';
 export { physics } from '../client-sdk/prediction/physics.ts';
 export type { Codec, CodecSpec, CodecTrait, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
@@ -19,6 +20,7 @@ export {
 } from './shape/field.ts';
 export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
 export { Listed } from './shape/listed.ts';
+export type { Maker } from './shape/making.ts';
 export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
 export { command, event, type Message, rpc } from './shape/messages.ts';
 export type { BodyHooks, Physics, WorldHooks } from './shape/physics.ts';

@@ -99,10 +99,12 @@ export class Timeline {
     return this.loaded(figure, field, figure.table.places.get(field) as number);
   }
 
-  /** Draws an entity at once. It need not be in the replica's world. */
+  /** Draws an entity at once. It need not be in the replica's world, and may have been hidden. */
   show(row: Row): void {
     const step = new Step(this.time);
-    this.recorder.enter(this.figureOf(row), step);
+    const figure = this.figureOf(row);
+    if (figure.state === 'gone') figure.state = 'unlisted';
+    this.recorder.enter(figure, step);
     this.scene.play(step);
   }
 

@@ -25,12 +25,14 @@ export class Forecast {
   /** When a new step last changed each field. */
   readonly movedAt: Record<string, number> = {};
   private readonly host: PredictionHost;
+  private readonly message: Message;
   private readonly stepper: Stepper;
   private readonly bodies: PredictedBodies | undefined;
 
   constructor(host: PredictionHost, message: Message, state: Members, bodies: PredictedBodies | undefined) {
     this.bodies = bodies;
     this.host = host;
+    this.message = message;
     this.state = state;
     this.stepper = new Stepper(message, worldOf(host));
   }
@@ -40,6 +42,7 @@ export class Forecast {
     const before = this.state;
     this.step(entry, false);
     for (const name in before) if (before[name] !== this.state[name]) this.movedAt[name] = this.host.now();
+    this.host.guesses?.stepped(this.message, entry.number, this.stepper.made);
   }
 
   /** Starts again from a state of the room's, and replays the inputs since. */
@@ -55,6 +58,7 @@ export class Forecast {
     try {
       entry.predicted = this.state = this.stepper.run(this.state, entry.input);
     } catch (error) {
+      this.stepper.made = [];
       // A value that is bad for a moment must not end the game's loop.
       if (error instanceof ValueError) this.host.warn(`A step was skipped: ${error.message}`);
       else if (isReplay) this.host.replica.report(error);

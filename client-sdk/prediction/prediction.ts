@@ -1,10 +1,12 @@
 // What a game sees of prediction, and what prediction needs of a client. Nothing here exists at run time.
+
 import type { Members } from '../../src/codec/codec.ts';
 import type { InputsPacket } from '../../src/protocol/client-packets.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
 import type { Unsubscribe } from '../../src/world/listeners.ts';
+import type { Guesses } from '../making/guesses.ts';
 import type { ReliableStream } from '../outbox/stream.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
@@ -59,6 +61,7 @@ export interface Stage {
 export interface PredictionHost {
   readonly replica: Replica;
   readonly stream: Pick<ReliableStream, 'lastMessage' | 'awaited'>;
+  readonly guesses: Guesses | undefined;
   readonly connected: boolean;
   readonly datagramsWork: boolean;
   now(): number;

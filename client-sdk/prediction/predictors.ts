@@ -5,6 +5,7 @@ import type { Message } from '../../src/shape/messages.ts';
 import type { Unsubscribe } from '../../src/world/listeners.ts';
 import type { Session } from '../connection/session.ts';
 import type { Timeline } from '../drawn/timeline.ts';
+import type { Guesses } from '../making/guesses.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import type { InputAck } from '../replica/frame-sink.ts';
 import type { Replica } from '../replica/replica.ts';
@@ -18,6 +19,7 @@ export interface Surroundings {
   readonly session: Session;
   readonly outbox: Outbox;
   readonly timeline: Timeline;
+  readonly guesses: Guesses | undefined;
   area(): string | null;
   wake(): void;
 }
@@ -32,10 +34,11 @@ interface Rooms {
 export class Predictors {
   readonly all: readonly Predictor[];
 
-  constructor(inputs: readonly Message[], { replica, session, outbox, timeline, area, wake }: Surroundings) {
+  constructor(inputs: readonly Message[], { replica, session, outbox, timeline, guesses, area, wake }: Surroundings) {
     const host: PredictionHost = {
       replica,
       stream: outbox.stream,
+      guesses,
       area,
       wake,
       now: () => session.dialer.now(),

@@ -1,4 +1,5 @@
 import type { MessageLayout } from '../../src/protocol/layout.ts';
+import type { MadeNote } from '../../src/protocol/made.ts';
 import type { Place } from '../../src/protocol/notes.ts';
 import type { Refusal } from '../../src/protocol/refusal.ts';
 import type { BodiesReport } from '../../src/shape/physics.ts';
@@ -15,6 +16,8 @@ export interface InputAck {
 /** Takes what a packet holds besides state. Payloads are in stored form. */
 export interface FrameSink {
   event(message: MessageLayout, payload: unknown, tick: number): void;
+  /** Returns whether this client has shown it already. `event` is the name of the one that the note has, if any. */
+  made(note: MadeNote, tick: number, event?: string): boolean;
   reply(call: number, payload: unknown): void;
   refusedCall(call: number, refusal: Refusal): void;
   refused(subject: string, refusal: Refusal): void;

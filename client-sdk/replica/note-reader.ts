@@ -1,6 +1,7 @@
 import { type CodecContext, type Members, readValue } from '../../src/codec/codec.ts';
 import { Entry } from '../../src/protocol/datagrams.ts';
 import { readMessageOf } from '../../src/protocol/layout.ts';
+import { MadeKind, readMade } from '../../src/protocol/made.ts';
 import {
   readControl,
   readHalts,
@@ -149,10 +150,18 @@ export class NoteReader {
   }
 
   private readEvent(reader: ByteReader): void {
-    const message = readMessageOf(reader, this.replica.layout, 'event');
-    const payload = readValue(reader, message.fields, this.context);
-    const { tick } = this.context;
-    this.post(() => this.sink.event(message, payload, tick));
+    const { sink, context } = this;
+    const { layout } = this.replica;
+    const { tick } = context;
+    const named = reader.pick(layout.messages);
+    const made = named.description.kind === 'event' ? undefined : readMade(reader, named.index);
+    if (made && made.kind !== MadeKind.event) {
+      this.post(() => sink.made(made, tick));
+      return;
+    }
+    const message = made ? readMessageOf(reader, layout, 'event') : named;
+    const payload = readValue(reader, message.fields, context);
+    this.post(() => (made && sink.made(made, tick, message.name)) || sink.event(message, payload, tick));
   }
 
   private post(deliver: () => void): void {

@@ -12,9 +12,10 @@ import type { RoomStats } from '../room/stats.ts';
 import type { World } from '../room/world.ts';
 import type { MessageKind, MessageOfKind } from '../shape/advice.ts';
 import type { Game } from '../shape/catalog.ts';
+import type { Maker, SpawnState } from '../shape/making.ts';
 import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';
-import type { FieldToken, Shape } from '../shape/shapes.ts';
+import type { Archetype, FieldToken, Shape } from '../shape/shapes.ts';
 import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
 import { Binding } from './binding.ts';
@@ -49,6 +50,10 @@ export interface Sender<G extends Game> {
   ): Seen<G, Token['~value']> | undefined;
   /** The entities with this shape that the sender can have seen where `asSeen` puts them. */
   seen<Of extends Shape>(shape: Of): Entity<G, Of>[];
+  /** Creates what the message lists in `makes`, as the entity that the sender may be showing already. */
+  spawn<Of extends Archetype>(archetype: Of, values?: NoInfer<Partial<SpawnState<Of>>>): Entity<G, Of>;
+  /** Emits what the message lists in `makes`. A sender that has played it does not play it again. */
+  readonly emit: Maker['emit'];
 }
 
 type Incoming<G extends Game, Declared> = WithHandles<Received<Declared>, AnyEntity<G>>;

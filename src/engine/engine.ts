@@ -1,3 +1,4 @@
+import { typed } from '../codec/typed.ts';
 import { Gate } from '../gate/gate.ts';
 import type { RequestHooks } from '../gate/requests.ts';
 import { Replication } from '../replication/replication.ts';
@@ -45,7 +46,10 @@ export class Engine<G extends Game = Game> {
     const { limits, viewRadius, bytesPerSecond, tickRate } = settings;
     const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate };
     const model = buildModel({ game, layout, limits, grid, viewGrid, time, log }, { archetypes, firstGeneration });
-    const gate = new Gate(model, hooks, settleTicks);
+    const gate = new Gate(model, hooks, settleTicks, {
+      create: (archetype, values, options) => typed(this.world.create(archetype, typed(values), typed(options))),
+      emit: (event, payload, route) => this.replication.emit(event, payload, typed(route)),
+    });
     const replication = new Replication(model, {
       encoders: archetypes.map(({ encoder }) => encoder),
       viewRadius,

@@ -17,6 +17,7 @@ import { Denial, deny } from './denial.ts';
 import { EntityChecks } from './entity-checks.ts';
 import { type Commits, type Handler, Handlers } from './handlers.ts';
 import { Inputs } from './inputs.ts';
+import { type Makers, Makings } from './makings.ts';
 import { OwnerWrites } from './owner-writes.ts';
 import { Rates } from './rates.ts';
 import { type RequestHooks, Requests } from './requests.ts';
@@ -63,13 +64,15 @@ export class Gate {
   private readonly writeChecks: WriteChecks;
   private readonly writes: OwnerWrites;
   private readonly inputs: Inputs;
+  private readonly makings: Makings;
   private readonly requests: Requests;
 
-  constructor(model: RoomModel, hooks: RequestHooks, settleTicks: number) {
+  constructor(model: RoomModel, hooks: RequestHooks, settleTicks: number, makers: Makers) {
     const rates = new Rates(model.limits, model.time);
     const answers = new Answers({ ...model, streams: this.streams });
     const entityChecks = new EntityChecks(model.store, model.creations);
-    const parts = { ...model, rates, answers, entityChecks };
+    this.makings = new Makings(model, makers);
+    const parts = { ...model, rates, answers, entityChecks, makings: this.makings };
     const corrections = new Corrections(parts);
     const writeChecks = new WriteChecks(parts);
     this.model = model;
@@ -79,7 +82,7 @@ export class Gate {
     this.corrections = corrections;
     this.writeChecks = writeChecks;
     this.rewind = new Rewind(model);
-    this.handlers = new Handlers({ ...parts, rewind: this.rewind });
+    this.handlers = new Handlers({ ...parts, rewind: this.rewind, streams: this.streams });
     this.writes = new OwnerWrites({ ...parts, streams: this.streams, corrections, writeChecks });
     this.inputs = new Inputs(
       {
@@ -164,6 +167,7 @@ export class Gate {
 
   acknowledgeInputs(): void {
     this.inputs.acknowledge();
+    this.makings.send();
   }
 
   /** The room has ended. */

@@ -7,6 +7,7 @@ import type { RoomModel } from '../room/model.ts';
 import { checkOutgoing } from '../room/outgoing.ts';
 import type { Session } from '../room/session.ts';
 import { demandInCatalog } from '../shape/catalog.ts';
+import { type Maker, makerOf } from '../shape/making.ts';
 import type { Message } from '../shape/messages.ts';
 import type { FieldToken, Shape } from '../shape/shapes.ts';
 import type { AnyHandle } from '../world/handle.ts';
@@ -16,10 +17,12 @@ import type { Answers, Origin } from './answers.ts';
 import { checkPayload, checkRole } from './checks.ts';
 import { Denial, deny } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
+import type { Cause, Makings } from './makings.ts';
 import type { Rates } from './rates.ts';
 import type { Rewind } from './rewind.ts';
+import type { Streams } from './streams.ts';
 
-export interface AnySender {
+export interface AnySender extends Maker {
   readonly player: AnyHandle;
   readonly character: AnyHandle | null;
   readonly client: unknown;
@@ -33,6 +36,8 @@ type Parts = Pick<RoomModel, 'game' | 'store' | 'time' | 'limits' | 'undo'> & {
   readonly answers: Answers;
   readonly entityChecks: EntityChecks;
   readonly rewind: Rewind;
+  readonly makings: Makings;
+  readonly streams: Streams;
 };
 
 export interface Commits {
@@ -46,6 +51,7 @@ interface Waiting {
 }
 
 const NONE: readonly Waiting[] = [];
+const NO_MAKER = makerOf({ name: 'A command or RPC whose handler makes it', options: {} }, () => {});
 const NOT_RUN = new Denial('offline', 'the connection was closed before it ran');
 
 /** The game's handlers, and the commands and calls on their way to them. */
@@ -88,7 +94,7 @@ export class Handlers {
     return this.handlers.get(message);
   }
 
-  senderOf(connection: Connection, seenAt?: number, cameAt?: number): AnySender {
+  senderOf(connection: Connection, seenAt?: number, cameAt?: number, { spawn, emit }: Maker = NO_MAKER): AnySender {
     const { rewind } = this.parts;
     const { player, character } = connection.session;
     const look = rewind.lookOf(connection, seenAt, cameAt);
@@ -98,10 +104,31 @@ export class Handlers {
       client: connection.socket.client,
       asSeen: (entity, field) => rewind.read(look, entity, field),
       seen: (shape) => rewind.seen(look, shape),
+      spawn,
+      emit,
     };
   }
 
   receive(origin: Origin, packet: MessagePacket): void {
+    const { streams, makings } = this.parts;
+    const { connection } = origin;
+    if (!this.declarationOf(packet).options.makes) {
+      this.admit(origin, packet);
+      return;
+    }
+    // Its sender may be showing what it expects, and must hear when there is no more to wait for.
+    const cause = { connection, message: packet.message, key: streams.of(connection)?.receipt.taken ?? 0 };
+    let running: Promise<void> | undefined;
+    try {
+      running = this.admit(origin, packet, cause);
+    } finally {
+      if (running) void running.then(() => makings.end(cause));
+      else makings.end(cause);
+    }
+  }
+
+  /** Returns a promise if the handler is still running. */
+  private admit(origin: Origin, packet: MessagePacket, cause?: Cause): Promise<void> | undefined {
     const { rates, limits } = this.parts;
     const { connection } = origin;
     const { session } = connection;
@@ -114,12 +141,10 @@ export class Handlers {
     if (packet.kind === 'call' && !connection.messages.takesCalls)
       deny('tooManyCalls', `more than ${CALLS_REFUSED_ABOVE} times limits.queuedBytes is waiting to be sent`);
     const payload = this.check(connection, packet);
-    if (!coalesce) {
-      this.run(origin, packet, payload);
-      return;
-    }
+    if (!coalesce) return this.run(origin, packet, payload, cause);
     const waiting = this.latest.get(connection) ?? new Map();
     this.latest.set(connection, waiting.set(packet.message, { origin, packet }));
+    return undefined;
   }
 
   beginTick(): void {
@@ -172,11 +197,17 @@ export class Handlers {
     return checkPayload(message.payload, loaded);
   }
 
-  private run(origin: Origin, packet: MessagePacket, payload: Record<string, unknown>): void {
+  private run(
+    origin: Origin,
+    packet: MessagePacket,
+    payload: Record<string, unknown>,
+    cause?: Cause,
+  ): Promise<void> | undefined {
     const message = this.declarationOf(packet);
     const handler = this.handlers.get(message) ?? deny('unhandled', `the room has no handler for ${message.name}`);
     const seenAt = packet.message.description.timed ? packet.seenAt : undefined;
-    const sender = this.senderOf(origin.connection, seenAt, origin.tick);
+    const maker = cause && makerOf(message, (made) => this.parts.makings.make(cause, made));
+    const sender = this.senderOf(origin.connection, seenAt, origin.tick, maker);
     try {
       // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
       const waiting = this.parts.undo.attempt(() => {
@@ -185,20 +216,23 @@ export class Handlers {
         if (packet.kind === 'call') this.reply(origin, packet, result);
         return undefined;
       });
-      if (waiting) this.await(origin, packet, waiting.result);
+      return waiting && this.await(origin, packet, waiting.result);
     } catch (error) {
       // What a handler wrote before it refused stands.
       if (!(error instanceof Refusal && this.isDurable(packet))) throw error;
       this.answer(origin, packet, () => this.parts.answers.refuse(origin, error));
+      return undefined;
     }
   }
 
-  private await(origin: Origin, packet: MessagePacket, result: unknown): void {
+  private await(origin: Origin, packet: MessagePacket, result: unknown): Promise<void> {
     const { answers } = this.parts;
     const isCall = packet.kind === 'call';
     if (isCall) this.takeOff(origin);
-    Promise.resolve(result)
-      .then((value) => this.inFlight.has(origin) && this.reply(origin, packet, value))
+    return Promise.resolve(result)
+      .then((value) => {
+        if (this.inFlight.has(origin)) this.reply(origin, packet, value);
+      })
       .catch((error) => {
         if (isCall && !this.inFlight.has(origin)) answers.reportIfFault(origin, error);
         else this.answer(origin, packet, () => answers.refuse(origin, error));

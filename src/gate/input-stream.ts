@@ -24,6 +24,9 @@ export type InputStreamParts = SteeringParts &
 
 type Values = Record<string, unknown>;
 
+/** How often a client that predicts spawns is told that no more will come of its earlier inputs. */
+const ENDING_MS = 100;
+
 interface Input {
   readonly stored: Values;
   readonly values: Values;
@@ -42,6 +45,8 @@ export class InputStream {
   private readonly message: Message;
   private received = 0;
   private lastReceived: unknown;
+  private ended = 0;
+  private endedAt = -Infinity;
   /** The last input that ran. Before the first there is nothing that could stop. */
   private last: Input | undefined;
   /** That input was for the body that the player has now. */
@@ -140,6 +145,17 @@ export class InputStream {
     } finally {
       this.idling.noteStep(changed);
     }
+  }
+
+  /** As the tick ends. */
+  acknowledge(): void {
+    const { time, makings } = this.parts;
+    const { applied } = this.queue;
+    this.acks.acknowledge(applied);
+    if (!this.message.options.makes?.length || applied <= this.ended || time.now - this.endedAt < ENDING_MS) return;
+    this.ended = applied;
+    this.endedAt = time.now;
+    makings.end({ connection: this.connection, message: this.layout, key: applied });
   }
 
   /** An honest client goes on naming an entity until it hears that it has gone. */

@@ -74,9 +74,9 @@ export class Inputs {
     for (const physics of this.physics) physics.endTick();
     for (const [session, { streams }] of this.players) {
       if (session.isOver) continue;
-      for (const { acks, queue } of streams) {
+      for (const stream of streams) {
         try {
-          acks.acknowledge(queue.applied);
+          stream.acknowledge();
         } catch (error) {
           this.parts.reporter.report(error);
         }

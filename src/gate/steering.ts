@@ -9,10 +9,12 @@ import type { Message } from '../shape/messages.ts';
 import type { FieldToken } from '../shape/shapes.ts';
 import { Stepper } from '../shape/step.ts';
 import type { AnyHandle } from '../world/handle.ts';
+import type { Makings } from './makings.ts';
 import { SharedField } from './shared-field.ts';
 import { ShownWorld, type StepWorldParts } from './step-world.ts';
 
-export type SteeringParts = StepWorldParts & Pick<RoomModel, 'game' | 'time' | 'reporter'>;
+export type SteeringParts = StepWorldParts &
+  Pick<RoomModel, 'game' | 'time' | 'reporter'> & { readonly makings: Makings };
 
 const sharedFields = new WeakMap<Session, Map<FieldToken, SharedField>>();
 
@@ -29,6 +31,7 @@ function sharedField({ game, time }: SteeringParts, session: Session, token: Fie
 export class Steering {
   readonly layout: MessageLayout;
   private readonly parts: SteeringParts;
+  private readonly connection: Connection;
   private readonly session: Session;
   private readonly message: Message;
   private readonly world: ShownWorld;
@@ -41,6 +44,7 @@ export class Steering {
   constructor(parts: SteeringParts, connection: Connection, layout: MessageLayout) {
     const { session } = connection;
     this.parts = parts;
+    this.connection = connection;
     this.session = session;
     this.layout = layout;
     this.message = parts.game.model.messages[layout.index].message;
@@ -85,6 +89,8 @@ export class Steering {
     try {
       const before = this.stateOf(body);
       this.commit(body, before, this.stepper.run(before, input), number === 0);
+      for (const made of this.stepper.made)
+        this.parts.makings.make({ connection: this.connection, message: this.layout, key: number }, made);
     } catch (error) {
       this.parts.reporter.report(error);
     }

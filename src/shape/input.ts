@@ -1,6 +1,6 @@
 import { isRotation } from '../codec/rotation.ts';
 import { demand } from './check-shape.ts';
-import { declare, type Message, type MessageFields, type Received } from './messages.ts';
+import { declare, type Message, type MessageFields, type Predicted, type Received } from './messages.ts';
 import type { ArchetypeModel } from './model.ts';
 import type { Physics } from './physics.ts';
 import { type FieldToken, MainCharacter, type Shape } from './shapes.ts';
@@ -26,6 +26,8 @@ export interface InputOptions<
   readonly facing?: Predicts[number] | null;
   /** A physics whose world steps once after each `step`. Its bodies are predicted together. */
   readonly physics?: Physics;
+  /** What `step` may `spawn` and `emit`. */
+  readonly makes?: readonly Predicted[];
   /** Steps a second. 60 by default. */
   readonly rate?: number;
   /** Runs on both ends, so it must depend on nothing but its arguments and shared constants. */
@@ -43,7 +45,19 @@ export interface InputOptions<
 export const optionsOf = (input: Message): InputOptions & Required<Pick<InputOptions, 'controls' | 'rate'>> =>
   input.options as never;
 
-const OPTIONS = ['fields', 'controls', 'predicts', 'reads', 'riders', 'facing', 'physics', 'rate', 'step', 'idle'];
+const OPTIONS = [
+  'fields',
+  'controls',
+  'predicts',
+  'reads',
+  'riders',
+  'facing',
+  'physics',
+  'rate',
+  'step',
+  'idle',
+  'makes',
+];
 
 const nameOf = ({ shape, name }: FieldToken): string => `${shape.name}.${name}`;
 

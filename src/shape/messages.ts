@@ -14,6 +14,12 @@ export type MessageFields = Readonly<Record<string, MessageField>>;
 
 type Sendable<Declared> = Declared & NoInfer<MessageRules<Declared>>;
 
+/** An archetype or an event that a client may show ahead of the room, as `predicted()` gives it. */
+export interface Predicted {
+  readonly what: { readonly kind: string; readonly name: string };
+  readonly move: ((entity: never, seconds: number) => unknown) | undefined;
+}
+
 interface FromClientOptions<Declared> {
   readonly fields?: Sendable<Declared>;
   /** How many a client may send each second. The room's `limits.messageRate` by default. */
@@ -26,6 +32,8 @@ interface FromClientOptions<Declared> {
   readonly owns?: NoInfer<keyof Declared & string>;
   /** Fields that the handler may read as the sender saw them, through `asSeen`. */
   readonly rewinds?: readonly FieldToken[];
+  /** What the handler may `spawn` and `emit`, and its sender may show meanwhile. */
+  readonly makes?: readonly Predicted[];
 }
 
 export interface CommandOptions<Declared = MessageFields> extends FromClientOptions<Declared> {
@@ -139,7 +147,7 @@ const predictedPayload = (tokens: readonly FieldToken[]): Payload => ({
   ),
 });
 
-const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds'];
+const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds', 'makes'];
 
 /** The options inherit from `own`, so that a copy of them has only what the game gave. */
 export function declare<Declared>(
@@ -160,6 +168,7 @@ export function declare<Declared>(
     delivery = 'reliable',
     owns,
     rewinds = [],
+    makes = [],
   } = options;
   demand(rate > 0 && burst >= 1, 'badOption', name, 'rate must be above zero, and burst at least 1');
   demand(
@@ -174,6 +183,8 @@ export function declare<Declared>(
     name,
     'durable is true or false',
   );
+  const listed = Array.isArray(makes) && makes.every((each) => each?.what && !options.coalesce);
+  demand(listed, 'badOption', name, 'makes is a list of predicted(…), and does not go with coalesce');
   demand(coalesce === 'latest', 'badOption', name, `coalesce can only be 'latest'`);
   demand(['reliable', 'unreliable'].includes(delivery), 'badOption', name, `delivery is 'reliable' or 'unreliable'`);
   for (const token of [

@@ -169,6 +169,9 @@ export function modelGame(entries: Readonly<Record<string, Declaration>>, overri
   const all = gather(entries);
   const mixins = all.filter((each): each is Mixin => each.kind === 'mixin');
   const archetypes = all.flatMap((each) => (each.kind === 'archetype' ? modelArchetype(each, mixins, overrides) : []));
+  for (const each of all)
+    for (const { what } of ('payload' in each && each.options.makes) || [])
+      demand(all.includes(what as Declaration), 'notInCatalog', what.name, `${each.name} makes it; add it`);
   const messages = all.flatMap((each) => ('payload' in each ? modelMessage(each, archetypes, overrides) : []));
   return { declarations: new Set(all), archetypes, messages };
 }

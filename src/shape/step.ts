@@ -2,7 +2,8 @@ import { type Codec, type CodecContext, type Flat, loadValue, type Members, same
 import { misfit } from '../codec/errors.ts';
 import { type EntityMarker, holdsEntities } from '../codec/references.ts';
 import { typed } from '../codec/typed.ts';
-import type { Payload } from './messages.ts';
+import { type Made, type Maker, makerOf } from './making.ts';
+import type { Payload, Predicted } from './messages.ts';
 import type { FieldToken, Shape } from './shapes.ts';
 import type { Intersection } from './types.ts';
 
@@ -17,7 +18,9 @@ export type StepEntity<Reads extends readonly FieldToken[], Name extends string 
 } & { readonly netId: number };
 
 /** What a step may know besides its body. It has only what the player is shown. */
-export interface StepContext<Reads extends readonly FieldToken[] = readonly FieldToken[]> {
+export interface StepContext<Reads extends readonly FieldToken[] = readonly FieldToken[]> extends Maker {
+  /** The entity that is steered, for a reference. */
+  readonly self: StepEntity<Reads, never> | null;
   /** The name of the area that the player is in. */
   readonly area: string | null;
   /** The other entities that have this shape, in the same order on both ends. */
@@ -55,6 +58,7 @@ interface Declaration {
   readonly options: {
     readonly reads?: readonly FieldToken[];
     readonly rate?: number;
+    readonly makes?: readonly Predicted[];
     step?(state: Members, input: Members, seconds: number, context: StepContext): void;
   };
 }
@@ -90,8 +94,9 @@ function isSound({ is: { lane, axes } }: Codec, value: unknown): boolean {
 
 /** Runs one input's step for one player. States are in stored form, and are never changed in place. */
 export class Stepper {
-  /** Each end may add to it. */
-  readonly context: StepContext;
+  /** What the last step asked for. Each end makes it, once that step has succeeded. */
+  made: Made[] = [];
+  private readonly context: StepContext;
   private readonly message: Declaration;
   private readonly world: StepWorld;
   private readonly codecContext: CodecContext;
@@ -129,7 +134,15 @@ export class Stepper {
     this.codecContext = Object.create(world.codecContext, {
       netIdOf: { value: (view: View) => view?.[ENTITY]?.netId },
     });
+    const { viewOf } = this;
     this.context = {
+      // A copy, as the step may go on to change what it gave.
+      ...makerOf(message, (made) => {
+        this.made.push({ ...made, values: this.withViews(made.values, (netId) => world.find(netId)) as Members });
+      }),
+      get self() {
+        return typed<StepContext['self']>(viewOf(world.body()?.netId ?? 0));
+      },
       get area() {
         return world.area();
       },
@@ -145,6 +158,7 @@ export class Stepper {
   /** The state after one step, in which a field that did not change is the same value. If it throws, there is none. */
   run(before: Members, given: Members): Members {
     const { name, options } = this.message;
+    if (this.made.length > 0) this.made = [];
     const loaded = { ...before };
     const state: Members = { __proto__: this.statePrototype, ...before };
     const input: Members = { __proto__: this.inputPrototype, ...given };
@@ -185,11 +199,11 @@ export class Stepper {
   }
 
   /** A handle would let a step on the server read what the player is not sent. */
-  private withViews(value: unknown): unknown {
+  private withViews(value: unknown, entityOf: (netId: number) => unknown = this.viewOf): unknown {
     if (typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map((item) => this.withViews(item));
+    if (Array.isArray(value)) return value.map((item) => this.withViews(item, entityOf));
     if (Object.getPrototypeOf(value) === Object.prototype)
-      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, this.withViews(member)]));
-    return 'netId' in value ? this.viewOf(value.netId as number) : value;
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, this.withViews(member, entityOf)]));
+    return 'netId' in value ? entityOf(value.netId as number) : value;
   }
 }
