@@ -130,6 +130,7 @@ export class Engine<G extends Game = Game> {
     // The last of the game's code: its `onChange` listeners, its rules and its computed values.
     store.clearDeadEntries();
     listeners.tellChanges();
+    this.model.nesting.endTick();
     this.model.control.settle();
     replication.look();
     gate.beforeSending();

@@ -3,7 +3,7 @@ import { byName, record } from '../codec/composites.ts';
 import { DeclarationError, ValueError } from '../codec/errors.ts';
 import { demand } from './check-shape.ts';
 import type { ArchetypeDescription, MessageDescription } from './description.ts';
-import { lineageOf, type Member, membersOf, shapesOf } from './members.ts';
+import { builtInClash, isBuiltIn, lineageOf, type Member, membersOf, shapesOf } from './members.ts';
 import { describeOptions } from './message-defaults.ts';
 import type { Message } from './messages.ts';
 import type { Projection } from './projection.ts';
@@ -56,9 +56,14 @@ function gather(entries: Readonly<Record<string, Declaration>>): Declaration[] {
   const found = new Map<string, Declaration>();
   const add = (declaration: Declaration): void => {
     const known = found.get(declaration.name);
-    demand(!known || known === declaration, 'duplicateName', declaration.name, 'two declarations have this name');
+    const { name } = declaration;
+    const clash = isBuiltIn(name) ? builtInClash(name, 'a mixin that extends it') : 'two declarations have this name';
+    demand(!known || known === declaration, 'duplicateName', name, clash);
     if (known) return;
     found.set(declaration.name, declaration);
+    if ('delivery' in declaration)
+      for (const { definition } of Object.values(declaration.field))
+        if (definition.part) add(definition.part() as Archetype);
     if (declaration.kind === 'mixin') for (const link of declaration.options.extends ?? []) add(splitPrefix(link)[0]);
     if (declaration.kind !== 'archetype') return;
     if (declaration.options.base) add(declaration.options.base);
