@@ -103,8 +103,12 @@ export class EntityReader {
 
   /** This player is no longer a teammate. With 0, nobody is. */
   partFrom(playerId: number): void {
-    for (const row of this.replica.bySlot)
-      if (row?.shared && (playerId === 0 || row.ownerId === playerId)) this.setShared(row, false);
+    for (const { layout, roster } of this.replica.tables) {
+      for (const handle of layout?.teamSections.length ? roster.entries : []) {
+        const row = handle?.$row;
+        if (row?.shared && (playerId === 0 || row.ownerId === playerId)) this.setShared(row, false);
+      }
+    }
   }
 
   /** It must come before a change of owner, which may show or hide team fields too. */

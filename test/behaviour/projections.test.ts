@@ -78,9 +78,9 @@ describe('owner', () => {
       health: field(codec.i32).fraction('max', { name: 'hp' }).owner(codec.varUInt),
       max: field(codec.i32).notSent(),
     });
-    const { entity, mine, seen, costOf } = await start(Thing, { health: 100_000, max: 100_000 });
+    const { entity, mine, seen, costOf } = await start(Thing, { health: 60_001, max: 100_000 });
     expect(await costOf(() => entity.health--)).toBe(0);
-    expect([mine.health, mine.hp, seen.health, seen.hp]).toEqual([99_999, 1, undefined, 1]);
+    expect([mine.health, mine.hp, seen.health, seen.hp]).toEqual([60_000, 0.6, undefined, 0.6]);
   });
 });
 

@@ -1,8 +1,9 @@
 // Faults for `npm run soak -- --plant NAME`.
-import { Predictor } from '../../client-sdk/netcode/prediction.ts';
+
 import { Refusals } from '../../client-sdk/outbox/refusals.ts';
 import { ReliableStream } from '../../client-sdk/outbox/stream.ts';
 import { Writes } from '../../client-sdk/outbox/writes.ts';
+import { Predictor } from '../../client-sdk/prediction/predictor.ts';
 import { Seat } from '../../src/colyseus/seat.ts';
 import { Connections } from '../../src/engine/connections.ts';
 import { Answers } from '../../src/gate/answers.ts';
@@ -113,8 +114,8 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
   'input-runs-twice': faultIn(InputQueue, 'add', /ran after input/, (_, add, queued) => {
     for (let times = queued.number % 20 === 0 ? 2 : 1; times > 0; times--) add(queued);
   }),
-  'prediction-uncorrected': faultIn(Predictor, 'acknowledge', /predicts/, (_, acknowledge, applied, ...report) => {
-    if (applied < 20) acknowledge(applied, ...report);
+  'prediction-uncorrected': faultIn(Predictor, 'acknowledge', /predicts/, (_, acknowledge, ack) => {
+    if (ack.applied < 20) acknowledge(ack);
   }),
   'rewind-ignored': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed) => allowed(undefined)),
   'rewind-uncapped': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed, claimed) =>
