@@ -23,8 +23,6 @@ export class DrawnTable {
   readonly onEnter = new Listeners<[View]>();
   readonly onChange = new Listeners<[View, readonly string[]]>();
   readonly onLeave = new Listeners<[View, LeaveReason]>();
-  /** Of its views. It is made with the first. */
-  prototype: object | undefined;
 
   constructor(table: Table) {
     this.table = table;

@@ -84,7 +84,7 @@ export class DrawnWorld<G extends Game = Game> {
   /** Runs when the render time reaches the event's tick: after that tick's enters and changes, and before its leaves. */
   on<Declared = AnyFields, Kind extends MessageKind = 'event'>(
     event: MessageOfKind<'event', Kind, Declared, unknown, string>,
-    listener: (payload: NoInfer<Incoming<G, Declared>>) => void,
+    listener: (payload: Incoming<G, Declared>) => void,
   ): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
     const { name } = this.#subscriptions.target.outbox.messages.layoutOf(event, 'event');

@@ -78,6 +78,13 @@ describe.each(Object.keys(sources))('installed from a %s into an empty folder', 
     },
   );
 
+  it('a type error names an entity and its game, and does not spell out the catalog', async () => {
+    const client = readFileSync(join(folder, 'client.ts'), 'utf8');
+    writeFileSync(join(folder, 'typo.ts'), `${client}room.player.sesionId;\n`);
+    const flags = `${STRICT} --module nodenext --target es2022 --skipLibCheck --pretty false typo.ts`;
+    await expect(run(folder, [...TSC, ...flags.split(' ')])).rejects.toThrow(`type 'OwnEntity<Game, "Player">'`);
+  });
+
   it('the quick start runs', async () => {
     const server = await startServer(folder, [...TSX, 'server.ts'], { PORT: port });
     expect(await run(folder, [...TSX, 'client.ts'])).toBe(`${PRINTED}\n`);
