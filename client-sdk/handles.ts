@@ -56,7 +56,7 @@ export declare abstract class AnyEntity<
   ): boolean;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: TypesOf<G, unknown>['named'];
+  readonly '~named'?: EntitiesByName<G>;
 }
 
 /** An entity as a client with no shapes compiled in gets it. Its fields are there by name. */
@@ -188,3 +188,6 @@ export type EntityWithAll<G extends Game, List> = TypesOf<G, List>['withAll'];
 
 /** The first values of an entity that a client creates. */
 export type Values<G extends Game, Of extends Shape> = TypesOf<G, Of>['values'];
+
+/** What a `codec.ref` to each shape reads as. */
+export type EntitiesByName<G extends Game> = TypesOf<G, unknown>['named'];

@@ -1,6 +1,7 @@
 export { predicted } from '../client-sdk/making/predicted.ts';
 export { input } from '../client-sdk/prediction/input.ts';
 export { physics } from '../client-sdk/prediction/physics.ts';
+export type { TextCodec } from './codec/bytes.ts';
 export type { Codec, CodecSpec, CodecTrait, Quaternion, Vector2, Vector3 } from './codec/codec.ts';
 export { type DeclarationCode, DeclarationError, ValueError } from './codec/errors.ts';
 export { codec } from './codec/index.ts';

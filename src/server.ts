@@ -13,7 +13,17 @@ export { type InspectorOptions, inspector } from './inspector/index.ts';
 export { TRAVELLED } from './protocol/reentry.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { Route } from './replication/delivery/recipients.ts';
-export type { AnyEntity, CharacterOf, Entity, PlayerOf, Scope, ServerEntity, Values } from './room/handles.ts';
+export type {
+  AnyEntity,
+  CharacterOf,
+  EntitiesByName,
+  Entity,
+  EntityWithAll,
+  PlayerOf,
+  Scope,
+  ServerEntity,
+  Values,
+} from './room/handles.ts';
 export type { Image, ImageEntity } from './room/images/image.ts';
 export type { Limits } from './room/limits.ts';
 export type { PlayerState } from './room/session.ts';

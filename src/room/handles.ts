@@ -33,7 +33,7 @@ export declare abstract class AnyEntity<
   is<Of extends Shape>(shape: Of): this is Entity<G, Of>;
   toJSON(): Record<string, unknown>;
   /** Never set: carries the handle that a `codec.ref` to each shape reads as. */
-  readonly '~named'?: TypesOf<G, unknown>['named'];
+  readonly '~named'?: EntitiesByName<G>;
 }
 
 export interface Scope<G extends Game = Game> {
@@ -147,3 +147,6 @@ export type EntityWithAll<G extends Game, List> = TypesOf<G, List>['withAll'];
 
 /** What `create` takes. A field that is left out gets its default. */
 export type Values<G extends Game, Of extends Archetype> = TypesOf<G, Of>['values'];
+
+/** What a `codec.ref` to each shape reads as. */
+export type EntitiesByName<G extends Game> = TypesOf<G, unknown>['named'];

@@ -1,5 +1,6 @@
 import type { Vector2, Vector3 } from '../codec/codec.ts';
 import { typed } from '../codec/typed.ts';
+import type { InCatalog } from '../shape/advice.ts';
 import { demandInCatalog, type Game } from '../shape/catalog.ts';
 import { type Archetype, type FieldToken, MainCharacter, Player, type Shape } from '../shape/shapes.ts';
 import { type Unsubscribe, unsubscribeAll } from '../world/listeners.ts';
@@ -69,10 +70,11 @@ export class World<G extends Game = Game> {
   }
 
   create<Of extends Archetype>(
-    archetype: Of,
+    archetype: InCatalog<G, Of>,
     values?: Values<G, Of>,
     options?: CreateOptions<G, Entity<G, Of>>,
-  ): Entity<G, Of> {
+  ): Entity<G, Of>;
+  create(archetype: Archetype, values?: object, options?: object): unknown {
     const { entities } = this.#model;
     const table = entities.tableOf(archetype);
     if (archetype === (Player as Archetype) || archetype === (MainCharacter as Archetype)) {
@@ -80,7 +82,7 @@ export class World<G extends Game = Game> {
     }
     if (this.#model.nesting.holdsParts(table)) return typed(this.#createWithParts(table, values ?? {}, options ?? {}));
     const slot = options ? this.#createWith(table, values ?? {}, options) : entities.create(table, values ?? {});
-    return typed(entities.announce(slot));
+    return entities.announce(slot);
   }
 
   /** Deletes it with all that it contains. */

@@ -41,6 +41,7 @@ export const MISTAKES: Record<string, [code: string, says: string][]> = {
   ],
   'a shape that cannot be created': [
     [`client.world.create(«archetype('Rock')»)`, 'Rock is not in the catalog: add it to catalog({ … })'],
+    [`world.create(«archetype('Rock')»)`, 'Rock is not in the catalog'],
     [`world.create(«Health»)`, `Type '"mixin"' is not assignable to type '"archetype"'`],
   ],
   'a wrong option or field in a declaration': [

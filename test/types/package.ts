@@ -64,6 +64,8 @@ export function serveBags<G extends WithBags>(room: ReplicatedRoom<G>): void {
 /** One that takes only entities needs no type parameter. */
 export const weightOf = (holder: Entity<WithBags, typeof Bag>): number =>
   [...holder.items].reduce((sum, item) => sum + (item?.weight ?? 0), 0);
+export const holders = <G extends WithBags>(world: World<G>) => world.query(Bag, Player);
+export const firstItem = <G extends WithBags>(holder: Entity<G, typeof Bag>) => holder.items.get(0);
 export const isRich = <G extends WithBags>(holder: Entity<G, typeof Bag>): boolean => holder.gold > 9;
 
 export async function dropAll<G extends WithBags>(room: Client.ClientRoom<G>) {
