@@ -7,6 +7,7 @@ export { type DeclarationCode, DeclarationError, ValueError } from './codec/erro
 export { codec } from './codec/index.ts';
 export type { IntegerCodec } from './codec/numbers.ts';
 export type { EntityMarker } from './codec/references.ts';
+export { type FromSchemaOptions, fromSchema, partOf } from './from-schema/index.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { ProjectionBuilder } from './shape/builder.ts';
 export { type Catalog, catalog, type Game, type GameWith } from './shape/catalog.ts';
@@ -19,10 +20,17 @@ export {
   listOf,
   local,
 } from './shape/field.ts';
-export { type FromSchemaOptions, fromSchema } from './shape/from-schema.ts';
 export { Listed } from './shape/listed.ts';
 export type { Maker } from './shape/making.ts';
-export type { DictionaryMarker, ListMarker, LocalMarker, OwnerMarker, Reads, Sent } from './shape/markers.ts';
+export type {
+  DictionaryMarker,
+  ListMarker,
+  LocalMarker,
+  OwnerMarker,
+  PartMarker,
+  Reads,
+  Sent,
+} from './shape/markers.ts';
 export { command, event, type Message, rpc } from './shape/messages.ts';
 export type { BodyHooks, Physics, WorldHooks } from './shape/physics.ts';
 export {

@@ -1,5 +1,6 @@
+import assert from 'node:assert/strict';
 import { Decoder, Encoder, Schema, schema, t, type } from '@colyseus/schema';
-import { catalog, codec, DeclarationError, field, fromSchema } from 'shapewire';
+import { archetype, catalog, codec, DeclarationError, field, fromSchema, Player } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -123,38 +124,209 @@ describe('fromSchema', () => {
   });
 
   const Leaf = schema({ x: t.uint8() });
-  class Tree extends Schema {}
-  type(Tree)(Tree.prototype, 'parent');
-  let serial = 0;
 
   it.each([
     ['a view', t.uint8().view(), /Unit\.it: .*owner\(\)/],
     ['a view in a nested class', t.array(schema({ card: t.uint8().view() })), /Unit\.it\.card: .*owner\(\)/],
-    ['a set', t.set('string'), /no sets/],
-    ['a collection', t.collection('string'), /no "collection"/],
+    ['a view in a part', t.ref(schema({ cards: t.array('uint8').view() })), /Unit\.it\.cards: .*owner\(\)/],
     ['a stream', t.stream(Leaf), /stream/],
     ['a bigint', t.bigint64(), /bigint64/],
     ['patchOnly', t.uint8().patchOnly(), /event/],
     ['a range that wraps and is no angle', t.quantized({ min: 0, max: 24, mode: 'wrap' }), /wrap/],
-    ['a collection in an entry', t.map(schema({ bag: t.array('uint8') })), /Unit\.it\.bag: .*archetype/],
-    ['a class that holds itself', t.ref(Tree), /entityRef/],
-    ['a default that varies', t.uint32().default(() => serial++), /differs for each instance/],
-    ['an object that is not sent', t.ref(Map).default(new Map()).noSync(), /local\(\)/],
+    ['a default that does not fit', t.uint8().default(-1), /Unit\.it: its default does not fit/],
   ])('names the field and the way out for %s', (_, it, message) => {
     const convert = () => fromSchema('Unit', schema({ x: t.uint8(), it }));
     expect(convert).toThrow(DeclarationError);
     expect(convert).toThrow(message);
   });
 
-  it('refuses what is no Schema class, and says when it cannot make an instance', () => {
+  it('reports all that remains in one error', () => {
+    const Deck = schema({ cards: t.array('uint8').view(), seed: t.bigint64() });
+    const Class = schema({ gold: t.uint8().view(), flash: t.uint8().patchOnly(), deck: Deck, fine: t.uint8() });
+    const places = ['Player', 'Player.glod', 'Player.gold', 'Player.flash', 'Player.deck.cards', 'Player.deck.seed'];
+    const report = new RegExp(
+      `6 things do not convert:${places.map((place) => `\\n- ${place}: .*`).join('')}\\nReplace`,
+    );
+    expect(() => fromSchema('Player', Class, { omit: ['glod'] })).toThrow(report);
+  });
+
+  it('refuses what is no Schema class', () => {
     expect(() => fromSchema('Unit', class {})).toThrow(/a Schema class/);
-    class Needy extends Leaf {
-      constructor(from) {
+  });
+
+  it('takes undefined and null, as an empty value', async () => {
+    const Class = schema({ n: t.uint8().default(3), s: t.string(), b: t.boolean(), o: t.uint8().optional(), at: Leaf });
+    const { sim, made, seen } = await replicate(fromSchema('Unit', Class), { n: null, s: 's', b: true, o: 1 }, {}, {});
+    expect(seen[0].n).toBe(0);
+    for (const [index, nothing] of [undefined, null].entries())
+      Object.assign(made[index], { n: nothing, s: nothing, b: nothing, o: nothing, at: nothing });
+    made[2].at = { x: undefined };
+    await sim.tick(2);
+    for (const { n, s, b, o, at } of [made[0], made[1], seen[0], seen[1]])
+      expect([n, s, b, o, at]).toEqual([0, '', false, undefined, undefined]);
+    expect(seen[2].at).toEqual({ x: 0 });
+    expect(() => (made[0].n = 'three')).toThrow(/Unit\.n/);
+  });
+
+  it('keeps a set free of repeats, and takes a collection as a list', async () => {
+    const Class = schema({ users: t.set('string'), rolls: t.collection('uint8') });
+    const { sim, made, seen } = await replicate(fromSchema('Desk', Class), { users: ['a', 'a', 'b'], rolls: [1, 1] });
+    for (const user of ['b', 'c']) made[0].users.add(user);
+    made[0].users.remove('a');
+    expect(() => made[0].users.set(0, 'c')).toThrow(/does not have/);
+    await sim.tick(2);
+    expect([[...seen[0].users], [...seen[0].rolls]]).toEqual([
+      ['b', 'c'],
+      [1, 1],
+    ]);
+  });
+
+  it('adds an underscore to a name that every handle has, and takes an instance as values', async () => {
+    const Class = schema({ owner: t.string(), hits: t.array('uint8'), tags: t.set('string'), ranks: t.map('uint8') });
+    const instance = new Class({ owner: 'ann' });
+    instance.hits.push(1);
+    instance.tags.add('hot');
+    instance.ranks.set('bow', 2);
+    const [{ owner, owner_, hits, tags, ranks }] = (await replicate(fromSchema('Shot', Class), instance)).seen;
+    expect([owner, owner_, [...hits], [...tags], [...ranks]]).toEqual([null, 'ann', [1], ['hot'], [['bow', 2]]]);
+  });
+});
+
+/** What `@type` does, for a test that is compiled with no decorators. */
+function typed(Class, fields) {
+  for (const [name, declared] of Object.entries(fields)) type(declared)(Class.prototype, name);
+  return Class;
+}
+
+describe("a converted class's defaults", () => {
+  it("are each entity's own, from one instance", async () => {
+    let [now, serial] = [1000, 0];
+    class Line extends Schema {
+      constructor() {
         super();
-        this.x = from.x;
+        this.sentAt = now;
+        this.id = ++serial;
+        this.label = `#${this.id}`;
+        this.readers = [];
+        this.target = null;
+        this._room = {};
       }
     }
-    expect(() => fromSchema('Unit', Needy)).toThrow(/`defaults`/);
-    expect(fromSchema('Unit', Needy, { defaults: () => new Needy({ x: 6 }) }).field.x.definition.initial).toBe(6);
+    const Shape = fromSchema('Line', typed(Line, { sentAt: 'number', id: 'uint8', label: 'string' }));
+    [now, serial] = [2000, 0];
+    const { sim, made, seen } = await replicate(Shape, {}, { sentAt: 5 });
+    now = 3000;
+    made.push(sim.room.world.create(Shape));
+    expect(made.map(({ sentAt, id, label }) => [sentAt, id, label])).toEqual([
+      [2000, 1, '#1'],
+      [5, 2, '#2'],
+      [3000, 3, '#3'],
+    ]);
+    made[0].readers.push('ann');
+    made[0].target = made[1];
+    await sim.tick(2);
+    expect([made[0].readers, made[1].readers, seen[0].readers, seen[0].target]).toEqual([['ann'], [], null, null]);
+    expect(Object.keys(Shape.field)).not.toContain('_room');
+  });
+
+  const FIELDS = { name: 'string', x: 'number', health: 'uint8' };
+  class Positional extends Schema {
+    constructor(name, x, health = 7) {
+      super();
+      Object.assign(this, { name: `Sir ${name}`, x: x + 1, health });
+    }
+  }
+  class Destructured extends Schema {
+    constructor({ name, x }) {
+      super();
+      Object.assign(this, { name, x, health: 7 });
+    }
+  }
+  class Deep extends Schema {
+    constructor(room) {
+      super();
+      for (const item of room.data.items()) this.name = item;
+      Object.assign(this, { name: room.name.trim(), x: room.map.spawn().x * 2, room, health: 7 });
+    }
+  }
+  for (const Class of [Positional, Destructured, Deep]) typed(Class, FIELDS);
+
+  it.each([Positional, Destructured, Deep, class Heir extends Deep {}])(
+    'leave out what comes from the arguments of %o',
+    async (Class) => {
+      const [{ name, x, health, room = null }] = (await replicate(fromSchema('Unit', Class), {})).made;
+      expect([name, x, health, room]).toEqual(['', 0, 7, null]);
+    },
+  );
+
+  it("come from `defaults`, but never from a sample's arguments", async () => {
+    const firstWith = async (defaults) => (await replicate(fromSchema('Unit', Positional, { defaults }), {})).made[0];
+    expect((await firstWith(() => new Positional('Sample', 40))).toJSON()).toMatchObject({ name: '', x: 0, health: 7 });
+    expect((await firstWith(() => ({ x: 4 }))).toJSON()).toMatchObject({ name: '', x: 4, health: 0 });
+  });
+
+  it.each([
+    (kind) => assert(kind === 'orc'),
+    (node) => {
+      while (node.a.b) node = node.next;
+    },
+  ])('are asked for when the constructor cannot run without real arguments', (check) => {
+    class Strict extends Positional {
+      constructor(given) {
+        super();
+        check(given);
+      }
+    }
+    expect(() => fromSchema('Unit', Strict)).toThrow(/constructor threw .*`defaults`/);
+    expect(fromSchema('Unit', Strict, { defaults: () => ({}) }).name).toBe('Unit');
+  });
+});
+
+describe('a field that may hold a subclass', () => {
+  const Thing = schema({ id: t.uint8() });
+  const Sword = Thing.extend({ damage: t.uint8(), weight: t.uint8() });
+  const Potion = Thing.extend({ colour: t.string(), weight: t.float32() });
+  const Bag = fromSchema('Bag', schema({ things: t.array(Thing) }));
+
+  it("carries each subclass's fields", async () => {
+    const things = [new Sword({ id: 1, damage: 9, weight: 3 }), new Potion({ id: 2, colour: 'red', weight: 0.5 })];
+    const { seen } = await replicate(Bag, { things });
+    expect([...seen[0].things]).toEqual([
+      { id: 1, damage: 9, weight: 3 },
+      { id: 2, colour: 'red', weight: 0.5 },
+    ]);
+  });
+
+  it('refuses an instance whose fields it would lose', async () => {
+    const Gem = Thing.extend({ carats: t.uint8() });
+    const { sim, made } = await replicate(Bag, {});
+    expect(() => made[0].things.add(new Gem({ id: 1, carats: 2 }))).toThrow(/no "carats"/);
+    expect(() => sim.room.world.create(Bag, new Gem())).toThrow(/no "id"/);
+  });
+
+  it('reports what a subclass hides, and types that differ', () => {
+    const Base = schema({ id: t.uint8() });
+    Base.extend({ secret: t.uint8(), size: t.uint8() });
+    Base.extend({ secret: t.uint8().view(), size: t.string() });
+    expect(() => fromSchema('Box', schema({ it: Base }))).toThrow(/it\.size: subclasses.*\n.*it\.secret: who sees/);
+  });
+});
+
+describe('a class for players', () => {
+  const Class = schema({ sessionId: t.string(), roles: t.uint8(), name: t.string().default('guest') });
+
+  it('is told how to add to the built-in Player', () => {
+    expect(() => fromSchema('Player', Class)).toThrow("fromSchema('PlayerState', Class, { extends: [Player] })");
+    expect(() => catalog({ Mine: archetype('Player') })).toThrow(/Player is built in.*a mixin that extends it/);
+    const Numbered = schema({ sessionId: t.uint8() });
+    expect(() => fromSchema('State', Numbered, { extends: [Player] })).toThrow(
+      /sessionId: the built-in Player has a string/,
+    );
+  });
+
+  it('becomes a mixin of it', async () => {
+    const { sim } = await replicate(fromSchema('PlayerState', Class, { extends: [Player] }));
+    const { player, sessionId } = await sim.join();
+    expect([player.name, player.sessionId, player.roles_]).toEqual(['guest', sessionId, 0]);
   });
 });

@@ -1,7 +1,8 @@
+import { TypeContext } from '@colyseus/schema';
 import type { Codec } from '../codec/codec.ts';
 import { angle, quant, quantize, quantizeAngle, snorm, unorm } from '../codec/numbers.ts';
 
-// What @colyseus/schema 5 records of a class. It is read without importing the library, which declarations do not need.
+// What @colyseus/schema 5 records of a class.
 
 export type SchemaClass = new (...args: never) => object;
 
@@ -12,8 +13,10 @@ interface Quantized {
   readonly wrap: boolean;
 }
 
-export type SchemaType =
-  string | SchemaClass | { readonly array?: SchemaType; readonly map?: SchemaType; readonly quantized?: Quantized };
+export type SchemaType = string | SchemaClass | { readonly quantized: Quantized } | Partial<Record<Container, unknown>>;
+
+const CONTAINERS = ['array', 'map', 'set', 'collection', 'stream'] as const;
+type Container = (typeof CONTAINERS)[number];
 
 export interface SchemaField {
   readonly name: string;
@@ -35,7 +38,25 @@ function metadataOf(schema: unknown): Record<number, SchemaField | undefined> | 
   return typeof schema === 'function' && metadata ? Reflect.get(schema, metadata) : undefined;
 }
 
-export const isSchemaClass = (value: unknown): boolean => metadataOf(value)?.[0] !== undefined;
+export const isSchemaClass = (value: unknown): value is SchemaClass => metadataOf(value)?.[0] !== undefined;
+
+/** The class of a Schema instance. Undefined for any other value. */
+export function classOf(value: unknown): SchemaClass | undefined {
+  const made = (value as object | undefined)?.constructor;
+  return made !== Object && isSchemaClass(made) ? made : undefined;
+}
+
+/** A collection's kind and the type of its entries, or else the type itself. */
+export function contentsOf(type: SchemaType): { readonly container?: Container; readonly item: SchemaType } {
+  const container = typeof type === 'object' ? CONTAINERS.find((kind) => kind in type) : undefined;
+  return { container, item: container ? Reflect.get(type as object, container) : type };
+}
+
+/** A class, then all that have been declared to extend it, since a field of that class may hold any of them. */
+export function familyOf(schema: SchemaClass): SchemaClass[] {
+  const descends = (other: object): boolean => Object.prototype.isPrototypeOf.call(schema, other);
+  return [schema, ...[...TypeContext.inheritedTypes.values()].flatMap((classes) => [...classes].filter(descends))];
+}
 
 export function schemaFieldsOf(schema: SchemaClass): SchemaField[] {
   const metadata = metadataOf(schema) ?? {};
