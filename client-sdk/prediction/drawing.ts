@@ -3,6 +3,7 @@ import { applyChange, changeBetween, courseOf, isJump } from '../../src/codec/co
 import { holdsEntities } from '../../src/codec/references.ts';
 import { JUMP_SECONDS } from '../../src/protocol/glides.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
+import { optionsOf } from '../../src/shape/input.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import type { FieldToken } from '../../src/shape/shapes.ts';
 import type { Timeline } from '../drawn/timeline.ts';
@@ -30,6 +31,8 @@ interface Body {
   readonly names: ReadonlyMap<FieldLayout, string>;
   readonly riders: Riders | undefined;
   updatedAt: number;
+  /** It does not wait for the render time to reach its end. */
+  leavesAtOnce: boolean;
 }
 
 /** Puts what is predicted, and what rides on it, into `smooth` and `room.drawn`. */
@@ -53,6 +56,12 @@ export class Drawing implements Stage {
   show(predictor: Predicted, input: Message): void {
     const now = this.host.now();
     const row = predictor.body;
+    // It has been drawn past its end already, and would have to back up to it.
+    for (const each of this.bodies) {
+      if (each.row.alive || !each.leavesAtOnce) continue;
+      each.leavesAtOnce = false;
+      if (this.world.isOn) this.world.hide(each.row, each.row.leaving ?? 'deleted');
+    }
     this.bodies = this.bodies.filter(({ updatedAt }) => now - updatedAt < FADED_MS);
     if (!row) return;
     const body =
@@ -79,6 +88,7 @@ export class Drawing implements Stage {
       names,
       riders: Riders.on(this.host.replica, row, predictor.tokens, input),
       updatedAt: 0,
+      leavesAtOnce: !!optionsOf(input).physics,
     };
     this.bodies.push(body);
     return body;

@@ -45,10 +45,10 @@ export class Forecast {
     this.host.guesses?.stepped(this.message, entry.number, this.stepper.made);
   }
 
-  /** Starts again from a state of the room's, and replays the inputs since. */
-  restart({ state, bodies }: InputAck, entries: readonly LoggedInput[]): void {
+  /** Starts again from a state of the room's, and replays the inputs since. `made` counts those for other bodies too. */
+  restart({ state, bodies }: InputAck, entries: readonly LoggedInput[], made: number): void {
     this.state = state;
-    if (bodies) this.bodies?.restart(bodies);
+    if (bodies && this.bodies) this.state = this.bodies.restart(bodies, state, made - entries.length);
     for (const entry of entries) this.step(entry, true);
   }
 

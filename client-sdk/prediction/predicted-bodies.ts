@@ -28,8 +28,11 @@ export class PredictedBodies {
     this.seconds = 1 / rate;
   }
 
-  /** Goes back to the world as the room had it. */
-  restart({ area, bodies: reported }: BodiesReport): void {
+  /**
+   * Goes back to the world as the room had it. The room's world will also step for the `voided` inputs, which were made
+   * for an earlier body, so this one does. Returns the controlled entity's predicted fields after that.
+   */
+  restart({ area, bodies: reported }: BodiesReport, state: Members, voided: number): Members {
     const { physics, replica, bodies } = this;
     if (this.simulation?.area !== area) this.close();
     const simulation = (this.simulation ??= new Simulation(physics.hooks, area, replica.report));
@@ -48,6 +51,9 @@ export class PredictedBodies {
       bodies.delete(netId);
       simulation.remove(netId);
     }
+    let after = state;
+    for (let steps = Math.min(voided, 1 / this.seconds); steps > 0; steps--) after = this.step(after);
+    return after;
   }
 
   /** Follows an input's step. It takes the controlled entity's predicted fields, and returns them as they become. */

@@ -35,6 +35,8 @@ export class Predictor implements Predicted {
   private glides!: Glides;
   /** The last report. */
   private last: InputAck | undefined;
+  /** A newer one, which waits for the next frame. */
+  private waiting: InputAck | undefined;
   private applied = 0;
   /** How far the last step reaches past the present. */
   private aheadMs = 0;
@@ -79,6 +81,7 @@ export class Predictor implements Predicted {
   update(given: Members): Members {
     const { host } = this;
     const now = host.now();
+    this.takeWaiting();
     if (this.isPaused) this.bodies?.stopDrawing();
     const passed = now - this.updatedAt;
     const elapsed = passed > LONGEST_FRAME_MS ? this.stepMs : passed;
@@ -96,38 +99,28 @@ export class Predictor implements Predicted {
     return this.state;
   }
 
-  /** Starts again from the room's state after input `applied`, and replays the inputs since. */
   acknowledge(ack: InputAck): void {
-    const { host, log, forecast, last } = this;
-    const { term, applied, state, tick } = ack;
+    const { host } = this;
+    const { term, applied, tick } = ack;
+    const last = this.waiting ?? this.last;
     // One that waited for the socket comes with a later tick than its own, and several may come with the same.
     if (term !== host.replica.control.term || (last?.term === term && (tick < last.tick || applied < this.applied)))
       return;
-    this.last = ack;
     this.applied = applied;
-    if (last?.term !== term) {
-      this.beginTerm(ack);
-      return;
-    }
-    const { body } = this;
-    const jumped = !!body && host.replica.teleportIn(body, last.tick, tick) !== undefined;
-    const before = forecast.state;
-    const entry = log.acknowledge(applied);
-    if (this.isPaused) this.bodies?.stopDrawing();
-    forecast.restart(ack, log.pending);
-    this.correction = this.glides.correct(before, forecast.state, jumped || this.isPaused);
-    if (this.bodies) this.correction = this.bodies.correct(last.tick, tick) ?? this.correction;
-    if (this.isPaused) this.draw(1, Infinity);
-    if (entry && !jumped) this.mismatches.check(this.fields, last.state, entry, state);
+    this.waiting = ack;
+    // An engine's replay is dear. With one for each report, a slow device would fall further and further behind.
+    if (!this.bodies || this.isPaused || !this.active) this.takeWaiting();
   }
 
   flush(now: number): void {
+    if (this.isPaused) this.takeWaiting();
     if (this.active) this.log.flush(now);
   }
 
   /** For a new connection. */
   reset(): void {
     this.applied = 0;
+    this.waiting = undefined;
     this.log.reset();
   }
 
@@ -136,8 +129,30 @@ export class Predictor implements Predicted {
     return this.host.now() - this.updatedAt > LONGEST_FRAME_MS;
   }
 
-  private beginTerm(ack: InputAck): void {
-    const { term, state } = ack;
+  /** Starts again from the room's state after input `applied`, and replays the inputs since. */
+  private takeWaiting(): void {
+    const { host, log, forecast, last, waiting: ack } = this;
+    this.waiting = undefined;
+    if (ack?.term !== host.replica.control.term) return;
+    const { term, applied, state, tick } = ack;
+    this.last = ack;
+    if (this.isPaused) this.bodies?.stopDrawing();
+    if (last?.term !== term) {
+      this.beginTerm(ack, last?.tick ?? tick);
+      return;
+    }
+    const { body } = this;
+    const jumped = !!body && host.replica.teleportIn(body, last.tick, tick) !== undefined;
+    const before = forecast.state;
+    const entry = log.acknowledge(applied);
+    forecast.restart(ack, log.pending, log.numbered - applied);
+    this.correction = this.glides.correct(before, forecast.state, jumped || this.isPaused);
+    if (this.bodies) this.correction = this.bodies.correct(last.tick, tick) ?? this.correction;
+    if (this.isPaused) this.draw(1, Infinity);
+    if (entry && !jumped) this.mismatches.check(this.fields, last.state, entry, state);
+  }
+
+  private beginTerm(ack: InputAck, lastTick: number): void {
     const { controls, predicts } = optionsOf(this.message);
     const { body } = this;
     const table = body?.table ?? this.host.replica.tables.find(({ shapes }) => shapes.has(controls.name));
@@ -145,10 +160,10 @@ export class Predictor implements Predicted {
       const codec = token.definition.codec as Codec;
       return { name: token.name, codec, course: courseOf(table?.fieldOf.get(token) ?? { codec }) };
     });
-    this.log.beginTerm(term);
-    this.bodies?.stopDrawing();
-    this.forecast.restart(ack, []);
-    this.glides = new Glides(this.fields, state);
+    this.log.beginTerm(ack.term);
+    this.forecast.restart(ack, [], this.log.numbered - ack.applied);
+    this.bodies?.correct(lastTick, ack.tick);
+    this.glides = new Glides(this.fields, this.forecast.state);
     this.glides.continueFrom((name) => {
       const field = table?.fieldOf.get(predicts.find((token) => token.name === name) as FieldToken);
       return body && field && this.stage.before(body, field);
@@ -156,7 +171,7 @@ export class Predictor implements Predicted {
     this.correction = this.aheadMs = 0;
     this.tapped = {};
     this.draw(1, 0);
-    if (!this.isPaused) this.show(1, 0);
+    if (!this.isPaused) this.show(0, 0);
   }
 
   /** Steps until the prediction covers the present. */

@@ -74,7 +74,7 @@ function refuse(message: string): never {
 }
 
 /** A prototype that throws for whatever the object lacks. */
-function strict(complaint: (key: string) => string): object {
+export function strict(complaint: (key: string) => string): object {
   return new Proxy(
     {},
     {

@@ -1,5 +1,6 @@
 import type { Members } from '../../codec/codec.ts';
 import type { BodyKind } from '../../shape/physics.ts';
+import { strict } from '../../shape/step.ts';
 import { Backoff } from './backoff.ts';
 
 interface Link {
@@ -25,7 +26,7 @@ export class Body {
   readonly kind: BodyKind;
   /** The fields themselves: a handle on the server, and the prediction on a client. */
   readonly entity: Members;
-  readonly state: Members = {};
+  readonly state: Members;
   readonly backoff = new Backoff();
   isAdded = false;
   /** What `add` returned. */
@@ -35,6 +36,9 @@ export class Body {
   constructor(kind: BodyKind, entity: Members, members?: readonly string[]) {
     this.kind = kind;
     this.entity = entity;
+    this.state = Object.create(
+      strict((key) => `The body ${kind.shape.name} was not given "${key}"; list it in \`fields\``),
+    );
     this.links = kind.hooks.fields.map(({ name, definition }, i) => {
       const axes = definition.codec?.is.axes;
       const own: Members = {};
@@ -43,7 +47,6 @@ export class Body {
       Object.defineProperty(this.state, name, { enumerable: true, ...(vector ?? { writable: true }) });
       return { name, member: members?.[i] ?? name, axes };
     });
-    Object.seal(this.state);
   }
 
   /** The fields as they are now, by the names that the hooks use. */
