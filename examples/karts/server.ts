@@ -14,5 +14,10 @@ await build({
   minify: true,
 });
 
-const { url } = await serve({ rooms: { match: Match }, publicDir: here('dist') });
+const { url } = await serve({
+  rooms: { match: Match },
+  publicDir: here('dist'),
+  // The default policy allows no WebAssembly, which Rapier is.
+  contentSecurityPolicy: "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data:",
+});
 console.log(`Play at ${url}`);
