@@ -50,17 +50,13 @@ describe('asSeen() gives what smooth() gave, for every codec and projection', ()
     const random = seededRandom(placing.length + replicated.length);
     const all = Object.entries(samples(random, placing));
     const fields = Object.fromEntries(all.map(([name, [declared]]) => [name, declared]));
-    // A client cannot tell a short silence of an unreliable section from a loss, so none falls silent.
-    const pulse = field(codec.u32).owner();
-    const Thing = archetype('Thing', { replicated, propagates: 'serverAuthoritative', fields: { ...fields, pulse } });
+    const Thing = archetype('Thing', { replicated, propagates: 'serverAuthoritative', fields });
     const look = Look(all.map(([name]) => Thing.field[name]));
     const { sim, room, world } = await simulatedGame(catalog({ Thing, look }), { grid: { min: -100, max: 100 } });
     const client = await sim.join({ latency: 120, jitter: 10 });
     const thing = world.create(Thing, {}, { owner: sim.playerOf(client) });
     room.onTick = () => {
-      thing.pulse++;
-      for (const [name, [, next]] of all)
-        if (next && (replicated === 'unreliable' || random() < 0.6)) thing[name] = next(thing[name]);
+      for (const [name, [, next]] of all) if (next && random() < 0.6) thing[name] = next(thing[name]);
     };
     const [drawn, seen] = [[], []];
     room.handle(look, ({ asSeen }, { number }) => {

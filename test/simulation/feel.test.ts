@@ -35,37 +35,42 @@ describe.each([
     expect(Math.min(...stepsOf(xs))).toBeGreaterThan(-1e-9);
   });
 
-  it('a dodging player moves at once, is barely corrected, and is hit where they are drawn', async () => {
-    const count = { shots: 0, hits: 0, hitsWithoutRewind: 0, correction: 0 };
-    for (const seed of SEEDS) {
-      const { sim, room, watcher, real, me, drawn } = await start(seed);
-      room.handle(Fire, ({ asSeen }, { at }) => {
-        count.shots++;
-        if (apart(at, asSeen(real, Body.field.position)) <= TARGET_RADIUS) count.hits++;
-        if (apart(at, real.position) <= TARGET_RADIUS) count.hitsWithoutRewind++;
-      });
-      let keys = { x: 0, y: 0 };
-      let turnAt = 0;
-      await frames(sim, 30_000, (frame) => {
-        if (sim.now >= turnAt) {
-          const angle = sim.random() * 2 * Math.PI;
-          keys = { x: Math.cos(angle), y: Math.sin(angle) };
-          turnAt = sim.now + 300 + sim.random() * 700;
-        }
-        const before = me.state.position;
-        const { x, y } = me.update(keys).position;
-        expect((x - before.x) * keys.x + (y - before.y) * keys.y).toBeGreaterThan(0);
-        count.correction = Math.max(count.correction, me.correction);
-        const at = drawn();
-        if (frame % 12 === 11) watcher.send(Fire, { at });
-      });
-      await sim.advance(1500);
-    }
-    if (process.env.SEEDS) console.log(travel, channel, count);
-    expect(count.shots).toBe(SEEDS.length * 150);
-    expect(count.hits / count.shots).toBeGreaterThanOrEqual(channel === 'datagram' ? 0.99 : 0.98);
-    expect(count.hitsWithoutRewind / count.shots).toBeLessThan(0.1);
-    // Two roundings of half a step, on each of two axes.
-    expect(count.correction).toBeLessThanOrEqual(GRID_STEP * Math.SQRT2);
-  }, 120_000);
+  it(
+    'a dodging player moves at once, is barely corrected, and is hit where they are drawn',
+    async () => {
+      const count = { shots: 0, hits: 0, hitsWithoutRewind: 0, correction: 0 };
+      for (const seed of SEEDS) {
+        const { sim, room, watcher, real, me, drawn } = await start(seed);
+        room.handle(Fire, ({ asSeen }, { at }) => {
+          count.shots++;
+          const seen = asSeen(real, Body.field.position);
+          if (seen && apart(at, seen) <= TARGET_RADIUS) count.hits++;
+          if (apart(at, real.position) <= TARGET_RADIUS) count.hitsWithoutRewind++;
+        });
+        let keys = { x: 0, y: 0 };
+        let turnAt = 0;
+        await frames(sim, 30_000, (frame) => {
+          if (sim.now >= turnAt) {
+            const angle = sim.random() * 2 * Math.PI;
+            keys = { x: Math.cos(angle), y: Math.sin(angle) };
+            turnAt = sim.now + 300 + sim.random() * 700;
+          }
+          const before = me.state.position;
+          const { x, y } = me.update(keys).position;
+          expect((x - before.x) * keys.x + (y - before.y) * keys.y).toBeGreaterThan(0);
+          count.correction = Math.max(count.correction, me.correction);
+          const at = drawn();
+          if (frame % 12 === 11) watcher.send(Fire, { at });
+        });
+        await sim.advance(1500);
+      }
+      if (process.env.SEEDS) console.log(travel, channel, count);
+      expect(count.shots).toBe(SEEDS.length * 150);
+      expect(count.hits / count.shots).toBeGreaterThanOrEqual(channel === 'datagram' ? 0.99 : 0.98);
+      expect(count.hitsWithoutRewind / count.shots).toBeLessThan(0.1);
+      // Two roundings of half a step, on each of two axes.
+      expect(count.correction).toBeLessThanOrEqual(GRID_STEP * Math.SQRT2);
+    },
+    SEEDS.length * 30_000,
+  );
 });
