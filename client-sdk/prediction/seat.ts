@@ -9,6 +9,11 @@ import { storedValue } from '../replica/values.ts';
 /** A rider's offset is known only to the tolerance of its fields, and by whole ticks, so it is smoothed this much. */
 const SMOOTHING_MS = 100;
 
+/** A carrier that is drawn this near to its newest position is not moving. */
+const STILL = 0.01;
+
+type Reader = (row: Row, field: FieldLayout) => unknown;
+
 /** An entity, with the fields that say where it is and which way it faces. */
 export interface Pose {
   readonly row: Row;
@@ -54,13 +59,13 @@ export class Seat {
     this.course = carrier.facing && courseOf(carrier.facing);
   }
 
-  /** The rider's position or facing, given how the carrier's fields are drawn. */
-  read(field: FieldLayout, drawn: (field: FieldLayout) => unknown, now: number): unknown {
+  /** The rider's position or facing, given how the carrier's fields are drawn, and all fields at the render time. */
+  read(field: FieldLayout, drawn: (field: FieldLayout) => unknown, sampled: Reader, now: number): unknown {
     const { carrier, course } = this;
     const [position, facing] = [carrier.position, carrier.facing].map((each) =>
       each ? numbersFrom(each.codec, drawn(each)) : [],
     );
-    this.follow(now);
+    this.follow(position, sampled, now);
     const numbers =
       field === this.rider.position
         ? turned(this.shown[0], course, facing, 1).map((part, axis) => part + (position[axis] ?? 0))
@@ -68,12 +73,15 @@ export class Seat {
     return valueFrom(field.codec, numbers);
   }
 
-  private follow(now: number): void {
-    const { rider, carrier, course } = this;
+  private follow(drawnAt: readonly number[], sampled: Reader, now: number): void {
+    const { rider, carrier, course, replica } = this;
+    const newest: Reader = (row, field) => storedValue(replica, row, field);
+    const newestAt = numbersFrom(carrier.position.codec, newest(carrier.row, carrier.position));
+    const isStill = newestAt.every((part, axis) => Math.abs(part - drawnAt[axis]) < STILL);
     const share = this.isTrusted ? 1 - Math.exp((this.readAt - now) / SMOOTHING_MS) : 1;
     // The two may travel on different channels, and then tell of different ticks.
-    const agree = this.tickOf(rider) === this.tickOf(carrier);
-    if (agree || this.known.length === 0) this.known = this.measure();
+    const agree = this.tickOf(rider, isStill) === this.tickOf(carrier, isStill);
+    if (agree || !this.isTrusted) this.known = this.measure(agree ? newest : sampled);
     this.isTrusted ||= agree;
     this.readAt = now;
     this.shown = this.known.map((target, i) => {
@@ -85,21 +93,20 @@ export class Seat {
     });
   }
 
-  private measure(): number[][] {
-    const { rider, carrier, course, replica } = this;
-    const newest = (row: Row, field?: FieldLayout): number[] =>
-      field ? numbersFrom(field.codec, storedValue(replica, row, field)) : [];
-    const [from, facing] = [newest(carrier.row, carrier.position), newest(carrier.row, carrier.facing)];
-    const apart = newest(rider.row, rider.position).map((part, axis) => part - (from[axis] ?? 0));
+  private measure(read: Reader): number[][] {
+    const { rider, carrier, course } = this;
+    const at = (row: Row, field?: FieldLayout): number[] => (field ? numbersFrom(field.codec, read(row, field)) : []);
+    const [from, facing] = [at(carrier.row, carrier.position), at(carrier.row, carrier.facing)];
+    const apart = at(rider.row, rider.position).map((part, axis) => part - (from[axis] ?? 0));
     const offset = turned(apart, course, facing, -1);
-    return rider.facing ? [offset, composed(course as Course, newest(rider.row, rider.facing), facing, -1)] : [offset];
+    return rider.facing ? [offset, composed(course as Course, at(rider.row, rider.facing), facing, -1)] : [offset];
   }
 
-  /** An unreliable position that has not come for a short while may have been lost. After a longer one it is at rest. */
-  private tickOf({ row, position: { section, motion } }: Pose): number {
+  /** An unreliable position that has not come may have been lost, unless that was long ago and nothing moves. */
+  private tickOf({ row, position: { section, motion } }: Pose, isStill: boolean): number {
     const { replica } = this;
     const newest = replica.newestTick(section);
     const sent = section.unreliable && !motion ? replica.numbers[row.at + section.tickAt] : newest;
-    return newest - sent > SETTLE_SECONDS * replica.layout.parameters.tickRate ? newest : sent;
+    return isStill && newest - sent > SETTLE_SECONDS * replica.layout.parameters.tickRate ? newest : sent;
   }
 }

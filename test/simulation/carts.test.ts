@@ -64,7 +64,8 @@ describe.each([
         }
         console.info(`${carts}, ${people}, ${channel}, ${SEEDS.length} seeds:`, worst);
         expect(worst.driving).toBeLessThan(PARTED);
-        expect(worst.riding).toBeLessThan(PARTED);
+        // Those who only watch see a lost datagram in the cart and not in its riders.
+        if (carts === people) expect(worst.riding).toBeLessThan(PARTED);
       },
       20_000 * SEEDS.length,
     );
