@@ -1,6 +1,5 @@
-import { numbersFrom, valueFrom } from '../../src/codec/blend.ts';
-import { type Codec, loadValue, type Members } from '../../src/codec/codec.ts';
-import { applyChange, type Course, changeBetween, courseOf } from '../../src/codec/course.ts';
+import { loadValue, type Members } from '../../src/codec/codec.ts';
+import { courseOf } from '../../src/codec/course.ts';
 import { ValueError } from '../../src/codec/errors.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import { defaultOf } from '../../src/shape/defaults.ts';
@@ -11,6 +10,8 @@ import type { Timeline } from '../drawn/timeline.ts';
 import type { RoomClock } from '../netcode/clock.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { LeaveReason, Row, Table } from '../replica/row.ts';
+import { gameValue } from '../replica/values.ts';
+import { Approach } from './approach.ts';
 import { Path } from './path.ts';
 
 export interface FlightHost {
@@ -20,30 +21,13 @@ export interface FlightHost {
   now(): number;
 }
 
-/** A field that glides, and so must come to the room's value without a jump. */
-interface Glide {
-  readonly name: string;
-  readonly codec: Codec;
-  readonly course: Course;
-  /** The predicted value, or once it has joined the timeline, the room's. It is drawn with `offset` on top. */
-  base: number[];
-  readonly offset: number[];
-  hasJoined: boolean;
-}
-
 /** A confirmed spawn runs this much slower, easing in over so many milliseconds, until the render time has caught up. */
 const SLOWING = 0.25;
 const EASING_MS = 300;
-/** A correction shrinks to 1/e in this time, and takes back no more than this share of the entity's own movement. */
-const SMOOTHING_MS = 100;
-const MOST_BRAKING = 0.5;
 /** One that the room still has so many ticks after `move` ended it was predicted wrongly, and is drawn again. */
 const OUTLIVED_TICKS = 3;
 /** What is left of a correction after this long at the render time is given up. */
 const SETTLING_MS = 3000;
-
-const dot = (a: number[], b: number[]): number => a.reduce((sum, each, i) => sum + each * b[i], 0);
-const zeros = (): number[] => [0, 0, 0, 0];
 
 /**
  * One predicted spawn on screen. It starts a round trip and more ahead of the render time, at an age of its own. The
@@ -56,7 +40,7 @@ export class Flight {
   private readonly host: FlightHost;
   private readonly path: Path;
   private readonly sources = new Map<FieldLayout, string>();
-  private readonly glides = new Map<FieldLayout, Glide>();
+  private readonly glides = new Map<FieldLayout, Approach>();
   private age = 0;
   private updatedAt: number;
   /** The tick at which the room's entity had age 0, the age at which it went, and its age as it was last drawn. */
@@ -86,7 +70,6 @@ export class Flight {
     table.fields.forEach((field, i) => {
       const name = wire[i].description.derived ? undefined : wire[i].source?.name;
       const { codec } = field;
-      const course = courseOf(field);
       const value = name && (typeof first[name] === 'bigint' ? Number(first[name]) : first[name]);
       if (field.kind === 'collection') {
         if (name) (this.row.objects[field.at] as Collection).$fill(value as Iterable<unknown>);
@@ -94,15 +77,7 @@ export class Flight {
       }
       this.row.override(field, name ? codec.is.store(value, name, replica.context) : codec.is.initial);
       if (!name || this.row.hides(field.section)) return;
-      if (course.glides)
-        this.glides.set(field, {
-          name,
-          codec,
-          course,
-          base: numbersFrom(codec, value),
-          offset: zeros(),
-          hasJoined: false,
-        });
+      if (courseOf(field).glides) this.glides.set(field, new Approach(field, name, value));
       else this.sources.set(field, name);
     });
   }
@@ -111,8 +86,7 @@ export class Flight {
   get isOver(): boolean {
     if (this.isHidden) return this.endedAge < Infinity;
     return (
-      this.settledMs > SETTLING_MS ||
-      (this.settledMs > 0 && [...this.glides.values()].every(({ offset }) => dot(offset, offset) < 1e-8))
+      this.settledMs > SETTLING_MS || (this.settledMs > 0 && [...this.glides.values()].every((each) => each.hasArrived))
     );
   }
 
@@ -128,6 +102,10 @@ export class Flight {
     this.row = row;
     // The game's tick comes after the spawn, and has moved it once.
     this.bornAt = tick - 1;
+    if (this.isHidden) return;
+    const glides = [...this.glides];
+    this.path.restart(Object.fromEntries(glides.map(([field, { name }]) => [name, gameValue(replica, row, field)])));
+    for (const [, glide] of glides) glide.rejoinPath(this.path, this.age);
   }
 
   /** The room has made no such entity for this client to see. */
@@ -140,7 +118,7 @@ export class Flight {
   read(field: FieldLayout): unknown {
     this.advance();
     const glide = this.glides.get(field);
-    if (glide) return valueFrom(glide.codec, shownOf(glide));
+    if (glide) return glide.value;
     const name = this.sources.get(field);
     const value = name && this.path.stateAt(this.age)[name];
     const isAhead = name && this.age > this.renderAge && typeof value !== 'object';
@@ -154,7 +132,9 @@ export class Flight {
     if (!row.alive) this.endedAge = Math.min(this.endedAge, replica.tick - this.bornAt);
     this.advance();
     if (!this.isHidden) {
-      if (this.age >= Math.min(path.end, this.endedAge)) this.hide(row.leaving ?? 'deleted');
+      const hasJoined = this.renderAge > 0 && [...this.glides.values()].every((each) => each.hasJoined);
+      if (hasJoined && !row.alive && !timeline.viewOf(row).exists) this.isHidden = true;
+      else if (!hasJoined && this.age >= Math.min(path.end, this.endedAge)) this.hide(row.leaving ?? 'deleted');
     } else if (row.alive && this.renderAge > path.end + OUTLIVED_TICKS) {
       this.glides.clear();
       this.sources.clear();
@@ -187,39 +167,9 @@ export class Flight {
     this.age = Math.max(renderAge, isLevel ? 0 : this.age + (passed * pace) / clock.tickMs);
     if (this.age === renderAge) this.settledMs += rendered;
     for (const [field, glide] of this.glides) {
-      const { name, codec, course } = glide;
-      const real = renderAge > 0 ? numbersFrom(codec, timeline.sampled(this.row, field)) : undefined;
-      if (real && glide.hasJoined) {
-        follow(glide, real, zeros(), rendered);
-        continue;
-      }
-      const [ahead, error] = [path.numbersAt(this.age, name, codec, course), zeros()];
-      const level = real && path.numbersAt(renderAge, name, codec, course);
-      const wrongBy = real && level ? changeBetween(course, level, 0, real, 0, error) : 0;
-      follow(glide, ahead, error, passed);
-      // With no lead left, or one that is smaller than the error, the room's value is the better guide.
-      if (!real || !level || wrongBy < changeBetween(course, level, 0, ahead, 0, zeros())) continue;
-      changeBetween(course, real, 0, shownOf(glide), 0, glide.offset);
-      glide.base = real;
-      glide.hasJoined = true;
+      const real = renderAge > 0 ? timeline.sampled(this.row, field) : undefined;
+      if (!glide.hasJoined) glide.followPath(path, this.age, passed, real, renderAge);
+      else if (real !== undefined) glide.followRoom(real, rendered);
     }
   }
-}
-
-/** Moves a field to its next base, and its offset towards `wanted`, but never so that it turns back. */
-function follow(glide: Glide, base: number[], wanted: number[], passedMs: number): void {
-  const { course, offset } = glide;
-  const moved = zeros();
-  changeBetween(course, glide.base, 0, base, 0, moved);
-  const share = 1 - Math.exp(-passedMs / SMOOTHING_MS);
-  const change = wanted.map((each, i) => (each - offset[i]) * share);
-  const [braking, most] = [-dot(change, moved), MOST_BRAKING * dot(moved, moved)];
-  for (let i = 0; i < 4; i++) offset[i] += change[i] * (braking > most ? most / braking : 1);
-  glide.base = base;
-}
-
-function shownOf({ course, base, offset }: Glide): number[] {
-  const shown: number[] = [];
-  applyChange(course, base, 0, offset, 1, shown);
-  return shown;
 }

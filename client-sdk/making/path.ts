@@ -35,9 +35,18 @@ export class Path {
     return states[Math.min(Math.floor(age), states.length - 1)];
   }
 
+  /** Goes on from these values at age 1, which is the first that the room tells of. */
+  restart(values: Members): void {
+    const { states } = this;
+    const second = { ...this.stateAt(1), ...values };
+    states.splice(1, Infinity, second);
+    this.end = Infinity;
+  }
+
   numbersAt(age: number, name: string, codec: Codec, course: Course): number[] {
-    const [from, to] = [age, age + 1].map((each) => numbersFrom(codec, this.stateAt(each)[name]));
-    between(course, from, 0, to, 0, age % 1, this.seconds, from);
+    const tick = Math.floor(age);
+    const [from, to] = [tick, tick + 1].map((each) => numbersFrom(codec, this.stateAt(each)[name]));
+    between(course, from, 0, to, 0, age - tick, this.seconds, from);
     return from;
   }
 }
