@@ -54,11 +54,14 @@ describe('when inputs stop', () => {
   });
 
   it('it steps on for a player who has dropped, until their inputs are back or they have left', async () => {
-    const { sim, client, real, hold, steps, stepped } = await start();
+    const { sim, room, Move, client, real, hold, steps, stepped } = await start();
+    let handled = 0;
+    room.handle(Move, ({ character }) => (handled += Number(character === real)));
     await hold(1000);
     sim.link(client).drop(2000);
     await sim.advance(1500);
     expect(steps()).toBeGreaterThan(135);
+    expect(handled).toBe(steps());
     await sim.until(() => client.status === 'connected');
     const [before, paces] = [steps(), real.paces];
     await sim.advance(1000);
