@@ -173,7 +173,7 @@ export class ClientRoom<G extends Game = Game> {
 
   on<Declared = AnyFields, Kind extends MessageKind = 'event'>(
     event: MessageOfKind<'event', Kind, Declared, unknown, string>,
-    listener: (payload: NoInfer<Incoming<G, Declared>>) => void,
+    listener: (payload: Incoming<G, Declared>) => void,
   ): Unsubscribe;
   on(event: Message | string, listener: (payload: never) => void): Unsubscribe {
     const { name } = this.#messages.layoutOf(event, 'event');
@@ -268,16 +268,17 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   /** The prediction of what this player controls, under an input. */
-  predict<Declared, State>(
-    input: Message<'input', Declared, State>,
-  ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>> {
+  predict<Declared, State, Kind extends MessageKind = 'input'>(
+    input: MessageOfKind<'input', Kind, Declared, State>,
+  ): Prediction<Outgoing<G, Declared>, WithHandles<State, AnyEntity<G>>>;
+  predict(input: Message): unknown {
     const { name } = this.#messages.layoutOf(input, 'input');
     const predictors = this.#welcome.character === 0 ? undefined : this.parts.predictors;
     if (!this.#predictions.has(name)) {
       if (!predictors) throw new TypeError('Prediction needs a character, and the shapes compiled in');
       this.#predictions.set(name, predictors.lasting(name, this.#subscriptions));
     }
-    return typed(this.#predictions.get(name));
+    return this.#predictions.get(name);
   }
 
   /** Runs mappings and bindings, and sends writes, now. The client does this by itself; call it to keep in step with a game loop. */

@@ -8,11 +8,10 @@ import { Guesses } from './guesses.ts';
  * Lists an archetype or an event in a message's `makes`. `move` is one tick of the entity's way, as the game takes it in
  * `onTick`, and returns false where that ends. A client runs it while it is ahead of the room.
  */
-export function predicted<Of extends Archetype>(
-  archetype: Of,
-  move?: (entity: SpawnState<Of>, seconds: number) => unknown,
+export function predicted<Of extends Archetype | Message<'event'>>(
+  what: Of,
+  move?: Of extends Archetype ? (entity: SpawnState<Of>, seconds: number) => unknown : never,
 ): Predicted;
-export function predicted(event: Message<'event'>): Predicted;
 export function predicted(what: Archetype | Message, move?: (entity: never, seconds: number) => unknown): Predicted {
   const fits =
     what?.kind === 'archetype'

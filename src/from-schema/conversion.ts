@@ -1,7 +1,7 @@
 import { type Codec, type Members, NO_ROOM } from '../codec/codec.ts';
 import { isIdentifier } from '../codec/composites.ts';
 import { codec } from '../codec/index.ts';
-import { dictionaryOf, Field, type FieldDefinition, type FieldLike, field, listOf } from '../shape/field.ts';
+import { type CodecOrField, dictionaryOf, Field, type FieldDefinition, field, listOf } from '../shape/field.ts';
 import { HANDLE_MEMBERS, PLAYER_MEMBERS } from '../shape/members.ts';
 import type { Origin } from '../shape/origin.ts';
 import { type Archetype, archetype, Player, type ShapeOptions } from '../shape/shapes.ts';
@@ -44,7 +44,12 @@ export class Conversion {
   }
 
   /** The first of `classes` is the base of the others, and gives the defaults. */
-  fieldsOf(name: string, classes: readonly SchemaClass[], choices: Choices, where = name): Record<string, FieldLike> {
+  fieldsOf(
+    name: string,
+    classes: readonly SchemaClass[],
+    choices: Choices,
+    where = name,
+  ): Record<string, CodecOrField> {
     const { omit = [], fields: own = {}, parts = {} } = choices;
     const maker = this.makerOf(classes[0], choices.defaults, where);
     const sample = maker.make();
@@ -69,7 +74,7 @@ export class Conversion {
     /** By the class's name for it, each field's own. */
     const names = new Map<string, string>();
     const origin = originOf(maker, names, new Set([...keys, ...omit]), name);
-    const fields: Record<string, FieldLike> = { ...own };
+    const fields: Record<string, CodecOrField> = { ...own };
     for (const key of keys) {
       const declared = sent.get(key);
       const fieldName = taken.includes(key) ? `${key}_` : key;

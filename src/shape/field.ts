@@ -304,8 +304,8 @@ export function computed<Value, const Inputs extends readonly string[], const Pr
   return new Field({ kind: 'computed', projections: [projection] });
 }
 
-export type FieldLike = Codec | Pick<Field, '~value' | '~seen' | '~facts' | 'definition'>;
-export type Fields = Readonly<Record<string, FieldLike>>;
+export type CodecOrField = Codec | Pick<Field, '~value' | '~seen' | '~facts' | 'definition'>;
+export type Fields = Readonly<Record<string, CodecOrField>>;
 
 export function definitionOf(declared: unknown): FieldDefinition | undefined {
   if (isCodec(declared)) return { kind: 'stored', codec: declared };

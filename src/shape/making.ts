@@ -16,7 +16,9 @@ type Spawned<Value> = [Value] extends [CollectionMarker]
 type Members<Of> = DeclaredMembers<Record<never, never>, Of>;
 
 /** The fields of an archetype and of the mixins that it includes. */
-export type SpawnState<Of extends Archetype> = { -readonly [Name in keyof Members<Of>]: Spawned<Members<Of>[Name]> };
+export type SpawnState<Of extends Archetype> = Of extends unknown
+  ? { -readonly [Name in keyof Members<Of>]: Spawned<Members<Of>[Name]> }
+  : never;
 
 /** Makes what a message lists in `makes`. The room makes the real thing, and the sender's client shows it meanwhile. */
 export interface Maker {

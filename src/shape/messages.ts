@@ -64,7 +64,7 @@ export type Given<Declared> = {
   -readonly [Key in keyof Declared as IfOptional<Declared[Key], Key, never>]?: ValueOfField<Declared[Key], 'input'>;
 };
 /** A payload as its receiver gets it. */
-export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> };
+export type Received<Declared> = { -readonly [Key in keyof Declared]: ValueOfField<Declared[Key], 'output'> } & {};
 
 /** What the rest of a catalog needs of an input's options. input.ts has them all. */
 interface InputParts {

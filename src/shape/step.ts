@@ -12,10 +12,11 @@ import type { Intersection } from './types.ts';
 /** Fields by their names, as a step function gets them. */
 export type StepState<Tokens extends readonly FieldToken[]> = Flat<Intersection<Tokens[number]['~member']>>;
 
+type Unwritable<State> = { readonly [Key in keyof State]: Readonly<State[Key]> };
+
 /** Another entity as a step sees it. It can be assigned to a predicted reference. */
-export type StepEntity<Reads extends readonly FieldToken[], Name extends string = string> = EntityMarker<Name> & {
-  readonly [Token in Reads[number] as Token['name']]: Readonly<Token['~value']>;
-} & { readonly netId: number };
+export type StepEntity<Reads extends readonly FieldToken[], Name extends string = string> = EntityMarker<Name> &
+  Unwritable<StepState<Reads>> & { readonly netId: number };
 
 /** What a step may know besides its body. It has only what the player is shown. */
 export interface StepContext<Reads extends readonly FieldToken[] = readonly FieldToken[]> extends Maker {

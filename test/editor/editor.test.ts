@@ -21,6 +21,9 @@ const HOVERS: [code: string, type: string][] = [
   ['const «smoothed» = client.smooth(seen)', 'ClientEntity<Game, "Creature">'],
   ['client.drawn.onEnter(Item, («item») => item)', 'ClientEntity<Game, "Item">'],
   ['client.drawn.on(Boom, («boom») => boom)', '{ radius: number; }'],
+  ['const «rows» = useQuery(client, Item)', 'readonly ClientEntity<Game, "Item">[]'],
+  ['predicted(Item, («item») => item)', '{ weight: number; }'],
+  [`input('I', { fields: { on: codec.bool }, predicts: [], step: (_, «given») => given })`, '{ on: boolean; }'],
   ['room.handle(Run, (_, «given») => given)', '{ pace: number; }'],
 ];
 
@@ -40,6 +43,8 @@ client.drawn.bind(Creature, { create: (drawn) => drawn.position });
 client.world.create(Flag, { colour: 'red' }).override(Flag.field.colour, 'blue');
 client.call(Dig, { depth: 1, note: '' }).then((reply) => reply.found);
 client.on(Boom, (boom) => boom.radius);
+client.world.onChange(Creature, (now, _, before) => before.health - now.health, { previous: ['health'] });
+useEntity(client, seen)?.health;
 `;
 const FIELDS = 'health armour stamina gold weight position loot hurt colour sprite depth note found radius pace';
 

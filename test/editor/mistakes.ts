@@ -16,6 +16,8 @@ export const MISTAKES: Record<string, [code: string, says: string][]> = {
     [`client.send(«Run», { pace: 1 })`, 'This is an input: a client has predict() for it'],
     [`client.on(«Wave», () => {})`, 'This is a command'],
     [`client.drawn.on(«Wave», () => {})`, 'This is a command'],
+    [`useEvent(client, «Wave», () => {})`, 'This is a command'],
+    [`client.predict(«Dig»)`, 'This is an rpc'],
     [`room.handle(«Boom», () => {})`, 'This is an event: a room has emit() for it'],
     [`room.emit(«Wave», { hand: 'left' }, 'everyone')`, 'This is a command'],
   ],
@@ -50,6 +52,7 @@ export const MISTAKES: Record<string, [code: string, says: string][]> = {
     [`mixin('M', { saved: true, «field»: { a: codec.u8 } })`, 'there is no option \\"field\\"'],
     [`archetype('A', { saved: true, «extends»: [Item] })`, 'an archetype derives from another with `base`'],
     [`mixin('M', { ...server, fields: { «a»: local<number>() } })`, 'local() is for a shape that is not replicated'],
+    [`mixin('M', { fields: { «a»: 0 } })`, `Type 'number' is not assignable to type 'CodecOrField'`],
     [`mixin('M', { fields: { «a»: listOf(codec.u8) } })`, 'use a plain Array or Map in local()'],
   ],
   'two fields of one name': [
