@@ -84,11 +84,12 @@ export class Receiver {
     const number = reader.u8();
     const sinceFrame = reader.u8();
     const key = tickBits * 256 + number;
-    const { replica } = this.to;
+    const { replica, timeline } = this.to;
     const { datagramsSeen } = this;
     if (datagramsSeen.has(key)) return;
     replica.arrivals.note(widenTick(tickBits, replica.tick), number, sinceFrame);
     this.sampleClock(this.frames.readDatagram(reader, tickBits));
+    if (timeline.isOn) timeline.afterPacket();
     if (datagramsSeen.add(key).size > REMEMBERED_DATAGRAMS)
       datagramsSeen.delete(datagramsSeen.values().next().value as number);
   }

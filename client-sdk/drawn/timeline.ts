@@ -11,7 +11,7 @@ import { Recorder } from './recorder.ts';
 import { Scene, Step } from './scene.ts';
 import { makeView } from './views.ts';
 
-/** When the drawn world is this far behind the newest, arriving frames move it on. */
+/** When the drawn world is this far behind the newest, arriving packets move it on. */
 const UNDRAWN_MS = 500;
 
 /** One room at the render time. It records nothing until it is first read. */
@@ -63,8 +63,13 @@ export class Timeline {
     const silence = (replica.tick - before) * clock.tickMs;
     // What happened while the client was away, or was sent nothing, is not known.
     if (silence > EXTRAPOLATION_MS && (replica.layout.hasMotion || silence === Infinity)) clock.skipTo(replica.tick);
+    this.afterPacket();
+  }
+
+  afterPacket(): void {
+    const { replica, clock } = this;
     // A hidden tab gets packets but hardly any timers.
-    if ((replica.tick - this.time) * clock.tickMs > UNDRAWN_MS) this.advance();
+    if ((replica.latestTick - this.time) * clock.tickMs > UNDRAWN_MS) this.advance();
     clock.unpin();
     if (!this.isIdle) this.wake();
   }

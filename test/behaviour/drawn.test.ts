@@ -189,6 +189,37 @@ describe('the drawn world', () => {
     expect(() => view.sprite).toThrow(ReferenceError);
   });
 
+  it('jumps over a teleport of any length, on its tick', async () => {
+    const { sim, world, client } = await start();
+    const bullet = world.create(Bullet);
+    await sim.advance(400);
+    const view = client.drawn.query(Bullet).first();
+    const { tick } = world;
+    world.teleport(bullet, { x: 1, y: 0 });
+    await frames(sim, 400, () => expect(view.position.x).toBe(Number(client.clock.renderTick >= tick)));
+    expect(view.position.x).toBe(1);
+  });
+
+  it('shows and hides team fields at the render time', async () => {
+    const Unit = archetype('Unit', { ...server, fields: { ammo: field(codec.u8).team() } });
+    const { sim, world } = await simulatedGame(catalog({ Unit }));
+    const [client, mate] = [await sim.join({ latency: 100 }), await sim.join()];
+    world.create(Unit, { ammo: 5 }, { owner: sim.playerOf(mate) });
+    world.setTeam(sim.playerOf(mate), 'red');
+    await sim.advance(400);
+    const view = client.drawn.query(Unit).first();
+    for (const [team, before, after] of [
+      ['red', undefined, 5],
+      ['blue', 5, undefined],
+    ] as const) {
+      await sim.advance(1000);
+      const { tick } = world;
+      world.setTeam(sim.playerOf(client), team);
+      await frames(sim, 400, () => expect(view.ammo).toBe(client.clock.renderTick < tick ? before : after));
+      expect(view.ammo).toBe(after);
+    }
+  });
+
   it('gives the first state of an entity that is not drawn yet', async () => {
     const { world, client, untilNewest } = await start();
     const { netId } = world.create(Bullet, { hot: true, position: { x: 3, y: 0 } });

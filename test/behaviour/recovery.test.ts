@@ -48,6 +48,20 @@ describe.each([
     expect(client.clock.renderDelay).toBeLessThan(100);
   });
 
+  it('is kept for no more than a second in a hidden tab, where nothing reads it and no timer runs', async () => {
+    const { sim, client, draw } = await start();
+    const view = client.drawn.query(Cart).first();
+    let changes = 0;
+    client.drawn.onChange(Cart, () => changes++);
+    client.runtime.loop.stop();
+    await sim.advance(1500);
+    expect(client.parts.replica.latestTick - client.parts.timeline.time).toBeLessThan(20);
+    await sim.advance(20_000);
+    expect(view.$figure.tracks[0].samples.length).toBeLessThan(150);
+    expect(changes).toBeGreaterThan(3);
+    expectSteady(await draw(1000));
+  });
+
   it('is drawn as near the newest state as before, once its latency has fallen', async () => {
     const { sim, client, draw } = await start();
     sim.link(client).set({ latency: 700 });
@@ -86,13 +100,14 @@ describe('a value that is not finite for one tick', () => {
 
 describe('a client that is behind', () => {
   /** 300 carts turn back after 4 s and zigzag all the while, each on ticks of its own. One more goes straight. */
-  async function watch(options) {
+  async function watch(options, link = {}) {
     const Cart = cartOf(point.motion());
     const { sim, room, world } = await simulatedGame(catalog({ Cart }), { grid: GRID, ...options });
     const carts = Array.from({ length: 300 }, () => world.create(Cart));
     const straight = world.create(Cart);
     const client = await sim.join({ latency: 60 });
     await sim.until(() => client.synced, 60_000);
+    sim.link(client).set({ latency: 60, ...link });
     const first = world.tick;
     room.onTick = (seconds) => {
       straight.position.x += SPEED * seconds;
@@ -122,5 +137,11 @@ describe('a client that is behind', () => {
     // Its segment is replaced when it is 5 s old.
     const moving = straight.filter((x) => x > 0);
     expect(Math.min(...stepsOf(moving.slice(30, 150)))).toBeGreaterThan(0);
+  });
+
+  it('does the same on a link that is too slow', async () => {
+    const { farthest, newest } = await watch({}, { bandwidth: 700 });
+    expect(newest).toBeGreaterThan(SPEED / 2);
+    expect(farthest).toBeLessThanOrEqual(SPEED * 0.25 + 0.1);
   });
 });

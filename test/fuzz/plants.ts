@@ -1,8 +1,10 @@
 // Faults for `npm run fuzz -- --plant NAME`.
+
 import { NoteReader } from '../../client-sdk/replica/note-reader.ts';
 import { Texts } from '../../client-sdk/replica/texts.ts';
 import { Transaction } from '../../client-sdk/replica/transaction.ts';
 import { WriteChecks } from '../../src/gate/write-checks.ts';
+import { Note } from '../../src/protocol/records.ts';
 import { ByteReader } from '../../src/wire/reader.ts';
 import { RoomContext } from '../../src/world/context.ts';
 import { faultIn, type Plant } from '../support/planting.ts';
@@ -25,7 +27,7 @@ export const PLANTS: Record<string, Plant> = {
     try {
       read(...note);
     } catch (error) {
-      while (error.message === 'unknown kind of note');
+      while (note[1] === Note.halt);
       throw error;
     }
   }),

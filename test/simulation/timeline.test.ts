@@ -100,6 +100,10 @@ describe('on a link of 150 ms with jitter and loss', () => {
     600_000,
   );
 
+  it('what is allowed across a lost datagram does not hide entities that come early', async () => {
+    expect((await watch('unreliable', 'datagram', 1, 'newestWorld')).strays).toBeGreaterThan(0);
+  });
+
   it.each(['extrapolated', 'newestWorld', 'newestEvents'] as const)('the check fails for %s', async (drawing) => {
     expect((await watch('motion', 'websocket', 1, drawing)).strays).toBeGreaterThan(0);
   });
