@@ -201,3 +201,16 @@ describe('parts that are saved', () => {
     expect(count(Chest)).toBe(0);
   });
 });
+
+describe("a player's parts", () => {
+  it('travel with them, in place of the defaults', async () => {
+    const Room = replicatedRoom(catalog({ Profile: fromSchema('Profile', SeatState, { extends: [Player] }) }));
+    const sim = await simulate({ town: class extends Room {}, wild: class extends Room {} });
+    onTestFinished(() => sim.close());
+    const client = await sim.join('town');
+    sim.playerOf(client).hand.cards.add(3);
+    await sim.until(sim.rooms.town.travel(sim.playerOf(client), 'wild'));
+    await sim.settle();
+    expect([[...client.player.hand.cards], client.player.children.length]).toEqual([[3], 1]);
+  });
+});
