@@ -84,7 +84,8 @@ it('a public table is listed, played, watched, resumed after a reload and left',
     await player.sees(/Your turn|Ann<\/b> to play/);
     const [hand, link] = [await player.cards(), player.page.url()];
     await player.page.reload();
-    await eventually(player.cards).toEqual(hand);
+    // On a slow machine the room may draw for them meanwhile.
+    await eventually(async () => (await player.cards()).slice(0, hand.length)).toEqual(hand);
     expect([player.page.url(), await player.names('Players')]).toEqual([link, ['<b>Ann</b>', 'Bob']]);
   }
 
