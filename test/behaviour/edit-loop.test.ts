@@ -190,6 +190,22 @@ describe('an edit', () => {
     }
   });
 
+  it('keeps the centres of a view', async () => {
+    const Ward = archetype('Ward', { ...sent, fields: { at: field(codec.pos2).position() } });
+    const game = catalog({ Ward });
+    class Field extends replicatedRoom(game, { grid: { min: -512, max: 512 }, viewRadius: 16 }) {
+      wards = [-256, 0, 256].map((x) => this.world.create(Ward, { at: { x, y: 0 } }));
+    }
+    await start(Field);
+    const client = await enter({}, game);
+    const { world, wards } = roomOf(client);
+    world.setView(playerOf(client), { centres: [wards[0], { x: 256, y: 0 }] });
+    const room = await edit(Field, client);
+    room.wards[0].at.x = -384;
+    const seen = () => Array.from(client.world.query(Ward), ({ at }) => at.x).sort((a, b) => a - b);
+    await eventually(() => expect(seen()).toEqual([-384, 256]));
+  });
+
   it('keeps a player who is offline through two of them', async () => {
     await start(first.Farm);
     const [ann, bob] = [await enter(), await enter()];
