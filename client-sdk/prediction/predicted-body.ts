@@ -19,7 +19,6 @@ export class PredictedBody implements Predicted {
   readonly tokens: readonly FieldToken[];
   readonly simulated: Body;
   private readonly replica: Replica;
-  private readonly netId: number;
   /** As of the last step. */
   private readonly values: Members = {};
   private beforeReport: Members | undefined;
@@ -28,9 +27,8 @@ export class PredictedBody implements Predicted {
 
   constructor(replica: Replica, netId: number, kind: BodyKind) {
     this.replica = replica;
-    this.netId = netId;
     this.tokens = kind.hooks.fields;
-    this.simulated = new Body(kind, this.values);
+    this.simulated = new Body(kind, netId, this.values);
   }
 
   /** A report may come before the frame in which its entity enters. */
@@ -39,7 +37,7 @@ export class PredictedBody implements Predicted {
   }
 
   private get row(): Row | undefined {
-    return this.replica.entityOf(this.netId)?.$row;
+    return this.replica.entityOf(this.simulated.netId)?.$row;
   }
 
   restart(stored: Members): void {

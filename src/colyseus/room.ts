@@ -15,6 +15,7 @@ import type { Game } from '../shape/catalog.ts';
 import type { Maker, SpawnState } from '../shape/making.ts';
 import type { DictionaryMarker, ListMarker } from '../shape/markers.ts';
 import type { Given, Message, Received } from '../shape/messages.ts';
+import type { Physics } from '../shape/physics.ts';
 import type { Archetype, FieldToken, Shape } from '../shape/shapes.ts';
 import type { WithHandles } from '../shape/types.ts';
 import type { Unsubscribe } from '../world/listeners.ts';
@@ -248,6 +249,12 @@ export class ReplicatedRoom<G extends Game = Game> extends Room {
   channelOf(player: PlayerOf<G>): 'datagram' | 'websocket' {
     const { connections, model } = this.#engine;
     return connections.of(model.sessions.of(player))?.datagramsWork ? 'datagram' : 'websocket';
+  }
+
+  /** A physics engine's world as of its last step, to ask things of. Undefined while it has none. Do not keep it. */
+  physicsWorld<EngineWorld>(physics: Physics<EngineWorld>, area: Scope<G> | null = null): EngineWorld | undefined {
+    const { gate, model } = this.#engine;
+    return typed(gate.physicsWorld(physics, area === null ? null : model.scopes.resolve(area, 'area')));
   }
 
   /** Removes a player for good, also one who has dropped. One who is connected gets this tick's frame first. */

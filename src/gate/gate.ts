@@ -5,8 +5,10 @@ import type { RateLimit } from '../protocol/rate-limit.ts';
 import { type FinalReceipt, LEAST_CHARGE } from '../protocol/stream.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
+import type { Scope } from '../room/scope.ts';
 import type { Session } from '../room/session.ts';
 import type { Message } from '../shape/messages.ts';
+import type { Physics } from '../shape/physics.ts';
 import type { FieldToken } from '../shape/shapes.ts';
 import { WireError } from '../wire/errors.ts';
 import { ByteReader } from '../wire/reader.ts';
@@ -168,6 +170,12 @@ export class Gate {
   acknowledgeInputs(): void {
     this.inputs.acknowledge();
     this.makings.send();
+  }
+
+  physicsWorld(physics: Physics, area: Scope | null): unknown {
+    const shared = this.inputs.physicsOf(physics);
+    if (!shared) throw new TypeError('physicsWorld() takes the physics of an input in the catalog');
+    return shared.worldIn(area);
   }
 
   /** The room has ended. */

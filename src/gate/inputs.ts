@@ -4,6 +4,7 @@ import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
 import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
+import type { Physics } from '../shape/physics.ts';
 import { checkRole } from './checks.ts';
 import { InputStream, type InputStreamParts } from './input-stream.ts';
 import { type PhysicsParts, SharedPhysics } from './shared-physics.ts';
@@ -21,12 +22,12 @@ export class Inputs {
   private readonly players = new Map<Session, Turns>();
 
   constructor(parts: Parts, settleTicks: number) {
-    this.parts = { ...parts, physicsOf: (input) => this.physicsOf(input) };
+    this.parts = { ...parts, physicsOf: (input) => this.physicsOf(optionsOf(input).physics) };
     this.settleTicks = settleTicks;
     this.messages = parts.game.model.messages.map(({ message }) => message).filter(({ kind }) => kind === 'input');
     for (const input of this.messages) {
       const { physics, rate } = optionsOf(input);
-      if (physics && !this.physicsOf(input)) this.physics.push(new SharedPhysics(parts, physics, rate));
+      if (physics && !this.physicsOf(physics)) this.physics.push(new SharedPhysics(parts, physics, rate));
     }
   }
 
@@ -89,8 +90,8 @@ export class Inputs {
     for (const physics of this.physics) physics.close();
   }
 
-  private physicsOf(input: Message): SharedPhysics | undefined {
-    return this.physics.find(({ declaration }) => declaration === optionsOf(input).physics);
+  physicsOf(physics: Physics | undefined): SharedPhysics | undefined {
+    return this.physics.find(({ declaration }) => declaration === physics);
   }
 
   private turnsOf(connection: Connection): Turns | undefined {

@@ -62,6 +62,10 @@ export class SharedPhysics {
     this.reports.forget();
   }
 
+  worldIn(area: Scope | null): unknown {
+    return this.simulations.get(area)?.world;
+  }
+
   close(): void {
     for (const simulation of this.simulations.values()) simulation.free();
     this.simulations.clear();
@@ -76,12 +80,12 @@ export class SharedPhysics {
         const area = entity ? this.areaOf(entity) : undefined;
         if (!entity || area === undefined) continue;
         const { bodies } = simulations.get(area) ?? this.open(area);
-        if (!bodies.has(entity.netId)) bodies.set(entity.netId, new Body(kind, entity, members));
+        if (!bodies.has(entity.netId)) bodies.set(entity.netId, new Body(kind, entity.netId, entity, members));
       }
     }
     for (const [area, simulation] of simulations) {
-      for (const { entity } of simulation.bodies.values())
-        if (this.areaOf(entity as AnyHandle) !== area) simulation.remove(entity.netId as number);
+      for (const { entity, netId } of simulation.bodies.values())
+        if (this.areaOf(entity as AnyHandle) !== area) simulation.remove(netId);
       if (simulation.bodies.size > 0) continue;
       simulation.free();
       simulations.delete(area);

@@ -27,14 +27,14 @@ export interface BodyHooks<World = unknown, Body = unknown, Fields extends Token
   /** All that the engine needs to carry on from. Each player who sees the entity and predicts is sent these. */
   readonly fields: Fields;
   /** Makes the engine's body. `restore` follows. */
-  add(world: World, state: Readonly<StepState<NoInfer<Fields>>>): Body;
+  add(world: World, state: Readonly<StepState<NoInfer<Fields>>>, netId: number): Body;
   remove(world: World, body: NoInfer<Body>): void;
   /** Puts the fields into the body, whenever anything but the engine has changed one. */
   restore(body: NoInfer<Body>, state: Readonly<StepState<NoInfer<Fields>>>): void;
   /** Pushes the body before each step of the world, as a motor would. */
   step?(body: NoInfer<Body>, state: StepState<NoInfer<Fields>>, seconds: number, world: World): void;
   /** Puts the body into the fields, after each step. */
-  save(body: NoInfer<Body>, state: StepState<NoInfer<Fields>>): void;
+  save(body: NoInfer<Body>, state: StepState<NoInfer<Fields>>, world: World): void;
 }
 
 export interface BodyKind {

@@ -169,6 +169,17 @@ describe("the room's world", () => {
     expect(errorsOf(sim)).toBe(0);
   });
 
+  it('can be asked by the room, and knows its entities', async () => {
+    const { sim, room, world, puck, Puck, hockey } = await rink();
+    const cave = world.createArea('cave');
+    const other = world.create(Puck, {}, { scope: cave });
+    expect(room.physicsWorld(hockey, cave)).toBeUndefined();
+    await sim.tick();
+    const entitiesIn = (...area) => [...room.physicsWorld(hockey, ...area).discs].map(({ netId }) => world.get(netId));
+    expect([entitiesIn(), entitiesIn(cave)]).toEqual([[puck], [other]]);
+    expect(() => room.physicsWorld(puckGame().hockey)).toThrow('an input in the catalog');
+  });
+
   it('leaves out an entity while it is inside another', async () => {
     const { sim, world, puck, Puck, rinks } = await rink();
     const carried = world.create(Puck, { position: { x: 1.3, y: 0 } }, { parent: puck });
@@ -238,6 +249,15 @@ describe('a body', () => {
     await play(1000, REST, note);
     expect(places.size).toBeGreaterThan(10);
     expect(Math.max(...corrections)).toBeCloseTo(2, 2);
+  });
+
+  it('carries what it contains', async () => {
+    const { sim, world, puck, Puck, seat } = await rink();
+    const flag = world.create(Puck, {}, { parent: puck });
+    sim.room.onTick = () => (flag.position = { x: puck.position.x, y: 2 });
+    const { drawn, play } = await seat();
+    await play(1500, PUSH, () => expect(drawn(flag).x).toBeCloseTo(drawn(puck).x, 2));
+    expect(drawn(flag).x).toBeGreaterThan(puck.position.x);
   });
 
   it('that a player may not see is in none of their bytes', async () => {

@@ -2,7 +2,7 @@ import { archetype, catalog, codec, field, input, mixin, physics } from 'shapewi
 
 /** Discs of radius 0.5 that push each other. It throws on misuse, and counts what a real engine would have to free. */
 class Rink {
-  readonly discs = new Set<{ at; velocity; name }>();
+  readonly discs = new Set<{ at; velocity; netId }>();
   steps = 0;
   restores = 0;
   isFreed = false;
@@ -54,8 +54,8 @@ export function puckGame({ extraField = false } = {}) {
   const faults: Record<string, (subject) => void> = {};
   const fields = [Disc.field.position, Disc.field.velocity, Disc.field.tag];
   const disc = {
-    add(rink, state) {
-      const body = { rink };
+    add(rink, state, netId) {
+      const body = { rink, netId };
       rink.check().discs.add(body);
       faults.add?.(state);
       return body;

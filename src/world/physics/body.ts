@@ -24,6 +24,7 @@ function copyAxes(axes: readonly string[], from: Members, to: Members): boolean 
 /** One entity in an engine's world. Hooks work on a copy of its fields, so one that fails has written nothing. */
 export class Body {
   readonly kind: BodyKind;
+  readonly netId: number;
   /** The fields themselves: a handle on the server, and the prediction on a client. */
   readonly entity: Members;
   readonly state: Members;
@@ -33,8 +34,9 @@ export class Body {
   inEngine: unknown;
   private readonly links: readonly Link[];
 
-  constructor(kind: BodyKind, entity: Members, members?: readonly string[]) {
+  constructor(kind: BodyKind, netId: number, entity: Members, members?: readonly string[]) {
     this.kind = kind;
+    this.netId = netId;
     this.entity = entity;
     this.state = Object.create(
       strict((key) => `The body ${kind.shape.name} was not given "${key}"; list it in \`fields\``),

@@ -11,11 +11,12 @@ export class Simulation {
   readonly area: string | null;
   /** By net id. */
   readonly bodies = new Map<number, Body>();
+  /** The engine's. Undefined until the next step makes it. */
+  world: unknown;
   private readonly hooks: WorldHooks;
   private readonly report: ErrorReporter;
   private readonly backoff = new Backoff();
   private isMade = false;
-  private world: unknown;
   /** Whose hook is running. */
   private suspect = this.backoff;
 
@@ -61,14 +62,19 @@ export class Simulation {
     const { bodies, backoff } = this;
     this.suspect = backoff;
     if (!this.isMade) this.make();
-    for (const body of bodies.values()) if (!body.backoff.sitsOut()) this.prepare(body, seconds);
+    for (const body of bodies.values()) if (!body.backoff.sitsOut()) this.prepare(body);
+    // Only now is every body in its place, for one that looks about it.
+    for (const body of bodies.values()) {
+      this.suspect = body.backoff;
+      if (body.isAdded) body.kind.hooks.step?.(body.inEngine, body.state, seconds, this.world);
+    }
     this.suspect = backoff;
     this.hooks.step(this.world, seconds);
     backoff.worked();
     for (const body of bodies.values()) {
       if (!body.isAdded) continue;
       this.suspect = body.backoff;
-      body.kind.hooks.save(body.inEngine, body.state);
+      body.kind.hooks.save(body.inEngine, body.state, this.world);
       body.demandFinite();
     }
     for (const body of bodies.values()) {
@@ -80,23 +86,23 @@ export class Simulation {
   }
 
   private make(): void {
-    this.world = this.hooks.create(this.area);
-    if (this.world instanceof Promise) {
-      this.world.catch(this.report);
+    const world = this.hooks.create(this.area);
+    if (world instanceof Promise) {
+      world.catch(this.report);
       throw new TypeError('physics: create cannot be async; load the engine first');
     }
+    this.world = world;
     this.isMade = true;
   }
 
-  private prepare(body: Body, seconds: number): void {
+  private prepare(body: Body): void {
     const { hooks } = body.kind;
     this.suspect = body.backoff;
     if (body.pull() || !body.isAdded) {
       body.demandFinite();
-      if (!body.isAdded) body.inEngine = hooks.add(this.world, body.state);
+      if (!body.isAdded) body.inEngine = hooks.add(this.world, body.state, body.netId);
       body.isAdded = true;
       hooks.restore(body.inEngine, body.state);
     }
-    hooks.step?.(body.inEngine, body.state, seconds, this.world);
   }
 }
