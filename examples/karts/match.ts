@@ -41,11 +41,13 @@ export class Match extends replicatedRoom(game, { tickRate: 30, grid: { min: -64
     if (Math.abs(x) > HALF_LENGTH + BALL_RADIUS && !this.isCelebrating) this.celebrate(x > 0 ? 'blue' : 'orange');
   }
 
-  /** The nearer of a team's cars goes for the ball. */
+  /** The nearer of a team's bots goes for the ball. */
   private attacks(car: Entity<typeof game, typeof Car>): boolean {
     const ball = this.ball.position;
     const away = distance(car.position, ball);
-    const mateIsNearer = this.cars.some(({ team, position }) => team === car.team && distance(position, ball) < away);
+    const mateIsNearer = this.cars.some(
+      (mate) => mate.team === car.team && !this.world.controllerOf(mate) && distance(mate.position, ball) < away,
+    );
     return !mateIsNearer && !this.isCelebrating;
   }
 
@@ -59,7 +61,8 @@ export class Match extends replicatedRoom(game, { tickRate: 30, grid: { min: -64
   /** The physics follows the fields, so this is all that it takes to move a body. */
   private kickOff(): void {
     this.isCelebrating = false;
-    this.world.teleport(this.ball, { x: 0, y: 5, z: 0 });
+    // From the same spot, bots would play the same goal every time.
+    this.world.teleport(this.ball, { x: 0, y: 5, z: 5 * Math.sin(2 * (this.score.blue + this.score.orange)) });
     Object.assign(this.ball, STILL);
     for (const [i, car] of this.cars.entries()) {
       const { team, x, z } = STARTS[i];

@@ -64,13 +64,14 @@ it('is drawn, answers its keys ahead of the room on a bad network, and shows a g
     window.seen = { corrected: new Set(), lead: 0, boosts: false };
     me.onCorrection((netId) => seen.corrected.add(netId));
     room.on('Scored', () => (seen.banner = document.getElementById('banner').textContent));
-    (function watch() {
+    const { update } = me;
+    me.update = (keys) => {
+      update(keys);
       const [drawn, known] = [room.smooth(room.controlled), room.controlled];
       // Until the room has answered, only the prediction can have moved.
       if (drawn.boost && !known.boost) seen.boosts = true;
       if (known.boost) seen.lead = Math.max(seen.lead, Math.hypot(drawn.position.x - known.position.x, drawn.position.z - known.position.z));
-      requestAnimationFrame(watch);
-    })();
+    };
   `);
   await eventually(async () => expect(await page.evaluate('seen.corrected.size')).toBe(5));
   await eventually(async () => {
@@ -81,12 +82,10 @@ it('is drawn, answers its keys ahead of the room on a bad network, and shows a g
 
   await page.check('#lag');
   await eventually(async () => expect(await page.evaluate('room.ping')).toBeGreaterThan(140));
-  // Longer than a slow frame, so that one is drawn before the answer comes.
-  await page.evaluate('room.setConditions({ latency: 600, jitter: 30, loss: 0.05 })');
   await page.keyboard.down('Space');
   await page.keyboard.down('d');
   await eventually(async () => expect(await page.evaluate('seen.boosts && seen.lead')).toBeGreaterThan(2));
-  await page.evaluate('room.setConditions({})');
+  await page.uncheck('#lag');
   await coloursOf(page, 'boost');
   await page.keyboard.up('Space');
   await page.keyboard.up('d');

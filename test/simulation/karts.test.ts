@@ -1,4 +1,4 @@
-// examples/karts on a bad link. With SEEDS=100 it prints the figures in docs/physics.md.
+// examples/karts on a bad link. With SEEDS=20 it prints the figures in docs/physics.md.
 import { describe, expect, it } from 'vitest';
 import { Bot } from '../../examples/karts/bot.ts';
 import { Drive } from '../../examples/karts/game.ts';

@@ -48,7 +48,7 @@ function net(width: number, height: number, color: string): THREE.Mesh {
   return new THREE.Mesh(new THREE.PlaneGeometry(width, height).translate(0, height / 2, 0), material);
 }
 
-/** Walls have only an inside, so they never hide the game from a camera behind them. */
+/** Walls have only a rail and an inside, so they never hide the game from a camera behind them. */
 function wall({ x, z, length, yaw, isNet }: (typeof WALLS)[number]): THREE.Object3D {
   const color = x === 0 ? 'white' : COLOURS[x < 0 ? 'blue' : 'orange'];
   const group = new THREE.Group().translateX(x).translateZ(z).rotateY(yaw);
@@ -57,7 +57,7 @@ function wall({ x, z, length, yaw, isNet }: (typeof WALLS)[number]): THREE.Objec
     new THREE.Mesh(new THREE.PlaneGeometry(length, height), new THREE.MeshBasicMaterial(paint)).translateY(y);
   return group.add(
     strip(1.3, 0.65, { color: '#18224d' }),
-    strip(0.25, 1.425, { color }),
+    strip(0.25, 1.425, { color, side: THREE.DoubleSide }),
     strip(3.45, 3.275, { color, transparent: true, opacity: 0.07, depthWrite: false }),
   );
 }
@@ -71,6 +71,20 @@ function goalFrame(x: number, color: string): THREE.Object3D {
   );
   const bar = box(0.4, 0.4, GOAL.halfWidth * 2 + 0.8, material).translateY(GOAL.height + 0.2);
   return new THREE.Group().add(...posts, bar).translateX(x);
+}
+
+/** The floor between the pitch and the stands. */
+function apron(): THREE.Mesh {
+  const map = painted(32, 32, (pen) => {
+    pen.fillStyle = '#1b2758';
+    pen.fillRect(0, 0, 32, 32);
+    pen.strokeStyle = '#27366f';
+    pen.strokeRect(0, 0, 32, 32);
+  });
+  map.wrapS = map.wrapT = THREE.RepeatWrapping;
+  map.repeat.set(36, 28);
+  const floor = new THREE.PlaneGeometry(90, 70).rotateX(-Math.PI / 2).translate(0, -0.05, 0);
+  return new THREE.Mesh(floor, new THREE.MeshBasicMaterial({ map }));
 }
 
 /** A bowl of spectators, far enough out for the camera to stay inside it. */
@@ -95,5 +109,5 @@ function stands(): THREE.Mesh {
 
 export function stadium(): THREE.Group {
   const goals = TEAMS.map((team) => goalFrame(-forwardOf(team) * HALF_LENGTH, COLOURS[team]));
-  return new THREE.Group().add(grass(), stands(), ...WALLS.map(wall), ...goals);
+  return new THREE.Group().add(grass(), apron(), stands(), ...WALLS.map(wall), ...goals);
 }
