@@ -8,6 +8,7 @@ export { codec } from './codec/index.ts';
 export type { IntegerCodec } from './codec/numbers.ts';
 export type { EntityMarker } from './codec/references.ts';
 export { type FromSchemaOptions, fromSchema, partOf } from './from-schema/index.ts';
+export type { Converted } from './from-schema/types.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { ProjectionBuilder } from './shape/builder.ts';
 export { type Catalog, catalog, type Game, type GameWith } from './shape/catalog.ts';
