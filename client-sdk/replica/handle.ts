@@ -37,6 +37,11 @@ export class BaseHandle implements Handle {
     for (let i = 0; i < $accessors.length; i++) Object.defineProperty(this, $accessors[i].name, $accessors[i]);
   }
 
+  /** For the fields' getters, which meet every class of handle: this is one look-up there, and `$row` is two. */
+  static rowOf(handle: BaseHandle): Row {
+    return handle.#row;
+  }
+
   get $row(): Row {
     return this.#row;
   }
@@ -120,8 +125,9 @@ export const nameOf = (shape: Shape | string): string => (typeof shape === 'stri
 const sentAccessor = (replica: Replica, field: FieldLayout): Accessor => ({
   name: field.name,
   enumerable: true,
-  get(this: Handle): unknown {
-    return gameValue(replica, liveRow(this), field);
+  get(this: BaseHandle): unknown {
+    const row = BaseHandle.rowOf(this);
+    return gameValue(replica, row.alive ? row : liveRow(this), field);
   },
   set(): never {
     const advice = 'a client cannot assign it; use override(), a mapping, or a message to the server';
