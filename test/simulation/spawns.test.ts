@@ -54,7 +54,9 @@ async function play(seed: number, travel: 'segments' | 'datagrams', datagrams: b
   const [least, most] = [Math.min, Math.max].map((pick) => steps.reduce((a, b) => pick(a, b)) / FRAME_FLIGHT);
   assert.ok(least > -1e-6, 'a shot moved backwards');
   assert.ok(most < 2, 'a shot jumped');
-  for (const { xs, left } of own.sprites) assert.ok(left === 'deleted' && xs.at(-1) > WALL - 3, 'a shot went early');
+  // An unreliable position whose last datagrams are lost stops short, for anyone.
+  const reach = WALL - (travel === 'segments' ? 3 : 6);
+  for (const { xs, left } of own.sprites) assert.ok(left === 'deleted' && xs.at(-1) > reach, 'a shot went early');
   await sim.close();
   return { shots: made.length, least, most };
 }
