@@ -45,6 +45,17 @@ export function useJoinWith<G extends Game>(key: unknown, open: () => Promise<Cl
   }, [own, wanted, rejoin]);
 }
 
+const numbers = new WeakMap<object, number>();
+let lastNumber = 0;
+
+function numberOf(declaration: object): number {
+  if (!numbers.has(declaration)) numbers.set(declaration, ++lastNumber);
+  return numbers.get(declaration) as number;
+}
+
+/** A hot update may make the shapes anew with the same hash, and a room knows only those that it was joined with. */
+const keyOf = (game: Game | null): unknown => game && [game.hash, [...game.model.declarations].map(numberOf)];
+
 type Server = Parameters<typeof join>[1];
 type Room = Parameters<typeof join>[2];
 
@@ -60,6 +71,6 @@ export function useJoin<G extends Game>(
 ): Joined<G> {
   const { method, options, token } = settings;
   const place = typeof server === 'string' ? server : server.settings;
-  const key = room === null || room === undefined ? null : [game?.hash, place, room, method, options, token];
+  const key = room === null || room === undefined ? null : [keyOf(game), place, room, method, options, token];
   return useJoinWith(key, () => join(game, server, room as Room, settings));
 }

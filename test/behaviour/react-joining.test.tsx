@@ -108,6 +108,23 @@ describe('useJoin', () => {
     expect(seen.filter(([name, id]) => name !== 'ann' && id === first.sessionId)).toEqual([]);
   });
 
+  it('joins again when a hot update has made its shapes anew, and not for a new catalog of the same ones', async () => {
+    function Edited({ Greeting }) {
+      const { room } = useJoin(catalog({ Greeting }), server.url, 'hall', {
+        options: { name: 'ann' },
+        datagrams: false,
+      });
+      const [greetings, setGreetings] = useState(0);
+      useEvent(room, Greeting, () => setGreetings((count) => count + 1));
+      return `${greetings}`;
+    }
+    const page = mount(<Edited Greeting={Welcome} />);
+    await shows(page, '1');
+    page.render(<Edited Greeting={event('Welcome', { fields: { name: codec.str(16) } })} />);
+    await shows(page, '2');
+    expect(log).toEqual(['+ann', '-ann', '+ann']);
+  });
+
   it('is idle with no room, reports a refusal, and joins again when asked', async () => {
     const page = mount(guest({ name: 'ann', room: null }));
     await rendered();
