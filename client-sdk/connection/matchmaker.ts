@@ -27,16 +27,21 @@ export async function reserve(
       const message = `${endpoint.address} cannot be reached: ${cause.message}`;
       throw Object.assign(new Error(message, { cause }), { code: cause.cause?.code });
     });
-  if (response.ok) return response.json();
-  // A proxy's own page is no JSON.
+  // A proxy's own page is no JSON, and HTTP/2 has no status text.
   const answer = await response.json().catch(() => undefined);
-  throw new JoinError(response.status, answer?.message ?? answer?.error ?? response.statusText);
+  const { ok, status } = response;
+  if (ok && answer?.sessionId) return answer;
+  const message = answer?.message ?? answer?.error ?? `${endpoint.address} answered ${status}, and not with a seat`;
+  // A site's own page, or a captive portal's, is not the room's no.
+  throw ok ? new Error(message) : new JoinError(status, message);
 }
 
 export function take(endpoint: Endpoint, seat: ReservedSeat, reconnectionToken?: string): Promise<Seated> {
   const { sessionId, processId, roomId, publicAddress } = seat;
   const at = { ...endpoint, address: publicAddress || endpoint.address };
-  const url = urlAt(at, 'ws', `${processId}/${roomId}`, { sessionId, reconnectionToken, _authToken: endpoint.token() });
+  // A token that was read from a file ends in a line end, which the matchmaker's header has lost too.
+  const _authToken = endpoint.token()?.trim();
+  const url = urlAt(at, 'ws', `${processId}/${roomId}`, { sessionId, reconnectionToken, _authToken });
   return takeSeat(seat, url, endpoint.request.headers ?? {});
 }
 

@@ -109,6 +109,21 @@ it('a token reaches onAuth whatever its characters', async () => {
   expect(contexts.map(({ token }) => token)).toEqual(['a+b/c=&d#%20']);
 });
 
+it('a token reaches onAuth without its line end', async () => {
+  await enter(server.url, { token: 'secret\r\n' });
+  expect(contexts.map(({ token }) => token)).toEqual(['secret']);
+});
+
+it.each([
+  [200, '<!doctype html>', { name: 'Error' }],
+  [200, '{}', { name: 'Error' }],
+  [502, '<h1>Bad Gateway</h1>', { name: 'JoinError', code: 502 }],
+])('says who answered %i with %s in place of the matchmaker', async (status, body, error) => {
+  const sdk = new Client(server.url, { fetchFn: async () => new Response(body, { status }) });
+  const message = `127.0.0.1:${server.port} answered ${status}, and not with a seat`;
+  await expect(enter(sdk, { method: 'create' })).rejects.toMatchObject({ ...error, message });
+});
+
 it("an SDK client's headers, sign-in, query, fetch and URL builder are all used", async () => {
   const urls = [];
   const sdk = new Client('ws://127.0.0.1:1/behind/?region=eu', {
