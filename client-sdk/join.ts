@@ -1,15 +1,13 @@
 import type { Client, SeatReservation } from '@colyseus/sdk';
-import { PROTOCOL_NAME } from '../src/protocol/control.ts';
 import { optionsFor, type Reentry, type ReservedSeat, TICKET_OPTION } from '../src/protocol/reentry.ts';
 import type { Game } from '../src/shape/catalog.ts';
-import { hashOf } from '../src/shape/description.ts';
 import { type Conditions, checkConditions } from './connection/conditions.ts';
 import { asDialError, type ClientLog, type Dialer, type Way } from './connection/dialer.ts';
 import { endpointOf } from './connection/endpoint.ts';
 import { joinFirst } from './connection/first-join.ts';
 import { Introducer } from './connection/introducer.ts';
 import { reserve, resumerFor, type Seated, take } from './connection/matchmaker.ts';
-import { isPage, storeTokenOnUnload, takeStoredToken } from './connection/reload.ts';
+import { isPage, stashFor } from './connection/reload.ts';
 import { openWebRtcChannel } from './connection/webrtc.ts';
 import { type ClientRoom, openRoom } from './room.ts';
 
@@ -83,17 +81,16 @@ export async function join<G extends Game = Game>(
     openChannel: settings.datagrams === false ? undefined : openWebRtcChannel,
   };
 
-  // Another room, other options or another sign-in is another session.
-  const identity = JSON.stringify([endpoint.address, endpoint.query, room, method, options, endpoint.token()]);
-  const key = isPage() && settings.resumeAfterReload !== false ? `${PROTOCOL_NAME}:${hashOf(identity)}` : undefined;
-  const stored = key && !settings.reconnectionToken ? takeStoredToken(key) : undefined;
+  const stash =
+    isPage() && settings.resumeAfterReload !== false ? stashFor(endpoint, method, room, options) : undefined;
+  const stored = settings.reconnectionToken ? undefined : stash?.take();
   const resumed = stored && (await openRoom(game, dialer, stored).catch(() => undefined));
   const given = settings.reconnectionToken || undefined;
   const takesAnyRoom = method === 'joinOrCreate' && typeof room === 'string' && !given;
   const joined =
     resumed ||
     (await joinFirst(dialer, { takesAnyRoom, expectsRestart: !!stored }, () => openRoom(game, dialer, given)));
-  if (key) storeTokenOnUnload(key, joined);
+  stash?.storeOnUnload(joined);
   if (conditions) joined.setConditions(conditions);
   return joined;
 }
