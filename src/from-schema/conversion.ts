@@ -6,7 +6,7 @@ import { HANDLE_MEMBERS, PLAYER_MEMBERS } from '../shape/members.ts';
 import type { Origin } from '../shape/origin.ts';
 import { type Archetype, archetype, Player, type ShapeOptions } from '../shape/shapes.ts';
 import { BAD_NAME, Codecs, emptyOf } from './codecs.ts';
-import { type Maker, makerOf } from './instances.ts';
+import { type Maker, makerOf, withoutTimers } from './instances.ts';
 import { fieldsOfAll, isFlat, refusingExtras } from './members.ts';
 import { classOf, contentsOf, familyOf, isSchemaClass, type SchemaClass, type SchemaField } from './metadata.ts';
 import { Problems } from './problems.ts';
@@ -52,7 +52,7 @@ export class Conversion {
   ): Record<string, CodecOrField> {
     const { omit = [], fields: own = {}, parts = {} } = choices;
     const maker = this.makerOf(classes[0], choices.defaults, where);
-    const sample = maker.make();
+    const sample = withoutTimers(maker.make);
     const sent = new Map(fieldsOfAll(classes, where, this.problems).map((declared) => [declared.name, declared]));
     const unsent = unsentOf([...classes.slice(1).map(sampleOf), sample]);
     const keys = new Set([...sent.keys(), ...Object.keys(unsent)]);
@@ -96,11 +96,19 @@ export class Conversion {
   }
 
   private makerOf(schema: SchemaClass, defaults: Choices['defaults'], where: string): Maker {
+    const refuse = (what: string): undefined =>
+      this.problems.add(
+        where,
+        `its constructor ${what}; give \`defaults\` a function that returns first values`,
+        'badOption',
+      );
     try {
-      return makerOf(schema, defaults);
+      return withoutTimers(
+        () => makerOf(schema, defaults),
+        () => refuse('starts a timer, which each entity would leave running'),
+      );
     } catch (error) {
-      const advice = `its constructor threw "${(error as Error)?.message}"; give \`defaults\` a function that returns first values`;
-      this.problems.add(where, advice, 'badOption');
+      refuse(`threw "${(error as Error)?.message}"`);
       return { make: () => ({}), lacksArguments: false };
     }
   }
@@ -183,7 +191,7 @@ const single = (of: Codec): Field => (of === codec.f32 || of === codec.f64 ? fie
 /** For the names of a subclass's unsent properties, which are not worth an error. */
 function sampleOf(schema: SchemaClass): Members {
   try {
-    return makerOf(schema).make();
+    return withoutTimers(() => makerOf(schema).make());
   } catch {
     return {};
   }

@@ -17,7 +17,7 @@ export function firstValues({ members }: ArchetypeModel, given: object, withPart
   for (const { name, definition } of members) {
     const { from, part } = definition;
     if (!from || values[name] !== undefined || (part && !withParts)) continue;
-    if (!instances.has(from.origin)) instances.set(from.origin, from.origin.make());
+    if (!instances.has(from.origin)) instances.set(from.origin, from.origin.make(given as Members));
     const first = instances.get(from.origin)?.[from.key] ?? defaultOf(definition);
     values[name] = first === undefined ? EXPLICITLY_UNDEFINED : first;
   }

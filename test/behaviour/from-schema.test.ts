@@ -3,7 +3,7 @@ import { Decoder, Encoder, Schema, schema, t, type } from '@colyseus/schema';
 import { archetype, catalog, codec, DeclarationError, field, fromSchema, Player } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 
 /** Creates one entity with each set of values, and returns the server's handles and a client's. */
 async function replicate(Shape, ...values) {
@@ -258,6 +258,87 @@ describe("a converted class's defaults", () => {
       expect([name, x, health, room]).toEqual(['', 0, 7, null]);
     },
   );
+
+  it('leave out collections and helpers that were made of a missing argument, or hold the instance', async () => {
+    class Bag extends Schema {
+      constructor(room, size) {
+        super();
+        this.tags = [`size ${size}`];
+        this.sizes = [1, size * 2];
+        this.fixed = [1, 2];
+        this.friends = [new Positional(size, size)];
+        this.mover = { map: { of: room.map.load() } };
+        this.brain = { body: this };
+        this.notes = { seen: 0 };
+      }
+    }
+    typed(Bag, { tags: ['string'], sizes: ['number'], fixed: ['number'], friends: [Positional] });
+    const [bag] = (await replicate(fromSchema('Bag', Bag), {})).made;
+    expect([bag.tags, bag.sizes, bag.fixed, bag.friends].map((list) => [...list])).toEqual([
+      [],
+      [],
+      [1, 2],
+      [{ name: '', x: 0, health: 7 }],
+    ]);
+    expect([bag.mover, bag.brain, bag.notes]).toEqual([null, null, { seen: 0 }]);
+
+    class Pet extends Schema {
+      brain = { body: this };
+      ratios = [NaN];
+    }
+    const [pet] = (await replicate(fromSchema('Pet', typed(Pet, { age: 'uint8' })), {})).made;
+    expect([pet.brain, pet.ratios]).toEqual([null, [NaN]]);
+  });
+
+  it("leave out what comes from the arguments of a schema()'s initialize", async () => {
+    const Knight = schema({
+      name: t.string(),
+      initialize(name) {
+        this.name = `Sir ${name}`;
+      },
+    });
+    expect((await replicate(fromSchema('Knight', Knight), {})).made[0].name).toBe('');
+  });
+
+  it('keep a random id that has "NaN" in it', async () => {
+    let id = 'V1StGXR8';
+    class Drop extends Positional {
+      constructor(name) {
+        super(name);
+        this.id = id;
+      }
+    }
+    const Shape = fromSchema('Drop', Drop);
+    id = 'V1NaNXR8';
+    expect((await replicate(Shape, {})).made[0].id).toBe('V1NaNXR8');
+  });
+
+  it('do not run the constructor again for an instance that is given', async () => {
+    const names = [];
+    class Counted extends Schema {
+      constructor(name) {
+        super();
+        names.push(name);
+      }
+    }
+    const Shape = fromSchema('Counted', typed(Counted, FIELDS));
+    names.length = 0;
+    await replicate(Shape, new Counted('ann'));
+    expect(names).toEqual(['ann']);
+  });
+
+  it.each(['setInterval', 'setTimeout'])('are asked for when the constructor calls %s, which is cancelled', (start) => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const real = globalThis[start];
+    class Healing extends Positional {
+      timer = globalThis[start](() => this.health++, 1000);
+    }
+    expect(() => fromSchema('Unit', Healing)).toThrow(/starts a timer.*`defaults`/);
+    expect(() => fromSchema('Unit', Healing, { defaults: () => new Healing('a', 1) })).toThrow(/starts a timer/);
+    expect(fromSchema('Unit', Healing, { defaults: () => ({}) }).name).toBe('Unit');
+    expect([vi.getTimerCount(), globalThis[start]]).toEqual([0, real]);
+  });
 
   it("come from `defaults`, but never from a sample's arguments", async () => {
     const firstWith = async (defaults) => (await replicate(fromSchema('Unit', Positional, { defaults }), {})).made[0];
