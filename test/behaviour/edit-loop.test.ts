@@ -2,7 +2,20 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, w
 import { tmpdir } from 'node:os';
 import { join as joinPath } from 'node:path';
 import { matchMaker } from '@colyseus/core';
-import { archetype, catalog, codec, field, listOf, local, MainCharacter, mixin, Player } from 'shapewire';
+import { schema, t } from '@colyseus/schema';
+import {
+  archetype,
+  catalog,
+  codec,
+  field,
+  fromSchema,
+  listOf,
+  local,
+  MainCharacter,
+  mixin,
+  Player,
+  partOf,
+} from 'shapewire';
 import { join } from 'shapewire/client';
 import { type GameServer, logger, replicatedRoom, serve } from 'shapewire/server';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -141,6 +154,46 @@ describe('an edit', () => {
       expect([mother.mood, mother.friend === room.favourite, room.favourite.scope.name]).toEqual([2, true, 'hill']);
       expect(room.world.area('barn')).toBeUndefined();
       expect([...client.world.query(first.Cow)].map(({ age }) => age).sort()).toEqual([1, 7]);
+    }
+  });
+
+  it("keeps a converted class's parts, and not those that its defaults make anew", async () => {
+    const Hand = schema({ score: t.uint8(), cards: t.array('uint8') });
+    const Hands = schema({
+      best: Hand,
+      hands: t.array(Hand).default(() => [1, 2].map((score) => new Hand({ score }))),
+    });
+    const Table = fromSchema('Table', Hands);
+    const Seat = fromSchema('Seat', Hands, { extends: [Player] });
+    const game = catalog({ Table, Seat });
+    class Casino extends replicatedRoom(game) {
+      table = this.world.create(Table);
+    }
+    await start(Casino);
+    const client = await enter({}, game);
+    const holders = () => {
+      const { world, table } = roomOf(client);
+      return [table, playerOf(client), ...[...world.query(Table)].filter((each) => each !== table)];
+    };
+    const { world } = roomOf(client);
+    world.create(Table);
+    for (const holder of holders()) {
+      holder.hands.removeAt(0);
+      holder.hands.add(world.create(partOf(holder.is(Table) ? Table : Seat, 'hands'), { score: 7, cards: [3] }));
+      holder.best.score = 9;
+    }
+    await eventually(() => expect([...client.player.hands].map(({ score }) => score)).toEqual([2, 7]));
+    for (let edits = 0; edits < 2; edits++) {
+      const room = await edit(Casino, client);
+      const { tick } = room.world;
+      await eventually(() => expect(room.world.tick).toBeGreaterThan(tick + 1));
+      const held = ({ best, hands, children }) => [
+        best.score,
+        [...hands].map((hand) => [hand.score, ...hand.cards]),
+        children.length,
+      ];
+      expect(holders().map(held)).toEqual(Array(3).fill([9, [[2], [7, 3]], 3]));
+      expect([Table, Seat].map((shape) => room.world.query(partOf(shape, 'hands')).count)).toEqual([6, 3]);
     }
   });
 

@@ -2,11 +2,12 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@colyseus/sdk';
 import { Player } from 'shapewire';
+import { join } from 'shapewire/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { relayTo } from '../support/live.ts';
 import { BANK_SERVER, freePort, run, start, startBank, startRedis } from '../support/processes.ts';
 import { outsideFolder } from '../support/project.ts';
-import { Earn } from '../support/served.ts';
+import { Earn, lobby, OpenBank } from '../support/served.ts';
 import { joinBank, matchmake, statusOf } from '../support/serving.ts';
 import { ROOT } from '../support/typecheck.ts';
 
@@ -56,6 +57,25 @@ describe('two processes on Redis', () => {
     await rooms[0].call(Earn, { coins: 7 });
     const coins = () => [...rooms[1].world.query(Player)].map((player) => player.coins).sort();
     await expect.poll(coins, PATIENT).toEqual([0, 0, 0, 7]);
+  });
+
+  it("list each other's rooms in a lobby, which outlasts a restart of Redis", async () => {
+    const { servers, spread, redis, redisPort } = await startCluster();
+    const [staying, leaving] = await spread();
+    const hall = await join(lobby, servers[0].url, 'lobby', { datagrams: false });
+    onTestFinished(() => hall.leave());
+    const listed = ({ roomId }) => [...hall.world.query(OpenBank)].find((each) => each.roomId === roomId);
+    for (const room of [staying, leaving])
+      await expect
+        .poll(() => ({ ...listed(room) }), PATIENT)
+        .toMatchObject({ clients: 1, maxClients: undefined, locked: false });
+
+    await redis.stop('SIGKILL');
+    await sleep(1000);
+    await startRedis(redisPort);
+    await leaving.leave();
+    await expect.poll(() => [listed(staying)?.clients, listed(leaving)], PATIENT).toEqual([1, undefined]);
+    expect(hall.status).toBe('connected');
   });
 
   it('play on in one when the other is killed, and place new players there', async () => {

@@ -3,8 +3,8 @@ import { pbkdf2 } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { definePlugins, matchMaker, ServerError } from '@colyseus/core';
 import { UniqueSessionPlugin } from 'colyseus/plugins/unique-session';
-import { serve } from 'shapewire/server';
-import { bankRoom } from './served.ts';
+import { listRooms, replicatedRoom, serve } from 'shapewire/server';
+import { bankRoom, lobby, OpenBank } from './served.ts';
 
 class Bank extends bankRoom() {
   onJoin(_, options) {
@@ -61,6 +61,12 @@ class Unique extends bankRoom() {
   }
 }
 
+class Lobby extends replicatedRoom(lobby) {
+  onCreate() {
+    return listRooms(this, 'bank', OpenBank);
+  }
+}
+
 // Seats a client as a game's own route would.
 const express = (app) =>
   app.post('/seat/:ms', async ({ params }, response) =>
@@ -69,5 +75,5 @@ const express = (app) =>
 
 await serve({
   express,
-  rooms: { bank: Bank, slow: Slow, unique: Unique, careless: Careless, carelessEarly: CarelessEarly },
+  rooms: { bank: Bank, lobby: Lobby, slow: Slow, unique: Unique, careless: Careless, carelessEarly: CarelessEarly },
 });

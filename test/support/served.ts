@@ -1,4 +1,4 @@
-import { catalog, codec, command, mixin, Player, rpc } from 'shapewire';
+import { archetype, catalog, codec, command, Listed, mixin, Player, rpc } from 'shapewire';
 import { Refusal, replicatedRoom } from 'shapewire/server';
 
 export const Purse = mixin('Purse', {
@@ -33,3 +33,6 @@ export function bankRoom(options?) {
     }
   };
 }
+
+export const OpenBank = archetype('OpenBank', { includes: [Listed], replicated: 'reliable' });
+export const lobby = catalog({ OpenBank });
