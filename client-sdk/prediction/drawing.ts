@@ -117,7 +117,7 @@ export class Drawing implements Stage {
       if (!seat || now - body.updatedAt > FADED_MS) continue;
       const drawn = (each: FieldLayout): unknown =>
         this.predicted(body.row, each) ?? this.fading(body.row, each) ?? this.world.sampled(body.row, each);
-      const value = seat.read(field, drawn, (each, its) => this.world.sampled(each, its), now);
+      const value = seat.read(field, drawn, this.world, now);
       this.noteLead(row, field, value);
       return value;
     }

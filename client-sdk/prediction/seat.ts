@@ -2,6 +2,7 @@ import { numbersFrom, valueFrom } from '../../src/codec/blend.ts';
 import { applyChange, between, type Course, changeBetween, courseOf } from '../../src/codec/course.ts';
 import { SETTLE_SECONDS } from '../../src/protocol/datagrams.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
+import type { Timeline } from '../drawn/timeline.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
 import { storedValue } from '../replica/values.ts';
@@ -59,13 +60,13 @@ export class Seat {
     this.course = carrier.facing && courseOf(carrier.facing);
   }
 
-  /** The rider's position or facing, given how the carrier's fields are drawn, and all fields at the render time. */
-  read(field: FieldLayout, drawn: (field: FieldLayout) => unknown, sampled: Reader, now: number): unknown {
+  /** The rider's position or facing, given how the carrier's fields are drawn. */
+  read(field: FieldLayout, drawn: (field: FieldLayout) => unknown, world: Timeline, now: number): unknown {
     const { carrier, course } = this;
     const [position, facing] = [carrier.position, carrier.facing].map((each) =>
       each ? numbersFrom(each.codec, drawn(each)) : [],
     );
-    this.follow(position, sampled, now);
+    this.follow(position, world, now);
     const numbers =
       field === this.rider.position
         ? turned(this.shown[0], course, facing, 1).map((part, axis) => part + (position[axis] ?? 0))
@@ -73,7 +74,7 @@ export class Seat {
     return valueFrom(field.codec, numbers);
   }
 
-  private follow(drawnAt: readonly number[], sampled: Reader, now: number): void {
+  private follow(drawnAt: readonly number[], world: Timeline, now: number): void {
     const { rider, carrier, course, replica } = this;
     const newest: Reader = (row, field) => storedValue(replica, row, field);
     const newestAt = numbersFrom(carrier.position.codec, newest(carrier.row, carrier.position));
@@ -81,7 +82,8 @@ export class Seat {
     const share = this.isTrusted ? 1 - Math.exp((this.readAt - now) / SMOOTHING_MS) : 1;
     // The two may travel on different channels, and then tell of different ticks.
     const agree = this.tickOf(rider, isStill) === this.tickOf(carrier, isStill);
-    if (agree || !this.isTrusted) this.known = this.measure(agree ? newest : sampled);
+    if (agree || this.known.length === 0)
+      this.known = this.measure(agree ? newest : (row, field) => world.sampled(row, field));
     this.isTrusted ||= agree;
     this.readAt = now;
     this.shown = this.known.map((target, i) => {
