@@ -128,7 +128,8 @@ export class Recorder implements Witness {
       if (!figure || !row.leaving) continue;
       for (const field of row.table.fields)
         if (isOwn(row, field)) this.hold(figure, field, storedValue(replica, row, field), Infinity);
-      if (row.leaving === 'left') this.halted(row, tick - 1);
+      // If it moved on this tick and may be seen where it got to, then a segment has just said so.
+      this.halted(row, tick - 1);
       if (row.slot > 0 && row.slot !== PROVISIONAL_SLOT) this.stepAt(tick).leaving.push([figure, row.leaving]);
     }
     for (const row of entered) if (!row.table.isSkipped) player.onArrive.call(replica.report, row);
@@ -165,9 +166,14 @@ export class Recorder implements Witness {
 
   /** After a silence a field was at rest until the tick before, unless news of it may have been lost or held up. */
   private restedAt({ row }: Figure, field: FieldLayout, last: number, tick: number): number {
-    const isBunched = field.writable && row.ownerId && (tick - last) * this.clock.tickMs < SETTLE_SECONDS * 1000;
-    const missed = field.section.unreliable ? this.replica.arrivals.missedBefore(tick) : 0;
-    return Math.min(tick - 1, isBunched ? last : Math.max(last, tick - 1 - missed));
+    const { arrivals } = this.replica;
+    const { unreliable } = field.section;
+    // A last move comes in a frame, perhaps before any datagram has shown that the ones since this field's last are lost.
+    const mayBeLost = unreliable && row.leaving && arrivals.tick === last;
+    const isShort = (tick - last) * this.clock.tickMs < SETTLE_SECONDS * 1000;
+    const missed = unreliable ? arrivals.missedBefore(tick) : 0;
+    const glides = isShort && (mayBeLost || (field.writable && row.ownerId));
+    return Math.min(tick - 1, glides ? last : Math.max(last, tick - 1 - missed));
   }
 
   private hold(figure: Figure, field: FieldLayout, stored: unknown, until: number): void {

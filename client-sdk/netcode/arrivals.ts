@@ -7,7 +7,8 @@ export class Arrivals {
   frameSent = -Infinity;
   /** How many datagrams were missing just ahead of those of each tick. */
   private readonly gaps = new Map<number, number>();
-  private tick = -Infinity;
+  /** That of the latest datagram. */
+  tick = -Infinity;
   private next = 0;
 
   /** `sinceFrame` is one more than the ticks since the last frame, or 0 if that is long ago. */

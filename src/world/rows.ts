@@ -76,6 +76,13 @@ export class Rows {
     this.freeRows.push(row);
   }
 
+  /** In place of `freeRow`, for a deleted entity whose numbers and dirty bits are still to be read on this tick. */
+  retireRow(row: number): void {
+    if (this.undoLog.isOpen) this.keepRow(row);
+    this.clearObjects(row);
+    this.flag(row, DELETED);
+  }
+
   slotAt(row: number): number {
     return this.ints[row * this.plan.ints + SLOT];
   }
@@ -97,6 +104,15 @@ export class Rows {
   hasNews(row: number): boolean {
     const { ints, dirtyWords } = this.plan;
     return dirtyWords.some((at, word) => (this.ints[row * ints + at] & (word === 0 ? ~LISTED : -1)) !== 0);
+  }
+
+  /** Whether fields of it were written on this tick, and nothing else has happened to it. */
+  hasOnlyWrites(row: number): boolean {
+    const { ints, dirtyWords } = this.plan;
+    const flags = this.flagsAt(row);
+    let bits = flags & ~LISTED;
+    for (let word = 1; word < dirtyWords.length; word++) bits |= this.ints[row * ints + dirtyWords[word]];
+    return bits !== 0 && (flags & (CREATED | TRANSFERRED | PLACED)) === 0;
   }
 
   isWritten(row: number, column: Column): boolean {

@@ -59,6 +59,8 @@ export class EntityStore implements TableHost {
   private readonly freeSlots: number[] = [];
   /** The slots of the entities that were deleted on this tick. */
   private readonly deleted: number[] = [];
+  /** Those of them that had been written on it, and so keep their rows until it ends. */
+  private readonly retired: number[] = [];
   private readonly readers: ChangeReader[] = [];
   private readonly firstGeneration: number;
   private readonly deriving: readonly Table[];
@@ -263,9 +265,15 @@ export class EntityStore implements TableHost {
     table.detach(row, handle);
     table.roster.remove(place);
     table.code.bind(handle, DELETED_ROW);
-    table.restart(row, DELETED);
-    // Free at once, so that a game which replaces entities keeps its rows in the order that it walks them.
-    table.freeRow(row);
+    if (table.hasOnlyWrites(row)) {
+      undoLog.keepEnd(this.retired);
+      this.retired.push(slot);
+      table.retireRow(row);
+    } else {
+      table.restart(row, DELETED);
+      // Free at once, so that a game which replaces entities keeps its rows in the order that it walks them.
+      table.freeRow(row);
+    }
     this.handles[slot] = null;
     this.deleted.push(slot);
     this.count--;
@@ -341,7 +349,7 @@ export class EntityStore implements TableHost {
     const { tables, readers, deleted } = this;
     if (deleted.length > 0) {
       for (const reader of readers) reader.readDeleted?.(deleted);
-      last.readDeleted(deleted);
+      last.readDeleted(deleted, this.retired);
     }
     for (let index = 0; index < tables.length; index++) {
       const table = tables[index];
@@ -353,7 +361,11 @@ export class EntityStore implements TableHost {
 
   /** Frees what was deleted, once it has been published and sent. */
   recycle(): void {
-    const { deleted } = this;
+    const { deleted, retired } = this;
+    while (retired.length > 0) {
+      const slot = retired.pop() as number;
+      this.tableAt(slot).freeRow(this.rowAt(slot));
+    }
     while (deleted.length > 0) {
       const slot = deleted.pop() as number;
       const { roster } = this.tableAt(slot);

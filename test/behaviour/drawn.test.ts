@@ -96,8 +96,8 @@ describe('the drawn world', () => {
     await frames(sim, 1000, () => xs.push(...[...shots].map(({ position }) => position.x)));
     expect(xs).toHaveLength(30);
     expect(xs[0]).toBeLessThan(0.34);
-    expect(xs.at(-1)).toBeGreaterThan(8.99);
-    for (const step of stepsOf(xs.filter((x) => x < 8.99))) expect(step).toBeCloseTo(1 / 3, 1);
+    expect(xs.at(-1)).toBeGreaterThan(9.65);
+    for (const step of stepsOf(xs)) expect(step).toBeCloseTo(1 / 3, 1);
   });
 
   it('tells of enters, changes, events and leaves in order, each at its tick', async () => {

@@ -20,9 +20,9 @@ function acrossLosses(states: Map<number, State>, arrived: Set<number>): Leeway 
     );
   const isLost = (tick: number) => !arrived.has(tick) && wasSent(tick);
   return (netId, index, tick) => {
-    const at = (each: number) => states.get(each)?.poses.get(netId)?.numbers;
+    const at = (each: number) => (states.get(each)?.poses.get(netId) ?? states.get(each)?.deleted.get(netId))?.numbers;
     const changed = (each: number) => at(each) && JSON.stringify(at(each)) !== JSON.stringify(at(each - 1));
-    const isHeard = (each: number) => changed(each) && (arrived.has(each) || !at(each - 1));
+    const isHeard = (each: number) => changed(each) && (arrived.has(each) || !at(each - 1) || !at(each + 1));
     let [first, last] = [tick, tick + 1];
     while (at(first - 1) && !isHeard(first) && tick - first < SETTLE_TICKS * 2) first--;
     while (at(last + 1) && !isHeard(last) && last - tick < SETTLE_TICKS) last++;

@@ -127,10 +127,7 @@ export function liesAt(frame: Moment, states: Map<number, State>, tick: number, 
   for (const [netId, { steps, numbers }] of frame.poses) {
     const start = from.poses.get(netId);
     if (start?.steps !== steps) return false;
-    const last = to.deleted.get(netId);
-    // On its way to a state in which it is gone, it may wait where it last was.
-    if (last && numbers.every((number, i) => Math.abs(number - start.numbers[i]) <= precision)) continue;
-    const end = last ?? (to.poses.get(netId) as Pose);
+    const end = to.deleted.get(netId) ?? (to.poses.get(netId) as Pose);
     for (const [i, number] of numbers.entries()) {
       const [low, high] = leeway?.(netId, i, tick) ?? [];
       const [way, gone] = [end.numbers[i] - start.numbers[i], number - start.numbers[i]];

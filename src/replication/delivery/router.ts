@@ -111,7 +111,8 @@ export class Router implements LastReader, ChangeSink {
     store.tableAt(slot).flag(store.rowAt(slot), LISTED);
   }
 
-  readDeleted(slots: readonly number[]): void {
+  readDeleted(slots: readonly number[], retired: readonly number[]): void {
+    for (let i = 0; i < retired.length; i++) this.end(retired[i]);
     for (let i = 0; i < slots.length; i++) this.remove(slots[i]);
   }
 
@@ -215,6 +216,33 @@ export class Router implements LastReader, ChangeSink {
 
   private setRoute(slot: number, bucket: Bucket): void {
     this.encoders.setRoute(slot, this.routeFor(slot, bucket), bucket);
+  }
+
+  /** Sends a deleted entity's last move, so that it is drawn to its end, to those who could have seen it there. */
+  private end(slot: number): void {
+    const { records, encoders } = this;
+    const from = this.published.bucketOf(slot);
+    // Its rule has not been asked about this tick, and a child's place in the grid went with its parent.
+    if (!from?.layer || this.parents.toldOf(slot) !== 0) return;
+    const to = this.placement.bucketAfterMove(slot, from);
+    const owner = this.ownerOf(slot)?.number ?? NONE;
+    const isShared = owner === NONE && to === from;
+    const fitsOwner = encoders.writeEnd(records.to(isShared ? from.id : HELD), slot);
+    const piece = isShared ? NONE : records.collect();
+    if (piece === NONE) return;
+    if (owner !== NONE && fitsOwner) records.give(piece, owner);
+    if (to === from) records.share(piece, from.id, owner);
+    else if (to) this.giveToWatchersOfBoth(piece, from, to, owner);
+  }
+
+  private giveToWatchersOfBoth(piece: number, from: Bucket, to: Bucket, except: number): void {
+    const { records, marks } = this;
+    const before = from.watchers;
+    const after = to.watchers;
+    for (let i = 0; i < after.length; i++) marks[after[i]] = 0;
+    for (let i = 0; i < before.length; i++) marks[before[i]] = HAD;
+    for (let i = 0; i < after.length; i++)
+      if (marks[after[i]] === HAD && after[i] !== except) records.give(piece, after[i]);
   }
 
   private remove(slot: number): void {

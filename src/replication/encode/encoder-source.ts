@@ -1,8 +1,9 @@
+import { courseOf } from '../../codec/course.ts';
 import { Entry } from '../../protocol/datagrams.ts';
 import { type ArchetypeLayout, type Part, packs, type Section } from '../../protocol/layout.ts';
 import { Op } from '../../protocol/records.ts';
 import { isPrivate } from '../../shape/projection.ts';
-import { drainSource, rowSource } from '../../world/changes.ts';
+import { dirtyWordsSource, drainSource, rowSource } from '../../world/changes.ts';
 import { type RowPlan, SLOT } from '../../world/columns.ts';
 import type { Grid } from '../../world/grid.ts';
 import { PLACED, TRANSFERRED } from '../../world/rows.ts';
@@ -33,6 +34,9 @@ function fieldSourceFor(setting: FieldSetting): FieldSource {
 
 const isReliableNews = ({ unreliable, index }: Section): string => (unreliable ? `settles${index}` : `m${index} !== 0`);
 
+/** A deleted entity's row has only its numbers left, so a field that is made from a bigint does not count. */
+const glides = ({ layout, readsNumbersOnly }: FieldSource): boolean => courseOf(layout).glides && readsNumbersOnly;
+
 /** `journalled` also tells the sink's journal, if it has one. `metered` does that, and counts each field's bytes. */
 export type Variant = 'plain' | 'journalled' | 'metered';
 
@@ -52,12 +56,16 @@ export class EncoderSource {
   readonly stampsAt: readonly number[];
   /** The start tick of each segment that everyone sees. */
   readonly segmentStartsAt: readonly number[];
+  /** Whether what `end` writes fits the owner too, who does not hold the baselines of fields that it writes. */
+  readonly endFitsOwner: boolean;
   private readonly source = new Source();
   private readonly plan: RowPlan;
   private readonly layout: ArchetypeLayout;
   private readonly grid: Grid | undefined;
   private readonly settleTicks: number;
   private readonly fields: readonly FieldSource[];
+  /** Those that are sent as the entity is deleted: all that everyone sees glide, but for groups with other fields. */
+  private readonly ending: readonly FieldSource[];
   /** For each unreliable section, the row's int32 that holds the tick of its last datagram. */
   private readonly datagramSentAt = new Map<Section, string>();
   private variant: Variant = 'plain';
@@ -76,6 +84,12 @@ export class EncoderSource {
     this.fields = layout.fields.map((field) =>
       fieldSourceFor({ source, plan, wire: plan.model.wire[field.index], layout: field, settleTicks }),
     );
+    this.ending = this.fields.filter(
+      ({ layout: { section, mask } }) =>
+        section.audience === 'everyone' &&
+        this.fieldsOf(section).every((other) => !(other.layout.mask & mask) || glides(other)),
+    );
+    this.endFitsOwner = !this.ending.some(({ layout }) => layout.writable);
     this.segmentStartsAt = this.fields.flatMap((field) =>
       field instanceof MotionSegments && field.layout.section.audience === 'everyone' ? field.startAt : [],
     );
@@ -121,6 +135,7 @@ export class EncoderSource {
           const { ints } = t, i = r * ${this.plan.ints}, slot = ints[i + ${SLOT}];
           ${lines(this.changing, (section) => each(section, this.refresh(section)))}
         },
+        ${this.ending.length > 0 ? `end(t, r, out, w, tally) { ${arrays} ${row} ${this.end()} },` : ''}
         ${this.teamMethod()}
       };`;
     return this.source.finish(`${this.layout.name}/encoder`, body);
@@ -143,16 +158,16 @@ export class EncoderSource {
     return section.parts.length * 5 + 1;
   }
 
-  private parts(section: Section, mask: string, asChange: boolean): string {
+  private parts({ parts }: Pick<Section, 'parts'>, mask: string, asChange: boolean): string {
     const one = (part: Part, index: number): string => {
       const code = this.fields[part.field.index].write(part, asChange);
       const size = packs(part) ? (part.lane?.bits as number) / 8 : 'p - from';
       const counted =
         this.variant === 'metered' ? `const from = p; ${code} tally[${part.field.index}] += ${size};` : code;
-      const lastPacked = packs(part) && !(section.parts[index + 1] && packs(section.parts[index + 1]));
+      const lastPacked = packs(part) && !(parts[index + 1] && packs(parts[index + 1]));
       return `if ((${mask} & ${part.bit}) !== 0) { ${counted} } ${lastPacked ? END_PACK_SOURCE : ''}`;
     };
-    return `b = w.bytes; p = w.at; ${lines(section.parts, one)} w.at = p;`;
+    return `b = w.bytes; p = w.at; ${lines(parts, one)} w.at = p;`;
   }
 
   private set(section: Section, to: string, mask: string, inStep: boolean): string {
@@ -210,18 +225,37 @@ export class EncoderSource {
       ${lines(fields, (field) => field.commit())}`;
   }
 
+  private end(): string {
+    const one = (section: Section): string => {
+      const { index, unreliable } = section;
+      const fields = this.ending.filter(({ layout }) => layout.section === section);
+      const all = fields.reduce((mask, { layout }) => mask | layout.mask, 0);
+      const parts = section.parts.filter(({ bit }) => bit & all);
+      if (all === 0) return '';
+      // A datagram may have been lost, so what has not changed goes too.
+      const head = unreliable
+        ? `m${index} = ${all}; w.section(slot, ${Op.set}, ${index}, ${all}); w.reserve(room);`
+        : this.changeHead(section);
+      return `let m${index} = 0; ${lines(fields, (field) => field.probeEnd())}
+        if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${head} ${this.parts({ parts }, `m${index}`, !unreliable)} }`;
+    };
+    return `${dirtyWordsSource(this.plan)} ${lines(this.layout.sections, one)}`;
+  }
+
+  private changeHead({ index }: Section): string {
+    return index === 0
+      ? 'w.change(slot, m0, room);'
+      : `w.section(slot, ${Op.change}, ${index}, m${index}); w.reserve(room);`;
+  }
+
   private change(section: Section): string {
     const { index } = section;
     if (section.unreliable) {
       const body = `write${index}(t, r, out, w, ${section.mask}, true, tally);`;
       return `if (settles${index}) { w.section(slot, ${Op.set}, ${index}, ${section.mask}); ${this.journalled(section, Op.set, body)} }`;
     }
-    const head =
-      index === 0
-        ? 'w.change(slot, m0, room);'
-        : `w.section(slot, ${Op.change}, ${index}, m${index}); w.reserve(room);`;
     const body = this.journalled(section, Op.change, this.parts(section, `m${index}`, true));
-    return `if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${head} ${body} }`;
+    return `if (m${index} !== 0) { const room = ${this.roomFor(section)}; ${this.changeHead(section)} ${body} }`;
   }
 
   /** The body of a shared record in `w`. An unreliable section is always whole. */

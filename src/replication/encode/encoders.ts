@@ -133,6 +133,15 @@ export class Encoders implements Encoding {
     return to;
   }
 
+  /** Where a deleted entity's last writes have taken it. Returns whether its owner can read that too. */
+  writeEnd(to: TickBuffer, slot: number): boolean {
+    const encoder = this.at(slot);
+    const start = to.at;
+    encoder.code.end?.(encoder.rows, this.store.rowAt(slot), this, to, encoder.tally);
+    encoder.bytes += to.at - start;
+    return encoder.compiled.source.endFitsOwner;
+  }
+
   writeRefresh(to: TickBuffer, slot: number, asOwner: boolean, since: number): void {
     const encoder = this.at(slot);
     const start = to.at;

@@ -42,6 +42,7 @@ export abstract class FieldSource {
   readonly dirty: string;
   /** Whether the server wrote it over its owner on this tick. */
   readonly claimed: string;
+  readonly readsNumbersOnly: boolean;
 
   constructor({ source, plan, wire, layout, settleTicks }: FieldSetting) {
     this.source = source;
@@ -56,6 +57,7 @@ export abstract class FieldSource {
       ...(wire.projection.kind === 'fraction' ? wire.inputs.map((input) => plan.of(input)) : []),
     ];
     this.dirty = `(${read.map(({ word, bit }) => `(d${word} & ${bit}) !== 0`).join(' || ')})`;
+    this.readsNumbersOnly = read.every(({ width }) => width > 0);
     this.claimAt = layout.writable ? this.column.claimAt : -1;
     this.claimed = layout.writable ? `(ints[i + ${this.claimAt}] === tick)` : 'false';
   }
@@ -66,6 +68,11 @@ export abstract class FieldSource {
   abstract probe(): string;
   /** Writes one part from the baseline, or in a change record as its difference from the one before. */
   abstract write(part: Part, asChange: boolean): string;
+
+  /** In place of `probe`, for a gliding field of a deleted entity: sets its bits if it has ended elsewhere. */
+  probeEnd(): string {
+    return '';
+  }
 
   /** Runs once the mask is final, which a group or an unreliable section may have widened. */
   commit(): string {
@@ -107,6 +114,10 @@ export class ExactLanes extends FieldSource {
   }
 
   probe(): string {
+    return this.probeEnd();
+  }
+
+  override probeEnd(): string {
     const bitOf = (axis: number): number =>
       this.layout.section.parts.find((part) => part.field === this.layout && part.axis === axis)?.bit ?? 0;
     const one = (axis: number): string => `{ const code = ${this.code(axis)};

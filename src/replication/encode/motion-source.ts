@@ -35,27 +35,33 @@ export class MotionSegments extends FieldSource {
   }
 
   probe(): string {
-    const { motion, fitter, axes, settleTicks } = this;
-    const previous = (axis: number): string => `numbers[k + ${fitter.previousAt + axis}]`;
+    const { motion, axes, settleTicks } = this;
     const predicted = (axis: number): string =>
       extrapolationSource(motion, this.segment(axis), this.segment(motion.axes + axis), 'age');
-    const squared = (from: (axis: number) => string): string =>
-      axes.map((axis) => `(q = at${axis} - ${from(axis)}, q * q)`).join(' + ');
     return `motion: {
       const rested = (tick - ${this.movedAt}) | 0;
       if (!${this.dirty} && rested > ${settleTicks}) break motion;
       ${this.clamped()}
       if (outside && ${this.dirty}) out.stats.outOfBounds++;
-      const age = (tick - ${this.segment(startTickAt(motion))}) | 0, step = ${squared(previous)};
+      const age = (tick - ${this.segment(startTickAt(motion))}) | 0, step = ${this.squaredStep};
       let cause = -1;
       if (${this.jumps()}) cause = ${Cause.jump};
-      else if (${squared(predicted)} > ${motion.tolerance ** 2}) cause = ${Cause.drift};
+      else if (${this.squaredFrom(predicted)} > ${motion.tolerance ** 2}) cause = ${Cause.drift};
       else if (${this.claimed} || (step === 0 && rested === ${settleTicks})) cause = ${Cause.rest};
       else if (age >= ${motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
-      if (cause < 0) { ${lines(axes, (axis) => `${previous(axis)} = at${axis};`)} }
+      if (cause < 0) { ${lines(axes, (axis) => `${this.previous(axis)} = at${axis};`)} }
       else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
       if (step !== 0) ${this.movedAt} = tick;
       if (step !== 0 || rested < ${settleTicks}) keep = true;
+    }`;
+  }
+
+  override probeEnd(): string {
+    return `if (${this.dirty}) {
+      ${this.clamped()}
+      if (outside) out.stats.outOfBounds++;
+      const step = ${this.squaredStep}, cause = ${this.jumps()} ? ${Cause.jump} : ${Cause.rest};
+      if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
     }`;
   }
 
@@ -66,6 +72,18 @@ export class MotionSegments extends FieldSource {
       ? `${source.call(writeSegmentChange)}(${segment}, ${this.fitterName})`
       : `${source.call(writeSegment)}(${segment}, tick)`;
     return throughWriter(call);
+  }
+
+  private get squaredStep(): string {
+    return this.squaredFrom((axis) => this.previous(axis));
+  }
+
+  private squaredFrom(point: (axis: number) => string): string {
+    return this.axes.map((axis) => `(q = at${axis} - ${point(axis)}, q * q)`).join(' + ');
+  }
+
+  private previous(axis: number): string {
+    return `numbers[k + ${this.fitter.previousAt + axis}]`;
   }
 
   /** An owner's steps arrive in bunches and are already held to the speed, so only the server's can be jumps. */

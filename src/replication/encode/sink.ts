@@ -60,6 +60,8 @@ export interface EncoderCode {
   drain(rows: Rows, encoding: Encoding, sink: ChangeSink, tally: Float64Array): number;
   /** The body of an enter record. */
   enter(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, asOwner: boolean, tally: Float64Array): void;
+  /** For an archetype with gliding fields: records of those that were written on the tick of the entity's deletion. */
+  end?(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, tally: Float64Array): void;
   /** For an archetype with team fields: all of them, or records that bring them up to date from the tick `since`. */
   team?(rows: Rows, row: number, encoding: Encoding, to: TickBuffer, since: number | null, tally: Float64Array): void;
   /** Records that bring a client up to date from the tick `since`. */

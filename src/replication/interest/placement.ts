@@ -55,6 +55,12 @@ export class Placement {
     return this.views.bucketIn(buckets.layer(this.scopeOf(slot), audience), tile);
   }
 
+  /** Where a root has got to within its layer. Undefined if that is a tile which nobody watches. */
+  bucketAfterMove(slot: number, current: Bucket): Bucket | undefined {
+    const tile = this.tileOf(slot, current);
+    return tile === current.key ? current : this.views.watchedIn(current.layer ?? undefined, tile);
+  }
+
   /** The table for an entity's public texts. Null where its audience is not a whole layer's. */
   textsFor(slot: number): TextTable | null {
     const audience = this.audienceOf(slot);

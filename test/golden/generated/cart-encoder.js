@@ -620,6 +620,126 @@ export default function compiled(
         }
       }
     },
+    end(t, r, out, w, tally) {
+      const { numbers, ints, objects } = t,
+        { tick, seconds } = out;
+      let q = 0,
+        z = 0,
+        b,
+        p = 0,
+        pack = 0,
+        packed = 0;
+      const masked = r & 4194303,
+        i = masked * 62,
+        k = masked * 31,
+        o = masked * 1;
+      const slot = ints[i + 1],
+        d0 = ints[i + 0];
+      let m0 = 0;
+      let e2_0 = 0;
+      if ((d0 & 128) !== 0) {
+        {
+          const code =
+            ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
+            ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
+          if (code !== ints[i + 32]) {
+            e2_0 = ((code - ints[i + 32]) << 16) >> 16;
+            ints[i + 32] = code;
+            m0 |= 2;
+          }
+        }
+      }
+      if ((d0 & 2048) !== 0) {
+        let outside = false;
+        let at0 = numbers[k + 10];
+        if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
+          outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
+          at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
+        }
+        let at1 = numbers[k + 11];
+        if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
+          outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
+          at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
+        }
+        if (outside) out.stats.outOfBounds++;
+        const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q),
+          cause =
+            (((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
+              (ints[i + 18] === tick || !out.isOwned(slot))) ||
+            ((d0 & 16) !== 0 && out.isTeleported(slot))
+              ? 3
+              : 4;
+        if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
+      }
+      if (m0 !== 0) {
+        const room = 21;
+        w.change(slot, m0, room);
+        b = w.bytes;
+        p = w.at;
+        if ((m0 & 2) !== 0) {
+          for (z = (e2_0 << 1) ^ (e2_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
+          b[p++] = z;
+        }
+        if ((m0 & 8) !== 0) {
+          w.at = p;
+          writeSegmentChange$7(w, motion$4, ints, i + 46, fitter$0);
+          w.reserve(room);
+          b = w.bytes;
+          p = w.at;
+        }
+        w.at = p;
+      }
+      let m1 = 0;
+      if ((d0 & 32) !== 0) {
+        {
+          const code = toHalf$6(numbers[k + 1]);
+          if (code !== ints[i + 30]) {
+            ints[i + 30] = code;
+            m1 |= 1;
+          }
+        }
+      }
+      if (m1 !== 0) {
+        const room = 6;
+        m1 = 1;
+        w.section(slot, 4, 1, 1);
+        w.reserve(room);
+        b = w.bytes;
+        p = w.at;
+        if ((m1 & 1) !== 0) {
+          z = ints[i + 30];
+          b[p++] = z >> 0;
+          b[p++] = z >> 8;
+        }
+        w.at = p;
+      }
+      let m2 = 0;
+      if ((d0 & 1024) !== 0) {
+        {
+          const code = Math.fround(numbers[k + 8]);
+          if (code !== numbers[k + 18]) {
+            numbers[k + 18] = code;
+            m2 |= 1;
+          }
+        }
+      }
+      if (m2 !== 0) {
+        const room = 6;
+        m2 = 1;
+        w.section(slot, 4, 2, 1);
+        w.reserve(room);
+        b = w.bytes;
+        p = w.at;
+        if ((m2 & 1) !== 0) {
+          w.at = p;
+          w.f32(numbers[k + 18]);
+          w.reserve(room);
+          b = w.bytes;
+          p = w.at;
+        }
+        w.at = p;
+      }
+    },
     team(t, r, out, w, since, tally) {
       if (since === null) {
         write3(t, r, out, w, -1, false, tally);

@@ -250,5 +250,85 @@ export default function compiled(packRotation$0) {
         }
       }
     },
+    end(t, r, out, w, tally) {
+      const { numbers, ints, objects } = t,
+        { tick, seconds } = out;
+      let q = 0,
+        z = 0,
+        b,
+        p = 0,
+        pack = 0,
+        packed = 0;
+      const masked = r & 4194303,
+        i = masked * 24,
+        k = masked * 12,
+        o = masked * 0;
+      const slot = ints[i + 1],
+        d0 = ints[i + 0];
+      let m0 = 0;
+      let e0_0 = 0,
+        e0_1 = 0;
+      if ((d0 & 32) !== 0) {
+        {
+          let outside = false;
+          {
+            const code =
+              ((q = (numbers[k + 1] - -512) / 0.00006103515625),
+              q >= 0 && q <= 16777215
+                ? (q + 0.49999999999999994) | 0
+                : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+            if (code !== ints[i + 20]) {
+              e0_0 = ((code - ints[i + 20]) << 8) >> 8;
+              ints[i + 20] = code;
+              m0 |= 1;
+            }
+          }
+          {
+            const code =
+              ((q = (numbers[k + 2] - -512) / 0.00006103515625),
+              q >= 0 && q <= 16777215
+                ? (q + 0.49999999999999994) | 0
+                : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+            if (code !== ints[i + 21]) {
+              e0_1 = ((code - ints[i + 21]) << 8) >> 8;
+              ints[i + 21] = code;
+              m0 |= 2;
+            }
+          }
+          if (outside) out.stats.outOfBounds++;
+        }
+      }
+      if ((d0 & 128) !== 0) {
+        {
+          const code = packRotation$0(numbers, k + 4);
+          if (code !== ints[i + 23]) {
+            ints[i + 23] = code;
+            m0 |= 8;
+          }
+        }
+      }
+      if (m0 !== 0) {
+        const room = 21;
+        w.change(slot, m0, room);
+        b = w.bytes;
+        p = w.at;
+        if ((m0 & 1) !== 0) {
+          for (z = (e0_0 << 1) ^ (e0_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
+          b[p++] = z;
+        }
+        if ((m0 & 2) !== 0) {
+          for (z = (e0_1 << 1) ^ (e0_1 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
+          b[p++] = z;
+        }
+        if ((m0 & 8) !== 0) {
+          z = ints[i + 23];
+          b[p++] = z >> 0;
+          b[p++] = z >> 8;
+          b[p++] = z >> 16;
+          b[p++] = z >> 24;
+        }
+        w.at = p;
+      }
+    },
   };
 }
