@@ -26,12 +26,16 @@ const SLACK_TILES = 1;
 type Sight = 'must' | 'may' | 'never';
 
 function sightByDistance({ model, compiled }: Engine, session: Session, entity: AnyHandle): Sight {
-  const { viewGrid: grid, store, viewSettings } = model;
+  const { viewGrid: grid, store, viewSettings, scopes } = model;
   if (!grid || !entity.$table.plan.position) return 'must';
   const { centres: given, radius } = viewSettings.of(session);
   const living = given.filter((each) => !(each instanceof Handle) || each.exists);
   const own = [model.control.bodyOf(session), session.character].find((each) => each?.$table.plan.position);
-  const centres = living.length === 0 && own ? [own] : living;
+  const here = living.filter((each) => {
+    const home = each instanceof Handle ? scopes.homeOf(store.slotOf(each)) : scopes.world;
+    return home === scopes.world || (home.area ?? home).$sessions.has(session);
+  });
+  const centres = here.length > 0 ? here : living.length === 0 && own ? [own] : living;
   // With nothing to follow, a view stays where it last was.
   if (centres.length === 0) return 'may';
   const [from, to] = [new Float64Array(3), new Float64Array(3)];

@@ -38,6 +38,25 @@ describe('a view with several centres', () => {
     expect(await treesSeen()).toEqual([0]);
   });
 
+  it('shows nothing around one that is in another area, until either moves', async () => {
+    const { world, player, at, treesSeen } = await forest();
+    const [field, cave] = ['field', 'cave'].map((name) => world.createArea(name));
+    for (const x of [0, 300]) for (const scope of [field, cave]) at(Tree, scope === field ? x : x + 1, { scope });
+    const ward = at(Ward, 300, { scope: cave });
+    world.move(player, field);
+    world.setView(player, { centres: [player.character, ward] });
+    expect(await treesSeen()).toEqual([0]);
+    world.move(ward, world.createCell(field, 'hut'));
+    expect(await treesSeen()).toEqual([0, 300]);
+    world.move(ward, cave);
+    expect(await treesSeen()).toEqual([0]);
+    world.move(player, cave);
+    expect(await treesSeen()).toEqual([1, 301]);
+    world.move(player, field);
+    world.setView(player, { centre: ward });
+    expect(await treesSeen()).toEqual([300]);
+  });
+
   it('keeps what one centre leaves as another arrives', async () => {
     const { sim, world, client, player, at } = await forest();
     const [tree, ...wards] = [at(Tree, 200), at(Ward, 200), at(Ward, -200)];

@@ -1,6 +1,9 @@
 import type { Vector2 } from '../../codec/codec.ts';
 import type { RoomModel } from '../../room/model.ts';
+import type { Scope } from '../../room/scope.ts';
+import type { Session } from '../../room/session.ts';
 import { NO_TEAM } from '../../room/teams.ts';
+import { slotOf } from '../../wire/net-id.ts';
 import { type Grid, TILE_SLACK } from '../../world/grid.ts';
 import { type AnyHandle, Handle } from '../../world/handle.ts';
 import { Reusable } from '../reusable.ts';
@@ -35,6 +38,12 @@ const firstWithin = (point: number, distance: number): number => Math.max(0, Mat
 
 const isPlaced = (entity: AnyHandle | null): entity is AnyHandle => entity?.$table.plan.position !== undefined;
 
+/** An entity among a view's centres, and the scope that it was in when they were chosen. */
+interface Lookout {
+  readonly entity: AnyHandle;
+  readonly scope: Scope;
+}
+
 /** Chooses each view's buckets by its player's scopes, team and position. */
 export class Focus {
   private readonly parts: Parts;
@@ -43,6 +52,8 @@ export class Focus {
   private readonly viewRadius: number;
   /** By the view's number. */
   private readonly layers: (readonly Layer[])[] = [];
+  /** By the view's number. A view that was given one centre, or none, has none. */
+  private readonly lookouts: (readonly Lookout[])[] = [];
   /** Those of one view's centres whose tiles are to be chosen again. */
   private readonly moved = new Reusable<Centre>();
   /** The place of the centre that last kept a tile, which is likely to keep the next too. */
@@ -61,7 +72,7 @@ export class Focus {
     for (let i = 0; i < all.length; i++) {
       const view = all[i];
       const { centres } = view;
-      let isStale = view.version !== view.session.viewVersion;
+      let isStale = view.version !== view.session.viewVersion || this.hasLookoutLeft(view);
       for (let c = 0; c < centres.length && !isStale; c++) isStale = centres[c].isLost;
       if (isStale) {
         this.takeSettings(view);
@@ -73,6 +84,15 @@ export class Focus {
     }
   }
 
+  private hasLookoutLeft({ number }: View): boolean {
+    const lookouts = this.lookouts[number];
+    for (let i = 0; i < lookouts.length; i++) {
+      const { entity, scope } = lookouts[i];
+      if (!entity.exists || this.parts.scopes.at(slotOf(entity.netId)) !== scope) return true;
+    }
+    return false;
+  }
+
   private takeSettings(view: View): void {
     const { scopes, teams, viewSettings, buckets } = this.parts;
     const { session } = view;
@@ -81,13 +101,14 @@ export class Focus {
       Array.from(seenAs, (team) => buckets.layer(scope.$id, team)),
     );
     view.radius = viewSettings.of(session).radius ?? this.viewRadius;
+    this.lookouts[view.number] = [];
     if (this.grid) view.centres = this.findCentres(view, this.grid);
     view.version = session.viewVersion;
     this.views.noteChange(view);
   }
 
-  private findCentres({ session, centres: former }: View, grid: Grid): Centre[] {
-    const { viewSettings, control } = this.parts;
+  private findCentres({ number, session, centres: former }: View, grid: Grid): Centre[] {
+    const { viewSettings, control, scopes } = this.parts;
     const own = [control.bodyOf(session), session.character].find(isPlaced);
     const wanted = viewSettings.of(session).centres;
     const centres = wanted.filter((each) => !(each instanceof Handle) || each.exists);
@@ -99,7 +120,21 @@ export class Focus {
       }
       viewSettings.change(session, { centres });
     }
-    return (centres.length === 0 && own ? [own] : centres).map((each) => new Centre(grid, each));
+    if (centres.length === 0) return own ? [new Centre(grid, own)] : [];
+    if (centres.length > 1) {
+      const entities = centres.filter((each): each is AnyHandle => each instanceof Handle);
+      this.lookouts[number] = entities.map((entity) => ({ entity, scope: scopes.at(slotOf(entity.netId)) }));
+    }
+    const here = centres.filter((each) => !this.isInAnotherArea(session, each));
+    return (here.length > 0 ? here : centres).map((each) => new Centre(grid, each));
+  }
+
+  /** Areas share their coordinates, so a teammate in a cave would otherwise show the field that lies over it. */
+  private isInAnotherArea(session: Session, centre: AnyHandle | Vector2): boolean {
+    if (!(centre instanceof Handle)) return false;
+    const { scopes } = this.parts;
+    const home = scopes.homeOf(slotOf(centre.netId));
+    return home !== scopes.world && (home.area ?? home) !== scopes.areaOf(session);
   }
 
   /** In tiles: how far from a centre's anchor a tile is taken. */
