@@ -1,4 +1,5 @@
 import { type Query, type Roster, RosterQuery } from '../src/world/query.ts';
+import { INSPECT } from '../src/world/showing.ts';
 import type { Handle } from './replica/row.ts';
 
 type Tables = readonly {
@@ -29,6 +30,10 @@ export class LastingQuery implements Query<Handle> {
 
   [Symbol.iterator](): Iterator<Handle> {
     return this.#current[Symbol.iterator]();
+  }
+
+  [INSPECT](): Handle[] {
+    return [...this];
   }
 
   get #current(): Query<Handle> {

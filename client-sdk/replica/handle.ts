@@ -6,7 +6,7 @@ import type { Member } from '../../src/shape/members.ts';
 import type { FieldToken, Shape } from '../../src/shape/shapes.ts';
 import { netIdOf } from '../../src/wire/net-id.ts';
 import type { Collection } from '../../src/world/collections.ts';
-import { INSPECT, inspectEntity, localToJson } from '../../src/world/showing.ts';
+import { INSPECT, inspectEntity, localToJson, titleOf } from '../../src/world/showing.ts';
 import { ABSENT, absentValueOf } from '../binding/archetypes.ts';
 import { type CollectionEditor, makeCollection } from './collections.ts';
 import type { Replica } from './replica.ts';
@@ -94,8 +94,8 @@ export class BaseHandle implements Handle {
   /** Chromium's console runs no getter but this one, and then shows private members. So this leaves it the values. */
   get [Symbol.toStringTag](): string | undefined {
     if (!(#row in this)) return undefined;
-    this.#shown = `${this.archetype.name} #${this.netId} ${JSON.stringify(this.#plain(false))}`;
-    return this.#shown.split(' ', 1)[0];
+    this.#shown = `${titleOf(this)} ${JSON.stringify(this.#plain(false))}`;
+    return this.#shown.split(' {', 1)[0];
   }
 
   $plainValue(field: FieldLayout, _place: number): unknown {

@@ -1,7 +1,7 @@
 import type { Shape } from '../shape/shapes.ts';
 import type { Column } from './columns.ts';
 import type { Rows } from './rows.ts';
-import { INSPECT, inspectEntity } from './showing.ts';
+import { INSPECT, inspectEntity, titleOf } from './showing.ts';
 
 export const DELETED_ROW = -1;
 
@@ -69,6 +69,11 @@ export abstract class Handle {
       if (column.member) json[column.name] = this.$table.plainValue(this.$row, column);
     }
     return json;
+  }
+
+  get [Symbol.toStringTag](): string | undefined {
+    // A console asks the prototypes too.
+    return Object.hasOwn(this, 'constructor') ? undefined : titleOf(this);
   }
 }
 

@@ -1,3 +1,5 @@
+import { INSPECT } from './showing.ts';
+
 export interface Deletable {
   readonly exists: boolean;
 }
@@ -92,5 +94,9 @@ export class RosterQuery<Entity extends Deletable> implements Query<Entity> {
 
   [Symbol.iterator](): Iterator<Entity> {
     return new QueryIterator(this.rosters);
+  }
+
+  [INSPECT](): Entity[] {
+    return [...this];
   }
 }

@@ -9,6 +9,9 @@ interface Shown {
   readonly exists: boolean;
 }
 
+/** Also a handle's `Symbol.toStringTag`. Deep equality compares that, and so tells apart entities whose fields are alike. */
+export const titleOf = ({ archetype, netId }: Shown): string => `${archetype.name} #${netId}`;
+
 /** Entities may refer to each other in a circle, so one that is met inside another is not opened. */
 let isInside = false;
 
@@ -27,7 +30,7 @@ export function inspectEntity(
   options: object,
   inspect: (value: unknown, options: object) => string,
 ): string {
-  const title = `${this.archetype.name} #${this.netId}`;
+  const title = titleOf(this);
   if (!this.exists) return `${title} (gone)`;
   if (isInside || (depth ?? 0) < 0) return title;
   return `${title} ${inside(() => inspect({ ...this }, { ...options, depth }))}`;

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, isDeepStrictEqual } from 'node:util';
 import { archetype, catalog, codec, computed, dictionaryOf, field, listOf, local, mixin } from 'shapewire';
 import { describe, expect, it } from 'vitest';
 import { simulatedGame } from '../support/simulation.ts';
@@ -52,6 +52,25 @@ describe.each(['server', 'a client', 'the drawn world'])('an entity of %s', (end
     expect(logged(all[end])).toBe(`Wolf #${netId} (gone)`);
     expect(JSON.stringify(all[end])).toBe(`{"netId":${netId}}`);
     expect(() => String(all[end])).not.toThrow();
+  });
+
+  it('is deeply equal to no other, however alike their fields are, and whether or not they exist', async () => {
+    const Stone = archetype('Stone', { ...server, fields: { weight: codec.u8 } });
+    const { sim, world } = await simulatedGame(catalog({ Stone }));
+    const made = [world.create(Stone), world.create(Stone)];
+    const client = await sim.join();
+    const query = { server: world, 'a client': client.world, 'the drawn world': client.drawn }[end].query(Stone);
+    const [one, other] = query;
+    expect(logged(query)).toBe(`[ Stone #${one.netId} { weight: 0 }, Stone #${other.netId} { weight: 0 } ]`);
+    expect({ ...one }).toEqual({ ...other });
+    expect(one).toMatchObject({ weight: 0 });
+    expect(one).not.toEqual(other);
+    expect(isDeepStrictEqual(one, other)).toBe(false);
+    world.delete(made[1]);
+    await sim.tick(30);
+    expect([one, other]).toEqual([one, other]);
+    expect(other).not.toEqual(one);
+    expect(() => logged(Object.getPrototypeOf(one))).not.toThrow();
   });
 
   it('becomes JSON whatever its local fields hold', async () => {
