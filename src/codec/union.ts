@@ -1,4 +1,4 @@
-import { type Codec, type CodecSpec, defineCodec, type Flat, loadValue, type Members } from './codec.ts';
+import { type Codec, type CodecSpec, defineCodec, type Flat, isCodec, loadValue, type Members } from './codec.ts';
 import { isIdentifier, record, type StructValue } from './composites.ts';
 import { misfit, requireArgument } from './errors.ts';
 
@@ -54,5 +54,10 @@ export function union<const Tag extends string, Of extends Variants>(
   tag: Tag,
   variants: Of,
 ): Codec<UnionValue<Tag, Of>, TraitsOf<Of>> {
-  return unionOf(tag, new Map(Object.entries(variants ?? {}).map(([name, members]) => [name, record(members)])));
+  const structs = Object.entries(variants ?? {}).map(([name, members]) => {
+    const holds = members && !isCodec(members) && !Array.isArray(variants);
+    requireArgument(holds, 'union', `write the variant "${name}" as name: { member: codec }`);
+    return [name, record(members)] as const;
+  });
+  return unionOf(tag, new Map(structs));
 }

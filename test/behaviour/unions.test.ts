@@ -30,9 +30,13 @@ describe('codec.union', () => {
     ['no variant', () => union('kind', {})],
     ['a member named like the tag', () => union('kind', { a: { kind: u8 } })],
     ['a tag that is no name', () => union('__proto__', { a: {} })],
-    ['a codec for a variant', () => union('kind', { a: u8 })],
   ])('refuses %s', (_, declare) => {
     expect(declare).toThrow(/badCodecArgument/);
+  });
+
+  it('says how a variant is written', () => {
+    for (const variants of [{ a: u8 }, { a: codec.struct({ n: u8 }) }, { a: null }, [{ n: u8 }]])
+      expect(() => union('kind', variants)).toThrow(/codec.union: write the variant "[a0]" as/);
   });
 
   it('starts as its first variant, keeps only a variant’s own members, and names what does not fit', async () => {
