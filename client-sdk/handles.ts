@@ -101,10 +101,7 @@ type LocalValue<G extends Game, Value> = [Value] extends [LocalMarker<infer Loca
 
 type Fields<G extends Game, Sent, Locals, Hidden> = {
   readonly [Key in keyof Sent]: ClientValue<G, Sent[Key], Hidden>;
-} & { -readonly [Key in keyof Locals]: LocalValue<G, Locals[Key]> } & Omit<
-    Family<AnyEntity<G>>,
-    (keyof Sent | keyof Locals) & keyof Family<never>
-  >;
+} & { -readonly [Key in keyof Locals]: LocalValue<G, Locals[Key]> } & Family<AnyEntity<G>, keyof Sent | keyof Locals>;
 
 type MembersOf<G extends Game, Shapes, Projections, Of, Hidden> = Branded<Composition<Shapes, Of>['names']> &
   Fields<G, SentMembers<Shapes, Projections, Of>, LocalMembers<Shapes, Of>, Hidden>;

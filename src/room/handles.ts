@@ -85,12 +85,12 @@ type Fields<G extends Game, Members, Fixed> = {
 } & {
   readonly [Key in keyof Members as Extract<Key, Fixed>]: ServerValue<G, Frozen<Members[Key]>>;
 } & VectorSetters<Members, Fixed> &
-  Omit<Family<AnyEntity<G>>, keyof Members & keyof Family<never>>;
+  Family<AnyEntity<G>, keyof Members>;
 
-interface PlayerMembers<G extends Game> {
+declare abstract class PlayerMembers<G extends Game> {
   /** Null for a spectator. */
-  readonly character: CharacterOf<G> | null;
-  readonly roles: readonly string[];
+  get character(): CharacterOf<G> | null;
+  get roles(): readonly string[];
 }
 
 type MembersOf<G extends Game, Shapes, Of, Members = DeclaredMembers<Shapes, Of>> = Branded<

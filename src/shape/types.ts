@@ -70,10 +70,16 @@ export type LocalMembers<Shapes, Of> =
     : WithoutCollections<DeclaredMembers<Shapes, Of>>;
 
 /** What containment gives a handle. A field that has one of these names hides the member. */
-export interface Family<Handle> {
-  readonly parent: Handle | null;
-  readonly children: readonly Handle[];
+declare abstract class WithParent<Handle> {
+  get parent(): Handle | null;
 }
+declare abstract class WithChildren<Handle> {
+  get children(): readonly Handle[];
+}
+
+/** Those of `parent` and `children` that no field hides. They are classes' accessors, which a spread's type leaves out. */
+export type Family<Handle, Taken = never> = ('parent' extends Taken ? unknown : WithParent<Handle>) &
+  ('children' extends Taken ? unknown : WithChildren<Handle>);
 
 /** A member of `Family` on a handle of any archetype, where `Taken` is the names of all fields. */
 export type FamilyMember<Handle, Name extends keyof Family<Handle>, Taken> = Name extends Taken

@@ -21,6 +21,9 @@ export const MISTAKES: Record<string, [code: string, says: string][]> = {
     [`room.handle(«Boom», () => {})`, 'This is an event: a room has emit() for it'],
     [`room.emit(«Wave», { hand: 'left' }, 'everyone')`, 'This is a command'],
   ],
+  'an entity in place of a route': [
+    [`room.emit(Boom, { radius: 1 }, «world.query(Player).first()!»)`, 'An entity is no route: write { player }'],
+  ],
   'a wrong reply': [
     [`room.handle(Dig, () => ({ «found»: '1' }))`, `Type 'string' is not assignable to type 'number'`],
     [`room.handle(Dig, async () => «({ fuond: 1 })»)`, `Property 'found' is missing`],
@@ -33,6 +36,9 @@ export const MISTAKES: Record<string, [code: string, says: string][]> = {
   'a field that is not there to read': [
     [`seen.«armour»`, `Property 'armour' does not exist on type 'ClientEntity<Game, "Creature">'`],
     [`creature.target?.«health»`, `Property 'health' does not exist on type 'AnyEntity<Game>'`],
+    [`({ ...creature }).«children»`, `Property 'children' does not exist`],
+    [`({ ...seen }).«parent»`, `Property 'parent' does not exist`],
+    [`({ ...world.query(Player).first()! }).«character»`, `Property 'character' does not exist`],
     [`«seen.stamina» + 1`, `'seen.stamina' is possibly 'undefined'`],
   ],
   'a write that is not allowed': [

@@ -28,7 +28,12 @@ export type Route<G extends Game = Game> =
       readonly except?: PlayerOf<G> | null;
     }
   /** Null is the whole room. */
-  | { readonly scope: GameScope<G> | null; readonly except?: PlayerOf<G> | null };
+  | {
+      readonly scope: GameScope<G> | null;
+      readonly except?: PlayerOf<G> | null;
+      /** Never set: every entity has a `scope`, and would pass for this route. */
+      readonly '~named'?: 'An entity is no route: write { player }, { ownerOf } or { seeing }';
+    };
 
 /** Asked once the tick's moves are known. */
 export type FindRecipients = () => Iterable<Session>;
