@@ -77,7 +77,7 @@ export class Recorder implements Witness {
       const course = table.courses[place];
       const Kind = field.motion ? SegmentTrack : ValueTrack;
       const track = field.lane && course.glides ? new Kind(row, field, course) : undefined;
-      track?.record(replica, tick, tick, tick);
+      track?.record(replica, tick, tick, tick, tick);
       figure.tracks.push(track);
       figure.values.push(track ? undefined : this.copyOf(figure, field, receivedValue(replica, row, field)));
     });
@@ -101,8 +101,13 @@ export class Recorder implements Witness {
     // Drawing must not go back to what the server had before this client's own value.
     if (row.overrides?.has(field)) this.hold(figure, field, row.overrides.get(field), tick);
     // A frame may say again what a later datagram has said.
-    if (track && (differs || tick > track.lastTick))
-      track.record(replica, tick, this.restedAt(figure, field, track.lastTick, tick), this.player.time);
+    if (track && (differs || tick > track.lastTick)) {
+      const { time } = this.player;
+      const restedAt = this.restedAt(figure, field, track.lastTick, tick);
+      // It sets off from what has been drawn at rest, and from the end of any silence that drawing is about to skip.
+      const reached = restedAt < tick - 1 ? Math.max(time, Math.min(this.clock.renderTick, tick - 1)) : time;
+      track.record(replica, tick, time, restedAt, reached > restedAt && reached < tick ? reached : restedAt);
+    }
     // The edits to one that this client writes build on entries that the figure never had.
     if (differs && !(edits && figure.wasMine && field.writable))
       this.stepAt(tick).changes.push(figure, place, track ? undefined : (edits ?? receivedValue(replica, row, field)));

@@ -2,6 +2,7 @@ import { valueFrom } from '../../src/codec/blend.ts';
 import { between, type Course } from '../../src/codec/course.ts';
 import { fromCode, type Lane } from '../../src/codec/lane.ts';
 import { unpackRotation } from '../../src/codec/rotation.ts';
+import { BUNCHED_TICKS } from '../../src/protocol/datagrams.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import {
   drawnPointAt,
@@ -15,9 +16,6 @@ import type { Row } from '../replica/row.ts';
 
 /** The error of a wrong extrapolation fades over at most this long. */
 const LONGEST_FADE_MS = 500;
-
-/** The ticks by which an owner's write may be held up on its way to the room. */
-const BUNCHED_TICKS = 3;
 
 const point = new Float64Array(4);
 const next = new Float64Array(4);
@@ -49,8 +47,8 @@ export abstract class Track {
     return this.samples[this.samples.length - this.stride];
   }
 
-  /** Adds what the replica holds now. The last value was still right at `restedAt`, and `drawnAt` has been drawn. */
-  abstract record(replica: Replica, tick: number, restedAt: number, drawnAt: number): void;
+  /** Adds what the replica holds now. The last value was still right at `restedAt`, and is drawn until `leftAt`. */
+  abstract record(replica: Replica, tick: number, drawnAt: number, restedAt: number, leftAt: number): void;
 
   abstract at(replica: Replica, time: number, tickMs: number): unknown;
 
@@ -73,13 +71,11 @@ export abstract class Track {
 
 /** A field that is sent as its values. Ahead of its numbers, a sample has the ticks that the step to it may have taken. */
 export class ValueTrack extends Track {
-  record({ numbers }: Replica, tick: number, restedAt: number, drawnAt: number): void {
+  record({ numbers }: Replica, tick: number, drawnAt: number, restedAt: number, leftAt: number): void {
     const { samples, stride, field, course } = this;
     const at = this.row.at + field.at;
     this.trim(tick, drawnAt);
     const last = samples.length - stride;
-    // What has been drawn at rest sets off from there.
-    const leftAt = drawnAt > restedAt && drawnAt < tick ? drawnAt : restedAt;
     if (last >= 0 && samples[last] < leftAt)
       for (let i = 0; i < stride; i++) samples.push(i ? samples[last + i] : leftAt);
     // An owner's writes arrive in bunches, and are already held to the speed.
@@ -109,7 +105,7 @@ export class SegmentTrack extends Track {
   private guess: number[] | undefined;
   private fade: { readonly error: readonly number[]; readonly from: number; readonly ticks: number } | undefined;
 
-  record({ numbers }: Replica, _tick: number, _restedAt: number, drawnAt: number): void {
+  record({ numbers }: Replica, _tick: number, drawnAt: number): void {
     const { samples, motion } = this;
     const at = this.row.at + this.field.at;
     const start = numbers[at + startTickAt(motion)];

@@ -1,6 +1,6 @@
 import { loadValue, type Members } from '../../src/codec/codec.ts';
 import { DeclarationError } from '../../src/codec/errors.ts';
-import { CLIENT_PREFIX, type ClientPacket, type Request } from '../../src/protocol/client-packets.ts';
+import { CLIENT_PREFIX, type ClientPacket, type Drawing, type Request } from '../../src/protocol/client-packets.ts';
 import type { MessageLayout } from '../../src/protocol/layout.ts';
 import { Refusal } from '../../src/protocol/refusal.ts';
 import type { Message } from '../../src/shape/messages.ts';
@@ -15,7 +15,7 @@ import type { WriteSchedule } from './write-schedule.ts';
 
 export interface MessagesHost {
   /** The tick that the player is seeing. */
-  readonly renderTick: number;
+  readonly drawing: Drawing;
   readonly messageBytes: number;
   /** Hears of each promise that waits for the server. */
   awaiting(promise: Promise<unknown>): void;
@@ -124,7 +124,7 @@ export class Messages {
       message,
       payload,
       epoch: owned ? liveRow(owned).epoch : 0,
-      seenAt: timed ? this.host.renderTick : 0,
+      drawing: timed ? this.host.drawing : undefined,
     };
   }
 }

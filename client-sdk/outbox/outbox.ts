@@ -74,8 +74,8 @@ export class Outbox {
       get datagramsWork() {
         return session.datagramsWork;
       },
-      get renderTick() {
-        return clock.seenTick;
+      get drawing() {
+        return { tick: clock.seenTick, delay: clock.renderDelay };
       },
     };
     this.pacer = new Pacer(game, limits);

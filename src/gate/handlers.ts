@@ -1,4 +1,4 @@
-import type { MessagePacket } from '../protocol/client-packets.ts';
+import type { Drawing, MessagePacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { Refusal } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
@@ -94,10 +94,10 @@ export class Handlers {
     return this.handlers.get(message);
   }
 
-  senderOf(connection: Connection, seenAt?: number, cameAt?: number, { spawn, emit }: Maker = NO_MAKER): AnySender {
+  senderOf(connection: Connection, drawing?: Drawing, cameAt?: number, { spawn, emit }: Maker = NO_MAKER): AnySender {
     const { rewind } = this.parts;
     const { player, character } = connection.session;
-    const look = rewind.lookOf(connection, seenAt, cameAt);
+    const look = rewind.lookOf(connection, drawing, cameAt);
     return {
       player,
       character,
@@ -205,9 +205,8 @@ export class Handlers {
   ): Promise<void> | undefined {
     const message = this.declarationOf(packet);
     const handler = this.handlers.get(message) ?? deny('unhandled', `the room has no handler for ${message.name}`);
-    const seenAt = packet.message.description.timed ? packet.seenAt : undefined;
     const maker = cause && makerOf(message, (made) => this.parts.makings.make(cause, made));
-    const sender = this.senderOf(origin.connection, seenAt, origin.tick, maker);
+    const sender = this.senderOf(origin.connection, packet.drawing, origin.tick, maker);
     try {
       // A reply that does not fit fails its handler, so one that is ready is part of the attempt.
       const waiting = this.parts.undo.attempt(() => {

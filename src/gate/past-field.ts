@@ -3,7 +3,7 @@ import { type Codec, type EntityResolver, loadValue, readValue, writeValue } fro
 import { between, type Course, changeBetween, courseOf, isJump } from '../codec/course.ts';
 import { fromCode, type Lane, toCode, wrapCode } from '../codec/lane.ts';
 import { unpackRotation } from '../codec/rotation.ts';
-import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
+import { BUNCHED_TICKS, SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import { drawnPointAt, type MotionLayout, startTickAt, teleportsAt } from '../protocol/segments.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -15,9 +15,6 @@ import type { Table } from '../world/table.ts';
 import { History } from './history.ts';
 
 type Parts = Pick<RoomModel, 'store' | 'time'>;
-
-/** The ticks by which an owner's write may be held up on its way to the room. */
-const BUNCHED_TICKS = 3;
 
 const writer = new ByteWriter();
 
@@ -48,7 +45,8 @@ export class PastField {
     this.history = new History(table, sent ? plan.baselineOf(plan.model.wire[sent.index]) : stored, depth);
   }
 
-  read(row: number, time: number, entityOf: EntityResolver): unknown {
+  /** `notice` is how many ticks before drawing one the client had its news. */
+  read(row: number, time: number, notice: number, entityOf: EntityResolver): unknown {
     const { codec, course } = this;
     const tick = Math.floor(time);
     if (course.width === 0) return loadValue(codec, this.asReceived(this.history.at<unknown>(row, tick)[0]), entityOf);
@@ -57,8 +55,10 @@ export class PastField {
     const [from, to] = isBunched ? this.gapAround(row, tick) : [tick, tick + 1];
     const jumps = motion && this.teleports(motion, row, from) !== this.teleports(motion, row, to);
     const seconds = motion ? Infinity : (to - from + (isBunched ? BUNCHED_TICKS : 0)) * this.parts.time.seconds;
+    // It cannot set off for a value before it has that.
+    const leftAt = Math.max(from, to - notice);
     const value = this.numbersAt(row, from);
-    between(course, value, 0, this.numbersAt(row, to), 0, jumps ? 0 : (time - from) / (to - from), seconds, value);
+    between(course, value, 0, this.numbersAt(row, to), 0, jumps ? 0 : (time - leftAt) / (to - leftAt), seconds, value);
     return valueFrom(codec, value);
   }
 

@@ -1,4 +1,5 @@
 import { DeclarationError } from '../codec/errors.ts';
+import type { Drawing } from '../protocol/client-packets.ts';
 import { SETTLE_SECONDS } from '../protocol/datagrams.ts';
 import type { Connection, Sight } from '../room/connection.ts';
 import { forgivenWait, rewindDepth } from '../room/limits.ts';
@@ -21,6 +22,8 @@ export interface Look {
   readonly session: Session;
   readonly sight: Sight | null;
   readonly time: number;
+  /** How many ticks before drawing one they have its news. */
+  readonly notice: number;
   /** The ticks of its message's wait that do not count towards its age. */
   readonly waited: number;
 }
@@ -63,10 +66,11 @@ export class Rewind implements ChangeReader {
   }
 
   /** For a message that came on the tick `cameAt`, and claims to have been drawing that time. */
-  lookOf({ session, sight }: Connection, claimed: number | undefined, cameAt: number | undefined): Look {
-    const { tick } = this.parts.time;
+  lookOf({ session, sight }: Connection, drawing: Drawing | undefined, cameAt: number | undefined): Look {
+    const { tick, seconds } = this.parts.time;
     const waited = Math.min(tick - (cameAt ?? tick), this.forgivenWait);
-    return { session, sight, time: this.allowedTime(claimed, waited), waited };
+    const notice = Math.max(1, (drawing?.delay ?? Infinity) / 1000 / seconds);
+    return { session, sight, time: this.allowedTime(drawing?.tick, waited), notice, waited };
   }
 
   /** The time that a client claims, held between the capped age and the last tick sent. */
@@ -95,7 +99,9 @@ export class Rewind implements ChangeReader {
     // A client draws what it writes itself at once.
     if (sent?.writable && store.ownerSlotOf(slot) === look.session.slot)
       return column.kind === 'vector' ? table.plainValue(row, column) : entity[column.name];
-    return field.read(row, time, (netId) => (look.sight?.showed(netId, tick) ? store.entityOf(netId) : null));
+    return field.read(row, time, look.notice, (netId) =>
+      look.sight?.showed(netId, tick) ? store.entityOf(netId) : null,
+    );
   }
 
   /** The entities with this shape for which `read` has an answer. */

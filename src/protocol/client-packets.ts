@@ -44,8 +44,16 @@ export interface MessagePacket {
   readonly payload: Readonly<Record<string, unknown>>;
   /** The epoch of the entity that the sender must own. */
   readonly epoch: number;
-  /** The tick that the sender was drawing: its low 32 bits, and a fraction. */
-  readonly seenAt: number;
+  /** Only for a message that rewinds. */
+  readonly drawing: Drawing | undefined;
+}
+
+/** What a sender was drawing. */
+export interface Drawing {
+  /** The low 32 bits of the tick, and a fraction. */
+  readonly tick: number;
+  /** Its render delay in milliseconds, up to 255. */
+  readonly delay: number;
 }
 
 /** A value in stored form. For a collection: its edits when read, and the collection itself when written. */
@@ -188,8 +196,13 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
       if (packet.kind === 'call') writer.varUInt(packet.call);
       writer.varUInt(index);
       if (description.owns !== undefined) writer.varUInt(packet.epoch);
-      if (description.timed)
-        writer.int(Math.floor(packet.seenAt), 4).u8((packet.seenAt - Math.floor(packet.seenAt)) * 256);
+      if (description.timed) {
+        const { tick, delay } = packet.drawing as Drawing;
+        writer
+          .int(Math.floor(tick), 4)
+          .u8((tick - Math.floor(tick)) * 256)
+          .u8(Math.min(delay, 255));
+      }
       writeValue(writer, fields, packet.payload, context);
       return writer;
     }
@@ -228,8 +241,10 @@ function readMessage(
   const call = kind === 'call' ? reader.varUInt() : 0;
   const message = readMessageOf(reader, layout, kind === 'call' ? 'rpc' : 'command');
   const epoch = message.description.owns === undefined ? 0 : reader.varUInt();
-  const seenAt = message.description.timed ? reader.int(4) + reader.u8() / 256 : 0;
-  return { kind, call, message, epoch, seenAt, payload: readValue(reader, message.fields, context) as Members };
+  const drawing = message.description.timed
+    ? { tick: reader.int(4) + reader.u8() / 256, delay: reader.u8() }
+    : undefined;
+  return { kind, call, message, epoch, drawing, payload: readValue(reader, message.fields, context) as Members };
 }
 
 function readWrites(reader: ByteReader, layout: Layout, context: CodecContext): WritesPacket {

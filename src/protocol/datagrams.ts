@@ -15,3 +15,6 @@ export const Entry = { event: 0, inputAck: 1, record: 2 } as const;
 
 /** Seconds after which a value at rest is sent exactly, and an unreliable one reliably. */
 export const SETTLE_SECONDS = 0.25;
+
+/** The ticks by which an owner's write may be held up on its way to the room. */
+export const BUNCHED_TICKS = 3;

@@ -252,4 +252,27 @@ describe('what a sender has seen', () => {
     await sim.advance(1000);
     expect(seen).toEqual(drawn.map((x) => expect.closeTo(x, 9)));
   });
+
+  it('waits in a gap that is longer than the render delay, as that watcher does', async () => {
+    const { sim, room, world } = await simulatedGame(haunted, { grid: GRID });
+    const [owner, watcher] = [await sim.join(), await sim.join({ latency: 60 })];
+    const kite = world.create(Kite, {}, { owner: sim.playerOf(owner) });
+    const [own, copy] = await sim.advance(1000).then(() => [owner, watcher].map(({ world }) => world.get(kite.netId)));
+    const [xs, drawn, errors] = [[], [], []];
+    room.handle(Peek, ({ asSeen }) => void errors.push(Math.abs(asSeen(kite, Kite.field.at).x - drawn[errors.length])));
+    await frames(sim, 3000, (frame) => {
+      // A step of 1 on every fourth tick.
+      if (frame % 12 === 0) own.override(Kite.field.at, { x: frame / 12, y: 0 });
+      const { x } = watcher.smooth(copy).at;
+      xs.push(x);
+      if (frame < 30 || frame % 5 !== 0) return;
+      drawn.push(x);
+      watcher.send(Peek, { tick: 0 });
+    });
+    await sim.advance(500);
+    expect(errors).toHaveLength(30);
+    expect(Math.max(...errors)).toBeLessThan(0.01);
+    // Nothing else is sent, so the clock skips each silence, and must not take the kite with it.
+    expect(Math.max(...stepsOf(xs.slice(30)))).toBeLessThan(0.25);
+  });
 });

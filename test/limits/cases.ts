@@ -274,7 +274,7 @@ export const CASES = {
     room.onTick = () => void (rock.x = world.tick);
     room.handle(Shoot, ({ asSeen }) => void ages.push(rock.x - asSeen(rock, Rock.field.x)));
     await sim.tick(30);
-    for (const age of [14, 15, 16, 29]) link.inject(onSocket(1, numberOf(Shoot), rock.x - age, 0, 0, 0, 0));
+    for (const age of [14, 15, 16, 29]) link.inject(onSocket(1, numberOf(Shoot), rock.x - age, 0, 0, 0, 0, 0));
     await sim.tick();
     assert.deepEqual(ages, [14, 15, 15, 15]);
   },
