@@ -14,10 +14,5 @@ await build({
   minify: true,
 });
 
-const { url } = await serve({
-  rooms: { match: Match },
-  publicDir: here('dist'),
-  // The default policy allows no WebAssembly, which Rapier is.
-  contentSecurityPolicy: "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data:",
-});
+const { url } = await serve({ rooms: { match: Match }, publicDir: here('dist') });
 console.log(`Play at ${url}`);

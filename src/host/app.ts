@@ -22,6 +22,8 @@ function strictPolicy({ PUBLIC_ADDRESS }: ServerSettings): string {
   const others = PUBLIC_ADDRESS ? ' ws: wss: http: https:' : '';
   return [
     "default-src 'self'",
+    // Physics engines and decoders are WebAssembly. This lets a page compile that, and no JavaScript.
+    "script-src 'self' 'wasm-unsafe-eval'",
     `connect-src 'self'${others}`,
     "img-src 'self' data: blob:",
     "object-src 'none'",

@@ -42,7 +42,8 @@ describe('the public port', () => {
 
     const page = await fetch(server.url);
     expect(await page.text()).toBe('public/index.html');
-    expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'self'(?!.*unsafe)/);
+    const policy = page.headers.get('content-security-policy');
+    expect(policy).toMatch(/^default-src 'self'; script-src 'self' 'wasm-unsafe-eval';(?!.*unsafe)/);
     for (const path of ['/.env', '/..%2fprivate.txt']) expect(await statusOf(server, path)).toBe(404);
     expect(await (await fetch(`${server.url}/broken`)).json()).toEqual({ code: 500, error: 'Internal Server Error' });
   });
