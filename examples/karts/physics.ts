@@ -8,8 +8,8 @@ await RAPIER.init();
 const { ColliderDesc, RigidBodyDesc, CoefficientCombineRule } = RAPIER;
 
 const CEILING = 14;
-/** Half the thickness of the floor, the walls and the ceiling. Nothing is fast enough to pass through. */
-const SLAB = 2;
+/** Half the thickness of the floor, the walls and the ceiling. A wall is thicker than a goal is deep. */
+const SLAB = 3;
 const TOP_SPEED = 15;
 const BOOSTED_SPEED = 23;
 /** Radians a second. */
@@ -23,6 +23,8 @@ function createPitch(): World {
   for (const y of [-SLAB, CEILING + SLAB])
     world.createCollider(ColliderDesc.cuboid(50, SLAB, 50).setTranslation(0, y, 0));
   for (const { x, z, length, yaw } of WALLS) {
+    // The end walls are a goal's sides too. A second box would be flush with one, and a car could catch on the seam.
+    if (Math.abs(z) === GOAL.halfWidth) continue;
     const wall = ColliderDesc.cuboid(length / 2, CEILING, SLAB).setRotation(rotationOf(yaw));
     world.createCollider(wall.setTranslation(x - Math.sin(yaw) * SLAB, 0, z - Math.cos(yaw) * SLAB));
   }
