@@ -19,7 +19,7 @@ const EXHAUSTION_GAP_MS = 60_000;
 
 /** Runs a room's ticks: its clock's timers, what clients sent, the game's `onTick`, and then the frames. */
 export class TickLoop {
-  /** While set, ticks go on but the game's `onTick` and clock do not. */
+  /** While set, ticks go on but the game's `onTick`, clock and physics do not. */
   paused = false;
   /** A game that runs its own simulation interval ticks the clock there. */
   gameTicksClock = false;
@@ -79,7 +79,7 @@ export class TickLoop {
     try {
       if (!this.paused && !this.gameTicksClock) room.clock.tick();
       if (this.phase === 'creating') return;
-      engine.beginTick(environment.now());
+      engine.beginTick(environment.now(), this.paused);
       if (this.phase === 'playing' && !this.paused && room.onTick) this.runGame();
       this.broadcast();
     } catch (error) {

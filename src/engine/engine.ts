@@ -38,13 +38,13 @@ export class Engine<G extends Game = Game> {
   /** Set in a room that stores something. */
   saving: Saving | undefined = undefined;
   private readonly onSavingFailed: (error: unknown) => void;
-  private readonly time: { -readonly [Key in keyof RoomTime]: number };
+  private readonly time: { -readonly [Key in keyof RoomTime]: RoomTime[Key] };
 
   constructor(compiled: CompiledGame, options: EngineOptions) {
     const { hooks, log, now, firstTick = 1, firstGeneration = 0 } = options;
     const { game, layout, settings, archetypes, grid, viewGrid, settleTicks } = compiled;
     const { limits, viewRadius, bytesPerSecond, tickRate } = settings;
-    const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate };
+    const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate, isPaused: false };
     const model = buildModel({ game, layout, limits, grid, viewGrid, time, log }, { archetypes, firstGeneration });
     const gate = new Gate(model, hooks, settleTicks, {
       create: (archetype, values, options) => typed(this.world.create(archetype, typed(values), typed(options))),
@@ -115,7 +115,8 @@ export class Engine<G extends Game = Game> {
   }
 
   /** Runs what clients sent for this tick. The game's own step comes between this and `endTick`. */
-  beginTick(now: number): void {
+  beginTick(now: number, isPaused = false): void {
+    this.time.isPaused = isPaused;
     this.moveTimeTo(now);
     this.connections.expireHellos();
     const changed = this.model.attendance.pass(this.time.seconds * 1000);

@@ -52,6 +52,7 @@ export class SharedPhysics {
   }
 
   step(): void {
+    if (this.parts.time.isPaused) return;
     this.followEntities();
     for (const simulation of this.simulations.values()) simulation.step(1 / this.rate);
   }

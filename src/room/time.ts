@@ -10,4 +10,6 @@ export interface RoomTime {
   readonly dilation: number;
   /** A tick's length. */
   readonly seconds: number;
+  /** Ticks go on, and the game is held still. */
+  readonly isPaused: boolean;
 }

@@ -212,7 +212,7 @@ export class Simulation<R extends Room, Named extends Rooms = Record<string, R>>
     return this.#scheduler.until(awaited, withinMs);
   }
 
-  /** Holds the game's `onTick` and clock still until every replica is exact, and throws if one never is. */
+  /** Holds the game's `onTick`, clock and physics still until every replica is exact, and throws if one never is. */
   async settle(withinMs = 30_000): Promise<void> {
     const end = this.now + withinMs;
     const { rooms } = this.#matchmaker;

@@ -4,7 +4,7 @@ import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { apart, BAD_LINK, frames, GRID, stepsOf } from '../support/netcode.ts';
 import { puckGame } from '../support/pucks.ts';
-import { simulatedGame } from '../support/simulation.ts';
+import { simulated, simulatedGame } from '../support/simulation.ts';
 
 const REST = { push: 0, hop: false };
 const PUSH = { push: 1, hop: false };
@@ -124,6 +124,42 @@ describe("the room's world", () => {
     await sim.tick(10);
     expect(puck.position.x).toBeGreaterThan(2);
     expect(rinks[0].restores).toBe(2);
+  });
+
+  it('is held still with the game, so that a simulation can settle', async () => {
+    const { sim, puck, seat } = await rink();
+    await seat();
+    puck.velocity.y = 50;
+    await sim.settle();
+    expect([puck.position.y, puck.velocity.y]).toEqual([0, 50]);
+    await sim.tick();
+    expect(puck.position.y).toBeGreaterThan(2);
+  });
+
+  it('is saved as the engine left it, and carries on after a restart and a crash', async () => {
+    const { game, Puck, live } = puckGame({ saved: true });
+    class Rink extends replicatedRoom(game, { grid: GRID }) {
+      static worldOf = () => 'rink';
+      onCreate() {
+        if (!this.restored) this.world.create(Puck, { velocity: { x: 20, y: 0 } });
+      }
+    }
+    const sim = await simulated(Rink);
+    const puck = () => sim.room.world.query(Puck).first();
+    // Friction takes from its speed what it adds to its distance, so this holds only if the two are of one step.
+    const reach = () => puck().position.x + (puck().velocity.x * 59) / 60;
+    const first = reach();
+    await sim.advance(1000);
+    const { x } = puck().position;
+    await sim.restart();
+    expect([puck().position.x >= x, x > 10, live().length <= 1]).toEqual([true, true, true]);
+    await sim.advance(1000);
+    sim.crash();
+    await sim.restart();
+    expect(puck().velocity.x).toBeGreaterThan(2);
+    await sim.advance(1000);
+    expect(puck().position.x).toBeGreaterThan(17);
+    expect(reach()).toBeCloseTo(first, 3);
   });
 
   it('keeps nothing of a handler that failed', async () => {

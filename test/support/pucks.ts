@@ -34,7 +34,7 @@ class Rink {
 }
 
 /** Mallets are steered, and pucks are pushed. `faults` may hold a function for each hook, which runs first. */
-export function puckGame({ extraField = false } = {}) {
+export function puckGame({ extraField = false, saved = false } = {}) {
   const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
   const Disc = mixin('Disc', {
     ...server,
@@ -44,9 +44,10 @@ export function puckGame({ extraField = false } = {}) {
       tag: codec.u8,
     },
   });
-  const Puck = archetype('Puck', { replicated: 'reliable', includes: [Disc] });
+  const Puck = archetype('Puck', { replicated: 'reliable', ...(saved && { saved }), includes: [Disc] });
   const Mallet = archetype('Mallet', {
     ...server,
+    ...(saved && { saved }),
     includes: [Disc],
     fields: { push: codec.snorm(8), fuel: codec.u16 },
   });
