@@ -45,14 +45,16 @@ export class Engine<G extends Game = Game> {
     const { game, layout, settings, archetypes, grid, viewGrid, settleTicks } = compiled;
     const { limits, viewRadius, bytesPerSecond, tickRate } = settings;
     const time = { tick: firstTick, now, running: 0, dilation: 1, seconds: 1 / tickRate, isPaused: false };
-    const model = buildModel({ game, layout, limits, grid, viewGrid, time, log }, { archetypes, firstGeneration });
+    const model = buildModel(
+      { game, layout, limits, grid, viewGrid, viewRadius, time, log },
+      { archetypes, firstGeneration },
+    );
     const gate = new Gate(model, hooks, settleTicks, {
       create: (archetype, values, options) => typed(this.world.create(archetype, typed(values), typed(options))),
       emit: (event, payload, route) => this.replication.emit(event, payload, typed(route)),
     });
     const replication = new Replication(model, {
       encoders: archetypes.map(({ encoder }) => encoder),
-      viewRadius,
       bytesPerSecond,
       connectionOf: (session) => this.connections.of(session),
     });

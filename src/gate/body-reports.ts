@@ -54,7 +54,9 @@ export class BodyReports {
     const simulation = this.simulationAround(controlled);
     const all = simulation ? this.encodedIn(simulation) : [];
     const own = all.find(({ netId }) => netId === controlled.netId);
-    const others = all.filter((each) => each !== own && connection.shows(each.netId));
+    // One that is behind may still have an entity that it may no longer see.
+    const isSeen = ({ netId }: Encoded): boolean => connection.shows(netId) && connection.isInView(netId);
+    const others = all.filter((each) => each !== own && isSeen(each));
     const here = own?.place ?? this.placeOf(controlled);
     others.sort((a, b) => squaredDistance(a.place, here) - squaredDistance(b.place, here));
 

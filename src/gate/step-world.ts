@@ -7,13 +7,17 @@ import type { Entity, StepWorld } from '../shape/step.ts';
 import { slotOf } from '../wire/net-id.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import { RosterQuery } from '../world/query.ts';
+import { CREATED } from '../world/rows.ts';
 
 export type StepWorldParts = Pick<
   RoomModel,
-  'store' | 'scopes' | 'audiences' | 'teams' | 'teleports' | 'time' | 'joins' | 'control'
+  'store' | 'scopes' | 'audiences' | 'teams' | 'teleports' | 'time' | 'joins' | 'control' | 'vantages'
 >;
 
-/** The room as a step may know it: only what its player is shown, since the step's result is sent to them. */
+/**
+ * The room as a step may know it: only what its player may see, since the step's result is sent to them. That is not
+ * the same as what they have been sent, or a client could walk through a wall by dropping or by not reading.
+ */
 export class ShownWorld implements StepWorld {
   readonly codecContext: CodecContext;
   private readonly parts: StepWorldParts;
@@ -34,21 +38,31 @@ export class ShownWorld implements StepWorld {
   }
 
   find(netId: number): AnyHandle | null {
-    const { connection } = this;
-    const { store, teleports, time } = this.parts;
+    const { store, vantages } = this.parts;
     const entity = store.entityOf(netId);
-    // A player who has dropped is shown nothing, and must still stand on the floor.
-    if (!entity || (connection.isOpen && !connection.shows(netId))) return null;
-    // The view is as of the last tick, and a handler may have taken the entity out of it since.
-    return !teleports.isAfter(slotOf(netId), time.tick - 1) && this.maySee(entity) ? entity : null;
+    if (!entity) return null;
+    const isNear = this.isSeenFromAfar(netId) || vantages.reachOf(this.connection.session)(slotOf(netId));
+    return isNear && this.maySee(entity) ? entity : null;
   }
 
   query(shape: Shape): Iterable<AnyHandle> {
-    return new RosterQuery(this.parts.store.tablesWith(shape).map((table) => table.roster));
+    const { store, vantages } = this.parts;
+    const reaches = vantages.reachOf(this.connection.session);
+    const all: Iterable<AnyHandle> = new RosterQuery(store.tablesWith(shape).map((table) => table.roster));
+    return [...all].filter(({ netId }) => this.isSeenFromAfar(netId) || reaches(slotOf(netId)));
   }
 
   nameOf(entity: Entity, token: FieldToken): string | undefined {
     return (entity as AnyHandle).$table.plan.model.memberOf.get(token)?.name;
+  }
+
+  /** An owner sees at any distance, and a view reaches somewhat beyond its radius. */
+  private isSeenFromAfar(netId: number): boolean {
+    const { store, teleports, time } = this.parts;
+    const { connection } = this;
+    const slot = slotOf(netId);
+    if (store.ownerSlotOf(slot) === connection.session.slot) return true;
+    return connection.isInView(netId) && !teleports.isAfter(store.tree.rootOf(slot), time.tick - 1);
   }
 
   /** By its scope and its audience as they are now, and not by distance. */
@@ -58,6 +72,8 @@ export class ShownWorld implements StepWorld {
     const slot = store.slotOf(entity);
     if (!entity.$table.plan.model.description || joins.hides(slot)) return false;
     if (store.ownerSlotOf(slot) === session.slot) return true;
+    // The game has until the end of its first tick to hide it.
+    if (entity.$table.flagsAt(entity.$row) & CREATED) return false;
     if (!control.mayHold(session, entity)) return false;
     for (let each = slot; each !== 0; each = store.tree.parentOf(each)) if (!this.isInAudience(each)) return false;
     return true;

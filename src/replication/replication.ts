@@ -34,7 +34,6 @@ import { Views } from './interest/views.ts';
 export interface ReplicationOptions {
   /** By table. Undefined for a local archetype. */
   readonly encoders: readonly (CompiledEncoder | undefined)[];
-  readonly viewRadius: number | undefined;
   readonly bytesPerSecond: number | undefined;
   connectionOf(session: Session): Connection | undefined;
 }
@@ -87,7 +86,7 @@ export class Replication {
     this.published = published;
     this.past = past;
     this.encoders = encoders;
-    this.focus = new Focus(parts, options.viewRadius ?? 0);
+    this.focus = new Focus(parts);
     this.rules = new Rules(parts);
     this.router = new Router({ ...parts, past });
     this.carriers = new Carriers(parts, (slot) => this.router.carry(slot));

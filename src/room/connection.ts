@@ -9,6 +9,8 @@ import { nextState, type Transitions } from './states.ts';
 export interface Feed {
   /** Whether it has been shown this entity and still has it. */
   shows(netId: number): boolean;
+  /** Whether the entity was in its view as the last tick was sent, even if it has fallen behind. */
+  isInView(netId: number): boolean;
   /** Whether it had the entity as of a tick that is no older than `limits.rewindAge`. */
   showed(netId: number, tick: number): boolean;
   /** Its next frame needs more than state. */
@@ -92,6 +94,10 @@ export class Connection {
 
   shows(netId: number): boolean {
     return this.feed?.shows(netId) === true;
+  }
+
+  isInView(netId: number): boolean {
+    return this.isOpen && this.feed?.isInView(netId) === true;
   }
 
   welcome(feed: Feed): void {

@@ -27,6 +27,7 @@ import { Teams } from './teams.ts';
 import { Teleports } from './teleports.ts';
 import type { RoomTime } from './time.ts';
 import { Undo } from './undo.ts';
+import { Vantages } from './vantages.ts';
 import { ViewSettings } from './view-settings.ts';
 
 export interface ModelOptions {
@@ -36,6 +37,7 @@ export interface ModelOptions {
   readonly grid: Grid | undefined;
   /** The grid again, but undefined where distance hides nothing. */
   readonly viewGrid: Grid | undefined;
+  readonly viewRadius: number | undefined;
   readonly time: RoomTime;
   readonly log: Log;
 }
@@ -59,6 +61,7 @@ export interface RoomModel extends ModelOptions {
   readonly entities: Entities;
   readonly containment: Containment;
   readonly control: Control;
+  readonly vantages: Vantages;
   readonly nesting: Nesting;
   readonly holds: Holds;
   readonly moves: Moves;
@@ -106,11 +109,13 @@ export function buildModel(
   const built = { stats, reporter, store, sessions, scopes, teams, audiences, viewSettings, listeners, creations };
   const parts = { ...built, nesting, attendance, joins, pastOwners, ownership, entities, containment, holds, moves };
   const teleports = new Teleports({ store, layout, time });
+  const control = new Control(parts);
   return {
     ...options,
     ...parts,
     teleports,
-    control: new Control(parts),
+    control,
+    vantages: new Vantages({ ...options, ...parts, control }),
     players: new Players(parts),
     undo: new Undo(parts),
   };

@@ -100,7 +100,11 @@ export class Viewer implements Feed {
 
   shows(netId: number): boolean {
     if (this.held) return this.held.shows(netId);
-    return this.current === 'inStep' && this.published.isInView(this.view, netId);
+    return this.current === 'inStep' && this.isInView(netId);
+  }
+
+  isInView(netId: number): boolean {
+    return this.published.isInView(this.view, netId);
   }
 
   showed(netId: number, tick: number): boolean {

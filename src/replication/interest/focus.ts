@@ -1,7 +1,6 @@
 import type { Vector2 } from '../../codec/codec.ts';
 import type { RoomModel } from '../../room/model.ts';
 import type { Scope } from '../../room/scope.ts';
-import type { Session } from '../../room/session.ts';
 import { NO_TEAM } from '../../room/teams.ts';
 import { slotOf } from '../../wire/net-id.ts';
 import { type Grid, TILE_SLACK } from '../../world/grid.ts';
@@ -12,7 +11,7 @@ import { Centre } from './centre.ts';
 import type { View } from './view.ts';
 import type { Views } from './views.ts';
 
-type Parts = Pick<RoomModel, 'scopes' | 'control' | 'teams' | 'viewSettings' | 'viewGrid'> & {
+type Parts = Pick<RoomModel, 'scopes' | 'teams' | 'vantages' | 'viewSettings' | 'viewGrid'> & {
   readonly buckets: Buckets;
   readonly views: Views;
 };
@@ -36,8 +35,6 @@ function squaredGap(point: Float64Array, a: number, b: number, c: number): numbe
 /** The lowest tile along one axis whose gap from the point may be within the distance. */
 const firstWithin = (point: number, distance: number): number => Math.max(0, Math.ceil(point - distance - 1));
 
-const isPlaced = (entity: AnyHandle | null): entity is AnyHandle => entity?.$table.plan.position !== undefined;
-
 /** An entity among a view's centres, and the scope that it was in when they were chosen. */
 interface Lookout {
   readonly entity: AnyHandle;
@@ -49,7 +46,6 @@ export class Focus {
   private readonly parts: Parts;
   private readonly views: Views;
   private readonly grid: Grid | undefined;
-  private readonly viewRadius: number;
   /** By the view's number. */
   private readonly layers: (readonly Layer[])[] = [];
   /** By the view's number. A view that was given one centre, or none, has none. */
@@ -59,11 +55,10 @@ export class Focus {
   /** The place of the centre that last kept a tile, which is likely to keep the next too. */
   private keeper = 0;
 
-  constructor(parts: Parts, viewRadius: number) {
+  constructor(parts: Parts) {
     this.parts = parts;
     this.views = parts.views;
     this.grid = parts.viewGrid;
-    this.viewRadius = viewRadius;
   }
 
   update(): void {
@@ -94,13 +89,13 @@ export class Focus {
   }
 
   private takeSettings(view: View): void {
-    const { scopes, teams, viewSettings, buckets } = this.parts;
+    const { scopes, teams, vantages, buckets } = this.parts;
     const { session } = view;
     const seenAs = new Set([NO_TEAM, teams.idOf(session)]);
     this.layers[view.number] = [scopes.world, ...scopes.enteredBy(session)].flatMap((scope) =>
       Array.from(seenAs, (team) => buckets.layer(scope.$id, team)),
     );
-    view.radius = viewSettings.of(session).radius ?? this.viewRadius;
+    view.radius = vantages.radiusOf(session);
     this.lookouts[view.number] = [];
     if (this.grid) view.centres = this.findCentres(view, this.grid);
     view.version = session.viewVersion;
@@ -108,33 +103,21 @@ export class Focus {
   }
 
   private findCentres({ number, session, centres: former }: View, grid: Grid): Centre[] {
-    const { viewSettings, control, scopes } = this.parts;
-    const own = [control.bodyOf(session), session.character].find(isPlaced);
-    const wanted = viewSettings.of(session).centres;
-    const centres = wanted.filter((each) => !(each instanceof Handle) || each.exists);
-    if (centres.length < wanted.length) {
+    const { viewSettings, vantages, scopes } = this.parts;
+    const centres = vantages.givenTo(session);
+    if (centres.length < viewSettings.of(session).centres.length) {
       // With the last entity that it followed gone, it goes back to its character, or stays where it is.
-      if (centres.length === 0 && !own && former.length > 0) {
+      if (centres.length === 0 && !vantages.ownOf(session) && former.length > 0) {
         const [x, y, z] = former[0].point;
         centres.push(grid.dimensions === 3 ? ({ x, y, z } as Vector2) : { x, y });
       }
       viewSettings.change(session, { centres });
     }
-    if (centres.length === 0) return own ? [new Centre(grid, own)] : [];
     if (centres.length > 1) {
       const entities = centres.filter((each): each is AnyHandle => each instanceof Handle);
       this.lookouts[number] = entities.map((entity) => ({ entity, scope: scopes.at(slotOf(entity.netId)) }));
     }
-    const here = centres.filter((each) => !this.isInAnotherArea(session, each));
-    return (here.length > 0 ? here : centres).map((each) => new Centre(grid, each));
-  }
-
-  /** Areas share their coordinates, so a teammate in a cave would otherwise show the field that lies over it. */
-  private isInAnotherArea(session: Session, centre: AnyHandle | Vector2): boolean {
-    if (!(centre instanceof Handle)) return false;
-    const { scopes } = this.parts;
-    const home = scopes.homeOf(slotOf(centre.netId));
-    return home !== scopes.world && (home.area ?? home) !== scopes.areaOf(session);
+    return vantages.centresOf(session).map((each) => new Centre(grid, each));
   }
 
   /** In tiles: how far from a centre's anchor a tile is taken. */
