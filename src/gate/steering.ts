@@ -87,7 +87,7 @@ export class Steering {
     const { body } = this;
     if (!body || (number > 0 && (this.heardTerm !== this.term || number < this.firstOfTerm))) return false;
     try {
-      const before = this.stateOf(body);
+      const before = this.stateOf(body, true);
       this.commit(body, before, this.stepper.run(before, input), number === 0);
       for (const made of this.stepper.made)
         this.parts.makings.make({ connection: this.connection, message: this.layout, key: number }, made);
@@ -97,12 +97,14 @@ export class Steering {
     return true;
   }
 
-  private stateOf(body: AnyHandle): Members {
+  /** With `isLive`, each vector is the body's own view, which serves a step and saves a copy. */
+  private stateOf(body: AnyHandle, isLive = false): Members {
     const { context } = this.parts.store;
     const state: Members = {};
     for (const { token } of this.fields) {
       const value = body[this.world.nameOf(body, token) as string];
-      state[token.name] = (token.definition.codec as Codec).is.store(value, token.name, context);
+      const { is } = token.definition.codec as Codec;
+      state[token.name] = isLive && is.axes ? value : is.store(value, token.name, context);
     }
     return state;
   }

@@ -86,9 +86,27 @@ export function strict(complaint: (key: string) => string): object {
   );
 }
 
+/** A strict prototype for objects that are assigned these keys. Defining them on each is several times slower. */
+function strictBut(keys: object, complaint: (key: string) => string): object {
+  const prototype = Object.create(strict(complaint));
+  for (const key in keys) Object.defineProperty(prototype, key, { writable: true });
+  return prototype;
+}
+
+function copyOfAxes(axes: readonly string[], vector: Members): Members {
+  const copy: Members = {};
+  for (const axis of axes) copy[axis] = vector[axis];
+  return copy;
+}
+
+function sameAxes(axes: readonly string[], a: Members, b: Members | undefined): boolean {
+  for (const axis of axes) if (!sameValue(a[axis], b?.[axis])) return false;
+  return true;
+}
+
 /** A lone float may stand for "never". Anywhere else, and as NaN, it would spoil every later step. */
 function isSound({ is: { lane, axes } }: Codec, value: unknown): boolean {
-  if (axes) return axes.every((axis) => Number.isFinite((value as Members)[axis]));
+  if (axes) for (const axis of axes) if (!Number.isFinite((value as Members)[axis])) return false;
   if (typeof value !== 'number' || Number.isFinite(value)) return true;
   return !Number.isNaN(value) && typeof lane === 'object' && lane.form === 'float';
 }
@@ -101,7 +119,7 @@ export class Stepper {
   private readonly message: Declaration;
   private readonly world: StepWorld;
   private readonly codecContext: CodecContext;
-  private readonly fields: readonly [string, Codec][];
+  private readonly fields: readonly { readonly key: string; readonly codec: Codec; readonly where: string }[];
   private readonly references: readonly string[];
   private readonly statePrototype: object;
   private readonly inputPrototype: object;
@@ -115,10 +133,10 @@ export class Stepper {
     const [ofBody, ofOther] = [lacks('its body', '`predicts` or `reads`'), lacks('that entity', '`reads`')];
     this.message = message;
     this.world = world;
-    this.fields = Object.entries(reply.codecs);
+    this.fields = Object.entries(reply.codecs).map(([key, codec]) => ({ key, codec, where: `${name}.${key}` }));
     this.references = Object.keys(payload.codecs).filter((key) => holdsEntities(payload.codecs[key]));
-    this.inputPrototype = strict(lacks('its input', '`fields`'));
-    this.statePrototype = Object.create(strict(ofBody));
+    this.inputPrototype = strictBut(payload.codecs, lacks('its input', '`fields`'));
+    this.statePrototype = strictBut(reply.codecs, ofBody);
     this.viewPrototype = Object.create(strict(ofOther));
     for (const key of new Set(options.reads?.map((token) => token.name))) {
       const tokens = options.reads?.filter((token) => token.name === key) as FieldToken[];
@@ -139,7 +157,7 @@ export class Stepper {
     this.context = {
       // A copy, as the step may go on to change what it gave.
       ...makerOf(message, (made) => {
-        this.made.push({ ...made, values: this.withViews(made.values, (netId) => world.find(netId)) as Members });
+        this.made.push({ ...made, values: this.withViews(made.values, this.find) as Members });
       }),
       get self() {
         return typed<StepContext['self']>(viewOf(world.body()?.netId ?? 0));
@@ -158,30 +176,40 @@ export class Stepper {
 
   /** The state after one step, in which a field that did not change is the same value. If it throws, there is none. */
   run(before: Members, given: Members): Members {
-    const { name, options } = this.message;
+    const { options } = this.message;
     if (this.made.length > 0) this.made = [];
-    const loaded = { ...before };
-    const state: Members = { __proto__: this.statePrototype, ...before };
-    const input: Members = { __proto__: this.inputPrototype, ...given };
+    const after: Members = {};
+    const state: Members = Object.create(this.statePrototype);
+    const input: Members = Object.create(this.inputPrototype);
+    for (const key in given) input[key] = given[key];
     for (const key of this.references) input[key] = this.withViews(given[key]);
-    for (const [key, codec] of this.fields) {
-      loaded[key] = loadValue(codec, before[key], this.viewOf);
-      state[key] = codec.is.axes ? { ...(before[key] as object) } : loaded[key];
+    for (const { key, codec } of this.fields) {
+      const { axes } = codec.is;
+      after[key] = loadValue(codec, before[key], this.viewOf);
+      state[key] = axes ? copyOfAxes(axes, before[key] as Members) : after[key];
     }
     options.step?.(state, input, 1 / (options.rate as number), this.context);
-    for (const [key, codec] of this.fields) {
+    for (const { key, codec, where } of this.fields) {
+      const { axes } = codec.is;
       const value = state[key];
-      if (codec.is.axes ? sameValue(before[key], value) : Object.is(loaded[key], value)) loaded[key] = before[key];
+      if (axes ? sameAxes(axes, before[key] as Members, value as Members) : Object.is(after[key], value))
+        after[key] = before[key];
       else {
-        loaded[key] = codec.is.store(value, `${name}.${key}`, this.codecContext);
-        if (!isSound(codec, value)) misfit(`${name}.${key}`, 'finite after a step', value);
+        after[key] = codec.is.store(value, where, this.codecContext);
+        if (!isSound(codec, value)) misfit(where, 'finite after a step', value);
       }
     }
-    return loaded;
+    return after;
   }
 
+  /** The body is always known, even on a tick when it has jumped. */
+  private readonly find = (netId: number): Entity | null => {
+    const body = this.world.body();
+    return body?.netId === netId ? body : this.world.find(netId);
+  };
+
   private readonly viewOf = (netId: number): View | null => {
-    const entity = this.world.find(netId);
+    const entity = this.find(netId);
     if (entity && !this.views.has(entity))
       this.views.set(entity, Object.freeze({ __proto__: this.viewPrototype, netId, [ENTITY]: entity }));
     return entity && (this.views.get(entity) as View);
