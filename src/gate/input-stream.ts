@@ -5,6 +5,7 @@ import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
+import type { Answers } from './answers.ts';
 import { checkPayload } from './checks.ts';
 import { isRefusal } from './denial.ts';
 import type { EntityChecks } from './entity-checks.ts';
@@ -17,6 +18,7 @@ import { Steering, type SteeringParts } from './steering.ts';
 
 export type InputStreamParts = SteeringParts &
   Pick<RoomModel, 'game' | 'store' | 'time' | 'teleports' | 'reporter' | 'undo'> & {
+    readonly answers: Answers;
     readonly entityChecks: EntityChecks;
     readonly handlers: Handlers;
     physicsOf(input: Message): SharedPhysics | undefined;
@@ -27,15 +29,10 @@ type Values = Record<string, unknown>;
 /** How often a client that predicts spawns is told that no more will come of its earlier inputs. */
 const ENDING_MS = 100;
 
-interface Input {
-  readonly stored: Values;
-  readonly values: Values;
-}
-
 /** One client's stream of one input, and the idle steps that take its place when it stops. */
 export class InputStream {
   readonly layout: MessageLayout;
-  readonly queue: InputQueue<Input>;
+  readonly queue: InputQueue<Values>;
   readonly idling: Idling;
   readonly steering: Steering;
   readonly acks: InputAcks;
@@ -48,7 +45,8 @@ export class InputStream {
   private ended = 0;
   private endedAt = -Infinity;
   /** The last input that ran. Before the first there is nothing that could stop. */
-  private last: Input | undefined;
+  private last: Values | undefined;
+  private lastStored: Values;
   /** That input was for the body that the player has now. */
   private isLastCurrent: boolean;
   private term: number;
@@ -72,29 +70,23 @@ export class InputStream {
     this.steering = new Steering(parts, connection, layout);
     this.acks = new InputAcks(parts, connection, this.steering, settleTicks, this.physics?.reports);
     this.last = earlier?.last;
+    this.lastStored = earlier?.lastStored ?? {};
     this.isLastCurrent = earlier?.isLastCurrent ?? false;
     this.term = earlier?.term ?? 0;
   }
 
-  /** Queues the inputs that are new. One that is invalid is left out, and its refusal is thrown once the rest are in. */
+  /** Queues the inputs that are new. Each is checked only as it runs, so a flood costs no more checks than steps. */
   receive(packet: InputsPacket, turn: number): void {
     const { first, inputs } = packet;
     // Those for an earlier body would fill the time of steps, and take none.
     if (packet.term !== this.steering.term) return;
     this.steering.receive(packet);
-    let refusal: unknown;
     for (let i = Math.max(0, this.received + 1 - first); i < inputs.length; i++) {
-      const stored = inputs[i];
+      const input = inputs[i];
       this.received = first + i;
-      try {
-        const input = { stored, values: this.load(stored) };
-        this.queue.add({ number: first + i, input, repeats: sameValue(stored, this.lastReceived), turn });
-        this.lastReceived = stored;
-      } catch (error) {
-        refusal ??= error;
-      }
+      this.queue.add({ number: first + i, input, repeats: sameValue(input, this.lastReceived), turn });
+      this.lastReceived = input;
     }
-    if (refusal) throw refusal;
   }
 
   /** Works out the steps that are due: `queue.due` of the client's, and then `idling.due` of the room's. */
@@ -113,38 +105,22 @@ export class InputStream {
   }
 
   runInput(): void {
-    const input = this.queue.take();
-    try {
-      const values = this.valuesOf(input);
-      if (!values || !this.steering.step(values, this.queue.applied)) return;
-      this.last = input;
-      this.isLastCurrent = true;
-      this.handle(values);
-    } catch (error) {
-      this.parts.reporter.report(error);
-    }
+    const stored = this.queue.take();
+    const values = this.check(stored);
+    // A refused input has had its time, and a client must not stop its clock with those.
+    if (!values) this.stepWithoutInput();
+    if (!values || !this.steering.step(values, this.queue.applied)) return;
+    this.lastStored = stored;
+    this.last = values;
+    this.isLastCurrent = true;
+    this.handle(values);
   }
 
   /** One that changes nothing counts for nothing: it takes no time from late inputs, and runs no handler. */
   runIdle(): void {
-    const { last, steering, message } = this;
-    let changed = false;
-    try {
-      if (!last || !steering.body) return;
-      const lastValues = { ...(this.valuesOf(last) ?? last.values) };
-      const values = defaultInput(message.payload, lastValues);
-      const chosen = this.isLastCurrent ? optionsOf(message).idle?.(lastValues) : undefined;
-      for (const [name, value] of Object.entries(chosen ?? {})) if (value !== undefined) values[name] = value;
-      const before = steering.state;
-      changed = steering.step(values, 0) && !sameValue(before, steering.state);
-      if (!changed) return;
-      this.queue.noteIdleStep();
-      this.handle(values);
-    } catch (error) {
-      this.parts.reporter.report(error);
-    } finally {
-      this.idling.noteStep(changed);
-    }
+    const changed = this.stepWithoutInput();
+    if (changed) this.queue.noteIdleStep();
+    this.idling.noteStep(changed);
   }
 
   /** As the tick ends. */
@@ -158,16 +134,46 @@ export class InputStream {
     makings.end({ connection: this.connection, message: this.layout, key: applied });
   }
 
+  /** Returns whether the step changed something. */
+  private stepWithoutInput(): boolean {
+    const { last, steering, message } = this;
+    if (!last || !steering.body) return false;
+    try {
+      const lastValues = { ...(this.reloadLast() ?? last) };
+      const values = defaultInput(message.payload, lastValues);
+      const chosen = this.isLastCurrent ? optionsOf(message).idle?.(lastValues) : undefined;
+      for (const [name, value] of Object.entries(chosen ?? {})) if (value !== undefined) values[name] = value;
+      const before = steering.state;
+      if (!steering.step(values, 0) || sameValue(before, steering.state)) return false;
+      this.handle(values);
+      return true;
+    } catch (error) {
+      this.parts.reporter.report(error);
+      return false;
+    }
+  }
+
   /** An honest client goes on naming an entity until it hears that it has gone. */
   private load(stored: Values): Values {
     const loaded = this.parts.entityChecks.load(this.connection, this.layout.fields, stored, 'null');
     return checkPayload(this.message.payload, loaded);
   }
 
-  /** An entity may have gone while the input waited. Undefined if the input's check then refuses it. */
-  private valuesOf({ stored, values }: Input): Values | undefined {
+  /** Undefined if it is refused. */
+  private check(stored: Values): Values | undefined {
+    const { connection, layout, parts } = this;
     try {
-      return this.layout.fields.is.load ? this.load(stored) : values;
+      return this.load(stored);
+    } catch (error) {
+      parts.answers.refuse({ connection, call: 0, subject: layout.name, tick: parts.time.tick }, error);
+      return undefined;
+    }
+  }
+
+  /** An entity that the last input names may have gone since. Undefined if it names none, or is refused for that. */
+  private reloadLast(): Values | undefined {
+    try {
+      return this.layout.fields.is.load ? this.load(this.lastStored) : undefined;
     } catch (error) {
       if (isRefusal(error)) return undefined;
       throw error;
@@ -178,7 +184,11 @@ export class InputStream {
     const { handlers, undo, reporter } = this.parts;
     const handler = handlers.handlerOf(this.message);
     if (!handler) return;
-    const result = undo.attempt(() => handler(handlers.senderOf(this.connection), values));
-    if (result instanceof Promise) result.catch(reporter.report);
+    try {
+      const result = undo.attempt(() => handler(handlers.senderOf(this.connection), values));
+      if (result instanceof Promise) result.catch(reporter.report);
+    } catch (error) {
+      reporter.report(error);
+    }
   }
 }

@@ -207,6 +207,19 @@ describe('a bad input costs no other', () => {
     expect([real.paces, room.stats.refusals]).toEqual([4, { invalid: 1 }]);
   });
 
+  it('a flood of them is checked no faster than inputs run, and does not stop its sender’s time', async () => {
+    let checks = 0;
+    const aim = field(codec.u8).check(z.number().refine((value) => ++checks && value < 10));
+    const { sim, inject, real, steps } = await start({ fields: { aim } });
+    inject(1, [1, 1]);
+    await sim.advance(200);
+    await frames(sim, 3000, (i) => inject(2 + i * 50, ...Array.from({ length: 50 }, (_, k) => [10 + k, 1])), 50);
+    // One for the input, and one for the default that takes its place.
+    expect(checks).toBeLessThan(2 * 200);
+    expect(steps()).toBeGreaterThan(170);
+    expect(real.paces).toBe(1);
+  });
+
   it('an entity that has gone, before the input came or while it waited, reads as null', async () => {
     const { sim, room, world, inject, stepped } = await start({ fields: { target: codec.entityRef } });
     const [early, late] = [world.create(Monster), world.create(Monster)];
