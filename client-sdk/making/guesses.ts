@@ -16,6 +16,8 @@ export interface GuessesHost extends FlightHost {
 /** What led to a guess: an input, or a packet of the reliable stream, which gets its place as it is sent. */
 export interface Cause {
   readonly place?: number;
+  /** An input's term of control. The room runs none of a term that has ended, and says nothing of them. */
+  readonly term?: number;
 }
 
 interface Guess {
@@ -50,8 +52,9 @@ export class Guesses {
 
   /** An input's step has run for the first time. A replay makes nothing, so nothing is shown twice. */
   stepped(input: Message, number: number, made: readonly Made[]): void {
+    const { report, control } = this.host.replica;
     this.latest.set(input.name, number);
-    for (const each of made) guarded(this.host.replica.report, () => this.show(input, { place: number }, each));
+    for (const each of made) guarded(report, () => this.show(input, { place: number, term: control.term }, each));
   }
 
   makerFor(message: Message, cause: Cause): Maker {
@@ -119,7 +122,10 @@ export class Guesses {
 
   private update(): void {
     const now = this.host.now();
-    this.drop(this.open.filter(({ flight, at }) => flight && now - at > SPAWN_MS));
+    const { term } = this.host.replica.control;
+    this.drop(
+      this.open.filter(({ flight, at, cause }) => flight && (now - at > SPAWN_MS || (cause.term ?? term) < term)),
+    );
     for (const [row, flight] of this.flights) {
       flight.update();
       if (flight.isOver) this.flights.delete(row);

@@ -1,6 +1,7 @@
 import { loadValue, writeValue } from '../codec/codec.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import { MadeKind, writeMade } from '../protocol/made.ts';
+import { Refusal } from '../protocol/refusal.ts';
 import type { Connection } from '../room/connection.ts';
 import type { QueuedMessage } from '../room/message-queue.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -40,6 +41,8 @@ export class Makings {
 
   /** Returns the entity, if it is one. */
   make(cause: Cause, { what, values }: Made): AnyHandle | undefined {
+    // After an await. With no scope to go by, what it made would be shown to everyone.
+    if (cause.connection.session.isOver) throw new Refusal('left', 'The player has left');
     if (what.kind === 'archetype') return this.spawn(cause, what as Archetype, values);
     this.emit(cause, what as Message, values);
     return undefined;

@@ -150,6 +150,23 @@ describe('a shot that a step makes', () => {
     expect([most, client.drawn.query(Bullet).first().netId > 0, own.bangs]).toEqual([1, true, [1]]);
   });
 
+  it('goes as soon as the client hears that it had lost its body before the click', async () => {
+    const { sim, world, client, own, play, click } = await start();
+    world.control(sim.playerOf(client), world.create(Bullet, { speed: 0 }));
+    await click();
+    await play(300);
+    expect(own.sprites[0]).toMatchObject({ serial: 1, left: 'refused' });
+  });
+
+  it('names its gunner on the tick of a teleport', async () => {
+    const { room, world, client, real, play, click } = await start();
+    room.handle(Throw, ({ character }) => world.teleport(character, { x: 5, y: 0 }));
+    client.send(Throw, { serial: 0 });
+    await click();
+    await play(400);
+    expect(world.query(Bullet).first().shooter).toBe(real);
+  });
+
   it('is made in its gunner’s area, and heard only by those who see them', async () => {
     const { sim, world, client, own, other, play, click } = await start();
     const cave = world.createArea('cave');
@@ -223,6 +240,21 @@ describe('a shot that a handler makes', () => {
       [5, 6],
     ]);
     expect(own.sprites.every(({ bullet }) => bullet.netId > 0)).toBe(true);
+  });
+
+  it('is not made for a sender who has left, whose area would be unknown', async () => {
+    const { sim, room, world, client, play } = await start();
+    let resolve = () => {};
+    const promise = new Promise<void>((settle) => (resolve = settle));
+    room.handle(Throw, ({ spawn }) => promise.then(() => spawn(Bullet)));
+    world.move(sim.playerOf(client), world.createArea('cave'));
+    client.send(Throw, { serial: 5 });
+    await play(400);
+    await sim.until(client.leave());
+    await sim.advance(200);
+    resolve();
+    await sim.advance(200);
+    expect([world.query(Bullet).count, room.stats.errors, room.stats.refusals]).toEqual([0, 0, { left: 1 }]);
   });
 
   it('plays its effect once if its command is sent again after a drop', async () => {
