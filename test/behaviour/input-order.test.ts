@@ -1,5 +1,7 @@
 import { catalog, codec, command, input, MainCharacter, mixin, rpc } from 'shapewire';
-import { describe, expect, it } from 'vitest';
+import { replicatedRoom } from 'shapewire/server';
+import { simulate } from 'shapewire/testing';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { apart, BAD_LINK, FRAME_MS, frames, GRID, walkingGame } from '../support/netcode.ts';
 import { indexIn, onSocket, varUInt } from '../support/packets.ts';
 import { simulatedGame } from '../support/simulation.ts';
@@ -116,6 +118,51 @@ describe('a command or a call runs between the inputs that it was made between',
     await sim.advance(3000);
     expect(found).toHaveLength(1);
     expect(found).toEqual(claimed);
+  });
+});
+
+describe('a call that waits behind inputs when its connection ends', () => {
+  const Purse = mixin('Purse', { extends: [MainCharacter], saved: true, fields: { coins: codec.u32 } });
+  const Pay = rpc('Pay', { fields: { number: codec.u32 }, durable: true });
+  const endings = {
+    leave: ({ client }) => void client.leave(),
+    drop: ({ sim, client }) => sim.link(client).drop(100),
+    kick: ({ sim, client }) => sim.rooms.here.kickClient(client.sessionId),
+    travel: ({ sim, client }) => void sim.rooms.here.travel(sim.playerOf(client), 'there'),
+    deploy: ({ sim }) => sim.restart(),
+  };
+
+  it.each(Object.keys(endings))('runs once and in order, or its sender hears that it has not (%s)', async (how) => {
+    const ran = [];
+    class Shop extends replicatedRoom(catalog({ Body, Purse, Walk, Pay })) {
+      accountOf() {
+        return 'ann';
+      }
+      onCreate() {
+        this.handle(Pay, ({ character }, { number }) => void (character.coins = ran.push(number)));
+      }
+    }
+    const sim = await simulate({ here: Shop, there: class extends Shop {} }, { quiet: true });
+    onTestFinished(() => sim.close());
+    const client = await sim.join('here', { latency: 0, datagrams: false });
+    await sim.advance(1000);
+    // A slow frame's inputs keep the calls waiting.
+    client.predict(Walk).update({ by: 1 });
+    await sim.advance(200);
+    client.predict(Walk).update({ by: 1 });
+    const outcomes = [1, 2, 3].map((number) =>
+      client.call(Pay, { number }).then(
+        () => 'done',
+        ({ code }) => code,
+      ),
+    );
+    await sim.advance(20);
+    expect(ran).toEqual([]);
+    await endings[how]({ sim, client });
+    await sim.advance(3000);
+    const outcome = { leave: 'done', drop: 'outcomeUnknown' }[how] ?? 'offline';
+    expect(await Promise.all(outcomes)).toEqual(Array(3).fill(outcome));
+    expect(ran).toEqual(outcome === 'offline' ? [] : [1, 2, 3]);
   });
 });
 

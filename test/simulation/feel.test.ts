@@ -59,6 +59,8 @@ describe.each([
           const { x, y } = me.update(keys).position;
           expect((x - before.x) * keys.x + (y - before.y) * keys.y).toBeGreaterThan(0);
           count.correction = Math.max(count.correction, me.correction);
+          // Each shot then waits in the room behind its shooter's inputs.
+          watcher.predict(Walk).update({ x: -keys.y, y: keys.x });
           const at = drawn();
           if (frame % 12 === 11) watcher.send(Fire, { at });
         });
