@@ -287,6 +287,17 @@ describe('a body', () => {
     expect(Math.max(...corrections)).toBeCloseTo(2, 2);
   });
 
+  it('whose field the game has made NaN stands aside until it is mended, and costs the world no step', async () => {
+    const { sim, puck, rinks } = await rink();
+    const { steps } = rinks[0];
+    puck.velocity.x = NaN;
+    await sim.tick(20);
+    expect([rinks.length, rinks[0].steps - steps, rinks[0].discs.size, errorsOf(sim) > 0]).toEqual([1, 60, 0, true]);
+    puck.velocity.x = 2;
+    await sim.tick(40);
+    expect(puck.position.x).toBeGreaterThan(2);
+  });
+
   it('carries what it contains', async () => {
     const { sim, world, puck, Puck, seat } = await rink();
     const flag = world.create(Puck, {}, { parent: puck });

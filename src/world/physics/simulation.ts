@@ -98,11 +98,19 @@ export class Simulation {
   private prepare(body: Body): void {
     const { hooks } = body.kind;
     this.suspect = body.backoff;
-    if (body.pull() || !body.isAdded) {
+    if (!body.pull() && body.isAdded) return;
+    try {
       body.demandFinite();
-      if (!body.isAdded) body.inEngine = hooks.add(this.world, body.state, body.netId);
-      body.isAdded = true;
-      hooks.restore(body.inEngine, body.state);
+    } catch (error) {
+      // The engine has not been given it, so the others need not lose their step.
+      body.backoff.failed();
+      this.report(error);
+      if (body.isAdded) hooks.remove(this.world, body.inEngine);
+      body.isAdded = false;
+      return;
     }
+    if (!body.isAdded) body.inEngine = hooks.add(this.world, body.state, body.netId);
+    body.isAdded = true;
+    hooks.restore(body.inEngine, body.state);
   }
 }
