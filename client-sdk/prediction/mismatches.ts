@@ -1,6 +1,6 @@
 import { numbersFrom } from '../../src/codec/blend.ts';
-import { loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
-import { changeBetween } from '../../src/codec/course.ts';
+import { type Codec, loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
+import { changeBetween, courseOf } from '../../src/codec/course.ts';
 import { laneOf } from '../../src/codec/vectors.ts';
 import type { GlidingField } from '../../src/protocol/glides.ts';
 import { optionsOf } from '../../src/shape/input.ts';
@@ -38,10 +38,9 @@ export class Mismatches {
   /** `start` is the report that the prediction was made from. */
   check(fields: readonly GlidingField[], start: Members, entry: LoggedInput, reported: Members): void {
     const { replica, warn } = this.host;
-    for (const field of fields) {
-      const { name, codec } = field;
+    for (const { name, codec, course } of fields) {
       const [from, guess, truth] = [start[name], entry.predicted?.[name], reported[name]];
-      const differs = this.differ(field, from, guess, truth);
+      const differs = this.differ(codec, from, guess, truth, course);
       const score = (this.scores[name] ??= 0);
       // What the step left alone, the room is free to write on every tick. At rest, it has proved nothing.
       if (!sameValue(from, guess)) this.scores[name] = Math.max(0, score + (differs ? 1 : -FORGIVEN));
@@ -57,10 +56,12 @@ export class Mismatches {
     }
   }
 
-  private differ({ codec, course }: GlidingField, from: unknown, guess: unknown, truth: unknown): boolean {
+  private differ(codec: Codec, from: unknown, guess: unknown, truth: unknown, course = courseOf({ codec })): boolean {
     if (sameValue(guess, truth)) return false;
+    if (codec.is.parts && !course.glides)
+      return this.partsDiffer(codec, from as Members, guess as Members, truth as Members);
     if (!course.glides) return true;
-    const [start, predicted, actual] = [from, guess, truth].map((value) => numbersFrom(codec, value));
+    const [start, predicted, actual] = [from ?? truth, guess, truth].map((value) => numbersFrom(codec, value));
     const { form, bits, divisor, multiplier } = laneOf(codec, this.host.replica.layout.position);
     const size = Math.max(1, Math.hypot(...actual));
     const isFloat = form === 'float' || form === 'half';
@@ -68,5 +69,24 @@ export class Mismatches {
     const error = changeBetween(course, predicted, 0, actual, 0, scratch);
     const allowed = step * 2 * Math.sqrt(course.width) + DRIFT * changeBetween(course, start, 0, actual, 0, scratch);
     return !(error <= allowed && error < Infinity);
+  }
+
+  /** A number inside a struct, a list or a nullable is rounded like any other. */
+  private partsDiffer({ spec, is }: Codec, from: Members | undefined, guess: Members, truth: Members): boolean {
+    const [kind, tag] = spec as [string, string];
+    const parts = is.parts as readonly Codec[];
+    // A struct's members, or a union's variants.
+    const names = (): string[] => (spec.at(-1) as [string, unknown][]).map(([name]) => name);
+    const differAt = (part: Codec, key: string | number): boolean =>
+      this.differ(part, from?.[key], guess[key], truth[key]);
+    if (guess == null || truth == null) return true;
+    if (kind === 'struct') return names().some((name, i) => differAt(parts[i], name));
+    if (Array.isArray(guess) && kind === 'list')
+      return guess.length !== truth.length || guess.some((_, i) => differAt(parts[0], i));
+    if (kind !== 'union') return this.differ(parts[0], from, guess, truth);
+    const variant = parts[names().indexOf(truth[tag] as string)];
+    return (
+      guess[tag] !== truth[tag] || this.differ(variant, from?.[tag] === truth[tag] ? from : undefined, guess, truth)
+    );
   }
 }

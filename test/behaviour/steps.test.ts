@@ -212,6 +212,31 @@ describe('a mismatch', () => {
     expect(warnings()).toEqual([]);
   });
 
+  it.each([
+    ['struct', codec.struct({ a: codec.f32, b: codec.bool }), (a) => ({ a, b: true }), (value) => value.a],
+    ['list', codec.list(codec.f32, 0, 2), (a) => [1, a], (value) => value[1]],
+    ['nullable', codec.nullable(codec.pos2), (x) => ({ x, y: 0 }), (value) => value?.x],
+    [
+      'union',
+      codec.union('kind', { idle: {}, dash: { left: codec.f32 } }),
+      (left) => ({ kind: 'dash', left }),
+      (value) => value.left,
+    ],
+  ])('is no rounding inside a %s, and is a push there', async (_, held, wrap, unwrap) => {
+    const Holder = mixin('Holder', { ...server, extends: [MainCharacter], fields: { held } });
+    const Count = input('Count', {
+      fields,
+      predicts: [Holder.field.held],
+      step: (body, _, seconds) => void (body.held = wrap((unwrap(body.held) ?? 0) + seconds * 1.1)),
+    });
+    const { real, hold, mismatches } = await start(Count, { Holder });
+    await hold(1500);
+    expect(mismatches).toEqual([]);
+    real.held = wrap(9);
+    await hold(500);
+    expect(mismatches.map(({ field }) => field)).toEqual(['held']);
+  });
+
   it('that keeps coming is warned of once', async () => {
     let calls = 0;
     const Impure = input('Impure', {
