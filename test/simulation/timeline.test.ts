@@ -24,7 +24,9 @@ function acrossLosses(states: Map<number, State>, arrived: Set<number>): Leeway 
     const changed = (each: number) => at(each) && JSON.stringify(at(each)) !== JSON.stringify(at(each - 1));
     const isHeard = (each: number) => changed(each) && (arrived.has(each) || !at(each - 1) || !at(each + 1));
     let [first, last] = [tick, tick + 1];
-    while (at(first - 1) && !isHeard(first) && tick - first < SETTLE_TICKS * 2) first--;
+    // Each change puts off settling, so a run of lost ones has no set length.
+    const isUnsettled = (each: number) => Array.from({ length: SETTLE_TICKS }, (_, i) => each - i).some(changed);
+    while (at(first - 1) && !isHeard(first) && (tick - first < SETTLE_TICKS * 2 || isUnsettled(first))) first--;
     while (at(last + 1) && !isHeard(last) && last - tick < SETTLE_TICKS) last++;
     const ticks = Array.from({ length: last - first + 1 }, (_, i) => first + i);
     if (!ticks.slice(1).some(isLost)) return undefined;
