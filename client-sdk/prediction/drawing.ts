@@ -101,9 +101,11 @@ export class Drawing implements Stage {
     for (const body of this.bodies) {
       const { predictor, updatedAt } = body;
       const name = body.row === row && body.names.get(field);
-      if (!name || predictor.body !== row || this.host.now() - updatedAt > LONGEST_FRAME_MS) continue;
+      if (!name || predictor.body !== row) continue;
       const movedAt = predictor.movedAt[name] ?? -Infinity;
-      if (movedAt >= latest) [value, latest] = [predictor.state[name], movedAt];
+      // While the game called no `update`, the render time has caught up with it.
+      if (this.host.now() - updatedAt > LONGEST_FRAME_MS) this.leads.get(row)?.delete(field);
+      else if (movedAt >= latest) [value, latest] = [predictor.state[name], movedAt];
     }
     // A passenger's own prediction knows nothing of the ride, and would leave the seat.
     const rides = value !== undefined && field === positionOf(row.table) && mountOf(this.host.replica, row, this.links);

@@ -251,6 +251,16 @@ describe('a mismatch', () => {
 });
 
 describe('prediction', () => {
+  it('leaves its body drawn where the room has it once the game stops calling update', async () => {
+    const { sim, client, me, real } = await start(walking());
+    const drawn = () => client.smooth(client.character).position.x;
+    await frames(sim, 1000, () => [me.update(EAST), drawn()]);
+    const xs = [];
+    await frames(sim, 1000, () => xs.push(drawn()));
+    expect(Math.max(...xs)).toBeLessThan(real.position.x + 0.06);
+    expect(xs.at(-1)).toBeCloseTo(real.position.x, 2);
+  });
+
   it.each([NaN, Infinity])('skips a step that gives %d', async (bad) => {
     const Risky = input('Risky', {
       fields,
