@@ -13,13 +13,14 @@ const HURRY = 1 / 3;
 /** How often a body at rest is stepped, in case something that its step reads has moved. */
 const PROBE_SECONDS = 0.25;
 
-/** Each field's default, as a step would get it. One that its own check refuses keeps its last value. */
-export function defaultInput({ codecs, definitions, schemas }: Payload, last: Values): Values {
+/** Each field's default, as a step would get it. One that its own check refuses keeps its last value, so needs one. */
+export function defaultInput({ codecs, definitions, schemas }: Payload, last: Values): Values | undefined {
   const input: Values = {};
   for (const name in codecs)
     input[name] = defaultOf({ kind: 'stored', codec: codecs[name], initial: definitions[name]?.initial });
   for (const [name, schema] of schemas) {
     const outcome = validate(schema, input[name]);
+    if (outcome.issues && !(name in last)) return undefined;
     input[name] = outcome.issues ? last[name] : outcome.value;
   }
   return input;

@@ -44,7 +44,7 @@ export class InputStream {
   private lastReceived: unknown;
   private ended = 0;
   private endedAt = -Infinity;
-  /** The last input that ran. Before the first there is nothing that could stop. */
+  /** The last input that ran. */
   private last: Values | undefined;
   private lastStored: Values;
   /** That input was for the body that the player has now. */
@@ -101,7 +101,7 @@ export class InputStream {
       this.isLastCurrent = false;
       idling.restart();
     }
-    if (this.last) idling.beginTick(queue.due, queue.surplus, atRest, connection.isOpen);
+    if (this.mayIdle) idling.beginTick(queue.due, queue.surplus, atRest, connection.isOpen);
   }
 
   runInput(): void {
@@ -134,13 +134,19 @@ export class InputStream {
     makings.end({ connection: this.connection, message: this.layout, key: applied });
   }
 
+  /** Before its player's first input a character has nothing that could stop. A body that they are given may have. */
+  private get mayIdle(): boolean {
+    return this.last !== undefined || (this.term > 0 && this.steering.body !== this.connection.session.character);
+  }
+
   /** Returns whether the step changed something. */
   private stepWithoutInput(): boolean {
     const { last, steering, message } = this;
-    if (!last || !steering.body) return false;
+    if (!this.mayIdle || !steering.body) return false;
     try {
-      const lastValues = { ...(this.reloadLast() ?? last) };
+      const lastValues = { ...(last && (this.reloadLast() ?? last)) };
       const values = defaultInput(message.payload, lastValues);
+      if (!values) return false;
       const chosen = this.isLastCurrent ? optionsOf(message).idle?.(lastValues) : undefined;
       for (const [name, value] of Object.entries(chosen ?? {})) if (value !== undefined) values[name] = value;
       const before = steering.state;

@@ -12,6 +12,7 @@ export class SharedField {
   private readonly time: RoomTime;
   /** The input whose client last tried to move it. The idle steps of the others leave it alone. */
   private leader: unknown;
+  private term = 0;
   /** The only input that has moved it on this tick. Null once another has too. */
   private mover: unknown;
   private tick = -1;
@@ -23,14 +24,16 @@ export class SharedField {
   }
 
   /** Whether a step of this length, which has changed the field, may keep the change. */
-  allows(input: unknown, seconds: number, isIdle: boolean): boolean {
+  allows(input: unknown, term: number, seconds: number, isIdle: boolean): boolean {
     const { time } = this;
     if (this.tick !== time.tick) {
       this.saved = Math.min(this.saved + (time.tick - this.tick) * time.seconds, MOST_SAVED_SECONDS + time.seconds);
       this.tick = time.tick;
       this.spent = 0;
     }
-    if (!isIdle || this.leader === undefined) this.leader = input;
+    // The leader of one body may not even steer the next.
+    if (!isIdle || this.leader === undefined || term !== this.term) this.leader = input;
+    this.term = term;
     const isAlone = this.spent === 0 || this.mover === input;
     const fits = isAlone || this.spent + seconds <= time.seconds + ROUNDING;
     if (!fits || this.leader !== input || (!isIdle && this.saved < seconds - ROUNDING)) return false;

@@ -113,7 +113,8 @@ export class Steering {
     const seconds = 1 / optionsOf(this.message).rate;
     for (const { token, shared } of this.fields) {
       const value = after[token.name];
-      if (Object.is(value, before[token.name]) || shared?.allows(this.message, seconds, isIdle) === false) continue;
+      if (Object.is(value, before[token.name]) || shared?.allows(this.message, this.term, seconds, isIdle) === false)
+        continue;
       const name = this.world.nameOf(body, token) as string;
       body[name] = loadValue(token.definition.codec as Codec, value, this.parts.store.entityOf);
     }

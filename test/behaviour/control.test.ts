@@ -2,6 +2,7 @@ import { archetype, catalog, codec, command, field, input, MainCharacter, mixin 
 import { replicatedRoom } from 'shapewire/server';
 import { simulate } from 'shapewire/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { z } from 'zod';
 import { cartGame } from '../support/carts.ts';
 import { apart, BAD_LINK, frames, GRID, GRID_STEP } from '../support/netcode.ts';
 import { simulated, simulatedGame } from '../support/simulation.ts';
@@ -114,6 +115,51 @@ describe('a player', () => {
     ])
       expect(() => world.control(ann.player, entity)).toThrow(message);
     expect(world.controlledBy(ann.player)).toBe(cart);
+  });
+});
+
+describe('a body that is given to a player who sends no inputs', () => {
+  const Moving = mixin('Moving', {
+    replicated: 'reliable',
+    propagates: 'serverAuthoritative',
+    extends: [MainCharacter],
+    fields: { speed: codec.f32 },
+  });
+  const Horse = archetype('Horse', { replicated: 'reliable', includes: [Moving] });
+  const paced = (name, controls, pace = codec.u8) =>
+    input(name, {
+      controls,
+      fields: { pace },
+      predicts: [Moving.field.speed],
+      step: (body, keys) => void (body.speed = keys.pace),
+    });
+
+  async function mount(inputs, pressed) {
+    const { sim, world } = await simulatedGame(catalog({ Moving, Horse, ...inputs }));
+    const client = await sim.join({ latency: 100 });
+    const player = sim.playerOf(client);
+    player.character.speed = 3;
+    await frames(sim, 1000, () => pressed && client.predict(pressed).update({ pace: 3 }));
+    const horse = world.create(Horse, { speed: 9 });
+    world.control(player, horse);
+    await sim.advance(1000);
+    return { sim, horse, character: player.character };
+  }
+
+  it('takes idle steps, though they have never sent one', async () => {
+    const { horse, character } = await mount({ Stroll: paced('Stroll'), Ride: paced('Ride', Horse) });
+    expect([horse.speed, character.speed]).toEqual([0, 3]);
+  });
+
+  it('takes them in a field that they last moved with the input of another body', async () => {
+    const Stroll = input('Stroll', { ...paced('Stroll').options, step: (body) => void body.speed++ });
+    const { horse } = await mount({ Stroll, Ride: paced('Ride', Horse) }, Stroll);
+    expect(horse.speed).toBe(0);
+  });
+
+  it('takes none with a default that its check refuses', async () => {
+    const { sim, horse } = await mount({ Ride: paced('Ride', Horse, field(codec.u8).check(z.number().min(1))) });
+    expect([horse.speed, sim.room.stats.errors]).toEqual([9, 0]);
   });
 });
 
