@@ -1,6 +1,6 @@
 import { numbersFrom, valueFrom } from '../../src/codec/blend.ts';
 import type { Codec } from '../../src/codec/codec.ts';
-import { applyChange, type Course, changeBetween, courseOf } from '../../src/codec/course.ts';
+import { applyChange, type Course, changeBetween, courseOf, isJump } from '../../src/codec/course.ts';
 import type { FieldLayout } from '../../src/protocol/layout.ts';
 import type { Path } from './path.ts';
 
@@ -26,6 +26,7 @@ export class Approach {
   private readonly offset = zeros();
   private lastMove = zeros();
   private stillMs = 0;
+  private lastReal: number[] | undefined;
 
   constructor(field: FieldLayout, name: string, first: unknown) {
     this.name = name;
@@ -66,6 +67,15 @@ export class Approach {
 
   followRoom(real: unknown, renderedMs: number): void {
     this.follow(numbersFrom(this.codec, real), zeros(), renderedMs);
+  }
+
+  /** After following. A jump of the room's that the path did not foresee is not smoothed. */
+  noteReal(real: unknown, seconds: number, isTeleported: boolean): void {
+    const { course, lastReal } = this;
+    const actual = numbersFrom(this.codec, real);
+    const distance = lastReal ? changeBetween(course, lastReal, 0, actual, 0, zeros()) : 0;
+    if (this.hasJoined && (isTeleported || isJump(course, distance, seconds))) this.offset.fill(0);
+    this.lastReal = actual;
   }
 
   private switchTo(base: number[]): void {

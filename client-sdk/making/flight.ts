@@ -58,7 +58,7 @@ export class Flight {
     const first: Members = {};
     for (const { name, where, definition } of members) {
       const { codec, collection, bigint } = definition;
-      const value = values[name] === undefined ? codec && defaultOf(definition) : values[name];
+      const value = values[name] === undefined ? defaultOf(definition) : values[name];
       const isPlain = codec && !collection && !bigint;
       first[name] = isPlain ? loadValue(codec, codec.is.store(value, where, replica.context), replica.entityOf) : value;
     }
@@ -150,19 +150,20 @@ export class Flight {
   }
 
   private advance(): void {
-    const { timeline, clock } = this.host;
-    const { path } = this;
+    const { replica, timeline, clock } = this.host;
+    const { path, bornAt } = this;
     const now = this.host.now();
     const passed = now - this.updatedAt;
-    const renderAge = timeline.time - this.bornAt >= 1 ? timeline.time - this.bornAt : -Infinity;
+    const renderAge = timeline.time - bornAt >= 1 ? timeline.time - bornAt : -Infinity;
     // One frame reads many times.
     if (passed < 1 && renderAge === this.renderAge) return;
     const rendered = this.renderAge > 0 ? (renderAge - this.renderAge) * clock.tickMs : 0;
+    const isTeleported = replica.teleportIn(this.row, bornAt + this.renderAge, bornAt + renderAge) !== undefined;
     const isLevel = this.settledMs > 0;
     this.updatedAt = now;
     this.renderAge = renderAge;
     if (this.isHidden) return;
-    if (!Number.isNaN(this.bornAt)) this.slowedMs += passed;
+    if (!Number.isNaN(bornAt)) this.slowedMs += passed;
     const pace = 1 - SLOWING * Math.min(1, this.slowedMs / EASING_MS);
     this.age = Math.max(renderAge, isLevel ? 0 : this.age + (passed * pace) / clock.tickMs);
     if (this.age === renderAge) this.settledMs += rendered;
@@ -170,6 +171,7 @@ export class Flight {
       const real = renderAge > 0 ? timeline.sampled(this.row, field) : undefined;
       if (!glide.hasJoined) glide.followPath(path, this.age, passed, real, renderAge);
       else if (real !== undefined) glide.followRoom(real, rendered);
+      if (real !== undefined) glide.noteReal(real, Math.max(rendered, clock.tickMs) / 1000, isTeleported);
     }
   }
 }

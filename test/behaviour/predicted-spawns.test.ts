@@ -1,4 +1,16 @@
-import { archetype, catalog, codec, command, input, MainCharacter, Player, predicted, Refusal } from 'shapewire';
+import {
+  archetype,
+  catalog,
+  codec,
+  command,
+  input,
+  local,
+  MainCharacter,
+  mixin,
+  Player,
+  predicted,
+  Refusal,
+} from 'shapewire';
 import { describe, expect, it } from 'vitest';
 import { BULLET_SPEED, gunnery, gunneryGame, WALL, watch } from '../support/gunnery.ts';
 import { frames, GRID, stepsOf } from '../support/netcode.ts';
@@ -158,6 +170,17 @@ describe('a shot that a step makes', () => {
     expect(own.sprites[0]).toMatchObject({ serial: 1, left: 'refused' });
   });
 
+  it('jumps when the room teleports it', async () => {
+    const { world, own, play, click } = await start();
+    await click();
+    await play(500);
+    world.teleport(world.query(Bullet).first(), { x: -200, y: 0 });
+    await play(700);
+    const [{ xs }] = own.sprites;
+    expect(xs.at(-1)).toBeLessThan(-180);
+    expect(stepsOf(xs).filter((step) => step < -1e-6)).toHaveLength(1);
+  });
+
   it('names its gunner on the tick of a teleport', async () => {
     const { room, world, client, real, play, click } = await start();
     room.handle(Throw, ({ character }) => world.teleport(character, { x: 5, y: 0 }));
@@ -273,6 +296,19 @@ describe('a shot that a handler makes', () => {
     await play(600);
     expect([own.sprites.length, own.bangs, own.drawnBangs]).toEqual([1, [5], [5]]);
   });
+});
+
+it('`move` gets the default of a `local()` field', async () => {
+  const Piercing = mixin('Piercing', { extends: [Bullet], fields: { pierced: local(() => new Set()) } });
+  const Fire = command('Fire', { makes: [predicted(Bullet, ({ pierced }) => pierced.size > 0)] });
+  const { sim } = await simulatedGame(catalog({ Bullet, Bang, Piercing, Fire }), { grid: GRID });
+  const client = await sim.join({ latency: 400 });
+  await sim.advance(1000);
+  const { sprites, frame } = watch(client, shapes);
+  client.onRefusal(() => {});
+  client.send(Fire, {}, ({ spawn }) => spawn(Bullet));
+  await frames(sim, 200, frame);
+  expect(sprites).toMatchObject([{ left: 'deleted' }]);
 });
 
 describe('mistakes', () => {
