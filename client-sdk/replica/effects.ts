@@ -151,7 +151,7 @@ export class Effects {
   private updateFamilies(parents: Iterable<[Row, number]>, moved: readonly Row[]): void {
     const { families } = this.replica;
     const changed: FamilyChange = (row, name) => {
-      const isField = Object.hasOwn(Object.getPrototypeOf(row.handle), name);
+      const isField = Object.hasOwn(row.handle, name);
       if (row.rosterPlace >= 0 && !row.leaving && !isField) this.noteChange(row, name);
     };
     for (const [row, parentId] of parents) families.link(row, parentId, changed);

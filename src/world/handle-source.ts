@@ -62,8 +62,8 @@ class HandleSource {
         get $row() { return this.#row; }
         get netId() { return this.#netId; }
         /** @param {any} handle @param {number} row */
-        static $bind(handle, row) {
-          handle.#row = row;
+        static $bind(handle, row, netId = handle.#netId) {
+          handle.#row = row; handle.#netId = netId;
           ${lines(vectors, ({ index }) => `handle.#view${index}?.$bind(row);`)}
         }
         ${lines(columns, (column) => this.accessors(column))}

@@ -215,8 +215,8 @@ export class EntityStore implements TableHost {
       throw error;
     }
     const netId = this.netIdAt(slot);
-    const handle = former ? Object.assign(former, { netId }) : table.code.create(table, row, netId);
-    if (former) table.code.bind(former, row);
+    const handle = former ?? table.code.create(table, row, netId);
+    if (former) table.code.bind(former, row, netId);
     const { slots, undoLog } = this;
     const at = slot * SLOT_INTS;
     if (undoLog.isOpen) {

@@ -31,7 +31,7 @@ export interface HandleCode {
   fill(table: Table, row: number, values: object): void;
   create(table: Table, row: number, netId: number): AnyHandle;
   /** Points a handle and its vectors at a row, or with `DELETED_ROW` cuts them off. */
-  bind(handle: AnyHandle, row: number): void;
+  bind(handle: AnyHandle, row: number, netId?: number): void;
   /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
   derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
 }

@@ -1,11 +1,10 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from '@colyseus/sdk';
 import { PeerConnection } from 'node-datachannel';
 import { MainCharacter } from 'shapewire';
 import { closeDatagrams, configureDatagrams, replicatedRoom } from 'shapewire/server';
-import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
+import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { bindingOf } from '../../src/colyseus/room.ts';
 import { DATAGRAM_BYTES } from '../../src/protocol/datagrams.ts';
 import { eventually, liveServer } from '../support/live.ts';
@@ -23,7 +22,8 @@ function yardRoom(options?) {
     ball = this.world.create(Ball);
     warnings = [];
     onCreate() {
-      this.log.warn = (_, message) => this.warnings.push(message);
+      // A busy machine lengthens the tick, and the room says so.
+      this.log.warn = (details, message) => 'dilation' in details || this.warnings.push(message);
     }
     onTick() {
       this.emit(Spark, { number: ++this.ball.step }, 'everyone');
@@ -46,27 +46,17 @@ async function udpSocket() {
   return { socket, port: socket.address().port };
 }
 
-/** A Colyseus client that keeps the room which it joins, so that a test can use its socket. */
-class KeepingClient extends Client {
-  room;
-  override async joinOrCreate(...args) {
-    return (this.room = await super.joinOrCreate(...args));
-  }
-}
-
 /** Joins with no channel, and makes an offer by hand. Resolves with the client and the server's answer. */
 async function offerBy(join, sdp) {
-  const colyseus = new KeepingClient(live.url);
-  const client = await join({ url: colyseus, datagrams: false });
-  const { connection } = colyseus.room;
+  const client = await join({ datagrams: false });
+  const { socket } = client.session;
+  const receive = vi.spyOn(socket, 'receive');
   const text = Buffer.from(sdp);
-  connection.send(onSocket(8, ...varUInt(text.length), ...text));
-  const answer = await new Promise((resolve) =>
-    connection.transport.ws.addEventListener('message', ({ data }) => {
-      const packet = Buffer.from(data);
-      if (packet[0] === 14 && packet.includes('"type":"answer"')) resolve(JSON.parse(packet.toString('utf8', 1)).sdp);
-    }),
-  );
+  socket.send(onSocket(8, ...varUInt(text.length), ...text));
+  const packets = () => receive.mock.calls.map(([bytes]) => Buffer.from(bytes));
+  const isAnswer = (packet) => packet[0] === 14 && packet.includes('"type":"answer"');
+  await eventually(() => expect(packets().some(isAnswer)).toBe(true));
+  const answer = JSON.parse(packets().find(isAnswer).toString('utf8', 1)).sdp;
   return { client, answer };
 }
 

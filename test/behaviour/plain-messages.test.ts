@@ -1,6 +1,6 @@
-import { Client, registerSerializer } from '@colyseus/sdk';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { joinBare } from '../support/bare-sdk.ts';
 import { eventually, liveServer } from '../support/live.ts';
 import { simulated } from '../support/simulation.ts';
 import { yard } from '../support/yard.ts';
@@ -103,16 +103,7 @@ describe('in a server from defineServer, whose transport allows 4 KiB', () => {
 
   it("answers the SDK's requests and pings, and takes its bytes", async () => {
     const { name, room } = await live.open(Chat, yard);
-    registerSerializer(
-      'shapewire',
-      class {
-        setState() {}
-        patch() {}
-        getState() {}
-        teardown() {}
-      },
-    );
-    const sdk = await new Client(live.url).join(name, { shapewire: '2' });
+    const sdk = await joinBare(live.url, name);
     onTestFinished(() => sdk.leave().then(() => {}));
     sdk.sendBytes('raw', Uint8Array.of(0xdd, 255));
     expect(await sdk.request('double', 21)).toBe(42);

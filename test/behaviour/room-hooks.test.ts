@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { definePlugins, matchMaker, RoomPlugin, ServerError } from '@colyseus/core';
 import { schema, t } from '@colyseus/schema';
-import { Client } from '@colyseus/sdk';
 import { archetype, catalog, codec, Player } from 'shapewire';
 import { JoinError, join } from 'shapewire/client';
 import { replicatedRoom } from 'shapewire/server';
 import { describe, expect, it } from 'vitest';
+import { joinBare } from '../support/bare-sdk.ts';
 import { eventually, liveServer } from '../support/live.ts';
 import { simulated } from '../support/simulation.ts';
 import { Crate, yard } from '../support/yard.ts';
@@ -258,7 +258,7 @@ describe('a kicked player', () => {
     const { name, room } = await live.open(Yard, yard);
     const heard = [];
     room.onMessage('say', (_, text) => heard.push(text));
-    const sdk = await new Client(live.url).join(name, { shapewire: '2' });
+    const sdk = await joinBare(live.url, name);
     const socket = sdk.connection.transport.ws;
     await eventually(() => expect(room.clients[0].state).toBe(1));
     room.clients[0].leave(4100);

@@ -130,8 +130,9 @@ export default function compiled(
       return this.#netId;
     }
     /** @param {any} handle @param {number} row */
-    static $bind(handle, row) {
+    static $bind(handle, row, netId = handle.#netId) {
       handle.#row = row;
+      handle.#netId = netId;
       handle.#view6?.$bind(row);
     }
     get brightness() {

@@ -80,8 +80,9 @@ export default function compiled(
       return this.#netId;
     }
     /** @param {any} handle @param {number} row */
-    static $bind(handle, row) {
+    static $bind(handle, row, netId = handle.#netId) {
       handle.#row = row;
+      handle.#netId = netId;
     }
     get connected() {
       const t = this.#table,

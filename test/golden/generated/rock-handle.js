@@ -185,8 +185,9 @@ export default function compiled(
       return this.#netId;
     }
     /** @param {any} handle @param {number} row */
-    static $bind(handle, row) {
+    static $bind(handle, row, netId = handle.#netId) {
       handle.#row = row;
+      handle.#netId = netId;
       handle.#view0?.$bind(row);
       handle.#view2?.$bind(row);
     }
