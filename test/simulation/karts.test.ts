@@ -3,8 +3,9 @@ import { describe, expect, it } from 'vitest';
 import { Bot } from '../../examples/karts/bot.ts';
 import { Drive } from '../../examples/karts/game.ts';
 import { Match } from '../../examples/karts/match.ts';
-import { HALF_LENGTH, HALF_WIDTH } from '../../examples/karts/pitch.ts';
+import { CAR, HALF_LENGTH, HALF_WIDTH } from '../../examples/karts/pitch.ts';
 import { Ball, Score } from '../../examples/karts/shapes.ts';
+import { rotationOf } from '../../examples/karts/turns.ts';
 import { BAD_LINK, FRAME_MS, frames } from '../support/netcode.ts';
 import { simulated } from '../support/simulation.ts';
 
@@ -69,6 +70,22 @@ describe('at 150 ms, 30 ms of jitter and 5% loss', () => {
     expect(car.p99).toBeLessThan(row.hasBots ? 1 : 0.3);
     expect(ball.p99).toBeLessThan(row.hasBots ? 2 : 0.5);
   });
+});
+
+it("a car slides along an end wall without catching on the goal's side", async () => {
+  const sim = await simulated(Match);
+  const { room } = sim;
+  const [car] = room.cars;
+  room.bots.clear();
+  const slowest = [];
+  for (const z of [-13.9, -13.8, -13.7, -13.6, -13.5]) {
+    room.world.teleport(car, { x: HALF_LENGTH - CAR.halfWidth + 0.03, y: CAR.halfHeight, z });
+    Object.assign(car, { rotation: rotationOf(-Math.PI / 2), velocity: { x: 3, y: 0, z: 12 }, throttle: 1 });
+    Object.assign(car, { spin: { x: 0, y: 0, z: 0 } });
+    await sim.tick(6);
+    slowest.push(car.velocity.z);
+  }
+  expect(Math.min(...slowest)).toBeGreaterThan(11);
 });
 
 it('bots score and keep the ball in play, and take a car back from a player who leaves', async () => {
