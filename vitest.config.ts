@@ -1,8 +1,21 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const path = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
+
+/** A real server, a mock, a page and a measure of the heap are each the whole process's. */
+const NEEDS_A_PROCESS =
+  /support\/(live|served|serving|heap)\.ts|\b(serve|matchMaker|defineServer|globalThis)\b|\bvi\.|process\.(?!env\.SEEDS|execPath)|vitest-environment/;
+
+const quick = readdirSync(path('test'), { recursive: true, encoding: 'utf8' })
+  .map((file) => `test/${file.replaceAll('\\', '/')}`)
+  .filter((file) => /\.test\.tsx?$/.test(file) && !file.startsWith('test/e2e/'));
+const isolated = quick.filter(
+  (file) => file.includes('/fuzz/') || NEEDS_A_PROCESS.test(readFileSync(path(file), 'utf8')),
+);
+const sharing = quick.filter((file) => !isolated.includes(file));
 
 export default defineConfig({
   resolve: {
@@ -18,10 +31,9 @@ export default defineConfig({
     // Many tests only wait for a socket or a child process, so even two cores have room for two.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      {
-        extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/e2e/**'], testTimeout: 60_000 },
-      },
+      // These share their modules, which takes a second off each file.
+      { extends: true, test: { name: 'unit', include: sharing, isolate: false, testTimeout: 60_000 } },
+      { extends: true, test: { name: 'isolated', include: isolated, testTimeout: 60_000 } },
       {
         extends: true,
         test: {

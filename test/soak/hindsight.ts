@@ -7,7 +7,7 @@ import type { Stage } from './stage.ts';
 const ROUNDING = 1 / 256;
 
 /** What a message's wait behind inputs may add to the cap. */
-const FORGIVEN_TICKS = 5;
+export const FORGIVEN_TICKS = 5;
 /** A segment may be off by its tolerance, and is drawn at a stop that is as far off. */
 const ERRORS = [0, 0.1];
 

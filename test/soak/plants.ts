@@ -29,7 +29,7 @@ import { EntityStore } from '../../src/world/store.ts';
 import { Table } from '../../src/world/table.ts';
 import { UndoLog } from '../../src/world/undo-log.ts';
 import { breakMethod, faultIn, type Plant } from '../support/planting.ts';
-import { REWIND_TICKS } from './game.ts';
+import { FORGIVEN_TICKS } from './hindsight.ts';
 
 const nothing = () => {};
 
@@ -119,7 +119,7 @@ export const NETWORK_PLANTS: Record<string, Plant> = {
   }),
   'rewind-ignored': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed) => allowed(undefined)),
   'rewind-uncapped': faultIn(Rewind, 'allowedTime', /asSeen gave/, (_, allowed, claimed) =>
-    allowed(claimed) > allowed(undefined) - REWIND_TICKS ? allowed(claimed) : allowed(claimed) - 1,
+    allowed(claimed, FORGIVEN_TICKS + 1),
   ),
   'history-a-tick-late': faultIn(History, 'at', /asSeen gave/, (_, at, row, tick) => at(row, tick - 1)),
 
