@@ -8,6 +8,7 @@ import { BAD_LINK, frames, stepsOf } from '../support/netcode.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, i) => i + 1);
 const FRAME_FLIGHT = BULLET_SPEED / 60;
+const FRAMES_A_TICK = 3;
 /** Serial numbers from here on are thrown by command. */
 const THROWN = 1000;
 
@@ -51,12 +52,13 @@ async function play(seed: number, travel: 'segments' | 'datagrams', datagrams: b
       assert.deepEqual(sorted(heard), sorted(made), 'an effect did not play once');
   }
   const steps = own.sprites.flatMap(({ xs }) => stepsOf(xs));
-  const [least, most] = [Math.min, Math.max].map((pick) => steps.reduce((a, b) => pick(a, b)) / FRAME_FLIGHT);
+  // A shot whose last datagram is lost waits, for anyone, and makes that up on its last tick.
+  const even = own.sprites.flatMap(({ xs }) => stepsOf(travel === 'segments' ? xs : xs.slice(0, -FRAMES_A_TICK)));
+  const least = steps.reduce((a, b) => Math.min(a, b)) / FRAME_FLIGHT;
+  const most = even.reduce((a, b) => Math.max(a, b)) / FRAME_FLIGHT;
   assert.ok(least > -1e-6, 'a shot moved backwards');
   assert.ok(most < 2, 'a shot jumped');
-  // An unreliable position whose last datagrams are lost stops short, for anyone.
-  const reach = WALL - (travel === 'segments' ? 3 : 6);
-  for (const { xs, left } of own.sprites) assert.ok(left === 'deleted' && xs.at(-1) > reach, 'a shot went early');
+  for (const { xs, left } of own.sprites) assert.ok(left === 'deleted' && xs.at(-1) > WALL - 3, 'a shot went early');
   await sim.close();
   return { shots: made.length, least, most };
 }
