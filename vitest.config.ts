@@ -9,12 +9,16 @@ const path = (file: string): string => fileURLToPath(new URL(file, import.meta.u
 const NEEDS_A_PROCESS =
   /support\/(live|served|serving|heap)\.ts|\b(serve|matchMaker|defineServer|globalThis)\b|\bvi\.|process\.(?!env\.SEEDS|execPath)|vitest-environment/;
 
+/** A test, and the files of test/support that it imports. */
+function textOf(file: string): string {
+  const text = readFileSync(path(file), 'utf8');
+  return [text, ...(text.match(/(?<=\.\.\/)support\/[\w-]+\.ts/g) ?? []).map((each) => textOf(`test/${each}`))].join();
+}
+
 const quick = readdirSync(path('test'), { recursive: true, encoding: 'utf8' })
   .map((file) => `test/${file.replaceAll('\\', '/')}`)
   .filter((file) => /\.test\.tsx?$/.test(file) && !file.startsWith('test/e2e/'));
-const isolated = quick.filter(
-  (file) => file.includes('/fuzz/') || NEEDS_A_PROCESS.test(readFileSync(path(file), 'utf8')),
-);
+const isolated = quick.filter((file) => file.includes('/fuzz/') || NEEDS_A_PROCESS.test(textOf(file)));
 const sharing = quick.filter((file) => !isolated.includes(file));
 
 export default defineConfig({

@@ -51,14 +51,15 @@ async function play(seed: number, travel: 'segments' | 'datagrams', datagrams: b
     for (const heard of [bangs, drawnBangs])
       assert.deepEqual(sorted(heard), sorted(made), 'an effect did not play once');
   }
-  const steps = own.sprites.flatMap(({ xs }) => stepsOf(xs));
+  const sprites = [...own.sprites, ...other.sprites];
+  const steps = sprites.flatMap(({ xs }) => stepsOf(xs));
   // A shot whose last datagram is lost waits, for anyone, and makes that up on its last tick.
   const even = own.sprites.flatMap(({ xs }) => stepsOf(travel === 'segments' ? xs : xs.slice(0, -FRAMES_A_TICK)));
   const least = steps.reduce((a, b) => Math.min(a, b)) / FRAME_FLIGHT;
   const most = even.reduce((a, b) => Math.max(a, b)) / FRAME_FLIGHT;
   assert.ok(least > -1e-6, 'a shot moved backwards');
-  assert.ok(most < 2, 'a shot jumped');
-  for (const { xs, left } of own.sprites) assert.ok(left === 'deleted' && xs.at(-1) > WALL - 3, 'a shot went early');
+  assert.ok(most < 2 && own.sprites.every(({ xs }) => Math.max(...stepsOf(xs)) < 4 * FRAME_FLIGHT), 'a shot jumped');
+  for (const { xs, left } of sprites) assert.ok(left === 'deleted' && xs.at(-1) > WALL - 3, 'a shot went early');
   await sim.close();
   return { shots: made.length, least, most };
 }
