@@ -11,6 +11,7 @@ export type {
   ClientDictionary,
   ClientEntity,
   ClientList,
+  DynamicEntity,
   EntitiesByName,
   Entity,
   EntityWithAll,
@@ -25,4 +26,4 @@ export type { FieldMapping, ShapeMapping } from './outbox/mappings.ts';
 export type { Mismatch, Prediction } from './prediction/prediction.ts';
 export type { LeaveReason } from './replica/row.ts';
 export type { ClientRoom, ClientScope } from './room.ts';
-export type { ClientWorld, DynamicEntity } from './world.ts';
+export type { ClientWorld } from './world.ts';

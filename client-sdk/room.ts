@@ -197,8 +197,7 @@ export class ClientRoom<G extends Game = Game> {
 
   /** Runs when `controlled` changes. */
   onControl(listener: (entity: AnyEntity<G> | null) => void): Unsubscribe {
-    let last = this.controlled;
-    return this.onTick(() => last !== this.controlled && listener((last = this.controlled)));
+    return this.#onChange({ add: (run) => this.onTick(() => run()) }, () => this.controlled, listener);
   }
 
   onStatus(listener: (status: Status) => void): Unsubscribe {
@@ -333,7 +332,11 @@ export class ClientRoom<G extends Game = Game> {
   }
 
   /** Tells each new value once, even if an earlier listener has changed it again. */
-  #onChange<Value>(signal: Listeners<[]>, read: () => Value, listener: (value: Value) => void): Unsubscribe {
+  #onChange<Value>(
+    signal: Pick<Listeners<[]>, 'add'>,
+    read: () => Value,
+    listener: (value: Value) => void,
+  ): Unsubscribe {
     let last = read();
     return signal.add(() => last !== read() && listener((last = read())));
   }

@@ -16,8 +16,6 @@ import type { Replica } from './replica/replica.ts';
 import { type Handle, type LeaveReason, liveRow, type Row, rowOf, type Table } from './replica/row.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
-export type { DynamicEntity } from './handles.ts';
-
 /** On the wire an empty name is the widest scope, which a name that is missing by mistake must not become. */
 export function scopeName(name: unknown, where: string): string {
   if (typeof name === 'string' && name !== '') return name;

@@ -3,8 +3,10 @@ import { DEV_REENTRY_SECONDS, MOVING, REENTRY_SECONDS, type Reentry } from '../.
 import { type Dialer, JoinError, type Way } from './dialer.ts';
 
 export const ABNORMAL = 1006;
-/** Going away, no status, abnormal, and Colyseus's own "may try to reconnect". */
-export const DROPS = [1001, 1005, ABNORMAL, 4010];
+/** Colyseus's close code for a client that may come back. */
+export const MAY_TRY_RECONNECT = 4010;
+/** The first two are "going away" and "no status". */
+export const DROPS = [1001, 1005, ABNORMAL, MAY_TRY_RECONNECT];
 export const SHUTDOWN = 4001;
 /** Colyseus closes a socket with this when its session is resumed on another. */
 const REPLACED = 4002;

@@ -1,4 +1,5 @@
 import { PROTOCOL_NAME } from '../../src/protocol/control.ts';
+import { CONTROL_PACKET, STATE_PACKET } from '../../src/protocol/records.ts';
 import type { ReservedSeat } from '../../src/protocol/reentry.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { JoinError, type Socket, type SocketEvents } from './dialer.ts';
@@ -9,8 +10,6 @@ const JOIN = 10;
 const ERROR = 11;
 const LEAVE = 12;
 const MESSAGE = 13;
-const STATE = 14;
-const PATCH = 15;
 const BYTES_MESSAGE = 17;
 
 /** A WebSocket, real or simulated. */
@@ -64,7 +63,7 @@ export class RoomSocket<Of extends Seat = Seat> implements Socket {
 
   receive(bytes: Uint8Array): void {
     const [kind] = bytes;
-    if (kind === PATCH || kind === STATE) this.events?.packet(bytes);
+    if (kind === STATE_PACKET || kind === CONTROL_PACKET) this.events?.packet(bytes);
     else this.read(kind, new Unpacker(bytes, 1));
   }
 

@@ -1,8 +1,6 @@
 import NodeWebSocket from 'ws';
+import { MAY_TRY_RECONNECT } from './itinerary.ts';
 import { RoomSocket, type Seat } from './room-socket.ts';
-
-/** Colyseus's close code for a client that may come back. */
-const MAY_TRY_RECONNECT = 4010;
 
 /** Bundled for a page, `ws` is an empty stub. A page's own takes no headers, and ignores them. */
 const Socket = ('OPEN' in NodeWebSocket ? NodeWebSocket : WebSocket) as typeof NodeWebSocket;

@@ -1,6 +1,7 @@
 import { numbersFrom } from '../../src/codec/blend.ts';
 import { type Codec, loadValue, type Members, sameValue } from '../../src/codec/codec.ts';
 import { changeBetween, courseOf } from '../../src/codec/course.ts';
+import { variantFor } from '../../src/codec/union.ts';
 import { laneOf } from '../../src/codec/vectors.ts';
 import type { GlidingField } from '../../src/protocol/glides.ts';
 import { optionsOf } from '../../src/shape/input.ts';
@@ -72,19 +73,18 @@ export class Mismatches {
   }
 
   /** A number inside a struct, a list or a nullable is rounded like any other. */
-  private partsDiffer({ spec, is }: Codec, from: Members | undefined, guess: Members, truth: Members): boolean {
+  private partsDiffer(codec: Codec, from: Members | undefined, guess: Members, truth: Members): boolean {
+    const { spec, is } = codec;
     const [kind, tag] = spec as [string, string];
     const parts = is.parts as readonly Codec[];
-    // A struct's members, or a union's variants.
-    const names = (): string[] => (spec.at(-1) as [string, unknown][]).map(([name]) => name);
     const differAt = (part: Codec, key: string | number): boolean =>
       this.differ(part, from?.[key], guess[key], truth[key]);
     if (guess == null || truth == null) return true;
-    if (kind === 'struct') return names().some((name, i) => differAt(parts[i], name));
+    if (kind === 'struct') return (spec[1] as string[][]).some(([name], i) => differAt(parts[i], name));
     if (Array.isArray(guess) && kind === 'list')
       return guess.length !== truth.length || guess.some((_, i) => differAt(parts[0], i));
     if (kind !== 'union') return this.differ(parts[0], from, guess, truth);
-    const variant = parts[names().indexOf(truth[tag] as string)];
+    const variant = variantFor(codec, truth) as Codec;
     return (
       guess[tag] !== truth[tag] || this.differ(variant, from?.[tag] === truth[tag] ? from : undefined, guess, truth)
     );

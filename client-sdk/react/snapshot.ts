@@ -1,3 +1,4 @@
+import type { Members } from '../../src/codec/codec.ts';
 import { Collection } from '../../src/world/collections.ts';
 import { TrackedList } from '../../src/world/list.ts';
 import { LastingQuery } from '../lasting-query.ts';
@@ -31,8 +32,6 @@ type NoField = 'exists' | 'archetype' | 'owner' | 'isMine' | 'parent' | 'childre
 export type Fields<Entity> = Entity extends unknown
   ? { readonly [Key in keyof Entity as Exclude<Key, NoField | `~${string}` | symbol>]: Snapshot<Entity[Key]> }
   : never;
-
-type Members = Record<string, unknown>;
 
 export function fieldsOf(entity: unknown): Members {
   const { handle } = liveRow(entity);

@@ -13,7 +13,7 @@ export const variantsOf = (spec: CodecSpec): Map<string, CodecSpec> => new Map(s
 
 /** The struct of the variant that a value's tag names, if any. */
 export const variantFor = ({ spec, is }: Codec, value: Members): Codec | undefined =>
-  is.parts?.[[...variantsOf(spec).keys()].indexOf(value[spec[1] as string] as string)];
+  is.parts?.[(spec[2] as [string, CodecSpec][]).findIndex(([name]) => name === value[spec[1] as string])];
 
 export function unionOf<T>(tag: string, structs: ReadonlyMap<string, Codec>): Codec<T, never> {
   const [names, parts] = [[...structs.keys()], [...structs.values()]];

@@ -1,21 +1,19 @@
+import type { Members } from '../codec/codec.ts';
 import { defaultOf } from '../shape/defaults.ts';
 import type { Payload } from '../shape/messages.ts';
 import { validate } from '../shape/schema.ts';
-
-type Values = Record<string, unknown>;
+import { hurryOf } from './input-queue.ts';
 
 /** A shorter gap is taken for jitter or a slow frame, and its inputs are waited for. */
 const GRACE_SECONDS = 0.5;
 /** Each input makes up for this much of a missed step, so a client can slow its own time by no more. */
 const FORGIVEN = 0.1;
-/** The steps of the grace are made up at this share more a tick, or one more. */
-const HURRY = 1 / 3;
 /** How often a body at rest is stepped, in case something that its step reads has moved. */
 const PROBE_SECONDS = 0.25;
 
 /** Each field's default, as a step would get it. One that its own check refuses keeps its last value, so needs one. */
-export function defaultInput({ codecs, definitions, schemas }: Payload, last: Values): Values | undefined {
-  const input: Values = {};
+export function defaultInput({ codecs, definitions, schemas }: Payload, last: Members): Members | undefined {
+  const input: Members = {};
   for (const name in codecs)
     input[name] = defaultOf({ kind: 'stored', codec: codecs[name], initial: definitions[name]?.initial });
   for (const [name, schema] of schemas) {
@@ -53,7 +51,7 @@ export class Idling {
       return;
     }
     this.state = 'idle';
-    this.due = Math.min(Math.floor(this.missed), Math.max(1, Math.floor(-surplus * HURRY)) - surplus);
+    this.due = Math.min(Math.floor(this.missed), hurryOf(-surplus) - surplus);
   }
 
   /** Its client is given time to hear of a new body, and to start steering it. */

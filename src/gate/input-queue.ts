@@ -2,10 +2,13 @@
 export const LONGEST_WAIT_SECONDS = 1;
 /** Inputs that were spare on every tick for this long are not needed as a cushion. */
 const WATCH_SECONDS = 2;
-/** While it works off spare inputs, a tick runs up to this share more, or one more. */
+/** While spare inputs or missed steps are worked off, a tick runs up to this share more, or one more. */
 const HURRY = 1 / 3;
 /** Inputs that came ahead of the clock are dropped where nobody can tell, unless they add up to more lag than this. */
 const TOLERATED_SECONDS = 0.25;
+
+/** The most that a tick of so many steps may add. */
+export const hurryOf = (steps: number): number => Math.max(1, Math.floor(steps * HURRY));
 
 export interface Queued<Input> {
   readonly number: number;
@@ -76,7 +79,7 @@ export class InputQueue<Input> {
 
     const payable = due + Math.max(this.owed, rate * TOLERATED_SECONDS);
     for (; this.replaced > 0 && waiting.length > payable && waiting[0].repeats; this.replaced--) waiting.shift();
-    const excess = Math.max(0, Math.min(this.spare, waiting.length - due, Math.max(1, Math.floor(due * HURRY))));
+    const excess = Math.max(0, Math.min(this.spare, waiting.length - due, hurryOf(due)));
     const extra = this.inLockstep ? 0 : Math.max(0, Math.min(excess, Math.floor(this.owed - due + 1e-6)));
     this.spare -= extra;
     for (let early = excess - extra; early > 0; early--) {

@@ -1,10 +1,11 @@
-import { sameValue } from '../codec/codec.ts';
+import { type Members, sameValue } from '../codec/codec.ts';
 import type { InputsPacket } from '../protocol/client-packets.ts';
 import type { MessageLayout } from '../protocol/layout.ts';
 import type { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
 import { optionsOf } from '../shape/input.ts';
 import type { Message } from '../shape/messages.ts';
+import { guarded } from '../world/listeners.ts';
 import type { Answers } from './answers.ts';
 import { checkPayload } from './checks.ts';
 import { isRefusal } from './denial.ts';
@@ -24,15 +25,13 @@ export type InputStreamParts = SteeringParts &
     physicsOf(input: Message): SharedPhysics | undefined;
   };
 
-type Values = Record<string, unknown>;
-
 /** How often a client that predicts spawns is told that no more will come of its earlier inputs. */
 const ENDING_MS = 100;
 
 /** One client's stream of one input, and the idle steps that take its place when it stops. */
 export class InputStream {
   readonly layout: MessageLayout;
-  readonly queue: InputQueue<Values>;
+  readonly queue: InputQueue<Members>;
   readonly idling: Idling;
   readonly steering: Steering;
   readonly acks: InputAcks;
@@ -45,8 +44,8 @@ export class InputStream {
   private ended = 0;
   private endedAt = -Infinity;
   /** The last input that ran. */
-  private last: Values | undefined;
-  private lastStored: Values;
+  private last: Members | undefined;
+  private lastStored: Members;
   /** That input was for the body that the player has now. */
   private isLastCurrent: boolean;
   private term: number;
@@ -160,13 +159,13 @@ export class InputStream {
   }
 
   /** An honest client goes on naming an entity until it hears that it has gone. */
-  private load(stored: Values): Values {
+  private load(stored: Members): Members {
     const loaded = this.parts.entityChecks.load(this.connection, this.layout.fields, stored, 'null');
     return checkPayload(this.message.payload, loaded);
   }
 
   /** Undefined if it is refused. */
-  private check(stored: Values): Values | undefined {
+  private check(stored: Members): Members | undefined {
     const { connection, layout, parts } = this;
     try {
       return this.load(stored);
@@ -177,7 +176,7 @@ export class InputStream {
   }
 
   /** An entity that the last input names may have gone since. Undefined if it names none, or is refused for that. */
-  private reloadLast(): Values | undefined {
+  private reloadLast(): Members | undefined {
     try {
       return this.layout.fields.is.load ? this.load(this.lastStored) : undefined;
     } catch (error) {
@@ -186,15 +185,10 @@ export class InputStream {
     }
   }
 
-  private handle(values: Values): void {
+  private handle(values: Members): void {
     const { handlers, undo, reporter } = this.parts;
     const handler = handlers.handlerOf(this.message);
-    if (!handler) return;
-    try {
-      const result = undo.attempt(() => handler(handlers.senderOf(this.connection), values));
-      if (result instanceof Promise) result.catch(reporter.report);
-    } catch (error) {
-      reporter.report(error);
-    }
+    if (handler)
+      guarded(reporter.report, () => undo.attempt(() => handler(handlers.senderOf(this.connection), values)));
   }
 }

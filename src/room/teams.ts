@@ -34,6 +34,10 @@ export class Teams {
     return this.uses.get(id)?.team;
   }
 
+  teamOf(session: Session): Team | undefined {
+    return this.teamWith(this.idOf(session));
+  }
+
   membersOf(team: Team): Session[] {
     demandTeam(team);
     const wanted = this.ids.get(team);

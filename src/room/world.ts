@@ -291,7 +291,7 @@ export class World<G extends Game = Game> {
 
   teamOf(player: PlayerOf<G>): Team | null {
     const { teams, sessions } = this.#model;
-    return teams.teamWith(teams.idOf(sessions.of(player))) ?? null;
+    return teams.teamOf(sessions.of(player)) ?? null;
   }
 
   /** Changes the given parts of one player's view. */

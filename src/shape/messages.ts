@@ -147,6 +147,10 @@ const predictedPayload = (tokens: readonly FieldToken[]): Payload => ({
   ),
 });
 
+/** Whether it is the token of a field that has a codec, and is no collection or bigint. */
+export const isSingleValue = (token: FieldToken): unknown =>
+  token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
+
 const FROM_CLIENT = ['fields', 'rate', 'burst', 'roles', 'owns', 'rewinds', 'makes'];
 
 /** The options inherit from `own`, so that a copy of them has only what the game gave. */
@@ -192,8 +196,12 @@ export function declare<Declared>(
     ...(options.predicts ?? []),
     ...(options.reads ?? []),
   ]) {
-    const plain = token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
-    demand(plain, 'badOption', name, 'name fields by their tokens, as Shape.field.name, and no collection or bigint');
+    demand(
+      isSingleValue(token),
+      'badOption',
+      name,
+      'name fields by their tokens, as Shape.field.name, and no collection or bigint',
+    );
   }
   const payload = payloadOf(kind, name, options.fields);
   const namesEntity = owns === undefined || payload.codecs[owns]?.kind === 'entityRef';

@@ -6,7 +6,9 @@ import { isRotation } from '../codec/rotation.ts';
 import { typed } from '../codec/typed.ts';
 import { isPosition, isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions } from './check-shape.ts';
+import { isSingleValue } from './messages.ts';
 import type { ArchetypeModel } from './model.ts';
+import { isPrivate } from './projection.ts';
 import type { FieldToken, Shape } from './shapes.ts';
 import type { StepState } from './step.ts';
 
@@ -111,10 +113,8 @@ export class Physics<World = unknown> {
     const where = `physics.${shape.name}`;
     demandHooks(hooks, where, ['add', 'remove', 'restore', 'save'], 'step', 'fields');
     const { fields } = hooks;
-    const isPlain = (token: FieldToken): unknown =>
-      token?.definition?.codec && !token.definition.collection && !token.definition.bigint;
     const advice = 'name its fields by their tokens, as Shape.field.name, and no collection or bigint';
-    demand(Array.isArray(fields) && fields.length > 0 && fields.every(isPlain), 'badOption', where, advice);
+    demand(Array.isArray(fields) && fields.length > 0 && fields.every(isSingleValue), 'badOption', where, advice);
     const codecs = Object.fromEntries(fields.map(({ name, definition }) => [name, definition.codec as Codec]));
     demand(Object.keys(codecs).length === fields.length, 'duplicateMember', where, 'its fields need different names');
     const codec = record<ReportedBody>({ entity: entityRef, state: record(codecs) });
@@ -141,11 +141,11 @@ export class Physics<World = unknown> {
         for (const token of hooks.fields) {
           const where = `${token.shape.name}.${token.name}`;
           demand(memberOf.has(token), 'notInCatalog', where, `the body ${name} has no such field`);
-          const isPrivate = wire.some(
+          const isWithheld = wire.some(
             ({ source, description: { derived, audience } }) =>
-              source?.token === token && !derived && audience !== 'everyone' && audience !== 'enter',
+              source?.token === token && !derived && isPrivate(audience),
           );
-          demand(!isPrivate, 'badOption', where, 'all who see a body are sent its fields, so it cannot be private');
+          demand(!isWithheld, 'badOption', where, 'all who see a body are sent its fields, so it cannot be private');
         }
       }
     }

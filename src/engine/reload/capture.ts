@@ -46,7 +46,7 @@ export function bornOf({ identities }: ReloadParts, brood: Brood): Record<string
 function describe(parts: ReloadParts, session: Session, part: Part): PlayerPart {
   const { identities, scopes, teams, viewSettings } = parts;
   const [area, ...cells] = scopes.enteredBy(session);
-  const team = teams.teamWith(teams.idOf(session));
+  const team = teams.teamOf(session);
   const body = parts.control.bodyOf(session);
   const { centres, ...view } = viewSettings.of(session);
   return {
