@@ -6,6 +6,7 @@ export type { Conditions } from './connection/conditions.ts';
 export { type ClientLog, JoinError } from './connection/dialer.ts';
 export type { Closure, Status } from './connection/session.ts';
 export type { Binding, DrawnWorld } from './drawn/world.ts';
+export { guestToken } from './guest.ts';
 export type {
   AnyEntity,
   ClientDictionary,

@@ -1,7 +1,6 @@
-import { join } from 'shapewire/client';
+import { guestToken, join } from 'shapewire/client';
 import { game } from '../shapes/index.ts';
 import { show } from './dom.ts';
-import { guestToken } from './guest.ts';
 import { startHud } from './hud.ts';
 import { startNetworkPanel } from './network-panel.ts';
 import { play } from './play.ts';
@@ -13,7 +12,7 @@ const BANNERS: Record<string, string> = {
 
 async function main(): Promise<void> {
   const name = new URLSearchParams(location.search).get('name');
-  const room = await join(game, location.origin, 'arena', { options: { name }, token: await guestToken() });
+  const room = await join(game, location.origin, 'arena', { options: { name }, token: await guestToken('arena') });
   show('banner', '');
   room.onStatus((status) => show('banner', BANNERS[status] ?? ''));
   room.onDraining(() => show('banner', 'The server is shutting down.'));

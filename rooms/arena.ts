@@ -1,6 +1,6 @@
 import type { Client } from '@colyseus/core';
 import { Player } from 'shapewire';
-import { type AnyEntity, replicatedRoom } from 'shapewire/server';
+import { type AnyEntity, type Guest, guestWith, replicatedRoom } from 'shapewire/server';
 import { type ArenaGame, game, playerName, Rename } from '../shapes/index.ts';
 import { AREAS, distance, GATE, REACH, VIEW_RADIUS } from '../shapes/map.ts';
 import { unlock } from './achievements.ts';
@@ -8,7 +8,6 @@ import { startBots } from './bots.ts';
 import { startCombat } from './combat.ts';
 import { dropCrate, mayPickUp, startCrates } from './crates.ts';
 import { startCreatures } from './creatures.ts';
-import { type Guest, guestWith } from './guests.ts';
 import { openShop } from './shop.ts';
 import { spotInCamp } from './spots.ts';
 import type { Area, ArenaPlayer } from './types.ts';

@@ -1,5 +1,6 @@
 export type { Client, Delayed } from '@colyseus/core';
 export { closeDatagrams, configureDatagrams, type DatagramSettings } from './colyseus/datagrams.ts';
+export { type Guest, guestWith } from './colyseus/guests.ts';
 export { listRooms } from './colyseus/lobby.ts';
 export { logger } from './colyseus/logger.ts';
 export { closeDatabase } from './colyseus/process-database.ts';

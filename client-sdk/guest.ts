@@ -4,7 +4,6 @@
 
 /** For the page that a reload replaces to go, or for other tabs to answer. */
 const WAIT_MS = 1000;
-const LAST_SLOT = 'arena-slot';
 
 /** Whether this page has got the slot, for as long as it is open. */
 type Take = (slot: string, waits: boolean) => Promise<boolean>;
@@ -22,8 +21,8 @@ const takeByLock: Take = (slot, waits) =>
   });
 
 /** A page has no locks over plain HTTP, except on localhost. It asks the other tabs which slots they hold. */
-async function callRoll(): Promise<Take> {
-  const channel = new BroadcastChannel('arena-guests');
+async function callRoll(game: string): Promise<Take> {
+  const channel = new BroadcastChannel(`${game}-guests`);
   const held = new Set<string>();
   let mine: string | undefined;
   channel.onmessage = ({ data }) => (data === 'who' ? mine && channel.postMessage(mine) : held.add(data));
@@ -35,25 +34,37 @@ async function callRoll(): Promise<Take> {
   };
 }
 
-async function takeSlot(): Promise<string> {
-  const last = sessionStorage.getItem(LAST_SLOT);
-  const take = navigator.locks ? takeByLock : await callRoll();
+async function takeSlot(game: string, last: string | null): Promise<string> {
+  const take = navigator.locks ? takeByLock : await callRoll(game);
   if (last && (await take(last, true))) return last;
-  for (let i = 1; ; i++) if (await take(`arena-guest-${i}`, false)) return `arena-guest-${i}`;
+  for (let i = 1; ; i++) if (await take(`${game}-guest-${i}`, false)) return `${game}-guest-${i}`;
 }
 
 const newToken = (): string =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 
-/** The secret of this tab's guest. Undefined where the browser stores nothing, and then nor does the server. */
-export async function guestToken(): Promise<string | undefined> {
+async function findToken(game: string): Promise<string | undefined> {
   try {
-    const slot = await takeSlot();
+    const slot = await takeSlot(game, sessionStorage.getItem(`${game}-slot`));
     const token = localStorage.getItem(slot) ?? newToken();
     localStorage.setItem(slot, token);
-    sessionStorage.setItem(LAST_SLOT, slot);
+    sessionStorage.setItem(`${game}-slot`, slot);
     return token;
   } catch {
     return undefined;
   }
+}
+
+const tokens = new Map<string, Promise<string | undefined>>();
+
+/**
+ * The secret of this tab's guest, for `join`'s `token`. It is undefined where the browser stores nothing, and then nor
+ * does the server.
+ *
+ * @param game Keeps apart the guests of games that share an origin.
+ */
+export function guestToken(game: string): Promise<string | undefined> {
+  // A second search would find the page's own slot held, and make it another player.
+  if (!tokens.has(game)) tokens.set(game, findToken(game));
+  return tokens.get(game) as Promise<string | undefined>;
 }

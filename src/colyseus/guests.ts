@@ -7,8 +7,8 @@ export interface Guest {
 }
 
 /**
- * A guest's token is 128 random bits that their page made up, and their account is named by its hash. So an account's
- * name, which is in the database and in logs, lets nobody in.
+ * For `onAuth`. A guest's token is the 128 random bits that `guestToken` made up, and their account is named by its hash.
+ * So an account's name, which is in the database and in logs, lets nobody in.
  */
 export function guestWith(token: string | null | undefined): Guest {
   if (!token) return { account: null };
