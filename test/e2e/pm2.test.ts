@@ -80,7 +80,10 @@ describe('under PM2, a server', () => {
       wait_ready: false,
       listen_timeout: 1,
     });
-    await eventually(() => expect(output()).toContain('PORT must be a port that is free to use'));
-    expect(output().match(/"listening"/g)).toHaveLength(1);
+    // Either instance may be the first to write.
+    await eventually(() => {
+      expect(output()).toContain('PORT must be a port that is free to use');
+      expect(output().match(/"listening"/g)).toHaveLength(1);
+    });
   });
 });
