@@ -1,10 +1,11 @@
 // Measures one subject on one workload, in a process of its own, and prints the figures as JSON.
 import type { RoomOptions } from 'shapewire/server';
 import { allocatedPerTick, bytesPerEntity } from './footprint.ts';
+import { checkEveryTick, measure } from './measure.ts';
 import { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
-import { measure, type Subject, WORKLOADS, type Workload } from './workloads.mjs';
+import { type Subject, WORKLOADS, type Workload } from './workloads.mjs';
 
-const [subject, workload, units] = process.argv.slice(2);
+const [subject, workload, job] = process.argv.slice(2);
 const makeSubject: (workload: Workload, options?: RoomOptions) => Subject =
   subject === 'schema'
     ? (await import('./schema-subject.mjs')).schemaSubject
@@ -19,9 +20,8 @@ async function figures(): Promise<unknown> {
   if (workload === 'link') return (await import('./strain/slow-link.ts')).slowLink(subject);
   if (workload === 'saving') return (await import('./saving/jobs.ts')).savingJob(subject, process.argv.slice(4));
   if (workload === 'memory') return bytesPerEntity(makeSubject);
-  return workload === 'allocation'
-    ? allocatedPerTick(makeSubject, Number(units))
-    : measure(makeSubject, WORKLOADS[workload]);
+  if (workload === 'allocation') return allocatedPerTick(makeSubject, Number(job));
+  return (job === 'check' ? checkEveryTick : measure)(makeSubject, WORKLOADS[workload]);
 }
 
 process.stdout.write(`${JSON.stringify(await figures())}\n`, () => process.exit());

@@ -5,10 +5,11 @@ import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { type ChartRow, chartOf } from './chart.ts';
+import type { Figures } from './measure.ts';
 import type { commitCost, loadTime, tickCost } from './saving/keeping.ts';
 import type { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
 import { MEMORY_RATIO, SAVING, STRAIN, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
-import { type Figures, WORKLOADS } from './workloads.mjs';
+import { WORKLOADS } from './workloads.mjs';
 
 const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'saving', 'footprint'];
 const { values, positionals } = parseArgs({
@@ -77,13 +78,22 @@ function limit(workload: string, figure: string, ours: number, base: number, mos
 }
 
 function bound(workload: string, figure: string, peer: number, ours: number, most: number): void {
-  table.push([workload, figure, shown(peer), shown(ours), '', `at most ${most}${ours <= most ? '' : ', **missed**'}`]);
+  table.push([
+    workload,
+    figure,
+    shown(peer),
+    shown(ours),
+    '',
+    `at most ${shown(most)}${ours <= most ? '' : ', **missed**'}`,
+  ]);
 }
 
 const chart: ChartRow[] = [];
 let world: Figures | undefined;
 for (const workload of chosen.filter((name) => name in TARGETS)) {
   const [peer, ours, used] = measureAll(workload, ['schema', 'shapewire', 'used']);
+  // Segments stray a little further on each tick, so sampling could miss their worst.
+  if (WORKLOADS[workload].turn < 1) runChild('shapewire', workload, 'check');
   const target = TARGETS[workload];
   const ratios = [
     compare(workload, 'server ms a tick', peer.serverMs, ours.serverMs, target.server),
@@ -92,6 +102,8 @@ for (const workload of chosen.filter((name) => name in TARGETS)) {
   ];
   compare('', 'bytes of a first view', peer.joinBytesPerViewer, ours.joinBytesPerViewer, target.firstView);
   compare('', 'server ms, 99th percentile', peer.serverP99Ms, ours.serverP99Ms);
+  compare('', 'worst server ms in the first second', peer.firstSecondWorstMs, ours.firstSecondWorstMs);
+  bound('', 'worst server ms after it', peer.laterWorstMs, ours.laterWorstMs, peer.serverP99Ms);
   limit('', 'server ms, after 20 archetypes', used.serverMs, ours.serverMs, USED_PROCESS_MULTIPLE);
   limit('', 'client ms, after 20 archetypes', used.clientMs, ours.clientMs, USED_PROCESS_MULTIPLE);
   chart.push({ workload, ratios });

@@ -21,21 +21,18 @@ function declareGame({ turn, error }: Workload, saved: boolean) {
   return { Unit, game: catalog({ Unit }) };
 }
 
-/** A first view is measured from one flush, so it must not be spread over ticks. */
-const ONE_FRAME = { limits: { frameBytes: Infinity, queuedBytes: 2 ** 30 } };
-
 /** Shapewire's real handles, engine and client, with only the sockets left out. */
 export function shapewireSubject(workload: Workload, options?: RoomOptions): Subject {
   return shapewireRoom(workload, false, options).subject;
 }
 
-export function shapewireRoom(workload: Workload, saved: boolean, options: RoomOptions = ONE_FRAME) {
+export function shapewireRoom(workload: Workload, saved: boolean, options?: RoomOptions) {
   const { units, size, radius, error } = workload;
   const { Unit, game } = declareGame(workload, saved);
   const server = headless(game, {
     tickRate: TICK_RATE,
     // The peer's 16 bits, unless the world is too large for them to be within the error.
-    grid: { min: 0, max: size, bits: size / 2 ** 16 <= error ? 16 : 24, axes: 'xz', cellSize: radius / 2 || undefined },
+    grid: { min: 0, max: size, bits: size / 2 ** 16 <= error ? 16 : 24, axes: 'xz' },
     ...(radius > 0 && { viewRadius: radius }),
     ...options,
   });
@@ -61,16 +58,16 @@ export function shapewireRoom(workload: Workload, saved: boolean, options: RoomO
     },
     move(slot, x, y, z, yaw) {
       const unit = bySlot[slot];
-      unit.setPosition(x, y, z);
+      unit.position.x = x;
+      unit.position.y = y;
+      unit.position.z = z;
       unit.yaw = yaw;
     },
     damage(slot, hp) {
       bySlot[slot].hp = hp;
     },
     join(viewer, slot) {
-      // The peer's viewers have no entities of their own for the others to see, so ours show none either.
-      const player = server.connect(viewer === 0 ? countAndKeep : count, ['spectator']);
-      world.showTo(player, 'owner');
+      const player = server.connect(viewer === 0 ? countAndKeep : count);
       if (radius) world.setView(player, { centre: bySlot[slot] });
     },
     flush() {

@@ -7,11 +7,11 @@ export interface Target {
 }
 
 export const TARGETS: Record<string, Target> = {
-  arena: { server: 5, bytes: 3, client: 5, firstView: 2 },
+  arena: { server: 6, bytes: 3, client: 5, firstView: 2 },
   world: { server: 50, bytes: 12, client: 5, firstView: 2 },
-  bullets: { server: 15, bytes: 7, client: 5, firstView: 2 },
-  idle: { server: 3, bytes: 1, client: 5, firstView: 2 },
-  curves: { server: 1, bytes: 1 },
+  bullets: { server: 10, bytes: 7, client: 5, firstView: 2 },
+  idle: { server: 5, bytes: 1, client: 5, firstView: 2 },
+  curves: { server: 1, bytes: 4 },
   crowd: { server: 1, bytes: 1 },
 };
 

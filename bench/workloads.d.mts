@@ -23,15 +23,6 @@ export interface Subject {
   read(slot: number): { x: number; y: number; z: number; yaw: number; hp: number; name: string } | undefined;
 }
 
-export interface Figures {
-  serverMs: number;
-  serverP99Ms: number;
-  clientMs: number;
-  bytesPerViewerTick: number;
-  joinMsPerViewer: number;
-  joinBytesPerViewer: number;
-}
-
 export const WORKLOADS: Record<string, Workload>;
 export const TICK_RATE: number;
 export function scriptFor(
@@ -39,8 +30,3 @@ export function scriptFor(
   workload: Workload,
   seed?: number,
 ): { populate(): void; plan(): void; play(): number; verify(): void };
-export function measure(
-  makeSubject: (workload: Workload) => Subject,
-  workload: Workload,
-  options?: { seed?: number; warmup?: number; ticks?: number },
-): Figures;

@@ -1,4 +1,4 @@
-// The workloads behind the project's speed and bandwidth goals, and the loop that measures them.
+// The workloads behind the project's speed and bandwidth goals, and the script that plays them.
 //
 // A subject is one replication system. It implements:
 //   spawn(slot, x, y, z, yaw, name)   create the unit that lives in `slot`
@@ -77,7 +77,6 @@ function seeded(seed) {
 }
 
 const nameOf = (slot) => NAMES[slot % NAMES.length];
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** A workload's script on one subject. `plan` works out a tick, `play` has the subject do it, and `verify` checks it. */
 export function scriptFor(subject, workload, seed = 1) {
@@ -142,39 +141,4 @@ export function scriptFor(subject, workload, seed = 1) {
     subject.flush();
   };
   return { populate, plan, play, verify };
-}
-
-export function measure(makeSubject, workload, { seed = 1, warmup = 60, ticks = 200 } = {}) {
-  const { viewers } = workload;
-  const subject = makeSubject(workload);
-  const { populate, plan, play, verify } = scriptFor(subject, workload, seed);
-  populate();
-  const joinStart = performance.now();
-  for (let v = 0; v < viewers; v++) subject.join(v, v);
-  const joinBytes = subject.flush();
-  const joinMs = performance.now() - joinStart;
-  subject.deliver();
-
-  const serverMs = [];
-  const clientMs = [];
-  let bytes = 0;
-  for (let tick = -warmup; tick < ticks; tick++) {
-    plan();
-    const start = performance.now();
-    const sent = play();
-    const flushed = performance.now();
-    subject.deliver();
-    if (tick >= 0) serverMs.push(flushed - start), clientMs.push(performance.now() - flushed), (bytes += sent);
-    if (tick % 25 === 0) verify();
-  }
-  verify();
-
-  return {
-    serverMs: median(serverMs),
-    serverP99Ms: serverMs.toSorted((a, b) => a - b)[Math.floor(serverMs.length * 0.99)],
-    clientMs: median(clientMs),
-    bytesPerViewerTick: bytes / ticks / viewers,
-    joinMsPerViewer: joinMs / viewers,
-    joinBytesPerViewer: joinBytes / viewers,
-  };
 }

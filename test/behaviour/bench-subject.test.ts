@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
+import { measure } from '../../bench/measure.ts';
 import { shapewireSubject } from '../../bench/shapewire-subject.ts';
-import { measure, WORKLOADS } from '../../bench/workloads.mjs';
+import { WORKLOADS } from '../../bench/workloads.mjs';
 
 // Only what is the same on every machine: the harness's own checks, and bytes.
 const MOST_BYTES = { arena: 3400, world: 57, bullets: 3000, curves: 500, crowd: 200 };
