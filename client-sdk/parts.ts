@@ -44,7 +44,7 @@ export function assemble({ game, session, inbox, clock, wake }: Lasting, welcome
   const [listed] = game?.model.messages.flatMap(({ message }) => message.options.makes ?? []) ?? [];
   const Guessing = (listed as { Guesses?: typeof Guesses } | undefined)?.Guesses;
   const guesses = Guessing && new Guessing({ replica, timeline, clock, inbox, wake, now: () => session.dialer.now() });
-  const predictors = Made && new Made(inputs, { replica, session, outbox, timeline, guesses, area, wake });
+  const predictors = Made && new Made(inputs, { replica, session, outbox, timeline, guesses, welcome, area, wake });
   const recipients = { replica, inbox, outbox, clock, predictors, guesses, timeline };
   const receiver: Receiver = new Receiver(recipients);
   return { ...recipients, game, welcome, catalog: binding.catalog, receiver };

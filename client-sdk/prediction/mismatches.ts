@@ -4,6 +4,7 @@ import { changeBetween, courseOf } from '../../src/codec/course.ts';
 import { variantFor } from '../../src/codec/union.ts';
 import { laneOf } from '../../src/codec/vectors.ts';
 import type { GlidingField } from '../../src/protocol/glides.ts';
+import type { MessageLayout } from '../../src/protocol/layout.ts';
 import { optionsOf } from '../../src/shape/input.ts';
 import type { Message } from '../../src/shape/messages.ts';
 import { Listeners } from '../../src/world/listeners.ts';
@@ -38,7 +39,7 @@ export class Mismatches {
 
   /** `start` is the report that the prediction was made from. */
   check(fields: readonly GlidingField[], start: Members, entry: LoggedInput, reported: Members): void {
-    const { replica, warn } = this.host;
+    const { replica, reports, warn, now } = this.host;
     for (const { name, codec, course } of fields) {
       const [from, guess, truth] = [start[name], entry.predicted?.[name], reported[name]];
       const differs = this.differ(codec, from, guess, truth, course);
@@ -46,6 +47,7 @@ export class Mismatches {
       // What the step left alone, the room is free to write on every tick. At rest, it has proved nothing.
       if (!sameValue(from, guess)) this.scores[name] = Math.max(0, score + (differs ? 1 : -FORGIVEN));
       if (!differs) continue;
+      reports?.add(replica.messages.get(this.name) as MessageLayout, name, guess, truth);
       const [predicted, actual] = [guess, truth].map((value) => loadValue(codec, value, replica.entityOf));
       this.listeners.call(replica.report, { field: name, input: entry.input, number: entry.number, predicted, actual });
       if (this.scores[name] < WARNED_AT || score === Infinity) continue;
@@ -55,6 +57,7 @@ export class Mismatches {
           'Its step depends on something that the ends do not share, or the room writes the field too; see onMismatch',
       );
     }
+    reports?.flush(now());
   }
 
   private differ(codec: Codec, from: unknown, guess: unknown, truth: unknown, course = courseOf({ codec })): boolean {

@@ -10,6 +10,7 @@ import type { Guesses } from '../making/guesses.ts';
 import type { ReliableStream } from '../outbox/stream.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
+import type { MismatchReports } from './mismatch-reports.ts';
 
 /** A field that the room found otherwise than it was predicted, after the same input. */
 export type Mismatch<Input, State> = {
@@ -62,6 +63,8 @@ export interface PredictionHost {
   readonly replica: Replica;
   readonly stream: Pick<ReliableStream, 'lastMessage' | 'awaited'>;
   readonly guesses: Guesses | undefined;
+  /** In a room that has asked for them. */
+  readonly reports: MismatchReports | undefined;
   readonly connected: boolean;
   readonly datagramsWork: boolean;
   now(): number;

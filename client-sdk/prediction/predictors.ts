@@ -1,4 +1,5 @@
 import type { Members } from '../../src/codec/codec.ts';
+import type { Welcome } from '../../src/protocol/control.ts';
 import type { MessageLayout } from '../../src/protocol/layout.ts';
 import { optionsOf } from '../../src/shape/input.ts';
 import type { Message } from '../../src/shape/messages.ts';
@@ -10,6 +11,7 @@ import type { Outbox } from '../outbox/outbox.ts';
 import type { InputAck } from '../replica/frame-sink.ts';
 import type { Replica } from '../replica/replica.ts';
 import { Drawing } from './drawing.ts';
+import { MismatchReports } from './mismatch-reports.ts';
 import type { Prediction, PredictionHost } from './prediction.ts';
 import { Predictor } from './predictor.ts';
 
@@ -20,6 +22,7 @@ export interface Surroundings {
   readonly outbox: Outbox;
   readonly timeline: Timeline;
   readonly guesses: Guesses | undefined;
+  readonly welcome: Welcome;
   area(): string | null;
   wake(): void;
 }
@@ -34,11 +37,13 @@ interface Rooms {
 export class Predictors {
   readonly all: readonly Predictor[];
 
-  constructor(inputs: readonly Message[], { replica, session, outbox, timeline, guesses, area, wake }: Surroundings) {
+  constructor(inputs: readonly Message[], surroundings: Surroundings) {
+    const { replica, session, outbox, timeline, guesses, welcome, area, wake } = surroundings;
     const host: PredictionHost = {
       replica,
       stream: outbox.stream,
       guesses,
+      reports: welcome.mismatches && new MismatchReports(session),
       area,
       wake,
       now: () => session.dialer.now(),

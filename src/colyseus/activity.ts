@@ -14,6 +14,7 @@ const UPKEEP: readonly number[] = [
   PacketKind.ack,
   PacketKind.channel,
   PacketKind.offer,
+  PacketKind.mismatch,
 ];
 
 export const isPlay = (kind: number): boolean => !UPKEEP.includes(kind);

@@ -9,7 +9,10 @@ import type { RoomModel } from '../room/model.ts';
 import { internalsOf } from './internals.ts';
 import { afterLatency } from './latency.ts';
 
-type Parts = Pick<RoomModel, 'log' | 'stats' | 'time'> & { readonly room: Room; readonly compiled: CompiledGame };
+type Parts = Pick<RoomModel, 'log' | 'stats' | 'reporter' | 'time'> & {
+  readonly room: Room;
+  readonly compiled: CompiledGame;
+};
 
 const BARE_SDK =
   'The Colyseus SDK cannot read this room: use join() from "shapewire/client", which takes an SDK client';
@@ -80,10 +83,10 @@ export class Admission {
   }
 
   private refuse(client: Client, message: string): void {
-    const { log, stats, time } = this.parts;
+    const { log, reporter, time } = this.parts;
     const { sessionId } = client;
     log.warn({ sessionId, reason: 'catalogMismatch' }, 'closing a client');
-    stats.refused({ tick: time.tick, sessionId, code: 'catalogMismatch', subject: '' });
+    reporter.refused({ tick: time.tick, sessionId, code: 'catalogMismatch', subject: '', message });
     this.refusals.set(client, new ServerError(CLOSE_CODES.catalogMismatch, message));
   }
 }

@@ -30,6 +30,14 @@ import { joinOneAtATimePerAccount, showDroppedClients } from './unique-sessions.
 
 const colyseus = internalsOf(Room.prototype);
 
+/** Is told of each room of this process, before its `onCreate` and once it is disposed of. */
+export interface RoomRegister {
+  add(room: GameRoom, binding: Binding): void;
+  remove(room: GameRoom): void;
+}
+
+export const roomRegisters = new Set<RoomRegister>();
+
 /** Runs one engine inside one Colyseus room. */
 export class Binding {
   readonly environment: Environment = currentEnvironment();
@@ -153,6 +161,7 @@ export class Binding {
       ignoreSessionIdsOfAccounts(matchMaker.getAllHandlers()[room.roomName]);
       // It starts first, since `onCreate` may wait on the room's clock.
       loop.startClock();
+      for (const register of roomRegisters) register.add(room, this);
       const kept = dev?.open(given);
       const options = kept?.plain ?? withoutIntroduction(given);
       await this.persistence.open(options);
@@ -170,6 +179,7 @@ export class Binding {
     room.onDispose = async () => {
       loop.stop();
       dev?.close();
+      for (const register of roomRegisters) register.remove(room);
       this.lastCommit.awaitHooks();
       // A `save()` in the game's hook would store a world that is half made.
       if (!isCreated) await this.engine.saving?.abandon();

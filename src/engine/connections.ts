@@ -1,7 +1,7 @@
 import type { ConnectionPacket, Gate } from '../gate/gate.ts';
 import { type Control, writeControl } from '../protocol/control.ts';
 import { DatagramKind } from '../protocol/datagrams.ts';
-import type { CloseReason } from '../protocol/refusal.ts';
+import { CLOSE_CODES, type CloseReason } from '../protocol/refusal.ts';
 import type { Replication } from '../replication/replication.ts';
 import { Connection } from '../room/connection.ts';
 import type { RoomModel } from '../room/model.ts';
@@ -149,7 +149,7 @@ export class Connections implements Iterable<Connection> {
   closeExpelled(): void {
     while (this.expelled.length > 0) {
       const [connection, reason] = this.expelled.shift() as [Connection, CloseReason];
-      this.record(connection.session.sessionId, reason);
+      this.record(connection.session, reason);
       this.close(connection);
       connection.socket.close(reason);
     }
@@ -166,10 +166,12 @@ export class Connections implements Iterable<Connection> {
     return new Promise((resolve) => this.closing.set(connection, resolve));
   }
 
-  private record(sessionId: string, reason: CloseReason): void {
-    const { log, stats, time } = this.parts;
+  private record(session: Session, reason: CloseReason): void {
+    const { log, reporter, time } = this.parts;
+    const { sessionId } = session;
+    const message = `the connection was closed with ${CLOSE_CODES[reason]}`;
     log.warn({ sessionId, reason }, 'closing a client');
-    stats.refused({ tick: time.tick, sessionId, code: reason, subject: '' });
+    reporter.refused({ tick: time.tick, sessionId, code: reason, subject: '', message }, session);
   }
 
   private sendControl(socket: Pick<Socket, 'send'>, control: Control): void {
@@ -179,7 +181,7 @@ export class Connections implements Iterable<Connection> {
   }
 
   private greet(connection: Connection, hash: string, resuming: boolean): void {
-    const { game, layout, limits, time, gate, replication } = this.parts;
+    const { game, layout, limits, time, gate, replication, reporter } = this.parts;
     const { session, socket } = connection;
     if (connection.isOpen) return;
     session.catalogHash = hash;
@@ -209,6 +211,7 @@ export class Connections implements Iterable<Connection> {
       ...receipt,
       catalog: hash === game.hash ? undefined : game.description,
       reentry: socket.reentry,
+      mismatches: reporter.witness && true,
     });
     const untold = this.untold.get(connection);
     if (untold) this.tell(connection, untold);
@@ -232,6 +235,8 @@ export class Connections implements Iterable<Connection> {
           id: packet.id,
           ...(gate.streamOf(connection)?.receipt ?? NOTHING_TAKEN),
         });
+    } else if (packet.kind === 'mismatch') {
+      if (connection.isOpen) reporter.witness?.mispredicted(connection.session, packet);
     } else if (packet.kind === 'channel') {
       if (connection.datagramsWork && !packet.works)
         log.info({ sessionId: connection.session.sessionId }, 'datagrams stopped getting through; using the WebSocket');

@@ -16,13 +16,13 @@ export interface Origin {
   readonly connection: Connection;
   /** 0 when no answer is awaited. */
   readonly call: number;
-  /** A message's name, a field's, or empty. */
+  /** A message's name, a field's, a request, or empty. */
   readonly subject: string;
   /** The tick on which it came. */
   readonly tick: number;
 }
 
-type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'stats' | 'log' | 'reporter'> & {
+type Parts = Pick<RoomModel, 'store' | 'time' | 'limits' | 'log' | 'reporter'> & {
   readonly streams: Streams;
 };
 
@@ -51,10 +51,12 @@ export class Answers {
   }
 
   /** Counts a refusal, and tells nobody. */
-  count({ sessionId }: Session, subject: string, error: unknown): void {
-    const { stats, time, log } = this.parts;
+  count(session: Session, subject: string, error: unknown): void {
+    const { reporter, time, log } = this.parts;
+    const { sessionId } = session;
     const code = codeOf(error);
-    stats.refused({ tick: time.tick, sessionId, code, subject }, error instanceof Refusal);
+    const { message } = refusalFor(error);
+    reporter.refused({ tick: time.tick, sessionId, code, subject, message }, session, error instanceof Refusal);
     log.debug({ sessionId, code, subject }, 'refused');
   }
 

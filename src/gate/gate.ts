@@ -22,16 +22,16 @@ import { Inputs } from './inputs.ts';
 import { type Makers, Makings } from './makings.ts';
 import { OwnerWrites } from './owner-writes.ts';
 import { Rates } from './rates.ts';
-import { type RequestHooks, Requests } from './requests.ts';
+import { type RequestHooks, Requests, subjectOf } from './requests.ts';
 import { Rewind } from './rewind.ts';
 import { type InboundStream, SKIPPED, Streams } from './streams.ts';
 import { type WriteCheck, WriteChecks } from './write-checks.ts';
 
 /** Packets about the connection itself, which the gate passes on once it has checked them. */
-export type ConnectionPacket = Extract<ClientPacket, { kind: 'hello' | 'ping' | 'ack' | 'channel' | 'offer' }>;
+export type ConnectionPacket = Extract<ClientPacket, { kind: keyof typeof CONNECTION_RATES }>;
 
 /** Each second. A client needs one hello and one offer, and each change of channel is logged. */
-const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30, ack: 30 };
+const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30, ack: 30, mismatch: 8 };
 const CONNECTION_BURST = 60;
 const isAboutConnection = (packet: ClientPacket): packet is ConnectionPacket => packet.kind in CONNECTION_RATES;
 /**
@@ -229,6 +229,8 @@ export class Gate {
       budget.spend(chargeOf(packet, length) - Math.max(length, LEAST_CHARGE), Infinity);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
       if ('message' in packet) origin = { ...origin, subject: packet.message.name };
+      else if (packet.kind === 'request' && packet.call !== 0)
+        origin = { ...origin, subject: subjectOf(packet.request) };
       return this.dispatch(origin, packet, stream);
     } catch (error) {
       if (!packet && bytes[at] === PacketKind.writes) this.corrections.correctAll(session);

@@ -23,6 +23,12 @@ type Parts = Pick<RoomModel, 'store' | 'sessions' | 'scopes' | 'ownership' | 'en
   readonly entityChecks: EntityChecks;
 };
 
+/** A request as the subject of a refusal. */
+export function subjectOf(request: Request): string {
+  if ('entity' in request) return `${request.type} #${request.entity}`;
+  return `${request.type} ${'name' in request ? request.name : request.archetype.name}`.trimEnd();
+}
+
 /** What a client may ask of the engine itself: ownership, moves, and creating and deleting entities. */
 export class Requests {
   private readonly parts: Parts;

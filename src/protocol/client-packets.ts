@@ -26,6 +26,7 @@ export const PacketKind = {
   offer: 8,
   replay: 9,
   ack: 10,
+  mismatch: 11,
 } as const;
 
 export interface Hello {
@@ -99,11 +100,22 @@ export interface InputsPacket {
   readonly after?: number;
 }
 
+/** How often a client has predicted one field wrongly since it last said so, and the latest case as JSON. */
+export interface MismatchPacket {
+  readonly kind: 'mismatch';
+  readonly message: MessageLayout;
+  readonly count: number;
+  readonly field: string;
+  readonly predicted: string;
+  readonly actual: string;
+}
+
 export type ClientPacket =
   | Hello
   | MessagePacket
   | WritesPacket
   | InputsPacket
+  | MismatchPacket
   | { readonly kind: 'request'; readonly call: number; readonly request: Request }
   | { readonly kind: 'replay'; readonly mark: ReplayMark }
   /** For `received`, see flow.ts. It is 0 in a datagram. */
@@ -114,6 +126,8 @@ export type ClientPacket =
   | { readonly kind: 'offer'; readonly sdp: string };
 
 export const MOST_INPUTS_PER_PACKET = 64;
+/** In bytes. */
+export const LONGEST_MISMATCH_TEXT = 240;
 const HAS_AFTER = 128;
 const LONGEST_OFFER = 8192;
 const REQUESTS = ['own', 'release', 'delete', 'area', 'activate', 'deactivate', 'create'] as const;
@@ -229,6 +243,9 @@ export function writePacket(writer: ByteWriter, packet: ClientPacket, context: C
       return writer.u8(Number(packet.works));
     case 'offer':
       return writer.text(packet.sdp);
+    case 'mismatch':
+      writer.varUInt(packet.message.index).varUInt(packet.count);
+      return writer.text(packet.field).text(packet.predicted).text(packet.actual);
   }
 }
 
@@ -292,6 +309,12 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       return { kind: 'channel', works: reader.pick(BOOLEANS) };
     case PacketKind.offer:
       return { kind: 'offer', sdp: reader.text(LONGEST_OFFER) };
+    case PacketKind.mismatch: {
+      const message = readMessageOf(reader, layout, 'input');
+      const count = reader.varUInt();
+      const [field, predicted, actual] = [0, 1, 2].map(() => reader.text(LONGEST_MISMATCH_TEXT));
+      return { kind: 'mismatch', message, count, field, predicted, actual };
+    }
     default:
       throw new WireError('unknown kind of packet');
   }

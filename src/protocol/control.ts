@@ -26,6 +26,8 @@ export interface Welcome extends FinalReceipt {
   readonly catalog?: CatalogDescription;
   /** From a room whose world outlives it. */
   readonly reentry?: Reentry;
+  /** The room wants to hear what its client predicts wrongly. */
+  readonly mismatches?: true;
 }
 
 /** Sends a client on to another room. It plays on in this one until that closes its socket. */

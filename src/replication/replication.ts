@@ -2,6 +2,7 @@ import type { Connection } from '../room/connection.ts';
 import { rewindDepth } from '../room/limits.ts';
 import type { RoomModel } from '../room/model.ts';
 import type { Session } from '../room/session.ts';
+import { NO_TEAM } from '../room/teams.ts';
 import type { Message } from '../shape/messages.ts';
 import { CatchUp } from './catch-up/catch-up.ts';
 import { Halts } from './catch-up/halts.ts';
@@ -101,6 +102,14 @@ export class Replication {
 
   viewerOf(session: Session): Viewer | undefined {
     return this.viewers.at(session.slot);
+  }
+
+  /** Whose private fields of an entity a player is sent, as of the last tick. */
+  standingOf({ slot: player }: Session, slot: number): 'owner' | 'team' | 'everyone' {
+    const { published, teamFields } = this;
+    if (published.ownerOf(slot) === player) return 'owner';
+    const team = teamFields.teamOf(slot);
+    return team !== NO_TEAM && team === teamFields.teamOfPlayer(player) ? 'team' : 'everyone';
   }
 
   /** `resuming` says that the client still has what its last connection was shown. */

@@ -1,5 +1,7 @@
 import type { ErrorReporter } from '../world/listeners.ts';
-import type { RoomStats } from './stats.ts';
+import type { Session } from './session.ts';
+import type { RecentRefusal, RoomStats } from './stats.ts';
+import type { FaultDetails, Witness } from './witness.ts';
 
 /** The part of a pino logger that the engine uses. */
 export interface Log {
@@ -9,8 +11,10 @@ export interface Log {
   error(details: object, message: string): void;
 }
 
-/** Counts and logs what a game's code throws. */
+/** Counts refusals, and counts and logs what a game's code throws. */
 export class Reporter {
+  /** Set in a server that has an inspector. */
+  witness: Witness | undefined = undefined;
   private readonly log: Log;
   private readonly stats: RoomStats;
 
@@ -21,8 +25,14 @@ export class Reporter {
 
   readonly report: ErrorReporter = (error) => this.reportWith(error, {});
 
-  reportWith(err: unknown, details: object): void {
+  refused(refusal: RecentRefusal, session?: Session, byGame = false): void {
+    this.stats.refused(refusal, byGame);
+    this.witness?.refused(refusal, session);
+  }
+
+  reportWith(err: unknown, details: FaultDetails): void {
     this.stats.errors++;
+    this.witness?.threw(err, details);
     try {
       this.log.error({ ...details, err }, 'game code threw');
     } catch {

@@ -2,8 +2,10 @@ export interface RecentRefusal {
   readonly tick: number;
   readonly sessionId: string;
   readonly code: string;
-  /** A message's name, a field's, or empty. */
+  /** A message's name, a field's, a request, or empty. */
   readonly subject: string;
+  /** What the client was told. */
+  readonly message: string;
 }
 
 const RECENT_REFUSALS = 100;
