@@ -16,6 +16,8 @@ import type { Predicted, PredictionHost, Stage } from './prediction.ts';
 /** A longer frame, as after a hidden tab, was a pause and counts as one step. */
 export const LONGEST_FRAME_MS = 500;
 
+const isUp = (value: unknown): boolean => (value ?? false) === false;
+
 /** One input in one room: it steps with the game's frames, and starts again from each of the room's reports. */
 export class Predictor implements Predicted {
   state: Members;
@@ -41,7 +43,7 @@ export class Predictor implements Predicted {
   /** How far the last step reaches past the present. */
   private aheadMs = 0;
   private lastStored: Members = {};
-  /** Buttons that went down since the last step, which the next step gets even if they are up again. */
+  /** Buttons and optional values given since the last step, as stored. The next step gets them even if they are gone again. */
   private tapped: Members = {};
 
   constructor(host: PredictionHost, layout: MessageLayout, message: Message, stage: Stage) {
@@ -176,7 +178,12 @@ export class Predictor implements Predicted {
 
   /** Steps until the prediction covers the present. */
   private advance(given: Members, elapsed: number): void {
-    const next = this.log.asServerGets({ ...given, ...this.tapped });
+    const pressed = { ...given };
+    for (const key in this.tapped) {
+      if (isUp(given[key]))
+        pressed[key] = loadValue(this.message.payload.codecs[key], this.tapped[key], this.host.replica.entityOf);
+    }
+    const next = this.log.asServerGets(pressed);
     this.aheadMs -= elapsed;
     // A changed input takes its step early, so that it shows on its own frame at any frame rate.
     for (
@@ -189,7 +196,9 @@ export class Predictor implements Predicted {
       this.tapped = {};
       this.forecast.advance(this.log.add(next));
     }
-    for (const key in given) if (given[key] === true && !this.lastStored[key]) this.tapped[key] = true;
+    for (const key in given) {
+      if (!isUp(given[key]) && !sameValue(next.stored[key], this.lastStored[key])) this.tapped[key] = next.stored[key];
+    }
   }
 
   private draw(share: number, passedMs: number): void {

@@ -199,6 +199,28 @@ describe('inputs', () => {
       expect(me.state.jumps).toBe(5);
     });
 
+    it.each([0, 1, 2, 3])('keep a click of one frame, %d frames after a release took its step early', async (wait) => {
+      const Point = input('Point', {
+        fields: { held: codec.bool, click: codec.optional(codec.struct({ x: codec.u8 })), at: codec.entityRef },
+        predicts: [Jumper.field.jumps],
+        step(state, { click }) {
+          state.jumps = click?.x ?? state.jumps;
+        },
+      });
+      const { sim, room } = await simulatedGame(catalog({ Jumper, Point }));
+      const handled = [];
+      room.handle(Point, (_, { click, at }) => click && handled.push([click.x, at?.netId]));
+      const client = await sim.join({ latency: 60 });
+      const me = client.predict(Point);
+      const given = (frame) => {
+        const clicks = frame % 41 === 20 + wait;
+        return { held: frame % 41 < 19, click: clicks ? { x: frame } : undefined, at: clicks ? client.player : null };
+      };
+      await frames(sim, 1000, (frame) => me.update(given(frame)), FRAME_MS / 4);
+      await sim.advance(500);
+      expect(handled).toEqual([20, 61, 102, 143, 184, 225].map((frame) => [frame + wait, client.player.netId]));
+    });
+
     it('that fail the schema throw on the client, and are refused from one that skips the check', async () => {
       const { sim } = await simulatedGame(jumping);
       const client = await sim.join({ latency: 60 });
