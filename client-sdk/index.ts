@@ -4,7 +4,7 @@ export type { Unsubscribe } from '../src/world/listeners.ts';
 export type { Query } from '../src/world/query.ts';
 export type { Conditions } from './connection/conditions.ts';
 export { type ClientLog, JoinError } from './connection/dialer.ts';
-export type { Closure, Status } from './connection/session.ts';
+export type { Closure, ReconnectReason, Status } from './connection/session.ts';
 export type { Binding, DrawnWorld } from './drawn/world.ts';
 export { guestToken } from './guest.ts';
 export type {

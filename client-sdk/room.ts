@@ -11,7 +11,7 @@ import type { WithHandles } from '../src/shape/types.ts';
 import type { Listeners, Unsubscribe } from '../src/world/listeners.ts';
 import type { Conditions } from './connection/conditions.ts';
 import type { Dialer, Socket } from './connection/dialer.ts';
-import type { Closure, Session, Status } from './connection/session.ts';
+import type { Closure, ReconnectReason, Session, Status } from './connection/session.ts';
 import { DrawnWorld } from './drawn/world.ts';
 import type { AnyEntity, Entity, OwnCharacter, OwnPlayer } from './handles.ts';
 import type { Guesses } from './making/guesses.ts';
@@ -123,6 +123,11 @@ export class ClientRoom<G extends Game = Game> {
 
   get status(): Status {
     return this.session.status;
+  }
+
+  /** Why the status is `reconnecting`, and otherwise undefined. */
+  get reconnectReason(): ReconnectReason | undefined {
+    return this.status === 'reconnecting' ? this.session.reconnectReason : undefined;
   }
 
   /** Where unreliable shapes, events and inputs travel now. */

@@ -11,7 +11,7 @@ export { colyseusLogger } from './host/colyseus-log.ts';
 export { type GameServer, type ServeOptions, serve } from './host/serve.ts';
 export { SettingsError } from './host/settings.ts';
 export { type InspectorOptions, inspector } from './inspector/index.ts';
-export { TRAVELLED } from './protocol/reentry.ts';
+export { MOVING, TRAVELLED } from './protocol/reentry.ts';
 export { Refusal, type RefusalCode } from './protocol/refusal.ts';
 export type { Route } from './replication/delivery/recipients.ts';
 export type {

@@ -17,6 +17,8 @@ import { Trip } from './trip.ts';
 
 export type Status = 'connecting' | 'connected' | 'reconnecting' | 'closed';
 
+export type ReconnectReason = 'connectionLost' | 'shutdown' | 'travel';
+
 export interface Closure {
   /** The WebSocket's close code. */
   readonly code: number;
@@ -58,6 +60,8 @@ const REASONS: Record<number, string> = {
 export class Session implements DatagramPathHost {
   status: Status = 'connecting';
   closure: Closure | undefined;
+  /** Why it last stopped being connected. */
+  reconnectReason: ReconnectReason | undefined;
   /** The round trip in milliseconds, smoothed. */
   ping = 0;
   isOpen = false;
@@ -299,6 +303,8 @@ export class Session implements DatagramPathHost {
     this.path?.close();
     this.path = undefined;
     this.host.disconnected();
+    if (this.status === 'connected')
+      this.reconnectReason = code === TRAVELLED ? 'travel' : code === MOVING ? 'shutdown' : 'connectionLost';
     // A hidden tab may ping only once a minute, so its last pong says little.
     if (code === MOVING && this.status === 'connected') this.itinerary.heard();
     if (code === TRAVELLED && !this.leaving) {
