@@ -34,6 +34,8 @@ export default defineConfig({
   test: {
     // Many tests only wait for a socket or a child process, so even two cores have room for two.
     maxWorkers: Math.max(2, availableParallelism() - 1),
+    // A wait ends as soon as its condition holds, so a long limit costs a passing test nothing.
+    expect: { poll: { timeout: 20_000 } },
     projects: [
       // These share their modules, which takes a second off each file.
       { extends: true, test: { name: 'unit', include: sharing, isolate: false, testTimeout: 60_000 } },

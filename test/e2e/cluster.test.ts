@@ -11,8 +11,6 @@ import { Earn, lobby, OpenBank } from '../support/served.ts';
 import { joinBank, matchmake, statusOf } from '../support/serving.ts';
 import { ROOT } from '../support/typecheck.ts';
 
-const PATIENT = { timeout: 20_000 };
-
 async function startCluster(env = {}, ...redisFlags: string[]) {
   const redisPort = await freePort();
   const redis = await startRedis(redisPort, ...redisFlags);
@@ -56,7 +54,7 @@ describe('two processes on Redis', () => {
     expect(new Set(rooms.map(({ roomId }) => roomId)).size).toBe(1);
     await rooms[0].call(Earn, { coins: 7 });
     const coins = () => [...rooms[1].world.query(Player)].map((player) => player.coins).sort();
-    await expect.poll(coins, PATIENT).toEqual([0, 0, 0, 7]);
+    await expect.poll(coins).toEqual([0, 0, 0, 7]);
   });
 
   it("list each other's rooms in a lobby, which outlasts a restart of Redis", async () => {
@@ -67,14 +65,14 @@ describe('two processes on Redis', () => {
     const listed = ({ roomId }) => [...hall.world.query(OpenBank)].find((each) => each.roomId === roomId);
     for (const room of [staying, leaving])
       await expect
-        .poll(() => ({ ...listed(room) }), PATIENT)
+        .poll(() => ({ ...listed(room) }))
         .toMatchObject({ clients: 1, maxClients: undefined, locked: false });
 
     await redis.stop('SIGKILL');
     await sleep(1000);
     await startRedis(redisPort);
     await leaving.leave();
-    await expect.poll(() => [listed(staying)?.clients, listed(leaving)], PATIENT).toEqual([1, undefined]);
+    await expect.poll(() => [listed(staying)?.clients, listed(leaving)]).toEqual([1, undefined]);
     expect(hall.status).toBe('connected');
   });
 
@@ -106,7 +104,7 @@ describe('two processes on Redis', () => {
     const leaver = await joinBank(servers[0], { method: 'joinById' }, rooms[1].roomId);
     await redis.stop('SIGKILL');
 
-    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(503);
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz')).toBe(503);
     await expect(joinBank(servers[0])).rejects.toThrow('cannot reach Redis');
     await leaver.leave();
     rooms[0] = await joinBank(servers[0], { reconnectionToken: rooms[0].reconnectionToken });
@@ -115,7 +113,7 @@ describe('two processes on Redis', () => {
 
     await startRedis(redisPort);
     for (const server of servers) await server.printed(/Redis is back/);
-    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(200);
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz')).toBe(200);
     for (const [index, { roomId }] of rooms.entries())
       await expectPlaying(await joinBank(servers[1 - index], { method: 'joinById' }, roomId));
     await Promise.all(rooms.map(expectPlaying));
@@ -143,7 +141,9 @@ describe('two processes on Redis', () => {
     await servers.find((server) => server !== busier).printed(/loading/);
     const seats = await Promise.all([first, ...[...servers, ...servers].map(seat)]);
     expect(new Set(seats.map(({ roomId, processId }) => `${processId}/${roomId}`)).size).toBe(1);
-    expect(servers.flatMap((server) => server.output().match(/"slow".*a room opened/g) ?? [])).toHaveLength(1);
+    await expect
+      .poll(() => servers.flatMap((server) => server.output().match(/"slow".*a room opened/g) ?? []))
+      .toHaveLength(1);
   });
 
   it("pass on the error of a room that failed in the other's onCreate", async () => {
@@ -200,7 +200,7 @@ describe('two processes on Redis', () => {
     const [, room] = await spread();
     await (down === 'Redis' ? redis : servers[0]).stop('SIGKILL');
     room.drop();
-    await expect.poll(() => room.status, PATIENT).toBe('connected');
+    await expect.poll(() => room.status).toBe('connected');
     await expectPlaying(room);
     // As after a reload.
     const resumed = await joinBank(servers[0], { reconnectionToken: room.reconnectionToken });
@@ -215,7 +215,7 @@ describe('two processes on Redis', () => {
     const room = await joinBank({ url: new Client(asked.url, { fetchFn }) }, { method: 'create' });
     expect(await hostOf(room)).not.toBe(asked);
     room.drop();
-    await expect.poll(() => room.status, PATIENT).toBe('connected');
+    await expect.poll(() => room.status).toBe('connected');
   });
 
   it('turn joins away while Redis is silent, those under way too, and take them again after', async () => {
@@ -223,9 +223,9 @@ describe('two processes on Redis', () => {
     const rooms = await spread();
     redis.signal('SIGSTOP');
     await expect(joinBank(servers[0])).rejects.toMatchObject({ code: 503, message: 'the server cannot reach Redis' });
-    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz'), PATIENT).toBe(503);
+    for (const server of servers) await expect.poll(() => statusOf(server, '/readyz')).toBe(503);
     rooms[1].drop();
-    await expect.poll(() => rooms[1].status, PATIENT).toBe('connected');
+    await expect.poll(() => rooms[1].status).toBe('connected');
     await Promise.all(rooms.map(expectPlaying));
 
     redis.signal('SIGCONT');
@@ -257,7 +257,7 @@ describe('two processes on Redis', () => {
     await redis.stop('SIGKILL');
     await startRedis(redisPort, '--dir', dir);
     await host.printed(/Redis is back/);
-    await expect.poll(() => statusOf(host, '/readyz'), PATIENT).toBe(200);
+    await expect.poll(() => statusOf(host, '/readyz')).toBe(200);
     expect((await joinBank(host)).roomId).not.toBe(room.roomId);
   });
 
@@ -266,7 +266,7 @@ describe('two processes on Redis', () => {
     const [, draining] = await spread();
     void servers[1].stop('SIGTERM');
     const byId = async () => (await matchmake(servers[0], `joinById/${draining.roomId}`)).status;
-    await expect.poll(byId, PATIENT).toBe(522);
+    await expect.poll(byId).toBe(522);
     for (const method of ['joinOrCreate', 'create', 'create'])
       expect(await hostOf(await joinBank(servers[0], { method }))).toBe(servers[0]);
     await expectPlaying(draining);

@@ -69,7 +69,7 @@ describe('under PM2, a server', () => {
     const warning = warned(await joinBank(server));
     await server.pm2('stop', 'bank');
     expect(await warning).toBe(4);
-    expect(server.output()).toContain('kill_timeout to 40000');
+    await expect.poll(server.output).toContain('kill_timeout to 40000');
     await expectCleanEnd(server);
   });
 

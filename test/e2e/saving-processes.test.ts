@@ -8,6 +8,12 @@ const { cluster, newStore, postgres, serve } = useTradingGame();
 
 const timesOpened = (server, town: string): number => server.output().split(`"town":"${town}"`).length - 1;
 
+/** The process that opened a town, and then the other. Its log may come after its answers. */
+async function hostFirst(servers, town: string) {
+  await expect.poll(() => servers.some((server) => timesOpened(server, town))).toBe(true);
+  return servers.toSorted((a, b) => timesOpened(b, town) - timesOpened(a, town));
+}
+
 describe('two processes on Redis and PostgreSQL', () => {
   it('bring all who come for a world through either into one room', async () => {
     const servers = await cluster(await newStore('PostgreSQL'));
@@ -39,7 +45,7 @@ describe('two processes on Redis and PostgreSQL', () => {
   it('have a world playable in one after the death of the other', async () => {
     const servers = await cluster(await newStore('PostgreSQL'));
     await tradeDurably(await enter(servers[0], 'east', 'ann'), CHEST, 'ann', 101);
-    const [host, survivor] = servers.toSorted((a, b) => timesOpened(b, 'east') - timesOpened(a, 'east'));
+    const [host, survivor] = await hostFirst(servers, 'east');
     await host.kill();
     const rooms = await Promise.all(['ann', 'bob'].map((account) => enter(survivor, 'east', account)));
     await expectGold({ ann: 101, bob: 0 }, ...rooms);
@@ -50,7 +56,7 @@ describe('a process on Redis and PostgreSQL that is paused', () => {
   it('loses its world to the other, and sends players there once it wakes', async () => {
     const servers = await cluster(await newStore('PostgreSQL'));
     await tradeDurably(await enter(servers[0], 'east', 'ann'), CHEST, 'ann', 101);
-    const [paused, other] = servers.toSorted((a, b) => timesOpened(b, 'east') - timesOpened(a, 'east'));
+    const [paused, other] = await hostFirst(servers, 'east');
     paused.signal('SIGSTOP');
     const ann = await enter(other, 'east', 'ann');
     await tradeDurably(ann, CHEST, 'ann', 5);
@@ -59,7 +65,7 @@ describe('a process on Redis and PostgreSQL that is paused', () => {
     const bob = await enter(paused, 'east', 'bob');
     expect(bob.roomId).toBe(ann.roomId);
     await expectGold({ ann: 106, bob: 0 }, bob);
-    expect(timesOpened(paused, 'east') + timesOpened(other, 'east')).toBe(2);
+    await expect.poll(() => timesOpened(paused, 'east') + timesOpened(other, 'east')).toBe(2);
   });
 });
 
@@ -77,7 +83,7 @@ describe('while PostgreSQL is down', () => {
     await postgres().up();
     await durable;
     expect((await usurping).message).toContain('[held]');
-    expect(server.output()).toMatch(/a commit failed.*commits have caught up/s);
+    await expect.poll(server.output).toMatch(/a commit failed.*commits have caught up/s);
     await tradeDurably(ann, CHEST, 'ann', 1);
     await ann.leave();
     await expectGold({ ann: 107 }, await enter(rival, 'east', 'ann'));

@@ -60,7 +60,9 @@ describe('two releases on one Redis', () => {
     await startRedis(redisPort);
     for (const server of servers) await server.printed(/Redis is back/);
     expect([(await play(1, next, { method: 'create' })).on, (await play(3, old)).on]).toEqual([1, 3]);
-    expect((old.output() + next.output()).match(/signing in (once|never)/g)).toEqual(['signing in once']);
+    await expect
+      .poll(() => (old.output() + next.output()).match(/signing in (once|never)/g))
+      .toEqual(['signing in once']);
   });
 
   it('that are compatible share their rooms, down to the lowest version that each takes', async () => {
