@@ -1,8 +1,9 @@
 // Compiles and runs the ```ts blocks of README.md and docs/. A page's blocks are joined into one module. A block that
 // starts with a path comment, such as `// shapes.ts`, goes to that file instead, and runs only if the module imports it.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { afterAll, beforeAll, describe, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { steps } from './support/tutorial.ts';
 import { ROOT, scratchFolder, typecheck } from './support/typecheck.ts';
 
 const MODULE = 'page.md.ts';
@@ -26,7 +27,7 @@ function filesOf(markdown: string): Map<string, string> {
 
 const markdownIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []).filter((n) => n.endsWith('.md'));
 const pages = ['README.md', ...markdownIn(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
-  .filter((name) => existsSync(join(ROOT, name)))
+  .filter((name) => name !== 'docs/tutorial.md')
   .map((name) => ({ name, files: filesOf(readFileSync(join(ROOT, name), 'utf8')) }))
   .filter(({ files }) => files.size > 0);
 
@@ -79,4 +80,16 @@ describe('the code in', () => {
       throw new Error(`${page.name}:${line}: ${cause?.message ?? cause}`, { cause });
     });
   });
+});
+
+// test/e2e/tutorial.test.ts runs it.
+it('the project compiles after each step of the tutorial', () => {
+  const files = steps.flatMap((_, last) => {
+    const folder = join(scratch, `step-${last + 1}`);
+    cpSync(join(ROOT, 'examples/starter'), folder, { recursive: true });
+    for (const step of steps.slice(0, last + 1)) step.edit(folder);
+    return readdirSync(folder).flatMap((name) => (name.endsWith('.ts') && name !== 'dev.ts' ? join(folder, name) : []));
+  });
+  expect(files).toContain(join(scratch, 'step-6/client.ts'));
+  expect(typecheck(scratch, files, { noUnusedLocals: true }).errors).toEqual([]);
 });

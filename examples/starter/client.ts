@@ -1,5 +1,6 @@
 import { MainCharacter } from 'shapewire';
 import { join } from 'shapewire/client';
+import { showConnection, showFailure } from './connection.ts';
 import { game, Paint, SIZE, WalkTo } from './shapes.ts';
 
 const canvas = document.querySelector('canvas') as HTMLCanvasElement;
@@ -7,7 +8,8 @@ const status = document.querySelector('output') as HTMLOutputElement;
 const pen = canvas.getContext('2d') as CanvasRenderingContext2D;
 canvas.width = canvas.height = SIZE;
 
-const room = await join(game, location.origin, 'meadow');
+const room = await join(game, location.origin, 'meadow').catch(showFailure);
+showConnection(room);
 let notice = '';
 
 canvas.onclick = ({ offsetX, offsetY }) => room.send(WalkTo, { x: offsetX, y: offsetY });

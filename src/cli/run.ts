@@ -1,11 +1,13 @@
 import { check } from './check.ts';
 import { type Command, CommandError, type Terminal } from './command.ts';
+import { create } from './create.ts';
 import { deleteCommand } from './delete.ts';
 import { exportCommand } from './export.ts';
 import { importCommand } from './import.ts';
 import { list } from './list.ts';
 
 const COMMANDS: Record<string, Command> = {
+  create,
   check,
   list,
   export: exportCommand,

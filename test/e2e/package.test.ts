@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import express from 'express';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
@@ -153,12 +162,25 @@ describe("the React page's example, with the oldest React that is allowed", () =
   });
 });
 
-describe('the starter project, whose schemas are zod/mini', () => {
-  const folder = join(work, 'starter');
+describe('the project that an installed shapewire creates', () => {
+  const folder = join(work, 'moved');
 
   beforeAll(async () => {
-    cpSync(join(repository, 'examples/starter'), folder, { recursive: true });
-    await npm(folder, 'install', sources.tarball);
+    const maker = join(work, 'maker');
+    mkdirSync(maker);
+    await npm(maker, 'install', '--prefix', '.', sources.tarball);
+    await npm(maker, 'exec', '--no', '--', 'shapewire', 'create', 'My Game', '--no-install');
+    renameSync(join(maker, 'My Game'), folder);
+    rmSync(maker, { recursive: true });
+    await npm(folder, 'install');
+  });
+
+  it('is named for its folder, and keeps what is saved or secret out of git', async () => {
+    expect(JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name).toBe('my-game');
+    await run(folder, ['git', 'init']);
+    const ignored = ['node_modules/tsx', 'dist/index.html', 'data/shapewire.db', '.env'];
+    const printed = await run(folder, ['git', 'check-ignore', ...ignored, 'vendor/shapewire.tgz']);
+    expect(printed.trim().split('\n')).toEqual(ignored);
   });
 
   it('type-checks, and passes its own test', async () => {
@@ -188,5 +210,23 @@ describe('the starter project, whose schemas are zod/mini', () => {
     const pixel = () => [...document.querySelector('canvas').getContext('2d').getImageData(100, 100, 1, 1).data];
     await expect.poll(() => page.evaluate(pixel), { timeout: 20_000 }).toEqual([255, 215, 0, 255]);
     expect(errors).toEqual([]);
+  });
+
+  it('says when the server has stopped or crashed, and comes back with it', async () => {
+    await npm(folder, 'run', 'build');
+    const env = { PORT: await freePort() };
+    let server = await startServer(folder, [...TSX, 'server.ts'], env);
+    const { page } = await openPage(await browser(), server.url);
+    page.setDefaultTimeout(60_000);
+    const notices = { SIGINT: 'The server has stopped. Waiting', SIGKILL: 'The connection is lost. Reconnecting' };
+    for (const [signal, notice] of Object.entries(notices)) {
+      await page.getByRole('button', { name: 'gold' }).click();
+      await page.getByText('2 coins').waitFor();
+      await server.stop(signal);
+      await page.getByText(notice).waitFor();
+      server = await startServer(folder, [...TSX, 'server.ts'], env);
+      await page.getByText('3 coins').waitFor();
+      expect(await page.getByRole('alert').isVisible()).toBe(false);
+    }
   });
 });

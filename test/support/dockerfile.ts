@@ -1,5 +1,5 @@
 import { cpSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { run } from './processes.ts';
 import { QUICK_NPM } from './project.ts';
 
@@ -16,6 +16,16 @@ export interface Stage {
   exposed?: string[];
   healthcheck?: string[];
   command?: string[];
+}
+
+/** Whether .dockerignore lets a path into the build. Of its patterns, this knows `*` and a leading `**`. */
+function sentFrom(context: string): (path: string) => boolean {
+  const lines = readFileSync(join(context, '.dockerignore'), 'utf8').trim().split('\n');
+  const patterns = lines.map((line) =>
+    line.replaceAll('.', '\\.').replace(/\*\*\/|\*/g, (stars) => (stars === '*' ? '[^/]*' : '(.*/)?')),
+  );
+  const ignored = new RegExp(`^(${patterns.join('|')})$`);
+  return (path) => !ignored.test(relative(context, path));
 }
 
 /** Carries out a Dockerfile's instructions in folders under `into`, with this machine's Node, and returns the last stage. */
@@ -37,10 +47,11 @@ export async function followDockerfile(context: string, into: string): Promise<S
       mkdirSync(stage.cwd, { recursive: true });
     } else if (instruction === 'COPY') {
       const from = words[0].startsWith('--from=') ? stages.get(words.shift().slice(7)).root : context;
+      const filter = from === context ? sentFrom(context) : undefined;
       const target = join(stage.cwd, words.pop());
       for (const source of words.map((word) => join(from, word))) {
         const to = rest.endsWith('/') && statSync(source).isFile() ? join(target, basename(source)) : target;
-        cpSync(source, to, { recursive: true, verbatimSymlinks: true });
+        cpSync(source, to, { recursive: true, verbatimSymlinks: true, filter });
       }
     } else if (instruction === 'RUN') {
       for (const command of rest.split(' && ')) {
