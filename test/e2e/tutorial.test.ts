@@ -1,5 +1,5 @@
 // Follows docs/tutorial.md, with its own commands and code, in two tabs of Chromium. Each test goes on from the last.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it, onTestFailed, onTestFinished } from 'vitest';
@@ -27,6 +27,8 @@ beforeAll(async () => {
   await copyProject(checkout);
   symlinkSync(join(ROOT, 'node_modules'), join(checkout, 'node_modules'));
   await shell(checkout, 'npm run prepare');
+  // npx makes a command executable only the first time, and each build writes it anew.
+  accessSync(join(checkout, 'dist/src/cli/main.js'), constants.X_OK);
   await shell(checkout, create);
   rmSync(checkout, { recursive: true });
 });
