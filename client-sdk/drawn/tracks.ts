@@ -1,5 +1,4 @@
-import { valueFrom } from '../../src/codec/blend.ts';
-import { between, type Course } from '../../src/codec/course.ts';
+import { applyChange, between, type Course, changeBetween } from '../../src/codec/course.ts';
 import { fromCode, type Lane } from '../../src/codec/lane.ts';
 import { unpackRotation } from '../../src/codec/rotation.ts';
 import { BUNCHED_TICKS } from '../../src/protocol/datagrams.ts';
@@ -7,25 +6,20 @@ import type { FieldLayout } from '../../src/protocol/layout.ts';
 import {
   drawnPointAt,
   type MotionLayout,
-  predictedCode,
+  pointAfter,
+  startCodeOf,
   startTickAt,
   teleportsAt,
 } from '../../src/protocol/segments.ts';
 import type { Replica } from '../replica/replica.ts';
 import type { Row } from '../replica/row.ts';
+import { pointAsValue } from '../replica/values.ts';
 
 /** The error of a wrong extrapolation fades over at most this long. */
 const LONGEST_FADE_MS = 500;
 
 const point = new Float64Array(4);
 const next = new Float64Array(4);
-
-function pointAs({ codec }: FieldLayout, { width }: Course): unknown {
-  if (width === 1) return point[0];
-  if (width === 2) return { x: point[0], y: point[1] };
-  if (width === 3) return { x: point[0], y: point[1], z: point[2] };
-  return valueFrom(codec, [...point]);
-}
 
 /** What a gliding field has been, from a little before the render time to the newest news. */
 export abstract class Track {
@@ -92,7 +86,7 @@ export class ValueTrack extends Track {
     const ticks = samples[to] - samples[from];
     const share = jump === undefined ? ticks && (time - samples[from]) / ticks : Number(time >= jump);
     between(course, samples, from + 2, samples, to + 2, share, (samples[to + 1] * tickMs) / 1000, point);
-    return pointAs(this.field, course);
+    return pointAsValue(point, course.width);
   }
 }
 
@@ -118,45 +112,50 @@ export class SegmentTrack extends Track {
   /** It stands still from this tick on, until its next segment comes. */
   halt(tick: number): void {
     const { samples, motion } = this;
-    const { axes } = motion;
     const last = samples.slice(-motion.size);
     const age = tick - this.lastTick;
     if (age < 0) return;
     if (tick <= this.time + 2) this.keepGuess();
-    samples.push(tick);
-    for (let i = 0; i < axes * 2; i++) samples.push(i < axes ? predictedCode(motion, last[i], last[axes + i], age) : 0);
-    samples.push(tick, last[teleportsAt(motion)]);
+    pointAfter(motion, last, 0, age, point);
+    last.fill(0, 0, startTickAt(motion));
+    for (let i = 0; i < motion.starts; i++) last[i] = startCodeOf(motion, point, i);
+    last[startTickAt(motion)] = tick;
+    samples.push(tick, ...last);
   }
 
   at(_: Replica, time: number, tickMs: number): unknown {
     if (this.guess) this.correct(this.guess, LONGEST_FADE_MS / tickMs);
     this.time = time;
     this.follow();
-    return pointAs(this.field, this.course);
+    return pointAsValue(point, this.course.width);
   }
 
   private keepGuess(): void {
-    this.guess ??= [this.follow(), ...point.subarray(0, this.motion.axes)];
+    this.guess ??= [this.follow(), ...point];
   }
 
   /** Gives up an error at half the entity's speed, so that it never seems to go backwards. */
   private correct([teleports, ...drawn]: number[], longest: number): void {
-    const { samples, motion, time } = this;
-    this.guess = this.fade = undefined;
-    if (this.follow() !== teleports) return;
-    const error = drawn.map((part, axis) => part - point[axis]);
-    const size = Math.hypot(...error);
+    const { samples, motion, time, fade } = this;
+    const error = [0, 0, 0, 0];
+    const errorNow = (): number =>
+      this.follow() === teleports ? changeBetween(motion.course, point, 0, drawn, 0, error) : -Infinity;
+    this.guess = undefined;
+    // News that changes nothing must not hold up a fade.
+    if (Math.abs(errorNow()) < motion.rounding) return;
+    this.fade = undefined;
+    const size = errorNow();
     // Mere rounding is lost in the next step.
-    if (size < motion.position.divisor * 2) return;
+    if (size < motion.rounding * 2.5) return;
     let step = Infinity;
-    for (let at = this.find(time) + 1 + motion.axes; at < samples.length; at += this.stride)
+    for (let at = this.find(time) + 1 + motion.starts; at < samples.length; at += this.stride)
       step = Math.min(step, Math.hypot(...samples.slice(at, at + motion.axes)) * motion.velocity.divisor);
     // One that has stopped may only be waiting for its player's inputs, so it gets time to walk on.
     const from = time + (step ? 0 : longest / 2);
     this.fade = { error, from, ticks: Math.min(Math.max(2, (2 * size) / step), longest) };
   }
 
-  /** Puts the position in `point`: between those at two whole ticks. Returns the teleport counter. */
+  /** Puts the value in `point`: between those at two whole ticks. Returns the teleport counter. */
   private follow(): number {
     const { samples, motion, fade, time } = this;
     const tick = Math.floor(time);
@@ -167,8 +166,8 @@ export class SegmentTrack extends Track {
     const unfaded = fade ? Math.max(0, Math.min(1, 1 - (time - fade.from) / fade.ticks)) : 0;
     drawnPointAt(motion, samples, first, samples, second, tick, point);
     drawnPointAt(motion, samples, second, samples, this.find(tick + 2) + 1, tick + 1, next);
-    for (let axis = 0; axis < motion.axes; axis++)
-      point[axis] += (next[axis] - point[axis]) * share + (fade ? fade.error[axis] * unfaded : 0);
+    between(motion.course, point, 0, next, 0, share, 1, point);
+    if (fade && unfaded) applyChange(motion.course, point, 0, fade.error, unfaded, point);
     return teleports;
   }
 }

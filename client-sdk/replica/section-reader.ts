@@ -2,7 +2,8 @@ import { type CodecContext, readValue, sameValue } from '../../src/codec/codec.t
 import { type Lane, readCode, wrapCode } from '../../src/codec/lane.ts';
 import { readEdits } from '../../src/protocol/edits.ts';
 import { COLLECTION, DIFFERENCE, LANE, type Part, SEGMENT, type Section } from '../../src/protocol/layout.ts';
-import { type MotionLayout, readSegment, readSegmentChange } from '../../src/protocol/segments.ts';
+import { readSegment, readSegmentChange } from '../../src/protocol/segment-records.ts';
+import type { MotionLayout } from '../../src/protocol/segments.ts';
 import { WireError } from '../../src/wire/errors.ts';
 import type { ByteReader } from '../../src/wire/reader.ts';
 import type { ReplicaCollection } from './collections.ts';
@@ -51,7 +52,11 @@ export class SectionReader {
         numbers[at] = lane.low < 0 ? (reader.u8() << 24) >> 24 : reader.u8();
       else if (kind === LANE) numbers[at] = readCode(reader, lane);
       else if (kind === DIFFERENCE) numbers[at] = wrapCode(lane, numbers[at] + reader.varInt());
-      else readSegmentChange(reader, part.field.motion as MotionLayout, numbers, at, this.context.tick);
+      else {
+        const motion = part.field.motion as MotionLayout;
+        reader.endPack();
+        (motion.spins ? readSegment : readSegmentChange)(reader, motion, numbers, at, this.context.tick);
+      }
     }
     if (parts[0].lane?.packed) reader.endPack();
     if (row.table.tracked || row.overrides !== null) {
@@ -158,13 +163,13 @@ export class SectionReader {
   }
 
   /** Compares the segment that was just logged with the one that replaced it. At rest, the start tick says nothing. */
-  private segmentDiffers({ size, axes }: MotionLayout): boolean {
+  private segmentDiffers({ size, starts }: MotionLayout): boolean {
     const { undoNumbers, undoCount } = this.transaction;
     let moves = false;
     for (let i = 0, logged = undoCount - size * 2; i < size; i++, logged += 2) {
       const now = this.replica.numbers[undoNumbers[logged]];
-      if (now !== undoNumbers[logged + 1] && (moves || i !== axes * 2)) return true;
-      moves ||= i >= axes && now !== 0;
+      if (now !== undoNumbers[logged + 1] && (moves || i !== size - 2)) return true;
+      moves ||= i >= starts && now !== 0;
     }
     return false;
   }

@@ -60,7 +60,7 @@ export interface CodecBehaviour {
 }
 
 /** Type-level only: what the compiler knows of a codec besides its value, so that it can refuse a misplaced one. */
-export type CodecTrait = 'plain' | 'saturating' | 'quantized' | 'position' | 'velocity' | 'interned';
+export type CodecTrait = 'plain' | 'saturating' | 'quantized' | 'turning' | 'position' | 'velocity' | 'interned';
 
 /** A value inside another, or in a message, is frozen. Only an entity's own vector is written one axis at a time. */
 export type Frozen<Value> = Value extends Vector2 ? Readonly<Value> : Value;

@@ -141,12 +141,12 @@ export function snorm(width: Width): Codec<number, 'quantized'> {
 const turn = (form: 'radians' | 'degrees', width: number, divisor: number): Lane =>
   lane(form, width, -(2 ** (width - 1)), 2 ** (width - 1) - 1, { divisor, multiplier: 2 ** width });
 
-export function angle(width: Width): Codec<number, 'quantized'> {
+export function angle(width: Width): Codec<number, 'quantized' | 'turning'> {
   requireWidth('angle', width);
   return number(['angle', width], turn('radians', width, 2 * Math.PI));
 }
 
-export function quantizeAngle(width: 8 | 16): Codec<number, 'quantized'> {
+export function quantizeAngle(width: 8 | 16): Codec<number, 'quantized' | 'turning'> {
   requireWidth('quantizeAngle', width, 16);
   return number(['quantizeAngle', width], turn('degrees', width, 360));
 }

@@ -4,6 +4,8 @@ import { storeAxes } from './vectors.ts';
 
 const AXES = ['x', 'y', 'z', 'w'];
 const LIMIT = 511;
+/** The most that packing turns a rotation, in radians: 0.275°, when all four parts are a half. */
+export const ROTATION_ROUNDING = 0.0048;
 
 /** Packs the four numbers at `at` as smallest-three. It reads them in place so that a tick boxes no floats. */
 export function packRotation(parts: ArrayLike<number>, at: number): number {
@@ -24,14 +26,25 @@ export function packRotation(parts: ArrayLike<number>, at: number): number {
   return code;
 }
 
-export function unpackRotation(code: number): Quaternion {
-  const parts = [20, 10, 0].map((shift) => (Math.max((code << shift) >> 22, -LIMIT) / LIMIT) * Math.SQRT1_2);
-  parts.splice(code & 3, 0, Math.sqrt(Math.max(0, 1 - parts[0] ** 2 - parts[1] ** 2 - parts[2] ** 2)));
-  const [x, y, z, w] = parts;
-  return { x, y, z, w };
+export function unpackRotationTo(code: number, out: number[] | Float64Array): void {
+  let rest = 1;
+  for (let i = 0, shift = 20; i < 4; i++) {
+    if (i === (code & 3)) continue;
+    out[i] = (Math.max((code << shift) >> 22, -LIMIT) / LIMIT) * Math.SQRT1_2;
+    rest -= out[i] ** 2;
+    shift -= 10;
+  }
+  out[code & 3] = Math.sqrt(Math.max(0, rest));
 }
 
-export const quat3: Codec<Quaternion, 'quantized'> = defineCodec(['quat3'], {
+const unpacked = new Float64Array(4);
+
+export function unpackRotation(code: number): Quaternion {
+  unpackRotationTo(code, unpacked);
+  return { x: unpacked[0], y: unpacked[1], z: unpacked[2], w: unpacked[3] };
+}
+
+export const quat3: Codec<Quaternion, 'quantized' | 'turning'> = defineCodec(['quat3'], {
   lane: lane('integer', 32, -(2 ** 31), 2 ** 31 - 1),
   axes: AXES,
   maxBytes: 4,

@@ -105,7 +105,7 @@ export class PastField {
   private numbersAt(row: number, tick: number): number[] {
     const { sent, history } = this;
     if (sent?.motion) {
-      const point: number[] = [];
+      const point = new Array<number>(this.course.width).fill(0);
       const [segment, next] = [tick, tick + 1].map((each) => this.segmentAt(sent.motion as MotionLayout, row, each));
       drawnPointAt(sent.motion, segment, 0, next, 0, tick, point);
       return point;
@@ -120,7 +120,7 @@ export class PastField {
   /** As a client holds it, where a row has int32s. */
   private segmentAt(motion: MotionLayout, row: number, tick: number): number[] {
     const segment = this.history.at(row, tick);
-    for (let axis = 0; axis < motion.axes; axis++) segment[axis] = wrapCode(motion.position, segment[axis]);
+    for (let i = 0; i < motion.starts; i++) segment[i] = wrapCode(motion.start, segment[i]);
     segment[startTickAt(motion)] = pastTick(segment[startTickAt(motion)], tick);
     return segment;
   }

@@ -126,7 +126,7 @@ function layOutField(archetype: ArchetypeLayout, description: FieldDescription, 
   demandGrid(room, `${description.shape}.${name}`, codec);
   const lane = codec.is.lane && !collection ? laneOf(codec, room.position) : undefined;
   const width = isRotation(codec) ? 1 : (codec.is.axes?.length ?? 1);
-  const motion = lane && description.motion && layOutMotion(description, lane, width, room.parameters);
+  const motion = lane && description.motion && layOutMotion(description, codec, lane, room.parameters);
   const kind = collection ? 'collection' : motion ? 'motion' : lane ? 'lanes' : 'value';
   const at = lane ? archetype.numbers : archetype.objects++;
   if (lane) archetype.numbers += motion?.size ?? width;

@@ -1,14 +1,17 @@
+import type { Codec } from '../codec/codec.ts';
+import { applyChange, type Course, changeBetween, courseOf } from '../codec/course.ts';
 import { DeclarationError } from '../codec/errors.ts';
-import { type Lane, lane, readCode, wrapCode, writeCode } from '../codec/lane.ts';
+import { fromCode, type Lane, lane, toCode } from '../codec/lane.ts';
+import { packRotation, ROTATION_ROUNDING, unpackRotationTo } from '../codec/rotation.ts';
 import type { FieldDescription, MotionDescription } from '../shape/description.ts';
-import type { ByteReader } from '../wire/reader.ts';
-import type { ByteWriter } from '../wire/writer.ts';
 
-// A segment is kept as numbers in this order, on both ends: the start's codes, the velocity's codes, the start
-// tick and the teleport counter.
+// A segment is kept as numbers in this order, on both ends: the start's codes, the velocity's, the bend's, the start
+// tick and the teleport counter. That of an angle or a rotation is a spin: it has one start code, and no bend.
 
 /** A segment is followed this long past the last tick for which it is known to hold, and then stands still. */
 export const EXTRAPOLATION_MS = 250;
+/** A bend of this many codes adds one code to a segment's mean velocity on each tick. */
+export const BEND = 64;
 
 export interface TickRates {
   readonly tickRate: number;
@@ -16,28 +19,51 @@ export interface TickRates {
 }
 
 export interface MotionLayout {
+  readonly course: Course;
+  /** It is an angle or a rotation, and no position. */
+  readonly spins: boolean;
+  /** How many codes the start has, and so where the velocity is. */
+  readonly starts: number;
+  /** How many the velocity has, and a position's bend. */
   readonly axes: number;
   /** How many numbers a segment takes. */
   readonly size: number;
   readonly maxBytes: number;
-  readonly position: Lane;
+  readonly start: Lane;
   /** Its divisor is the displacement each tick of one code. */
   readonly velocity: Lane;
   /** Position codes that one velocity code covers each tick. */
   readonly ratio: number;
+  /** In the course's unit, which for a rotation is radians. */
   readonly tolerance: number;
+  /** The farthest that rounding moves a start, in the same unit. */
+  readonly rounding: number;
   readonly maxAgeTicks: number;
 }
 
-export const startTickAt = ({ axes }: MotionLayout): number => axes * 2;
-export const teleportsAt = ({ axes }: MotionLayout): number => axes * 2 + 1;
+type State = ArrayLike<number>;
+type Point = number[] | Float64Array;
 
-export function layOutMotion(field: FieldDescription, position: Lane, axes: number, room: TickRates): MotionLayout {
-  const { tolerance, maxAge, ignoreTickDilation } = field.motion as MotionDescription;
-  const roundingError = (position.divisor / 2) * Math.sqrt(axes);
-  if (!(roundingError < tolerance)) {
-    const advice = `the grid rounds it by up to ${roundingError}, which is more than its tolerance; raise that or grid.bits`;
-    throw new DeclarationError('gridTooCoarse', `${field.shape}.${field.name}`, advice);
+export const startTickAt = ({ size }: MotionLayout): number => size - 2;
+export const teleportsAt = ({ size }: MotionLayout): number => size - 1;
+
+export function layOutMotion(field: FieldDescription, codec: Codec, start: Lane, room: TickRates): MotionLayout {
+  const { tolerance: declared, maxAge, ignoreTickDilation } = field.motion as MotionDescription;
+  const course = courseOf({ codec });
+  const turn = course.rotates ? 2 * Math.PI : course.turn;
+  const axes = Math.min(course.width, 3);
+  const unit = turn ? turn / 360 : 1;
+  const tolerance = declared * unit;
+  const rounding = course.rotates ? ROTATION_ROUNDING : (start.divisor / start.multiplier / 2) * Math.sqrt(axes);
+  if (!(rounding < tolerance)) {
+    const [what, cure] = turn ? [codec, 'its bits'] : ['the grid', 'grid.bits'];
+    const advice = `${what} rounds it by up to ${rounding / unit}, which is more than its tolerance; raise that`;
+    const where = `${field.shape}.${field.name}`;
+    throw new DeclarationError(
+      turn ? 'badOption' : 'gridTooCoarse',
+      where,
+      course.rotates ? advice : `${advice} or ${cure}`,
+    );
   }
   const maxAgeTicks = Math.max(1, Math.round(maxAge * room.tickRate));
   // Half a step on every axis, every tick, adds up to half the tolerance at maxAge.
@@ -47,162 +73,75 @@ export function layOutMotion(field: FieldDescription, position: Lane, axes: numb
   // With no teleport speed nothing bounds the velocity, so it is a varint.
   const bits = [8, 16, 24].find((width) => fastest < 2 ** (width - 1)) ?? 0;
   const limit = 2 ** ((bits || 32) - 1) - 1;
-  const velocity = lane('linear', bits, -limit, limit, { divisor: step });
   return {
+    course,
+    spins: turn > 0,
+    starts: turn ? 1 : axes,
     axes,
-    size: axes * 2 + 2,
-    maxBytes: 7 + axes * 10,
-    position,
-    velocity,
-    ratio: step / position.divisor,
+    size: turn ? axes + 3 : axes * 3 + 2,
+    maxBytes: 7 + axes * 15,
+    start,
+    velocity: lane('linear', bits, -limit, limit, { divisor: step }),
+    ratio: step / start.divisor,
     tolerance,
+    rounding,
     maxAgeTicks,
   };
 }
 
-/** How far a segment goes along one axis in `age` ticks, in position codes. */
-const travelled = (motion: MotionLayout, velocity: number, age: number): number => velocity * motion.ratio * age;
+/** How far a position has gone along the axis whose start is at `at`, in its codes. Both ends compute exactly this. */
+export const travelled = ({ axes, ratio }: MotionLayout, state: State, at: number, age: number): number =>
+  (state[at + axes] + (state[at + axes * 2] * age) / BEND) * ratio * age;
 
-/** Where a segment has got to along one axis, in position codes. Both ends must compute exactly this. */
-export const predictedCode = (motion: MotionLayout, start: number, velocity: number, age: number): number =>
-  start + Math.round(travelled(motion, velocity, age));
+/** And its velocity by then, in that one's codes. */
+export const velocityAt = ({ axes }: MotionLayout, state: State, at: number, age: number): number =>
+  state[at + axes] + (2 * state[at + axes * 2] * age) / BEND;
 
-// The flags byte: bits 0 to 2 say which axes have a velocity, bits 3 to 5 which have a start difference.
-const FIRST_DIFFERENCE = 8;
-const TELEPORT = 64;
-const AGED = 128;
-
-function velocityFlags({ axes }: MotionLayout, state: Int32Array, at: number): number {
-  let flags = 0;
-  for (let axis = 0; axis < axes; axis++) if (state[at + axes + axis] !== 0) flags |= 1 << axis;
-  return flags;
+export function isMoving({ starts, size }: MotionLayout, state: State, at: number): boolean {
+  for (let i = at + starts; i < at + size - 2; i++) if (state[i] !== 0) return true;
+  return false;
 }
 
-function writeVelocity(writer: ByteWriter, { axes, velocity }: MotionLayout, state: Int32Array, at: number): void {
-  for (let i = at + axes; i < at + axes * 2; i++) if (state[i] !== 0) writeCode(writer, velocity, state[i]);
+/** One of the codes of a segment that starts at this point. */
+export const startCodeOf = ({ course, start }: MotionLayout, point: State, index: number): number =>
+  course.rotates ? packRotation(point, 0) : toCode(start, point[index]);
+
+const change = new Float64Array(4);
+
+/** Writes where a segment has got to after `age` ticks, which may have a fraction. */
+export function pointAfter(motion: MotionLayout, state: State, at: number, age: number, out: Point): void {
+  const { start, course, axes } = motion;
+  if (motion.spins) {
+    if (course.rotates) unpackRotationTo(state[at], out);
+    else out[0] = fromCode(start, state[at]);
+    for (let axis = 0; axis < axes; axis++) change[axis] = state[at + 1 + axis] * motion.velocity.divisor;
+    // At rest it is exactly its code.
+    if (isMoving(motion, state, at)) applyChange(course, out, 0, change, age, out);
+  } else
+    for (let axis = 0; axis < axes; axis++)
+      out[axis] = start.offset + (state[at + axis] + travelled(motion, state, at + axis, age)) * start.divisor;
 }
 
-function readVelocity(
-  reader: ByteReader,
-  { axes, velocity }: MotionLayout,
-  flags: number,
-  state: Float64Array,
-  at: number,
-): void {
-  for (let axis = 0; axis < axes; axis++)
-    state[at + axes + axis] = flags & (1 << axis) ? readCode(reader, velocity) : 0;
-}
-
-export function writeSegment(
-  writer: ByteWriter,
-  motion: MotionLayout,
-  state: Int32Array,
-  at: number,
-  tick: number,
-): void {
-  const moving = velocityFlags(motion, state, at);
-  const teleports = state[at + teleportsAt(motion)];
-  const age = moving ? (tick - state[at + startTickAt(motion)]) | 0 : 0;
-  writer.u8(moving | (teleports ? TELEPORT : 0) | (age ? AGED : 0));
-  for (let axis = 0; axis < motion.axes; axis++) writer.int(state[at + axis], motion.position.bits >> 3);
-  writeVelocity(writer, motion, state, at);
-  if (age) writer.varUInt(age);
-  if (teleports) writer.u8(teleports);
-}
-
-export function readSegment(
-  reader: ByteReader,
-  motion: MotionLayout,
-  state: Float64Array,
-  at: number,
-  tick: number,
-): void {
-  const flags = reader.u8();
-  for (let axis = 0; axis < motion.axes; axis++) state[at + axis] = readCode(reader, motion.position);
-  readVelocity(reader, motion, flags, state, at);
-  state[at + startTickAt(motion)] = tick - (flags & AGED ? reader.varUInt() : 0);
-  state[at + teleportsAt(motion)] = flags & TELEPORT ? reader.u8() : 0;
-}
-
-/** How a segment that starts on this tick differs from the one before. */
-export interface SegmentChange {
-  /** The new start, less where the old segment had got to. */
-  readonly difference: Int32Array;
-  teleported: boolean;
-}
-
-export function writeSegmentChange(
-  writer: ByteWriter,
-  motion: MotionLayout,
-  state: Int32Array,
-  at: number,
-  change: SegmentChange,
-): void {
-  const { difference } = change;
-  let flags = velocityFlags(motion, state, at) | (change.teleported ? TELEPORT : 0);
-  for (let axis = 0; axis < motion.axes; axis++) if (difference[axis] !== 0) flags |= FIRST_DIFFERENCE << axis;
-  writer.u8(flags);
-  for (let axis = 0; axis < motion.axes; axis++) if (difference[axis] !== 0) writer.varInt(difference[axis]);
-  writeVelocity(writer, motion, state, at);
-}
-
-export function readSegmentChange(
-  reader: ByteReader,
-  motion: MotionLayout,
-  state: Float64Array,
-  at: number,
-  tick: number,
-): void {
-  const { axes } = motion;
-  const flags = reader.u8();
-  const age = tick - state[at + axes * 2];
-  for (let axis = 0; axis < axes; axis++) {
-    const predicted = predictedCode(motion, state[at + axis], state[at + axes + axis], age);
-    state[at + axis] = wrapCode(
-      motion.position,
-      predicted + (flags & (FIRST_DIFFERENCE << axis) ? reader.varInt() : 0),
-    );
-  }
-  for (let axis = 0; axis < axes; axis++)
-    state[at + axes + axis] = flags & (1 << axis) ? readCode(reader, motion.velocity) : 0;
-  state[at + axes * 2] = tick;
-  if (flags & TELEPORT) state[at + teleportsAt(motion)] = (state[at + teleportsAt(motion)] + 1) & 255;
-}
-
-/** The position along one axis at a tick, which may have a fraction. */
-export function positionAt(
-  motion: MotionLayout,
-  state: ArrayLike<number>,
-  at: number,
-  axis: number,
-  tick: number,
-): number {
-  const distance = travelled(motion, state[at + motion.axes + axis], tick - state[at + startTickAt(motion)]);
-  return motion.position.offset + (state[at + axis] + distance) * motion.position.divisor;
-}
+const stop = new Float64Array(4);
 
 /**
- * Writes where an entity is drawn at a whole tick, from the segments that hold on that tick and on the next. Between
+ * Writes how an entity is drawn at a whole tick, from the segments that hold on that tick and on the next. Between
  * two such points it goes straight, unless their teleport counters differ.
  */
 export function drawnPointAt(
   motion: MotionLayout,
-  segment: ArrayLike<number>,
+  segment: State,
   at: number,
-  next: ArrayLike<number>,
+  next: State,
   nextAt: number,
   tick: number,
-  out: number[] | Float64Array,
+  out: Point,
 ): void {
-  const { axes } = motion;
-  let stops = segment[at + teleportsAt(motion)] === next[nextAt + teleportsAt(motion)];
-  let squares = 0;
-  for (let axis = 0; axis < axes; axis++) {
-    out[axis] = positionAt(motion, segment, at, axis, Math.max(tick, segment[at + startTickAt(motion)]));
-    stops &&= next[nextAt + axes + axis] === 0;
-    squares += (out[axis] - positionAt(motion, next, nextAt, axis, tick)) ** 2;
-  }
+  pointAfter(motion, segment, at, Math.max(0, tick - segment[at + startTickAt(motion)]), out);
+  if (segment[at + teleportsAt(motion)] !== next[nextAt + teleportsAt(motion)] || isMoving(motion, next, nextAt))
+    return;
   // A segment may run past a stop by up to its tolerance, and must not be seen to back up to it.
-  if (stops && squares <= motion.tolerance ** 2)
-    for (let axis = 0; axis < axes; axis++) out[axis] = positionAt(motion, next, nextAt, axis, tick);
+  pointAfter(motion, next, nextAt, 0, stop);
+  if (changeBetween(motion.course, out, 0, stop, 0, change) <= motion.tolerance)
+    for (let i = 0; i < motion.course.width; i++) out[i] = stop[i];
 }

@@ -92,7 +92,7 @@ export class ProjectionBuilder<Members = Record<string, unknown>, Seen = never> 
     return this.add(source, projections.special('position', options));
   }
 
-  motion<K extends KeyOf<Members, Vector2>, const Name extends string = K>(
+  motion<K extends KeyOf<Members, Vector2 | number>, const Name extends string = K>(
     source: K,
     options?: MotionOptions<Name, KeyOf<Members, Vector2>>,
   ): Adding<Members, Seen, NoInfer<Name>, Members[K]> {

@@ -22,6 +22,7 @@ import {
   type PositionOptions,
   type Projection,
   projections,
+  type SpinOptions,
 } from './projection.ts';
 import type { Schema } from './schema.ts';
 
@@ -69,6 +70,8 @@ type Checked<Value> = Value extends ListMarker<infer Entry> | DictionaryMarker<u
       : Value extends bigint
         ? number | bigint
         : { readonly [Key in keyof Value]: Checked<Value[Key]> };
+/** What `motion()` means for a codec: a spin, or else a path. */
+type Moving<Facts, Path, Spin> = 'position' extends Facts ? Path : 'turning' extends Facts ? Spin : Path;
 type Holding<Value> = { readonly '~value': Value };
 type Assignable<Value> =
   Value extends ListMarker<infer Item>
@@ -220,11 +223,15 @@ export class Field<Value = unknown, Seen = unknown, Facts = Fact> {
     return this.project(projections.special('position', options));
   }
 
-  /** A position that is sent as straight segments, which clients extrapolate. */
+  /** A position, an angle or a rotation that is sent as segments, which clients extrapolate. */
   motion<const Name extends string = '', const Velocity extends string = never>(
-    this: Field & Holding<Vector2>,
-    options?: MotionOptions<Name, Velocity>,
-  ): Field<Value, Also<Seen, Name, Value>, Facts | 'public' | 'places' | Reads<NoInfer<Velocity>, Value>> {
+    this: Field & Holding<Moving<Facts, Vector2, unknown>>,
+    options?: Moving<Facts, MotionOptions<Name, Velocity>, SpinOptions<Name>>,
+  ): Field<
+    Value,
+    Also<Seen, Name, Value>,
+    Facts | 'public' | Moving<Facts, 'places', never> | Reads<NoInfer<Velocity>, Value>
+  > {
     return this.project(projections.special('motion', options));
   }
 

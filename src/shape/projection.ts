@@ -42,6 +42,15 @@ export interface MotionOptions<Name extends string = string, Velocity extends st
   ignoreTickDilation?: boolean;
 }
 
+/** For the motion of an angle or a rotation. */
+export interface SpinOptions<Name extends string = string> {
+  name?: Name;
+  /** How far a client's extrapolation may be off, in degrees. 2 by default. */
+  tolerance?: number;
+  /** Seconds after which a turning segment is sent again. 5 by default. */
+  maxAge?: number;
+}
+
 export interface PositionOptions<Name extends string = string> extends WireOptions<Name> {
   /** Holds an owner's writes to this speed, in units a second. Clients jump over faster steps. */
   teleport?: number;
@@ -70,13 +79,14 @@ export interface Projection extends PlainOptions, HeadingOptions, MotionOptions 
 }
 
 const NAMING = ['name', 'group'];
+export const SPIN_OPTIONS = ['name', 'tolerance', 'maxAge'];
 export const PROJECTION_OPTIONS: Record<Projection['kind'], readonly string[]> = {
   plain: [...NAMING, 'threshold', 'codec'],
   fraction: [...NAMING, 'bits'],
   heading: [...NAMING, 'bits', 'tolerance'],
   computed: ['group', 'owner', 'team'],
   position: [...NAMING, 'teleport'],
-  motion: ['name', 'tolerance', 'teleport', 'maxAge', 'velocityFrom', 'ignoreTickDilation'],
+  motion: [...SPIN_OPTIONS, 'teleport', 'velocityFrom', 'ignoreTickDilation'],
 };
 
 type Compute = Projection['compute'];

@@ -1,3 +1,4 @@
+import { turnOf } from '../codec/blend.ts';
 import { type Codec, isCodec, isNumberCodec, someCodec } from '../codec/codec.ts';
 import { byName } from '../codec/composites.ts';
 import { angle, quantizeAngle, unorm } from '../codec/numbers.ts';
@@ -7,7 +8,7 @@ import { isPosition, isVelocity } from '../codec/vectors.ts';
 import { demand, demandKnownOptions, demandName } from './check-shape.ts';
 import type { FieldDescription } from './description.ts';
 import { demandFreeName, type Member, withPrefix } from './members.ts';
-import { isPrivate, PROJECTION_OPTIONS, type Projection, projections } from './projection.ts';
+import { isPrivate, PROJECTION_OPTIONS, type Projection, projections, SPIN_OPTIONS } from './projection.ts';
 import type { Archetype, Propagation, Shape } from './shapes.ts';
 
 /** One field as clients get it: its part of the catalog, and what only the server needs to produce it. */
@@ -24,7 +25,8 @@ export interface WirePlan {
 }
 
 const DEFAULT_THRESHOLD = 0.1;
-const DEFAULT_HEADING_TOLERANCE = 2;
+const DEFAULT_TOLERANCE = 0.05;
+const DEFAULT_DEGREES = 2;
 
 /** The builder calls that an archetype's inline declarations stand for. */
 export function inlineProjections(members: readonly Member[]): Projection[] {
@@ -62,6 +64,8 @@ export function sameKindOfValue(a: Codec, b: Codec): boolean {
   return kindOf(a) === kindOf(b);
 }
 
+const spins = (codec: Codec): boolean => isRotation(codec) || (turnOf(codec) > 0 && !codec.is.axes);
+
 function wireCodecOf(projection: Projection, source: Member | undefined, where: string): Codec {
   const { kind, bits } = projection;
   if (kind === 'computed') {
@@ -82,8 +86,9 @@ function wireCodecOf(projection: Projection, source: Member | undefined, where: 
     return stored.kind === 'quantizeAngle' ? quantizeAngle((bits ?? 16) as 16) : angle(bits ?? 16);
   }
   if (kind !== 'plain') {
-    const placed = isPosition(stored) && !source.definition.collection;
-    demand(placed, 'notAPosition', where, `${kind}() needs codec.pos2 or codec.pos3, not ${stored}`);
+    const fits = (isPosition(stored) || (kind === 'motion' && spins(stored))) && !source.definition.collection;
+    const others = kind === 'motion' ? ', or an angle or codec.quat3' : '';
+    demand(fits, 'notAPosition', where, `${kind}() needs codec.pos2 or codec.pos3${others}, not ${stored}`);
   }
   const codec = projection.codec ?? stored;
   demand(
@@ -103,7 +108,7 @@ function thresholdOf(
   inCollection: boolean,
   where: string,
 ): number {
-  if (kind === 'heading') return tolerance ?? DEFAULT_HEADING_TOLERANCE;
+  if (kind === 'heading') return tolerance ?? DEFAULT_DEGREES;
   const { lane } = codec.is;
   const fullWidth = typeof lane === 'object' && lane.form === 'float' && !isRotation(codec) && !inCollection;
   const advice = 'a threshold is for f32, f64 and vectors of them; other codecs are sent when their code changes';
@@ -112,7 +117,7 @@ function thresholdOf(
 }
 
 function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, projection: Projection): WirePlan {
-  const { kind, teleport, tolerance = 0.05, maxAge = 5, ignoreTickDilation = false, velocityFrom } = projection;
+  const { kind, teleport, maxAge = 5, ignoreTickDilation = false, velocityFrom } = projection;
   const name = projection.name ?? (projection.source as string);
   const source = members.get(projection.source as string);
   const where = source?.where ?? `${archetype.name}.${projection.source ?? name}`;
@@ -138,6 +143,9 @@ function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, pro
   demand(!someCodec(codec, isVelocity), 'unsendable', where, advice);
   const collection = kind === 'plain' ? source?.definition.collection : undefined;
   const threshold = thresholdOf(projection, codec, collection !== undefined, where);
+  const isSpin = kind === 'motion' && spins(codec);
+  const { tolerance = isSpin ? DEFAULT_DEGREES : DEFAULT_TOLERANCE } = projection;
+  if (isSpin) demandKnownOptions(projection.given ?? {}, SPIN_OPTIONS, where);
   const positive = [teleport ?? 1, maxAge, kind === 'motion' ? tolerance : 1].every((n) => n > 0 && n < Infinity);
   demand(positive && threshold >= 0, 'badOption', where, 'tolerance, teleport, maxAge and threshold must be positive');
 
@@ -166,8 +174,8 @@ function planOne(archetype: Archetype, members: ReadonlyMap<string, Member>, pro
   return { name, description, projection, codec, source, inputs, velocity, threshold };
 }
 
-export const placesEntity = ({ projection }: WirePlan): boolean =>
-  projection.kind === 'position' || projection.kind === 'motion';
+export const placesEntity = ({ projection, codec }: WirePlan): boolean =>
+  projection.kind === 'position' || (projection.kind === 'motion' && !spins(codec));
 
 export function planWire(archetype: Archetype, members: readonly Member[], wanted: readonly Projection[]): WirePlan[] {
   const named = new Map(members.map((member) => [member.name, member]));

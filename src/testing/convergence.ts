@@ -4,10 +4,11 @@ import type { Row } from '../../client-sdk/replica/row.ts';
 import { plainValue, receivedValue, storedValue } from '../../client-sdk/replica/values.ts';
 import { numbersFrom, turnOf, wrapTurn } from '../codec/blend.ts';
 import { type Codec, readValue, sameValue, type Vector2, writeValue } from '../codec/codec.ts';
+import { changeBetween } from '../codec/course.ts';
 import type { Lane } from '../codec/lane.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
-import { positionAt } from '../protocol/segments.ts';
+import { pointAfter, startTickAt } from '../protocol/segments.ts';
 import { BY_RULE, EVERYONE } from '../room/audiences.ts';
 import type { Session } from '../room/session.ts';
 import { NO_TEAM } from '../room/teams.ts';
@@ -141,19 +142,18 @@ function fieldMatches(
   if (own) return same(storedValue(replica, row, field), truth) || sameValue(storedValue(replica, row, field), rounded);
 
   const { motion } = field;
-  const lastTick = engine.world.tick - 1;
-  const held = motion
-    ? Array.from({ length: motion.axes }, (_, axis) =>
-        positionAt(motion, replica.numbers, row.at + field.at, axis, lastTick),
-      )
-    : numbersFrom(field.codec, receivedValue(replica, row, field));
+  const held = numbersFrom(field.codec, receivedValue(replica, row, field));
+  if (motion) {
+    const at = row.at + field.at;
+    pointAfter(motion, replica.numbers, at, engine.world.tick - 1 - replica.numbers[at + startTickAt(motion)], held);
+  }
   const wanted = numbersFrom(field.codec, rounded);
   if (sameValue(held, wanted)) return true;
   const atRest = entity.$table.flagsAt(entity.$row) === 0;
   if (exactly || atRest) return false;
+  if (motion) return changeBetween(motion.course, held, 0, wanted, 0, []) <= motion.tolerance + motion.rounding;
   const turn = turnOf(field.codec);
   const gap = Math.hypot(...held.map((part, i) => wrapTurn(part - wanted[i], turn)));
-  if (motion) return gap <= motion.tolerance + motion.position.divisor;
   if (wire.threshold === 0) return false;
   return (
     gap <=

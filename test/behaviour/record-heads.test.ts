@@ -1,9 +1,7 @@
 import { archetype, catalog, codec } from 'shapewire';
 import { headless, listener } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
-import { lane } from '../../src/codec/lane.ts';
 import { Op, RecordWriter, STATE_PACKET } from '../../src/protocol/records.ts';
-import { layOutMotion, positionAt, predictedCode } from '../../src/protocol/segments.ts';
 import { seededRandom } from '../../src/testing/random.ts';
 import { PROVISIONAL_SLOT } from '../../src/wire/net-id.ts';
 import { indexIn } from '../support/packets.ts';
@@ -73,22 +71,6 @@ describe('the heads of records', () => {
       client.receive(writer.take());
       const read = Array.from(client.room.world.query(Dial), (dial) => [dial.netId, NAMES.map((name) => dial[name])]);
       expect(new Map(read)).toEqual(held);
-    }
-  });
-});
-
-describe('a segment', () => {
-  it.each(SEEDS)('is read within half a code of where the next one is measured from, seed %i', (seed) => {
-    const random = seededRandom(seed);
-    const below = (limit) => Math.floor(random() * limit);
-    const position = lane('linear', 24, 0, 2 ** 24 - 1, { offset: -500, divisor: 0.0001 + random() / 100 });
-    const field = { teleport: 1 + below(50), motion: { tolerance: 0.02 + random(), maxAge: 1 + below(9) } };
-    const motion = layOutMotion(field, position, 2, { tickRate: 1 + below(120), maxTickDilation: 4 });
-    for (let trial = 0; trial < 200; trial++) {
-      const [start, velocity, age] = [below(2 ** 24), below(2001) - 1000, below(600)];
-      const read = positionAt(motion, [0, start, 0, velocity, 7, 0], 0, 1, 7 + age);
-      const code = (read - position.offset) / position.divisor;
-      expect(Math.abs(code - predictedCode(motion, start, velocity, age))).toBeLessThan(0.5 + 1e-6);
     }
   });
 });

@@ -3,7 +3,7 @@ import { codec } from 'shapewire';
 import { seededRandom } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
 import { lane, toCode, wrapCode, writeCode } from '../../src/codec/lane.ts';
-import { layOutMotion, positionAt, predictedCode } from '../../src/protocol/segments.ts';
+import { layOutMotion, pointAfter, travelled } from '../../src/protocol/segments.ts';
 import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../../src/replication/encode/lane-source.ts';
 import { extrapolationSource } from '../../src/replication/encode/motion-source.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
@@ -92,21 +92,21 @@ describe('extrapolation', () => {
     const position = lane('linear', bits, 0, 2 ** bits - 1, { offset: min, divisor: (700 - min) / 2 ** bits });
     for (const teleport of [0.5, 30, undefined]) {
       const field = { teleport, motion: { tolerance: 0.05 + random(), maxAge: 0.1 + random() * 5 } };
-      const motion = layOutMotion(field, position, 2, { tickRate: 20, maxTickDilation: 4 });
-      const extrapolate = compiled('s, v, age', `return ${extrapolationSource(motion, 's', 'v', 'age')};`);
+      const motion = layOutMotion(field, codec.pos2, position, { tickRate: 20, maxTickDilation: 4 });
+      const straight = compiled('s, v, age', `return ${extrapolationSource(motion, 's', 'v')};`);
+      const bent = compiled('s, v, b, age', `return ${extrapolationSource(motion, 's', 'v', 'b')};`);
       const oneOf = ({ low, high }) =>
         [low, high, 0][Math.floor(random() * 12)] ?? Math.round(low + random() * (high - low));
-      const segments = times(1000, () => [oneOf(position), oneOf(motion.velocity), oneOf({ low: 0, high: 200 })]);
-      const disagrees = ([start, velocity, age]: number[]) => {
+      const codes = [position, motion.velocity, { low: -1e6, high: 1e6 }, { low: 0, high: 200 }];
+      const segments = times(1000, () => codes.map(oneOf));
+      const disagrees = ([start, velocity, bend, age]: number[]) => {
         // The server keeps the start as an int32, and a client as it read it.
-        const onServer = extrapolate(start | 0, velocity, age);
-        const nextStart = predictedCode(motion, start, velocity, age);
+        const onServer = bend ? bent(start | 0, velocity, bend, age) : straight(start | 0, velocity, age);
+        const [segment, onClient] = [[0, start, 0, velocity, 0, bend, 1000, 0], []];
+        pointAfter(motion, segment, 0, age, onClient);
+        const nextStart = start + Math.round(travelled(motion, segment, 1, age));
         const codesApart = Math.abs((onServer - min) / position.divisor - nextStart);
-        return (
-          onServer !== positionAt(motion, [0, start, 0, velocity, 1000, 0], 0, 1, 1000 + age) ||
-          !(codesApart <= 0.5 + Math.abs(nextStart) * 1e-14 + 1e-5) ||
-          wrapCode(position, predictedCode(motion, start | 0, velocity, age)) !== wrapCode(position, nextStart)
-        );
+        return onServer !== onClient[1] || !(codesApart <= 0.5 + Math.abs(nextStart) * 1e-14 + 1e-5);
       };
       expect(segments.filter(disagrees)).toEqual([]);
     }

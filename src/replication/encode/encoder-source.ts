@@ -17,14 +17,14 @@ import {
   WholeValue,
 } from './field-source.ts';
 import { END_PACK_SOURCE, LANE_LOCALS } from './lane-source.ts';
-import { MotionSegments } from './motion-source.ts';
+import { MotionSegments, PathSegments, SpinSegments } from './motion-source.ts';
 import { HELD } from './tick-buffer.ts';
 
 // In the generated code `t` is the rows, `r` one row, `out` the `Encoding`, and `w` the buffer being written.
 
 function fieldSourceFor(setting: FieldSetting): FieldSource {
   const { layout, wire } = setting;
-  if (layout.kind === 'motion') return new MotionSegments(setting);
+  if (layout.motion) return layout.motion.spins ? new SpinSegments(setting) : new PathSegments(setting);
   if (layout.kind === 'collection') return new CollectionEdits(setting);
   if (layout.kind === 'value') return new WholeValue(setting);
   return layout.lane?.form === 'float' || wire.projection.kind === 'heading'

@@ -1,81 +1,155 @@
 import type { Part } from '../../protocol/layout.ts';
-import { type MotionLayout, startTickAt, writeSegment, writeSegmentChange } from '../../protocol/segments.ts';
+import { writeSegment, writeSegmentChange } from '../../protocol/segment-records.ts';
+import { BEND, type MotionLayout, startTickAt } from '../../protocol/segments.ts';
 import { PLACED } from '../../world/rows.ts';
 import { lines, literal } from '../../world/source.ts';
 import { FieldSource, throughWriter } from './field-source.ts';
-import { Cause, MotionFitter } from './motion.ts';
+import { Cause } from './fitting.ts';
+import { BENDS, PathFitter } from './path-fitter.ts';
+import { SpinFitter } from './spin-fitter.ts';
 
-/** `positionAt` as source text, for codes that are int32s. A property test holds the two equal. */
-export function extrapolationSource(motion: MotionLayout, start: string, velocity: string, age: string): string {
-  const { offset, divisor, bits } = motion.position;
+/** One axis of `pointAfter` as source text, for codes that are int32s. A property test holds the two equal. */
+export function extrapolationSource(motion: MotionLayout, start: string, velocity: string, bend = ''): string {
+  const { offset, divisor, bits } = motion.start;
   const code = bits === 32 ? `(${start} >>> 0)` : start;
-  return `(${literal(offset)} + (${code} + ${velocity} * ${motion.ratio} * ${age}) * ${divisor})`;
+  const mean = bend ? `(${velocity} + ${bend} * age / ${BEND})` : velocity;
+  return `(${literal(offset)} + (${code} + ${mean} * ${motion.ratio} * age) * ${divisor})`;
 }
 
+const TELEPORTED = `((d0 & ${PLACED}) !== 0 && out.isTeleported(slot))`;
+
 /** A motion field's fragments. They do, once for each entity, what every client will do with its segment. */
-export class MotionSegments extends FieldSource {
-  private readonly motion = this.layout.motion as MotionLayout;
-  private readonly fitter = new MotionFitter(
-    this.plan,
-    this.wire,
-    this.motion,
-    this.column.at,
-    this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
-  );
+export abstract class MotionSegments extends FieldSource {
+  protected readonly motion = this.layout.motion as MotionLayout;
+  protected abstract readonly fitter: PathFitter | SpinFitter;
+  protected abstract readonly fitterName: string;
+  /** Whether the segment has left the value by more than the tolerance, at `age`. */
+  protected abstract readonly strays: string;
+  /** Whether the value is another than at the last look. */
+  protected abstract readonly stepped: string;
+  protected abstract readonly jumps: string;
+  /** Runs after a look at which no new segment is due. */
+  protected abstract readonly carryOn: string;
+
   /** Where the tick on which its segment started is. */
-  readonly startAt = this.fitter.segmentAt + startTickAt(this.motion);
-  private readonly fitterName = this.source.ref(this.fitter, 'fitter');
-  private readonly axes = Array.from({ length: this.motion.axes }, (_, axis) => axis);
-  private readonly movedAt = `ints[i + ${this.fitter.movedAt}]`;
-  private readonly moving = `(${this.axes.map((axis) => this.segment(this.motion.axes + axis)).join(' | ')}) !== 0`;
+  get startAt(): number {
+    return this.fitter.segmentAt + startTickAt(this.motion);
+  }
 
   prime(): string {
-    return `{ ${this.clamped()} if (outside) out.stats.outOfBounds++; } ${this.restart(Cause.birth)};
+    return `{ ${this.look('true')} } ${this.restart(Cause.birth)};
       ${this.movedAt} = tick; if (${this.moving}) keep = true; else ${this.movedAt} = tick - ${this.settleTicks + 1};`;
   }
 
   probe(): string {
-    const { motion, axes, settleTicks } = this;
-    const predicted = (axis: number): string =>
-      extrapolationSource(motion, this.segment(axis), this.segment(motion.axes + axis), 'age');
+    const { settleTicks, stepped } = this;
     return `motion: {
       const rested = (tick - ${this.movedAt}) | 0;
       if (!${this.dirty} && rested > ${settleTicks}) break motion;
-      ${this.clamped()}
-      if (outside && ${this.dirty}) out.stats.outOfBounds++;
-      const age = (tick - ${this.segment(startTickAt(motion))}) | 0, step = ${this.squaredStep};
+      ${this.look(this.dirty)}
+      const age = (tick - ints[i + ${this.startAt}]) | 0, stepped = ${stepped};
       let cause = -1;
-      if (${this.jumps()}) cause = ${Cause.jump};
-      else if (${this.squaredFrom(predicted)} > ${motion.tolerance ** 2}) cause = ${Cause.drift};
-      else if (${this.claimed} || (step === 0 && rested === ${settleTicks})) cause = ${Cause.rest};
-      else if (age >= ${motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
-      if (cause < 0) { ${lines(axes, (axis) => `${this.previous(axis)} = at${axis};`)} }
+      if (${this.jumps}) cause = ${Cause.jump};
+      else if (${this.strays}) cause = ${Cause.drift};
+      else if (${this.claimed} || (!stepped && rested === ${settleTicks})) cause = ${Cause.rest};
+      else if (age >= ${this.motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
+      if (cause < 0) { ${this.carryOn} }
       else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
-      if (step !== 0) ${this.movedAt} = tick;
-      if (step !== 0 || rested < ${settleTicks}) keep = true;
+      if (stepped) ${this.movedAt} = tick;
+      if (stepped || rested < ${settleTicks}) keep = true;
     }`;
   }
 
   override probeEnd(): string {
     return `if (${this.dirty}) {
-      ${this.clamped()}
-      if (outside) out.stats.outOfBounds++;
-      const step = ${this.squaredStep}, cause = ${this.jumps()} ? ${Cause.jump} : ${Cause.rest};
-      if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
+      ${this.look('true')}
+      if (${this.restart(`${this.jumps} ? ${Cause.jump} : ${Cause.rest}`)}) ${this.mask} |= ${this.layout.mask};
     }`;
   }
 
   write(_: Part, asChange: boolean): string {
     const { source } = this;
     const segment = `w, ${source.ref(this.motion, 'motion')}, ints, i + ${this.fitter.segmentAt}`;
-    const call = asChange
-      ? `${source.call(writeSegmentChange)}(${segment}, ${this.fitterName})`
-      : `${source.call(writeSegment)}(${segment}, tick)`;
+    const call =
+      asChange && !this.motion.spins
+        ? `${source.call(writeSegmentChange)}(${segment}, ${this.fitterName})`
+        : `${source.call(writeSegment)}(${segment}, tick)`;
     return throughWriter(call);
   }
 
-  private get squaredStep(): string {
-    return this.squaredFrom((axis) => this.previous(axis));
+  /** Statements that the expressions above may build on. */
+  protected abstract look(isWritten: string): string;
+
+  protected segment(offset: number): string {
+    return `ints[i + ${this.fitter.segmentAt + offset}]`;
+  }
+
+  private get movedAt(): string {
+    return `ints[i + ${this.fitter.movedAt}]`;
+  }
+
+  private get moving(): string {
+    const { starts } = this.motion;
+    const codes = Array.from({ length: startTickAt(this.motion) - starts }, (_, i) => this.segment(starts + i));
+    return `(${codes.join(' | ')}) !== 0`;
+  }
+
+  private restart(cause: number | string): string {
+    return `${this.fitterName}.restart(numbers, k, ints, i, ${cause}, out)`;
+  }
+}
+
+/** An angle or a rotation. */
+export class SpinSegments extends MotionSegments {
+  protected readonly fitter = new SpinFitter(this.plan, this.wire, this.motion, this.column.at);
+  protected readonly fitterName = this.source.ref(this.fitter, 'spinFitter');
+  protected readonly strays = `${this.fitterName}.strays`;
+  protected readonly stepped = `${this.fitterName}.stepped`;
+  protected readonly jumps = TELEPORTED;
+  protected readonly carryOn = '';
+
+  protected look(): string {
+    return `${this.fitterName}.look(numbers, k, ints, i, tick);`;
+  }
+}
+
+/** A position. All that a tick does for one that stays on its segment is in the loop itself. */
+export class PathSegments extends MotionSegments {
+  protected readonly fitter = new PathFitter(
+    this.plan,
+    this.wire,
+    this.motion,
+    this.column.at,
+    this.wire.velocity ? this.plan.of(this.wire.velocity).at : -1,
+  );
+  protected readonly fitterName = this.source.ref(this.fitter, 'fitter');
+  private readonly axes = Array.from({ length: this.motion.axes }, (_, axis) => axis);
+  protected readonly strays =
+    `((ints[i + ${this.fitter.modeAt}] & ${BENDS}) === 0 ? ${this.squaredError(false)} : ${this.squaredError(true)}) > ${this.motion.tolerance ** 2}`;
+  protected readonly stepped = 'step !== 0';
+  protected readonly jumps = this.jumpSource();
+  protected readonly carryOn = lines(this.axes, (axis) => `${this.previous(axis)} = at${axis};`);
+
+  /** Declares `at0`… as the position within the grid's bounds, and `step` as the square of the last step. */
+  protected look(isWritten: string): string {
+    const { offset, divisor } = this.motion.start;
+    const [min, top] = [literal(offset), literal(this.fitter.top)];
+    const one = (axis: number): string => `let at${axis} = numbers[k + ${this.fitter.valueAt + axis}];
+      if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
+        outside ||= !(at${axis} >= ${min} && at${axis} <= ${top} + ${divisor});
+        at${axis} = at${axis} > ${top} ? ${top} : ${min};
+      }`;
+    return `let outside = false; ${lines(this.axes, one)}
+      if (outside && ${isWritten}) out.stats.outOfBounds++;
+      const step = ${this.squaredFrom((axis) => this.previous(axis))};`;
+  }
+
+  private squaredError(bends: boolean): string {
+    const { motion } = this;
+    const part = (index: number, axis: number): string => this.segment(motion.axes * index + axis);
+    return this.squaredFrom((axis) =>
+      extrapolationSource(motion, part(0, axis), part(1, axis), bends ? part(2, axis) : ''),
+    );
   }
 
   private squaredFrom(point: (axis: number) => string): string {
@@ -87,32 +161,10 @@ export class MotionSegments extends FieldSource {
   }
 
   /** An owner's steps arrive in bunches and are already held to the speed, so only the server's can be jumps. */
-  private jumps(): string {
+  private jumpSource(): string {
     const { teleport } = this.layout.description;
-    const teleported = `((d0 & ${PLACED}) !== 0 && out.isTeleported(slot))`;
-    if (teleport === undefined) return teleported;
-    const margin = this.motion.position.divisor * Math.sqrt(this.motion.axes);
+    if (teleport === undefined) return TELEPORTED;
     const byServer = this.layout.writable ? ` && (${this.claimed} || !out.isOwned(slot))` : '';
-    return `(q = ${teleport} * seconds + ${margin}, step > q * q)${byServer} || ${teleported}`;
-  }
-
-  /** Declares `at0`… as the position within the grid's bounds, and `outside`. */
-  private clamped(): string {
-    const { offset, divisor } = this.motion.position;
-    const [min, top] = [literal(offset), literal(this.fitter.top)];
-    const one = (axis: number): string => `let at${axis} = numbers[k + ${this.fitter.valueAt + axis}];
-      if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
-        outside ||= !(at${axis} >= ${min} && at${axis} <= ${top} + ${divisor});
-        at${axis} = at${axis} > ${top} ? ${top} : ${min};
-      }`;
-    return `let outside = false; ${lines(this.axes, one)}`;
-  }
-
-  private restart(cause: number | string): string {
-    return `${this.fitterName}.restart(numbers, k, ints, i, ${cause}, out)`;
-  }
-
-  private segment(offset: number): string {
-    return `ints[i + ${this.fitter.segmentAt + offset}]`;
+    return `((q = ${teleport} * seconds + ${this.motion.rounding * 2}, step > q * q)${byServer} || ${TELEPORTED})`;
   }
 }

@@ -11,7 +11,7 @@ const TYPES = {
   'codec/codec.ts': ['Codec'],
   'protocol/layout.ts': ['FieldLayout'],
   'protocol/segments.ts': ['MotionLayout'],
-  'replication/encode/motion.ts': ['MotionFitter'],
+  'replication/encode/path-fitter.ts': ['PathFitter'],
   'replication/encode/sink.ts': ['EncoderCode', 'Encoding'],
   'replication/encode/tick-buffer.ts': ['TickBuffer'],
   'world/collections.ts': ['Collection'],
@@ -27,7 +27,7 @@ const FUNCTIONS = {
   'codec/half.ts': ['toHalf'],
   'codec/rotation.ts': ['packRotation'],
   'protocol/edits.ts': ['writeEdits', 'writeWhole'],
-  'protocol/segments.ts': ['writeSegment', 'writeSegmentChange'],
+  'protocol/segment-records.ts': ['writeSegment', 'writeSegmentChange'],
   'world/handle.ts': ['asOwn', 'throwDeleted'],
 };
 
@@ -40,7 +40,7 @@ const VALUES = {
   choices: "NonNullable<Codec['is']['choices']>",
   codes: 'Map<unknown, number>',
   compute: '(...inputs: unknown[]) => unknown',
-  fitter: 'MotionFitter',
+  fitter: 'PathFitter',
   inspect: 'symbol',
   load: "NonNullable<Codec['is']['load']>",
   motion: 'MotionLayout',

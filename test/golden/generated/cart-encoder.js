@@ -1,21 +1,21 @@
 // Generated from game.ts: see generated.test.ts.
 /** @import { FieldLayout } from '../../../src/protocol/layout.ts' */
 /** @import { MotionLayout } from '../../../src/protocol/segments.ts' */
-/** @import { MotionFitter } from '../../../src/replication/encode/motion.ts' */
+/** @import { PathFitter } from '../../../src/replication/encode/path-fitter.ts' */
 /** @import { EncoderCode, Encoding } from '../../../src/replication/encode/sink.ts' */
 /** @import { TickBuffer } from '../../../src/replication/encode/tick-buffer.ts' */
 /** @import { Collection } from '../../../src/world/collections.ts' */
 /** @import { Rows } from '../../../src/world/rows.ts' */
 
 /**
- * @param {MotionFitter} fitter$0
+ * @param {PathFitter} fitter$0
  * @param {FieldLayout} cargoLayout$1
  * @param {typeof import('../../../src/protocol/edits.ts').writeEdits} writeEdits$2
  * @param {typeof import('../../../src/protocol/edits.ts').writeWhole} writeWhole$3
  * @param {MotionLayout} motion$4
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegment} writeSegment$5
+ * @param {typeof import('../../../src/protocol/segment-records.ts').writeSegment} writeSegment$5
  * @param {typeof import('../../../src/codec/half.ts').toHalf} toHalf$6
- * @param {typeof import('../../../src/protocol/segments.ts').writeSegmentChange} writeSegmentChange$7
+ * @param {typeof import('../../../src/protocol/segment-records.ts').writeSegmentChange} writeSegmentChange$7
  * @returns {EncoderCode}
  */
 export default function compiled(
@@ -39,8 +39,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 62,
-      k = masked * 31,
+      i = masked * 68,
+      k = masked * 34,
       o = masked * 1;
     const room = 21;
     w.reserve(room);
@@ -69,7 +69,7 @@ export default function compiled(
     }
     if ((mask & 8) !== 0) {
       w.at = p;
-      writeSegment$5(w, motion$4, ints, i + 46, tick);
+      writeSegment$5(w, motion$4, ints, i + 48, tick);
       w.reserve(room);
       b = w.bytes;
       p = w.at;
@@ -87,8 +87,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 62,
-      k = masked * 31,
+      i = masked * 68,
+      k = masked * 34,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -112,8 +112,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 62,
-      k = masked * 31,
+      i = masked * 68,
+      k = masked * 34,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -139,8 +139,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 62,
-      k = masked * 31,
+      i = masked * 68,
+      k = masked * 34,
       o = masked * 1;
     const room = 6;
     w.reserve(room);
@@ -163,8 +163,8 @@ export default function compiled(
       pack = 0,
       packed = 0;
     const masked = r & 4194303,
-      i = masked * 62,
-      k = masked * 31,
+      i = masked * 68,
+      k = masked * 34,
       o = masked * 1;
     let keep = false;
     ints[i + 25] = tick;
@@ -194,15 +194,16 @@ export default function compiled(
         outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
         at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
       }
-      if (outside) out.stats.outOfBounds++;
+      if (outside && true) out.stats.outOfBounds++;
+      const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
     }
     fitter$0.restart(numbers, k, ints, i, 0, out);
-    ints[i + 52] = tick;
-    if ((ints[i + 48] | ints[i + 49]) !== 0) keep = true;
-    else ints[i + 52] = tick - 6;
-    ints[i + 58] = tick - 6;
-    ints[i + 59] = tick - 6;
-    ints[i + 60] = tick - 6;
+    ints[i + 46] = tick;
+    if ((ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0) keep = true;
+    else ints[i + 46] = tick - 6;
+    ints[i + 64] = tick - 6;
+    ints[i + 65] = tick - 6;
+    ints[i + 66] = tick - 6;
     return keep;
   }
   return {
@@ -222,8 +223,8 @@ export default function compiled(
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
         const r = dirty[n];
         const masked = r & 4194303,
-          i = masked * 62,
-          k = masked * 31,
+          i = masked * 68,
+          k = masked * 34,
           o = masked * 1;
         const slot = ints[i + 1],
           d0 = ints[i + 0];
@@ -265,7 +266,7 @@ export default function compiled(
             }
           }
           motion: {
-            const rested = (tick - ints[i + 52]) | 0;
+            const rested = (tick - ints[i + 46]) | 0;
             if (!((d0 & 2048) !== 0) && rested > 5) break motion;
             let outside = false;
             let at0 = numbers[k + 10];
@@ -279,8 +280,9 @@ export default function compiled(
               at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
             }
             if (outside && (d0 & 2048) !== 0) out.stats.outOfBounds++;
-            const age = (tick - ints[i + 50]) | 0,
-              step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
+            const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
+            const age = (tick - ints[i + 54]) | 0,
+              stepped = step !== 0;
             let cause = -1;
             if (
               (((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
@@ -289,20 +291,33 @@ export default function compiled(
             )
               cause = 3;
             else if (
-              ((q = at0 - (-512 + (ints[i + 46] + ints[i + 48] * 5.792618751480197 * age) * 0.00006103515625)), q * q) +
-                ((q = at1 - (-512 + (ints[i + 47] + ints[i + 49] * 5.792618751480197 * age) * 0.00006103515625)),
-                q * q) >
-              0.0025000000000000005
+              ((ints[i + 47] & 4) === 0
+                ? ((q = at0 - (-512 + (ints[i + 48] + ints[i + 50] * 5.792618751480197 * age) * 0.00006103515625)),
+                  q * q) +
+                  ((q = at1 - (-512 + (ints[i + 49] + ints[i + 51] * 5.792618751480197 * age) * 0.00006103515625)),
+                  q * q)
+                : ((q =
+                    at0 -
+                    (-512 +
+                      (ints[i + 48] + (ints[i + 50] + (ints[i + 52] * age) / 64) * 5.792618751480197 * age) *
+                        0.00006103515625)),
+                  q * q) +
+                  ((q =
+                    at1 -
+                    (-512 +
+                      (ints[i + 49] + (ints[i + 51] + (ints[i + 53] * age) / 64) * 5.792618751480197 * age) *
+                        0.00006103515625)),
+                  q * q)) > 0.0025000000000000005
             )
               cause = 1;
-            else if (ints[i + 18] === tick || (step === 0 && rested === 5)) cause = 4;
-            else if (age >= 100 && (ints[i + 48] | ints[i + 49]) !== 0) cause = 2;
+            else if (ints[i + 18] === tick || (!stepped && rested === 5)) cause = 4;
+            else if (age >= 100 && (ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0) cause = 2;
             if (cause < 0) {
               numbers[k + 21] = at0;
               numbers[k + 22] = at1;
             } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
-            if (step !== 0) ints[i + 52] = tick;
-            if (step !== 0 || rested < 5) keep = true;
+            if (stepped) ints[i + 46] = tick;
+            if (stepped || rested < 5) keep = true;
           }
           if ((m0 & 2) !== 0) {
             {
@@ -327,10 +342,10 @@ export default function compiled(
           let settles1 = false;
           if (m1 !== 0) {
             m1 = 1;
-            ints[i + 58] = tick;
+            ints[i + 64] = tick;
             keep = true;
             settles1 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 58]) | 0) === 5) settles1 = true;
+          } else if ((z = (tick - ints[i + 64]) | 0) === 5) settles1 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles1 = out.settlesAll;
@@ -370,10 +385,10 @@ export default function compiled(
           let settles2 = false;
           if (m2 !== 0) {
             m2 = 1;
-            ints[i + 59] = tick;
+            ints[i + 65] = tick;
             keep = true;
             settles2 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 59]) | 0) === 5) settles2 = true;
+          } else if ((z = (tick - ints[i + 65]) | 0) === 5) settles2 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles2 = out.settlesAll;
@@ -398,10 +413,10 @@ export default function compiled(
           let settles3 = false;
           if (m3 !== 0) {
             m3 = 1;
-            ints[i + 60] = tick;
+            ints[i + 66] = tick;
             keep = true;
             settles3 = out.settlesAll;
-          } else if ((z = (tick - ints[i + 60]) | 0) === 5) settles3 = true;
+          } else if ((z = (tick - ints[i + 66]) | 0) === 5) settles3 = true;
           else if (z >= 0 && z < 5) {
             keep = true;
             settles3 = out.settlesAll;
@@ -451,7 +466,7 @@ export default function compiled(
               }
               if ((m0 & 8) !== 0) {
                 w.at = p;
-                writeSegmentChange$7(w, motion$4, ints, i + 46, fitter$0);
+                writeSegmentChange$7(w, motion$4, ints, i + 48, fitter$0);
                 w.reserve(room);
                 b = w.bytes;
                 p = w.at;
@@ -583,7 +598,7 @@ export default function compiled(
     },
     refresh(t, r, out, w, asOwner, since, tally) {
       const { ints } = t,
-        i = r * 62,
+        i = r * 68,
         slot = ints[i + 1];
       {
         const mask =
@@ -630,8 +645,8 @@ export default function compiled(
         pack = 0,
         packed = 0;
       const masked = r & 4194303,
-        i = masked * 62,
-        k = masked * 31,
+        i = masked * 68,
+        k = masked * 34,
         o = masked * 1;
       const slot = ints[i + 1],
         d0 = ints[i + 0];
@@ -661,15 +676,23 @@ export default function compiled(
           outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
           at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
         }
-        if (outside) out.stats.outOfBounds++;
-        const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q),
-          cause =
+        if (outside && true) out.stats.outOfBounds++;
+        const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
+        if (
+          fitter$0.restart(
+            numbers,
+            k,
+            ints,
+            i,
             (((q = 30 * seconds + 0.00008631674575031098), step > q * q) &&
               (ints[i + 18] === tick || !out.isOwned(slot))) ||
-            ((d0 & 16) !== 0 && out.isTeleported(slot))
+              ((d0 & 16) !== 0 && out.isTeleported(slot))
               ? 3
-              : 4;
-        if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
+              : 4,
+            out,
+          )
+        )
+          m0 |= 8;
       }
       if (m0 !== 0) {
         const room = 21;
@@ -682,7 +705,7 @@ export default function compiled(
         }
         if ((m0 & 8) !== 0) {
           w.at = p;
-          writeSegmentChange$7(w, motion$4, ints, i + 46, fitter$0);
+          writeSegmentChange$7(w, motion$4, ints, i + 48, fitter$0);
           w.reserve(room);
           b = w.bytes;
           p = w.at;
@@ -746,7 +769,7 @@ export default function compiled(
         return;
       }
       const { ints } = t,
-        i = r * 62,
+        i = r * 68,
         slot = ints[i + 1];
       {
         const mask = true ? 1 : 0;

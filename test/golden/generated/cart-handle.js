@@ -59,7 +59,7 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 31;
+          k = (r & 4194303) * 34;
         return n[k + 10];
       },
       set x(v) {
@@ -67,20 +67,20 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 31;
+          k = (r & 4194303) * 34;
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, x: v });
         t.claim(r, positionColumn$1);
         if (n[k + 10] === v) return;
         if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 10] = v;
-        t.written(r, (r & 4194303) * 62, 2048);
+        t.written(r, (r & 4194303) * 68, 2048);
       },
       get y() {
         const t = this.#table,
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 31;
+          k = (r & 4194303) * 34;
         return n[k + 11];
       },
       set y(v) {
@@ -88,13 +88,13 @@ export default function compiled(
           r = this.#row;
         if (r < 0) throwDeleted$0('Cart');
         const n = t.numbers,
-          k = (r & 4194303) * 31;
+          k = (r & 4194303) * 34;
         if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, y: v });
         t.claim(r, positionColumn$1);
         if (n[k + 11] === v) return;
         if (t.watched === true) t.writing(r, positionColumn$1);
         n[k + 11] = v;
-        t.written(r, (r & 4194303) * 62, 2048);
+        t.written(r, (r & 4194303) * 68, 2048);
       },
     };
     [inspect$2]() {
@@ -140,7 +140,7 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return n[k + 1];
     }
     set brightness(v) {
@@ -148,19 +148,19 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (!(typeof v === 'number')) t.checked(brightnessColumn$3, v);
       if (n[k + 1] === v) return;
       if (t.watched === true) t.writing(r, brightnessColumn$3);
       n[k + 1] = v;
-      t.written(r, (r & 4194303) * 62, 32);
+      t.written(r, (r & 4194303) * 68, 32);
     }
     get cargo() {
       const t = this.#table,
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return t.objects[r * 1 + 0];
     }
     set cargo(v) {
@@ -171,7 +171,7 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return n[k + 3];
     }
     set facing(v) {
@@ -179,20 +179,20 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$5, v);
       t.claim(r, facingColumn$5);
       if (n[k + 3] === v) return;
       if (t.watched === true) t.writing(r, facingColumn$5);
       n[k + 3] = v;
-      t.written(r, (r & 4194303) * 62, 128);
+      t.written(r, (r & 4194303) * 68, 128);
     }
     get fuel() {
       const t = this.#table,
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return n[k + 4];
     }
     set fuel(v) {
@@ -200,19 +200,19 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$6, v);
       if (n[k + 4] === v) return;
       if (t.watched === true) t.writing(r, fuelColumn$6);
       n[k + 4] = v;
-      t.written(r, (r & 4194303) * 62, 256);
+      t.written(r, (r & 4194303) * 68, 256);
     }
     get gear() {
       const t = this.#table,
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return choices$7[n[k + 6]];
     }
     set gear(v) {
@@ -220,21 +220,21 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       const c = /** @type {number} */ (codes$9.get(v));
       if (c === undefined) t.checked(gearColumn$8, v);
       t.claim(r, gearColumn$8);
       if (n[k + 6] === c) return;
       if (t.watched === true) t.writing(r, gearColumn$8);
       n[k + 6] = c;
-      t.written(r, (r & 4194303) * 62, 512);
+      t.written(r, (r & 4194303) * 68, 512);
     }
     get lean() {
       const t = this.#table,
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return n[k + 8];
     }
     set lean(v) {
@@ -242,20 +242,20 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
       t.claim(r, leanColumn$10);
       if (n[k + 8] === v) return;
       if (t.watched === true) t.writing(r, leanColumn$10);
       n[k + 8] = v;
-      t.written(r, (r & 4194303) * 62, 1024);
+      t.written(r, (r & 4194303) * 68, 1024);
     }
     get position() {
       const t = this.#table,
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       return this.#view6 ?? (this.#view6 = new View6(t, r));
     }
     set position(v) {
@@ -263,7 +263,7 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (v === undefined || v === null) t.checked(positionColumn$1, null);
       const x = v.x,
         y = v.y;
@@ -273,7 +273,7 @@ export default function compiled(
       if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 10] = x;
       n[k + 11] = y;
-      t.written(r, (r & 4194303) * 62, 2048);
+      t.written(r, (r & 4194303) * 68, 2048);
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
@@ -281,14 +281,14 @@ export default function compiled(
         r = this.#row;
       if (r < 0) throwDeleted$0('Cart');
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
       t.claim(r, positionColumn$1);
       if (n[k + 10] === x && n[k + 11] === y) return;
       if (t.watched === true) t.writing(r, positionColumn$1);
       n[k + 10] = x;
       n[k + 11] = y;
-      t.written(r, (r & 4194303) * 62, 2048);
+      t.written(r, (r & 4194303) * 68, 2048);
     }
   }
   const own0 = asOwn$11(Cart_.prototype, 'brightness');
@@ -373,7 +373,7 @@ export default function compiled(
         first7 = y;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 31;
+        k = (r & 4194303) * 34;
       n[k + 1] = first0;
       t.objects[r * 1 + 0] = first1;
       n[k + 3] = first2;
