@@ -136,7 +136,7 @@ export class SegmentTrack extends Track {
 
   /** Gives up an error at half the entity's speed, so that it never seems to go backwards. */
   private correct([teleports, ...drawn]: number[], longest: number): void {
-    const { samples, motion, time, fade } = this;
+    const { samples, motion, time } = this;
     const error = [0, 0, 0, 0];
     const errorNow = (): number =>
       this.follow() === teleports ? changeBetween(motion.course, point, 0, drawn, 0, error) : -Infinity;
@@ -151,7 +151,7 @@ export class SegmentTrack extends Track {
     for (let at = this.find(time) + 1 + motion.starts; at < samples.length; at += this.stride)
       step = Math.min(step, Math.hypot(...samples.slice(at, at + motion.axes)) * motion.velocity.divisor);
     // One that has stopped may only be waiting for its player's inputs, so it gets time to walk on.
-    const from = time + (step ? 0 : longest / 2);
+    const from = time + (step || size <= motion.tolerance ? 0 : longest / 2);
     this.fade = { error, from, ticks: Math.min(Math.max(2, (2 * size) / step), longest) };
   }
 

@@ -102,6 +102,7 @@ export const Walker = archetype('Walker', {
     position: field(codec.pos2).motion({ teleport: 30, velocityFrom: 'velocity' }),
     velocity: field(codec.vel2).notSent(),
     facing: field(codec.f32).heading(),
+    roll: field(codec.quat3).motion(),
     health: field(codec.u16).fraction('most', { name: 'hp', group: 'vitals' }),
     most: field(codec.u16).default(100).notSent(),
     hurt: computed(codec.bool, ['health'], (health) => health < 50, { group: 'vitals' }),

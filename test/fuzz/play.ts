@@ -92,7 +92,9 @@ function stir(room, random: Random, player) {
     const { position, velocity } = walker;
     if (random.chance(0.1)) world.teleport(walker, { x: random.pick([5, 95]), y: 0 });
     else walker.position = { x: position.x + velocity.x / 20, y: position.y + velocity.y / 20 };
+    walker.velocity.y -= 0.5;
     walker.facing += 0.1;
+    walker.roll = { x: Math.sin(walker.facing), y: 0, z: 0, w: Math.cos(walker.facing) };
   }
   const some = (shape) => random.pick([...world.query(shape)]);
   some(Walker).health = random.below(100);

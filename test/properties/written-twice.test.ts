@@ -2,7 +2,7 @@
 import { codec } from 'shapewire';
 import { seededRandom } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
-import { lane, toCode, wrapCode, writeCode } from '../../src/codec/lane.ts';
+import { lane, toCode, writeCode } from '../../src/codec/lane.ts';
 import { layOutMotion, pointAfter, travelled } from '../../src/protocol/segments.ts';
 import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../../src/replication/encode/lane-source.ts';
 import { extrapolationSource } from '../../src/replication/encode/motion-source.ts';

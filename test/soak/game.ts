@@ -74,6 +74,8 @@ export const Creature = archetype('Creature', {
     heading: field(codec.f32).heading(),
     warmth: codec.f32,
     tilt: codec.quat3,
+    yaw: field(codec.angle(8)).motion(),
+    roll: field(codec.quat3).motion({ tolerance: 1, maxAge: 1 }),
     target: field(codec.entityRef).indexed(),
     isHunting: computed(codec.bool, ['target'], (target: unknown) => target !== null),
     items: listOf(codec.struct({ kind: codec.interned(8), count: codec.u8 }), 10),
@@ -85,7 +87,7 @@ export const Drone = archetype('Drone', {
   propagates: 'ownershipBased',
   includes: [Record],
   ownership: ['keepOwner', 'transferOnLeave'],
-  fields: { position: field(codec.pos2).motion({ tolerance: 0.1 }) },
+  fields: { position: field(codec.pos2).motion({ tolerance: 0.1 }), yaw: field(codec.angle(16)).motion() },
 });
 
 export const Crate = archetype('Crate', {
@@ -116,7 +118,7 @@ export const Use = command('Use', { fields: { crate: codec.entityRef, term: code
 export const Say = command('Say', { fields: { number: codec.varUInt } });
 export const Shoot = command('Shoot', {
   fields: { renderTick: codec.f64 },
-  rewinds: [Record.field.version, Creature.field.position],
+  rewinds: [Record.field.version, Creature.field.position, Creature.field.roll],
 });
 export const Blunder = command('Blunder');
 export const Quit = rpc('Quit');

@@ -241,6 +241,7 @@ export class Guest {
       return { x: step(entity.position.x), y: step(entity.position.y) };
     };
     if (entity.is(Drone)) entity.override(Drone.field.position, nearby());
+    if (entity.is(Drone)) entity.override(Drone.field.yaw, entity.yaw + 0.1);
     if (!entity.is(Crate)) return;
     this.formerHoldings.push({ netId: entity.netId, epoch: entity.$row.epoch, value });
     const writes = [

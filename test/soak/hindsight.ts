@@ -8,12 +8,13 @@ const ROUNDING = 1 / 256;
 
 /** What a message's wait behind inputs may add to the cap. */
 export const FORGIVEN_TICKS = 5;
-/** A segment may be off by its tolerance, and is drawn at a stop that is as far off. */
-const ERRORS = [0, 0.1];
+/** A segment may be off by its tolerance, and is drawn at a stop that is as far off. A spin may peak between two ticks. */
+const ERRORS = [0, 0.1, 0.05];
 
 /** Clients are sent a position within the grid. */
 const inGrid = (x: number) => Math.min(SIZE, Math.max(-SIZE, x));
-const valuesOf = (entity) => (entity.is(Creature) ? [entity.version, inGrid(entity.position.x)] : [entity.version]);
+const valuesOf = (entity) =>
+  entity.is(Creature) ? [entity.version, inGrid(entity.position.x), entity.roll.w ** 2] : [entity.version];
 
 export class Hindsight {
   /** By entity: the tick on which it was first sent, and its values on each tick from then. */
@@ -49,7 +50,8 @@ export class Hindsight {
     this.stage.count('rewoundEntities');
     const held = values.slice(Math.max(0, from - first), Math.max(0, to - first) + 1);
     const seen = [asSeen(entity, Record.field.version)];
-    if (entity.is(Creature)) seen.push(asSeen(entity, Creature.field.position).x);
+    if (entity.is(Creature))
+      seen.push(asSeen(entity, Creature.field.position).x, asSeen(entity, Creature.field.roll).w ** 2);
     for (const [i, value] of seen.entries()) {
       const had = held.map((each) => each[i]);
       if (!(value >= Math.min(...had) - ERRORS[i] && value <= Math.max(...had) + ERRORS[i]))

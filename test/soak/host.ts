@@ -57,7 +57,7 @@ export class Host {
     const { dice, world } = this;
     for (const [entity, velocity] of this.velocities) {
       if (!entity.exists) this.velocities.delete(entity);
-      else entity.position = { x: entity.position.x + velocity.x, y: entity.position.y + velocity.y };
+      else this.move(entity, velocity);
     }
     const entities = [...world.query(Record)];
     const players = [...world.query(Player)];
@@ -138,6 +138,18 @@ export class Host {
     if (dice.chance(0.1)) world.delete(entity);
   }
 
+  /** What veers goes along a curve, and spins if it can. */
+  private move(entity, velocity) {
+    const { x, y, veer } = velocity;
+    const [cos, sin] = [Math.cos(veer), Math.sin(veer)];
+    Object.assign(velocity, { x: x * cos - y * sin, y: y * cos + x * sin });
+    entity.position = { x: entity.position.x + x, y: entity.position.y + y };
+    if (entity.yaw === undefined) return;
+    entity.yaw += veer;
+    if (entity.roll)
+      entity.roll = { x: 0.6 * Math.sin(entity.yaw), y: 0, z: 0.8 * Math.sin(entity.yaw), w: Math.cos(entity.yaw) };
+  }
+
   private write(entity, entities) {
     const { dice, oracle, sim } = this;
     const edit = (list, item) => {
@@ -156,7 +168,12 @@ export class Host {
     if (entity.position) {
       writes.push(
         () => (entity.position = this.somewhere()),
-        () => this.velocities.set(entity, { x: dice.between(-1, 1), y: dice.between(-1, 1) }),
+        () =>
+          this.velocities.set(entity, {
+            x: dice.between(-1, 1),
+            y: dice.between(-1, 1),
+            veer: dice.pick([0, dice.between(-0.2, 0.2)]),
+          }),
         () => this.velocities.delete(entity),
       );
     }

@@ -43,6 +43,10 @@ export abstract class MotionSegments extends FieldSource {
 
   probe(): string {
     const { settleTicks, stepped } = this;
+    // An owner takes the start for its value, and writes on from there.
+    const overrules = this.layout.writable
+      ? `else if (${this.claimed} && out.isOwned(slot)) cause = ${Cause.rest};`
+      : '';
     return `motion: {
       const rested = (tick - ${this.movedAt}) | 0;
       if (!${this.dirty} && rested > ${settleTicks}) break motion;
@@ -50,8 +54,9 @@ export abstract class MotionSegments extends FieldSource {
       const age = (tick - ints[i + ${this.startAt}]) | 0, stepped = ${stepped};
       let cause = -1;
       if (${this.jumps}) cause = ${Cause.jump};
+      ${overrules}
       else if (${this.strays}) cause = ${Cause.drift};
-      else if (${this.claimed} || (!stepped && rested === ${settleTicks})) cause = ${Cause.rest};
+      else if (!stepped && rested === ${settleTicks}) cause = ${Cause.rest};
       else if (age >= ${this.motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
       if (cause < 0) { ${this.carryOn} }
       else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};

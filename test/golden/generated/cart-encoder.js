@@ -290,6 +290,7 @@ export default function compiled(
               ((d0 & 16) !== 0 && out.isTeleported(slot))
             )
               cause = 3;
+            else if (ints[i + 18] === tick && out.isOwned(slot)) cause = 4;
             else if (
               ((ints[i + 47] & 4) === 0
                 ? ((q = at0 - (-512 + (ints[i + 48] + ints[i + 50] * 5.792618751480197 * age) * 0.00006103515625)),
@@ -310,7 +311,7 @@ export default function compiled(
                   q * q)) > 0.0025000000000000005
             )
               cause = 1;
-            else if (ints[i + 18] === tick || (!stepped && rested === 5)) cause = 4;
+            else if (!stepped && rested === 5) cause = 4;
             else if (age >= 100 && (ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0) cause = 2;
             if (cause < 0) {
               numbers[k + 21] = at0;
