@@ -1,4 +1,4 @@
-// npm run bench -- [workload… | join | rejoin | budget | link | saving | footprint] [--runs 3] [--chart file.svg]
+// npm run bench -- [workload… | join | rejoin | budget | link | rooms | saving | footprint] [--runs 3] [--chart file.svg]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -6,12 +6,21 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { type ChartRow, chartOf } from './chart.ts';
 import type { Figures } from './measure.ts';
+import type { RoomsFigures } from './rooms/trial.ts';
 import type { commitCost, loadTime, tickCost } from './saving/keeping.ts';
 import type { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
-import { MEMORY_RATIO, SAVING, STRAIN, TARGETS, USED_PROCESS_MULTIPLE, WORLD10_MULTIPLE } from './targets.ts';
+import {
+  MEMORY_RATIO,
+  ROOMS_RATIO,
+  SAVING,
+  STRAIN,
+  TARGETS,
+  USED_PROCESS_MULTIPLE,
+  WORLD10_MULTIPLE,
+} from './targets.ts';
 import { WORKLOADS } from './workloads.mjs';
 
-const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'saving', 'footprint'];
+const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'rooms', 'saving', 'footprint'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: 'string', default: '3' }, chart: { type: 'string' } },
@@ -138,6 +147,12 @@ if (chosen.includes('budget')) {
 if (chosen.includes('link')) {
   const [peer, ours] = measureAll<{ behindSeconds: number }>('link', BOTH);
   bound('link', 'most seconds behind', peer.behindSeconds, ours.behindSeconds, STRAIN.behindSeconds);
+}
+if (chosen.includes('rooms')) {
+  const [peer, ours] = measureAll<RoomsFigures>('rooms', BOTH);
+  compare('rooms', 'server CPU ms a player-second', peer.cpuMsPerPlayerSecond, ours.cpuMsPerPlayerSecond, ROOMS_RATIO);
+  compare('', 'ticks a second', peer.ticksPerRoomSecond, ours.ticksPerRoomSecond);
+  compare('', 'commands a player-second', peer.commandsPerPlayerSecond, ours.commandsPerPlayerSecond);
 }
 if (chosen.includes('saving')) {
   type Of<Job extends (...args: never[]) => unknown> = Awaited<ReturnType<Job>>;

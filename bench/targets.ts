@@ -20,6 +20,8 @@ export const WORLD10_MULTIPLE = 15;
 /** The most that a process may be slowed by having run twenty other archetypes. */
 export const USED_PROCESS_MULTIPLE = 1.5;
 export const MEMORY_RATIO = 3;
+/** Server CPU for 80 rooms of 8 players, over real sockets. */
+export const ROOMS_RATIO = 1.5;
 
 /** With everything saved. The multiples are of a tick that saves nothing, and of the load of a tenth as many. */
 export const SAVING = {

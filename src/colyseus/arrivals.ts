@@ -6,9 +6,9 @@ import { type Activity, isPlay } from './activity.ts';
 import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
 import { internalsOf } from './internals.ts';
-import { afterLatency } from './latency.ts';
+import { afterLatency, hasLatency } from './latency.ts';
 import { checkPlainMessage, isJoinOrLeave } from './plain-messages.ts';
-import type { Seat } from './seat.ts';
+import { type Seat, seatOf } from './seat.ts';
 import type { Seats } from './seats.ts';
 import type { TickLoop } from './tick-loop.ts';
 
@@ -38,11 +38,12 @@ export class Arrivals {
     const seat = this.listeningSeat(client);
     if (!seat) return;
     if (isJoinOrLeave(client, bytes)) {
-      if (bytes[0] === Protocol.LEAVE_ROOM) afterLatency(() => seat.release());
+      if (bytes[0] === Protocol.LEAVE_ROOM) this.release(seat);
       colyseus._onMessage.call(room, client, bytes);
     } else if (isOurs(bytes)) {
       if (isPlay(bytes[CLIENT_PREFIX.length])) this.count(seat);
-      afterLatency(() => this.receiveOurs(client, bytes));
+      if (hasLatency()) this.receiveLater(client, bytes);
+      else this.receiveOurs(seat, client, bytes);
     } else {
       this.receivePlain(seat, bytes);
     }
@@ -59,9 +60,18 @@ export class Arrivals {
   }
 
   private listeningSeat(client: Client): Seat | undefined {
-    const seat = this.parts.seats.get(client.sessionId);
-    const listens = seat?.client === client && (seat.connection.isOpen || seat.connection.state === 'handshaking');
-    return listens ? seat : undefined;
+    const seat = seatOf(client);
+    return seat?.listensTo(client) ? seat : undefined;
+  }
+
+  // These two are apart from `receive`, which would otherwise make their closures' scope for every packet.
+
+  private release(seat: Seat): void {
+    afterLatency(() => seat.release());
+  }
+
+  private receiveLater(client: Client, bytes: Buffer): void {
+    afterLatency(() => this.receiveOurs(seatOf(client), client, bytes));
   }
 
   private count(seat: Seat | undefined): void {
@@ -77,10 +87,9 @@ export class Arrivals {
     if (seat.client.state === ClientState.LEAVING && !seat.kicked) seat.kick();
   }
 
-  private receiveOurs(client: Client, bytes: Buffer): void {
+  private receiveOurs(seat: Seat | undefined, client: Client, bytes: Buffer): void {
     const { engine, environment, seats } = this.parts;
-    const seat = this.listeningSeat(client);
-    if (!seat) return;
+    if (!seat?.listensTo(client)) return;
     if (client.state !== ClientState.JOINED) {
       // Colyseus treats a client as joined only once it has acknowledged the join.
       client.leave(CloseCode.WITH_ERROR);

@@ -6,6 +6,7 @@ import type { Log } from '../room/reporter.ts';
 import type { Database } from '../storage/database.ts';
 import type { RepeatsClock } from '../world/repeats.ts';
 import { type DatagramEndpoint, openDatagramEndpoint } from './datagrams.ts';
+import { Gathering } from './gathering.ts';
 import { socketOf } from './internals.ts';
 import { Load } from './load.ts';
 import { logClock, logger } from './logger.ts';
@@ -22,6 +23,8 @@ export interface Environment {
   readonly firstTick?: number;
   readonly firstGeneration?: number;
   readonly load: Load;
+  /** Absent where waking costs nothing. */
+  readonly gathering?: Gathering;
   /** Milliseconds, never going back. */
   now(): number;
   /** Runs a tick, and returns how many milliseconds it took. */
@@ -39,6 +42,7 @@ export interface Environment {
 
 const liveEnvironment: Environment = {
   load: new Load(() => nodePerformance.eventLoopUtilization().active),
+  gathering: new Gathering(),
   now: () => performance.now(),
   measure(tick) {
     const startedAt = performance.now();

@@ -66,6 +66,8 @@ export function freeSeat(room: object, sessionId: string): void {
 export interface SocketInternals {
   readonly readyState?: number;
   readonly bufferedAmount?: number;
+  readonly extensions?: string;
+  readonly send?: unknown;
   /** How many of the transport's pings are unanswered. It cuts the socket at two. */
   pingCount?: number;
   /** The simulator's sockets have this, where their link has no limit. */
@@ -73,6 +75,11 @@ export interface SocketInternals {
   readonly _socket?: Socket;
   /** `_maxPayload` is 0 where there is no limit. */
   readonly _receiver?: { _maxPayload: number };
+}
+
+/** Node's socket under that. Without `_handle`, frames merely take the slower way. */
+export interface TcpInternals extends Socket {
+  readonly _handle?: { readonly fd?: number } | null;
 }
 
 export const socketOf = (client: Client): SocketInternals => client.ref as SocketInternals;

@@ -21,13 +21,22 @@ class Arrival {
 
 const NOTHING = Buffer.alloc(0);
 
+/** Colyseus's own method, once it has been seen. Reading a function's name is slow. */
+let undelayed: unknown;
+
+/** Whether `simulateLatency` is on. */
+export function hasLatency(): boolean {
+  const { _onMessage } = colyseus;
+  if (_onMessage !== undelayed && _onMessage.name === '_onMessage') undelayed = _onMessage;
+  return _onMessage !== undelayed;
+}
+
 /**
  * Runs `run` after the delay that `simulateLatency` gives a packet, which is at once without one. Colyseus does not
  * tell the delay. It replaces the method that takes packets, so a stand-in goes through that, and keeps its turn.
  */
 export function afterLatency(run: () => void): void {
-  const isReplaced = colyseus._onMessage.name !== '_onMessage';
-  if (isReplaced) colyseus._onMessage.call({}, new Arrival(run) as unknown as Client, NOTHING);
+  if (hasLatency()) colyseus._onMessage.call({}, new Arrival(run) as unknown as Client, NOTHING);
   else run();
 }
 

@@ -9,6 +9,7 @@ import type { Limits } from '../room/limits.ts';
 import type { Players } from '../room/players.ts';
 import type { Reporter } from '../room/reporter.ts';
 import type { Session } from '../room/session.ts';
+import { ClientSocket } from './client-socket.ts';
 import { fitCode, fitReason } from './close-frames.ts';
 import type { DatagramEndpoint } from './datagrams.ts';
 import type { Environment } from './environment.ts';
@@ -52,6 +53,12 @@ export interface Entry {
 
 const FINAL_CODES: readonly number[] = [CloseCode.NORMAL_CLOSURE, CloseCode.CONSENTED, CloseCode.SERVER_SHUTDOWN];
 
+const SEAT = Symbol('seat');
+type Seated = Client & { [SEAT]?: Seat };
+
+/** The last seat that a client was connected to. It is kept on the client, since each packet asks. */
+export const seatOf = (client: Client): Seat | undefined => (client as Seated)[SEAT];
+
 /** Colyseus's side of one session: its latest client, and its reservation while it has none. */
 export class Seat {
   readonly session: Session;
@@ -92,6 +99,11 @@ export class Seat {
   /** Whether the game's `onJoin` ran to its end. */
   get joined(): Promise<boolean> {
     return this.joinOutcome.promise;
+  }
+
+  /** Whether this client's packets count. */
+  listensTo(client: Client): boolean {
+    return this.client === client && (this.connection.isOpen || this.connection.state === 'handshaking');
   }
 
   /** Runs the game's hook, and then shows the player, unless their client has gone meanwhile. */
@@ -217,18 +229,13 @@ export class Seat {
     const { connections, limits, openDatagrams } = this.parts;
     const socket = socketOf(client);
     const datagrams = connections.offersDatagrams ? openDatagrams(client, () => connection) : undefined;
-    const connection: Connection = connections.open(this.session, {
-      client,
-      datagrams,
-      reentry: this.reentry,
-      firstWindow: socket.firstWindow,
-      send: (bytes) => client.raw(bytes),
-      buffered: () => socket.bufferedAmount ?? 0,
-      progressed: () => void (socket.pingCount &&= 0),
-      close: (reason) => this.expel(client, reason),
-    });
+    const connection: Connection = connections.open(
+      this.session,
+      new ClientSocket(client, datagrams, this.reentry, (reason) => this.expel(client, reason)),
+    );
     client.ref.on('pong', () => connection.downlink.noteReading());
     this.datagrams?.close();
+    Object.defineProperty(client, SEAT, { value: this, configurable: true });
     this.client = client;
     this.connection = connection;
     this.datagrams = datagrams;

@@ -8,6 +8,8 @@ export class Ticker {
   private readonly tick: () => void;
   private readonly ticked: (workMs: number, lateMs: number) => void;
   private dueAt = 0;
+  /** How long after it is due the next tick starts, to go with other rooms'. */
+  private offsetMs = 0;
   private cancel: (() => void) | undefined;
 
   constructor(
@@ -24,25 +26,31 @@ export class Ticker {
   }
 
   start(): void {
-    this.dueAt = this.environment.now();
+    const { environment, pace } = this;
+    this.dueAt = environment.now();
+    this.offsetMs = environment.gathering?.add(this.dueAt, pace.periodMs) ?? 0;
     this.schedule();
   }
 
   stop(): void {
-    this.cancel?.();
+    if (!this.cancel) return;
+    this.environment.gathering?.remove();
+    this.cancel();
     this.cancel = undefined;
   }
 
   private schedule(): void {
     const now = this.environment.now();
-    this.dueAt = Math.max(this.dueAt + this.pace.periodMs, now);
-    this.cancel = this.environment.after(this.dueAt - now, this.run);
+    this.dueAt = Math.max(this.dueAt + this.pace.periodMs, now - this.offsetMs);
+    this.cancel = this.environment.after(this.dueAt + this.offsetMs - now, this.run);
   }
 
   private readonly run = (): void => {
-    const lateMs = Math.max(0, this.environment.now() - this.dueAt);
-    const workMs = this.environment.measure(this.tick);
-    this.pace.record(workMs, lateMs);
+    const { environment, pace, dueAt, offsetMs } = this;
+    const lateMs = Math.max(0, environment.now() - dueAt - offsetMs);
+    const workMs = environment.measure(this.tick);
+    pace.record(workMs, lateMs);
+    this.offsetMs = environment.gathering?.nextOffset(offsetMs, dueAt, pace.periodMs, workMs, lateMs) ?? 0;
     this.ticked(workMs, lateMs);
     if (this.cancel) this.schedule();
   };

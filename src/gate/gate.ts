@@ -33,7 +33,8 @@ export type ConnectionPacket = Extract<ClientPacket, { kind: keyof typeof CONNEC
 /** Each second. A client needs one hello and one offer, and each change of channel is logged. */
 const CONNECTION_RATES = { hello: 1, offer: 1, channel: 2, ping: 30, ack: 30, mismatch: 8 };
 const CONNECTION_BURST = 60;
-const isAboutConnection = (packet: ClientPacket): packet is ConnectionPacket => packet.kind in CONNECTION_RATES;
+const isAboutConnection = (packet: ClientPacket): packet is ConnectionPacket =>
+  packet.kind !== 'command' && packet.kind !== 'inputs' && packet.kind in CONNECTION_RATES;
 /**
  * zod lists every fault of a value, which can take ten times as long as passing it. So invalid packets may use
  * only a share of a client's bytes, and past that only short packets are read.
@@ -209,7 +210,7 @@ export class Gate {
   ): ConnectionPacket | undefined {
     const { layout, time, stats } = this.model;
     const { session } = connection;
-    let origin: Origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '', tick };
+    const origin = { connection, call: unreliably ? 0 : callIn(bytes, at), subject: '', tick };
     let packet: ClientPacket | undefined;
     const length = bytes.length - at;
     const { invalid } = stats.refusals;
@@ -228,9 +229,8 @@ export class Gate {
       // What only decoding shows is owed by the packets that follow.
       budget.spend(chargeOf(packet, length) - Math.max(length, LEAST_CHARGE), Infinity);
       if (unreliably && !BY_DATAGRAM.includes(packet.kind)) deny('malformed', 'that does not travel in datagrams');
-      if ('message' in packet) origin = { ...origin, subject: packet.message.name };
-      else if (packet.kind === 'request' && packet.call !== 0)
-        origin = { ...origin, subject: subjectOf(packet.request) };
+      if ('message' in packet) origin.subject = packet.message.name;
+      else if (packet.kind === 'request' && packet.call !== 0) origin.subject = subjectOf(packet.request);
       return this.dispatch(origin, packet, stream);
     } catch (error) {
       if (!packet && bytes[at] === PacketKind.writes) this.corrections.correctAll(session);
@@ -253,7 +253,8 @@ export class Gate {
   private checkSize(session: Session, length: number, unreliably: boolean): RateLimit {
     const { limits, time, stats } = this.model;
     const { messageBytes, bytesPerSecond } = limits;
-    stats.bytesReceived[unreliably ? 'datagram' : 'websocket'] += length;
+    if (unreliably) stats.bytesReceived.datagram += length;
+    else stats.bytesReceived.websocket += length;
     if (length > messageBytes) deny('messageTooLarge', `limits.messageBytes is ${messageBytes}`);
     if (unreliably && length > DATAGRAM_BYTES) deny('messageTooLarge', `a datagram holds ${DATAGRAM_BYTES} bytes`);
     const bytes = this.rates.bytesOf(session);

@@ -102,8 +102,8 @@ export class Handlers {
       player,
       character,
       client: connection.socket.client,
-      asSeen: (entity, field) => rewind.read(look, entity, field),
-      seen: (shape) => rewind.seen(look, shape),
+      asSeen: rewind.read.bind(rewind, look),
+      seen: rewind.seen.bind(rewind, look),
       spawn,
       emit,
     };

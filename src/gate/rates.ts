@@ -10,7 +10,10 @@ import { deny } from './denial.ts';
 type RateKey = number | string;
 
 interface Sender {
-  readonly limits: Map<RateKey, RateLimit>;
+  readonly bytes: RateLimit;
+  /** By a message's index. */
+  readonly messages: (RateLimit | undefined)[];
+  readonly named: Map<string, RateLimit>;
   /** What its link held up. */
   readonly backlog: Backlog;
   heardAt: number;
@@ -26,7 +29,6 @@ const LONGEST_SILENCE_MS = 3000;
 export class Rates {
   private readonly limits: Limits;
   private readonly time: RoomTime;
-  private readonly senders = new WeakMap<Session, Sender>();
   private readonly stalls = new Backlog(LONGEST_STALL_MS);
 
   constructor(limits: Limits, time: RoomTime) {
@@ -43,24 +45,28 @@ export class Rates {
     this.stalls.add(ms, this.time.now);
   }
 
-  of(session: Session, key: RateKey, rate: number, burst: number, heldSeconds = this.stalledSeconds): RateLimit {
-    const { limits } = this.senderOf(session);
-    const most = burst + rate * heldSeconds;
-    let limit = limits.get(key);
-    if (!limit) limits.set(key, (limit = new RateLimit(rate, most, this.time.now)));
+  of(session: Session, key: RateKey, rate: number, burst: number): RateLimit {
+    const { messages, named } = this.senderOf(session);
+    const most = burst + rate * this.stalledSeconds;
+    let limit = typeof key === 'number' ? messages[key] : named.get(key);
+    if (!limit) {
+      limit = new RateLimit(rate, most, this.time.now);
+      if (typeof key === 'number') messages[key] = limit;
+      else named.set(key, limit);
+    }
     limit.burst = most;
     return limit;
   }
 
   /** The limit on bytes, for a packet that has just arrived. */
   bytesOf(session: Session): RateLimit {
-    const { bytesPerSecond, messageBytes } = this.limits;
     const { now } = this.time;
     const sender = this.senderOf(session);
     if (now - sender.heardAt > SILENCE_MS) sender.backlog.add(now - sender.heardAt - SILENCE_MS, now);
     sender.heardAt = now;
     const heldSeconds = Math.max(this.stalledSeconds, sender.backlog.seconds(now));
-    return this.of(session, 'bytes', bytesPerSecond, Math.max(bytesPerSecond, messageBytes), heldSeconds);
+    sender.bytes.burst = this.byteBurst(heldSeconds);
+    return sender.bytes;
   }
 
   /** Counts one message, or throws a `Denial`. */
@@ -72,10 +78,17 @@ export class Rates {
   }
 
   private senderOf(session: Session): Sender {
-    let sender = this.senders.get(session);
-    if (sender) return sender;
-    sender = { limits: new Map(), backlog: new Backlog(LONGEST_SILENCE_MS), heardAt: this.time.now };
-    this.senders.set(session, sender);
-    return sender;
+    return (session.rates ??= this.newSender()) as Sender;
+  }
+
+  private newSender(): Sender {
+    const { now } = this.time;
+    const bytes = new RateLimit(this.limits.bytesPerSecond, this.byteBurst(this.stalledSeconds), now);
+    return { bytes, messages: [], named: new Map(), backlog: new Backlog(LONGEST_SILENCE_MS), heardAt: now };
+  }
+
+  private byteBurst(heldSeconds: number): number {
+    const { bytesPerSecond, messageBytes } = this.limits;
+    return Math.max(bytesPerSecond, messageBytes) + bytesPerSecond * heldSeconds;
   }
 }

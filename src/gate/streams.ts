@@ -128,11 +128,10 @@ export const SKIPPED = new Denial('skipped', 'something that was sent before it 
 /** A stream lasts for as long as its client keeps its replica. */
 export class Streams {
   private readonly bySession = new WeakMap<Session, InboundStream>();
-  private readonly byConnection = new WeakMap<Connection, InboundStream>();
 
   /** Undefined before its hello. */
   of(connection: Connection): InboundStream | undefined {
-    return this.byConnection.get(connection);
+    return connection.inbound as InboundStream | undefined;
   }
 
   connect(connection: Connection, resuming: boolean): { stream: InboundStream; isResumed: boolean } {
@@ -140,7 +139,7 @@ export class Streams {
     const stream = earlier ?? new InboundStream(connection);
     earlier?.resume(connection);
     this.bySession.set(connection.session, stream);
-    this.byConnection.set(connection, stream);
+    connection.inbound = stream;
     return { stream, isResumed: earlier !== undefined };
   }
 }

@@ -46,22 +46,25 @@ export class Attendance {
 
   add(session: Session): void {
     // The next review adds all the time since the last, of which this player had none.
-    this.sheets.set(session, {
+    const sheet: Sheet = {
       presence: 'present',
       heardAt: this.now,
       isFresh: true,
       presentMs: this.reviewedAt - this.now,
-    });
+    };
+    this.sheets.set(session, sheet);
+    session.sheet = sheet;
     this.dueAt = 0;
   }
 
   remove(session: Session): void {
     this.sheets.delete(session);
+    session.sheet = undefined;
   }
 
   /** A packet has come, or a connection that was open has closed. */
   heard(session: Session): void {
-    const sheet = this.sheets.get(session);
+    const sheet = session.sheet as Sheet | undefined;
     if (!sheet) return;
     sheet.heardAt = this.now;
     sheet.isFresh = true;

@@ -36,6 +36,8 @@ export class Connection {
   readonly downlink: Downlink;
   readonly messages: MessageQueue;
   private current: ConnectionState = 'handshaking';
+  /** The gate's end of its client's reliable stream. Kept by `Streams`. */
+  inbound: unknown;
   /** An offer of a datagram channel that comes before this time is ignored. */
   nextOfferAt = -Infinity;
   /** Its calls whose handlers have not finished. */

@@ -38,6 +38,11 @@ export class Session {
   viewVersion = 0;
   /** From its latest hello, which after a reload may be another build's. Empty for a client with no shapes. */
   catalogHash: string | undefined;
+  // Each packet needs these two, and a map would cost it several misses of the cache. Only their owners read them.
+  /** Kept by `Attendance`. */
+  sheet: unknown;
+  /** Kept by the gate's `Rates`. */
+  rates: unknown;
 
   constructor({ sessionId, roles, account = null }: Identity, player: AnyHandle, character: AnyHandle | null) {
     this.sessionId = sessionId;
