@@ -1,7 +1,7 @@
 import type { Codec } from '../codec/codec.ts';
 import { DeclarationError } from '../codec/errors.ts';
 import { PLAYER_MEMBERS, withPrefix } from '../shape/members.ts';
-import { type Column, DIRTY, ROW_MASK, type RowPlan } from './columns.ts';
+import { type Column, DIRTY, type RowPlan } from './columns.ts';
 import { asOwn, Handle, throwDeleted } from './handle.ts';
 import { CREATED } from './rows.ts';
 import { INSPECT } from './showing.ts';
@@ -9,6 +9,9 @@ import { type GeneratedCode, lines, literal, Source } from './source.ts';
 
 // In the generated code `t` is the table, `r` the row, `k` its start in the numbers `n`, and `v` the value being
 // written. Its JSDoc is for tsc, which checks the copies in test/golden/generated.
+//
+// V8 inlines only about 900 bytes of bytecode into one function, and a float that is passed to a call is allocated. So
+// an accessor holds as little as it can: errors, and all that does not need the value, are in functions of their own.
 
 /** A test that passes for every value of one number codec. A value that fails goes to the codec for its error. */
 function fits({ is }: Codec, value: string): string {
@@ -21,6 +24,9 @@ function fits({ is }: Codec, value: string): string {
 const fitsAll = (column: Column, value: string): string =>
   column.codecs.map((codec) => fits(codec, value)).join(' && ');
 
+/** Declares `t` and `r` for a handle that must exist. */
+const opening = (handle: string): string => `const t = ${handle}.#table, r = ${handle}.#row; if (r < 0) deleted();`;
+
 interface Checked {
   readonly code: string;
   readonly stores: [place: string, local: string][];
@@ -29,14 +35,11 @@ interface Checked {
 class HandleSource {
   private readonly source = new Source();
   private readonly plan: RowPlan;
-  private readonly open: string;
   private readonly numbers: string;
 
   constructor(plan: RowPlan) {
     this.plan = plan;
-    const deleted = `${this.source.call(throwDeleted)}('${plan.model.name}')`;
-    this.numbers = `const n = t.numbers, k = (r & ${ROW_MASK}) * ${plan.numbers};`;
-    this.open = `const t = this.#table, r = this.#row; if (r < 0) ${deleted}; ${this.numbers}`;
+    this.numbers = `const n = t.numbers, k = r * ${plan.numbers};`;
   }
 
   /**
@@ -49,10 +52,12 @@ class HandleSource {
     const stored = columns.filter(({ member }) => member);
     const playerMembers = model.name === 'Player' ? PLAYER_MEMBERS : [];
     const body = `
-      ${lines(vectors, (column) => this.vectorView(column))}
+      function deleted() { ${this.source.call(throwDeleted)}('${model.name}'); }
+      ${lines(columns, (column) => this.touching(column))}
+      ${lines(vectors, (column) => this.refusing(column))}
       class ${model.name}_ {
-        #table; #row = 0; #netId = 0;
         ${lines(vectors, ({ index }) => `/** @type {any} */ #view${index} = null;`)}
+        #table; #row = 0; #netId = 0;
         /** @param {Table} table @param {number} row @param {number} netId */
         constructor(table, row, netId) {
           this.#table = table; this.#row = row; this.#netId = netId;
@@ -64,11 +69,13 @@ class HandleSource {
         /** @param {any} handle @param {number} row */
         static $bind(handle, row, netId = handle.#netId) {
           handle.#row = row; handle.#netId = netId;
-          ${lines(vectors, ({ index }) => `handle.#view${index}?.$bind(row);`)}
+          ${lines(vectors, ({ index }) => `handle.#view${index} = null;`)}
         }
+        ${lines(vectors, (column) => this.vectorView(column))}
         ${lines(columns, (column) => this.accessors(column))}
-        ${lines(playerMembers, (name) => `get ${name}() { ${this.open} return t.surroundings.playerAt(t.slotAt(r)).${name}; }`)}
+        ${lines(playerMembers, (name) => `get ${name}() { ${opening('this')} return t.surroundings.playerAt(t.slotAt(r)).${name}; }`)}
       }
+      ${lines(vectors, (column) => this.viewMaker(column))}
       ${lines(stored, ({ name, index }) => `const own${index} = ${this.source.call(asOwn)}(${model.name}_.prototype, '${name}');`)}
       Object.setPrototypeOf(${model.name}_.prototype, ${this.source.call(Handle)}.prototype);
       Object.defineProperty(${model.name}_, 'name', { value: '${model.name}' });
@@ -84,6 +91,8 @@ class HandleSource {
 
   private refTo = (column: Column): string => this.source.ref(column, `${column.name}Column`);
   private number = (column: Column, axis = 0): string => `n[k + ${column.at + axis}]`;
+  private numberAlone = (column: Column, axis = 0): string =>
+    `t.numbers[r * ${this.plan.numbers} + ${column.at + axis}]`;
   private object = (column: Column): string => `t.objects[r * ${this.plan.objects} + ${column.at}]`;
 
   /** Declares the locals that hold `v` in stored form, and returns each with its place in the row. */
@@ -128,37 +137,55 @@ class HandleSource {
     return { code, stores: axes.map((axis, i) => [this.number(column, i), axis]) };
   }
 
-  private write(column: Column, { code, stores }: Checked): string {
+  /** What a write does ahead of storing a new value. */
+  private touching(column: Column): string {
+    if (column.refers || column.kind === 'collection') return '';
     const ref = this.refTo(column);
-    if (this.plan.model.static && column.member?.replicated) return `${this.open} t.refuseStatic(${ref});`;
-    const changes = `${this.open} ${code}
-      ${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
-      if (${stores.map(([place, local]) => `${place} === ${local}`).join(' && ')}) return;`;
-    if (column.refers) return `${changes} t.relink(r, ${ref}, ${stores[0][1]});`;
-    return `${changes}
-      ${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
-      if (t.watched === true) t.writing(r, ${ref});
-      ${lines(stores, ([place, local]) => `${place} = ${local};`)}
-      ${column.word === 0 ? `t.written(r, (r & ${ROW_MASK}) * ${this.plan.ints}, ${column.bit})` : `t.flagWritten(r, ${ref})`};`;
+    const flag = `const { ints } = t, i = r * ${this.plan.ints}, flags = ints[i];
+      if (flags === 0) t.dirty[t.dirtyCount++] = r;
+      ints[i] = flags | ${column.bit};`;
+    return `/** @param {Table} t @param {number} r */
+      function touch${column.index}(t, r) {
+        if (t.watched === true) t.writing(r, ${ref});
+        ${column.word === 0 ? flag : `t.flagWritten(r, ${ref});`}
+      }`;
+  }
+
+  private write(column: Column, { code, stores }: Checked): string {
+    const numbers = column.width > 0 ? this.numbers : '';
+    return this.isStatic(column)
+      ? this.refusal(column, 'this')
+      : `${opening('this')} ${code} ${numbers} ${this.store(column, stores)}`;
+  }
+
+  private isStatic = (column: Column): boolean => this.plan.model.static && !!column.member?.replicated;
+  private refusal = (column: Column, handle: string): string =>
+    `${opening(handle)} t.refuseStatic(${this.refTo(column)});`;
+
+  private store(column: Column, stores: Checked['stores']): string {
+    const ref = this.refTo(column);
+    const change = column.refers
+      ? `t.relink(r, ${ref}, ${stores[0][1]});`
+      : `${column.member?.definition.indexed ? `t.reindex(r, ${ref}, ${stores[0][1]});` : ''}
+        touch${column.index}(t, r); ${lines(stores, ([place, local]) => `${place} = ${local};`)}`;
+    return `${column.claimAt < 0 ? '' : `t.claim(r, ${ref});`}
+      if (${stores.map(([place, local]) => `${place} !== ${local}`).join(' || ')}) { ${change} }`;
   }
 
   private read(column: Column): string {
     const [codec] = column.codecs;
-    const view = `this.#view${column.index}`;
-    if (column.kind === 'vector') return `${view} ?? (${view} = new View${column.index}(t, r))`;
-    if (column.kind === 'number') return this.number(column);
-    if (column.kind === 'choice') return `${this.source.ref(codec.is.choices, 'choices')}[${this.number(column)}]`;
-    const loads = column.kind === 'value' && codec.is.load;
-    return loads
-      ? `${this.source.ref(codec.is.load, 'load')}(${this.object(column)}, t.entityOf)`
-      : this.object(column);
+    if (column.kind === 'vector') return `return this.#view${column.index} ?? view${column.index}(this);`;
+    const load = column.kind === 'value' && codec.is.load && this.source.ref(codec.is.load, 'load');
+    const stored = column.width > 0 ? this.numberAlone(column) : this.object(column);
+    const value = load ? `${load}(${stored}, t.entityOf)` : stored;
+    return `${opening('this')} return ${column.kind === 'choice' ? `${this.source.ref(codec.is.choices, 'choices')}[${stored}]` : value};`;
   }
 
   private accessors(column: Column): string {
     const refuse = (): never => {
       throw new DeclarationError('collectionAssigned', column.where, 'change it with add, set, remove and clear');
     };
-    const getter = `get ${column.name}() { ${this.open} return ${this.read(column)}; }`;
+    const getter = `get ${column.name}() { ${this.read(column)} }`;
     if (column.kind === 'collection')
       return `${getter} set ${column.name}(v) { ${this.source.ref(refuse, 'refuseAssignment')}(); }`;
     const setter = `set ${column.name}(v) { ${this.write(column, this.check(column))} }`;
@@ -174,26 +201,45 @@ class HandleSource {
       ${name}(${axes}) { ${this.write(column, this.checkAxes(column))} }`;
   }
 
-  /** A live view of a vector, so that a write to one axis is tracked. */
+  /** A live view of a vector, so that a write to one axis is tracked. Its class is inside the handle's, to read its row. */
   private vectorView(column: Column): string {
+    const { index } = column;
+    const name = `${this.plan.model.name}_`;
     const axes = column.codecs[0].is.axes as string[];
-    const accessor = (axis: string, i: number): string => {
-      const code = `if (!(${fitsAll(column, 'v')})) t.checked(${this.refTo(column)}, { ...this, ${axis}: v });`;
-      return `get ${axis}() { ${this.open} return ${this.number(column, i)}; },
-        set ${axis}(v) { ${this.write(column, { code, stores: [[this.number(column, i), 'v']] })} },`;
-    };
+    const write = (axis: string, i: number): string => `const t = h.#table, r = h.#row;
+      if (r < 0 || !(${fitsAll(column, 'v')})) refuse${index}${axis}(h, v);
+      const n = t.numbers, k = r * ${this.plan.numbers} + ${column.at + i}; ${this.store(column, [['n[k]', 'v']])}`;
+    const accessor = (axis: string, i: number): string =>
+      `get ${axis}() { const h = this.#handle; ${opening('h')} return ${this.numberAlone(column, i)}; },
+      set ${axis}(v) { const h = this.#handle; ${this.isStatic(column) ? this.refusal(column, 'h') : write(axis, i)} },`;
     // The axes are the view's own properties, so that `{ ...entity.position }` copies them as its type promises.
-    return `class View${column.index} {
-      #table; #row;
-      /** @param {Table} table @param {number} row */
-      constructor(table, row) { this.#table = table; this.#row = row; Object.defineProperties(this, axes${column.index}); }
-      /** @param {number} row */
-      $bind(row) { this.#row = row; }
-      /** @type {Record<string, number> & ThisType<View${column.index}>} */
+    return `static $View${index} = class View {
+      #handle;
+      /** @param {${name}} handle */
+      constructor(handle) {
+        this.#handle = handle;
+        ${lines(axes, (axis) => `Object.defineProperty(this, '${axis}', axes${index}.${axis});`)}
+      }
+      /** @type {Record<string, number> & ThisType<View>} */
       static axes = { ${lines(axes, accessor)} };
       [${this.source.ref(INSPECT, 'inspect')}]() { return { ...this }; }
-    }
-    const axes${column.index} = Object.getOwnPropertyDescriptors(View${column.index}.axes);`;
+    };
+    /** @param {${name}} h */
+    static $view${index}(h) { if (h.#row < 0) deleted(); return (h.#view${index} ??= new ${name}.$View${index}(h)); }`;
+  }
+
+  /** V8 would inline the making of a view ahead of the accessors that run all the time, but not through a proxy. */
+  private viewMaker({ index }: Column): string {
+    const name = `${this.plan.model.name}_`;
+    return `const view${index} = new Proxy(${name}.$view${index}, {});
+      const axes${index} = Object.getOwnPropertyDescriptors(${name}.$View${index}.axes);`;
+  }
+
+  /** Throws for a bad value of one axis, or for a deleted entity. */
+  private refusing(column: Column): string {
+    const refuse = (axis: string): string => `/** @param {any} h @param {unknown} v */
+      function refuse${column.index}${axis}(h, v) { h.$table.checked(${this.refTo(column)}, { ...view${column.index}(h), ${axis}: v }); }`;
+    return lines(column.codecs[0].is.axes as string[], refuse);
   }
 
   /** A default or an iterable may run a game's code that grows the table, so nothing is stored until all have run. */

@@ -30,7 +30,7 @@ export interface HandleCode {
   /** Checks the values and fills a row from them. If it throws, it has stored nothing. */
   fill(table: Table, row: number, values: object): void;
   create(table: Table, row: number, netId: number): AnyHandle;
-  /** Points a handle and its vectors at a row, or with `DELETED_ROW` cuts them off. */
+  /** Points a handle at a row, or with `DELETED_ROW` cuts it off. */
   bind(handle: AnyHandle, row: number, netId?: number): void;
   /** Runs the computed values of a dirty row whose inputs changed. Undefined where there are none. */
   derive: ((table: Table, row: number, handle: AnyHandle) => void) | undefined;
@@ -186,14 +186,6 @@ export class Table extends Rows implements HandleTable, CollectionTable {
       undoLog.note(this.undoWrite, column, keptAt, object);
     }
     for (let i = 0; i < observers.length; i++) observers[i](row, column);
-  }
-
-  /** What it does afterwards, for a column in the first dirty word. `at` is where the row's int32s start. */
-  written(row: number, at: number, bit: number): void {
-    const { ints } = this;
-    const dirty = ints[at];
-    if (dirty === 0) this.dirty[this.dirtyCount++] = row;
-    ints[at] = dirty | bit;
   }
 
   /** For a change that no setter made: it claims, flags and notifies as one would. */

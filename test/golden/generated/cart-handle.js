@@ -6,16 +6,16 @@
 
 /**
  * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
- * @param {Column} positionColumn$1
- * @param {symbol} inspect$2
- * @param {Column} brightnessColumn$3
- * @param {() => never} refuseAssignment$4
- * @param {Column} facingColumn$5
- * @param {Column} fuelColumn$6
- * @param {NonNullable<Codec['is']['choices']>} choices$7
- * @param {Column} gearColumn$8
- * @param {Map<unknown, number>} codes$9
- * @param {Column} leanColumn$10
+ * @param {Column} brightnessColumn$1
+ * @param {Column} facingColumn$2
+ * @param {Column} fuelColumn$3
+ * @param {Column} gearColumn$4
+ * @param {Column} leanColumn$5
+ * @param {Column} positionColumn$6
+ * @param {symbol} inspect$7
+ * @param {() => never} refuseAssignment$8
+ * @param {NonNullable<Codec['is']['choices']>} choices$9
+ * @param {Map<unknown, number>} codes$10
  * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$11
  * @param {{ prototype: Handle }} Handle$12
  * @param {Column} cargoColumn$13
@@ -24,89 +24,91 @@
  */
 export default function compiled(
   throwDeleted$0,
-  positionColumn$1,
-  inspect$2,
-  brightnessColumn$3,
-  refuseAssignment$4,
-  facingColumn$5,
-  fuelColumn$6,
-  choices$7,
-  gearColumn$8,
-  codes$9,
-  leanColumn$10,
+  brightnessColumn$1,
+  facingColumn$2,
+  fuelColumn$3,
+  gearColumn$4,
+  leanColumn$5,
+  positionColumn$6,
+  inspect$7,
+  refuseAssignment$8,
+  choices$9,
+  codes$10,
   asOwn$11,
   Handle$12,
   cargoColumn$13,
   codes$14,
 ) {
-  class View6 {
-    #table;
-    #row;
-    /** @param {Table} table @param {number} row */
-    constructor(table, row) {
-      this.#table = table;
-      this.#row = row;
-      Object.defineProperties(this, axes6);
-    }
-    /** @param {number} row */
-    $bind(row) {
-      this.#row = row;
-    }
-    /** @type {Record<string, number> & ThisType<View6>} */
-    static axes = {
-      get x() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Cart');
-        const n = t.numbers,
-          k = (r & 4194303) * 34;
-        return n[k + 10];
-      },
-      set x(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Cart');
-        const n = t.numbers,
-          k = (r & 4194303) * 34;
-        if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, x: v });
-        t.claim(r, positionColumn$1);
-        if (n[k + 10] === v) return;
-        if (t.watched === true) t.writing(r, positionColumn$1);
-        n[k + 10] = v;
-        t.written(r, (r & 4194303) * 68, 2048);
-      },
-      get y() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Cart');
-        const n = t.numbers,
-          k = (r & 4194303) * 34;
-        return n[k + 11];
-      },
-      set y(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Cart');
-        const n = t.numbers,
-          k = (r & 4194303) * 34;
-        if (!(typeof v === 'number')) t.checked(positionColumn$1, { ...this, y: v });
-        t.claim(r, positionColumn$1);
-        if (n[k + 11] === v) return;
-        if (t.watched === true) t.writing(r, positionColumn$1);
-        n[k + 11] = v;
-        t.written(r, (r & 4194303) * 68, 2048);
-      },
-    };
-    [inspect$2]() {
-      return { ...this };
-    }
+  function deleted() {
+    throwDeleted$0('Cart');
   }
-  const axes6 = Object.getOwnPropertyDescriptors(View6.axes);
+  /** @param {Table} t @param {number} r */
+  function touch0(t, r) {
+    if (t.watched === true) t.writing(r, brightnessColumn$1);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 32;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch2(t, r) {
+    if (t.watched === true) t.writing(r, facingColumn$2);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 128;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch3(t, r) {
+    if (t.watched === true) t.writing(r, fuelColumn$3);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 256;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch4(t, r) {
+    if (t.watched === true) t.writing(r, gearColumn$4);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 512;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch5(t, r) {
+    if (t.watched === true) t.writing(r, leanColumn$5);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 1024;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch6(t, r) {
+    if (t.watched === true) t.writing(r, positionColumn$6);
+    const { ints } = t,
+      i = r * 68,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 2048;
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse6x(h, v) {
+    h.$table.checked(positionColumn$6, { ...view6(h), x: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse6y(h, v) {
+    h.$table.checked(positionColumn$6, { ...view6(h), y: v });
+  }
   class Cart_ {
+    /** @type {any} */ #view6 = null;
     #table;
     #row = 0;
     #netId = 0;
-    /** @type {any} */ #view6 = null;
     /** @param {Table} table @param {number} row @param {number} netId */
     constructor(table, row, netId) {
       this.#table = table;
@@ -133,164 +135,209 @@ export default function compiled(
     static $bind(handle, row, netId = handle.#netId) {
       handle.#row = row;
       handle.#netId = netId;
-      handle.#view6?.$bind(row);
+      handle.#view6 = null;
+    }
+    static $View6 = class View {
+      #handle;
+      /** @param {Cart_} handle */
+      constructor(handle) {
+        this.#handle = handle;
+        Object.defineProperty(this, 'x', axes6.x);
+        Object.defineProperty(this, 'y', axes6.y);
+      }
+      /** @type {Record<string, number> & ThisType<View>} */
+      static axes = {
+        get x() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 34 + 10];
+        },
+        set x(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0 || !(typeof v === 'number')) refuse6x(h, v);
+          const n = t.numbers,
+            k = r * 34 + 10;
+          t.claim(r, positionColumn$6);
+          if (n[k] !== v) {
+            touch6(t, r);
+            n[k] = v;
+          }
+        },
+        get y() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 34 + 11];
+        },
+        set y(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0 || !(typeof v === 'number')) refuse6y(h, v);
+          const n = t.numbers,
+            k = r * 34 + 11;
+          t.claim(r, positionColumn$6);
+          if (n[k] !== v) {
+            touch6(t, r);
+            n[k] = v;
+          }
+        },
+      };
+      [inspect$7]() {
+        return { ...this };
+      }
+    };
+    /** @param {Cart_} h */
+    static $view6(h) {
+      if (h.#row < 0) deleted();
+      return (h.#view6 ??= new Cart_.$View6(h));
     }
     get brightness() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return n[k + 1];
+      if (r < 0) deleted();
+      return t.numbers[r * 34 + 1];
     }
     set brightness(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      if (!(typeof v === 'number')) t.checked(brightnessColumn$1, v);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (!(typeof v === 'number')) t.checked(brightnessColumn$3, v);
-      if (n[k + 1] === v) return;
-      if (t.watched === true) t.writing(r, brightnessColumn$3);
-      n[k + 1] = v;
-      t.written(r, (r & 4194303) * 68, 32);
+        k = r * 34;
+      if (n[k + 1] !== v) {
+        touch0(t, r);
+        n[k + 1] = v;
+      }
     }
     get cargo() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
+      if (r < 0) deleted();
       return t.objects[r * 1 + 0];
     }
     set cargo(v) {
-      refuseAssignment$4();
+      refuseAssignment$8();
     }
     get facing() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return n[k + 3];
+      if (r < 0) deleted();
+      return t.numbers[r * 34 + 3];
     }
     set facing(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$2, v);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$5, v);
-      t.claim(r, facingColumn$5);
-      if (n[k + 3] === v) return;
-      if (t.watched === true) t.writing(r, facingColumn$5);
-      n[k + 3] = v;
-      t.written(r, (r & 4194303) * 68, 128);
+        k = r * 34;
+      t.claim(r, facingColumn$2);
+      if (n[k + 3] !== v) {
+        touch2(t, r);
+        n[k + 3] = v;
+      }
     }
     get fuel() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return n[k + 4];
+      if (r < 0) deleted();
+      return t.numbers[r * 34 + 4];
     }
     set fuel(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$3, v);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$6, v);
-      if (n[k + 4] === v) return;
-      if (t.watched === true) t.writing(r, fuelColumn$6);
-      n[k + 4] = v;
-      t.written(r, (r & 4194303) * 68, 256);
+        k = r * 34;
+      if (n[k + 4] !== v) {
+        touch3(t, r);
+        n[k + 4] = v;
+      }
     }
     get gear() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return choices$7[n[k + 6]];
+      if (r < 0) deleted();
+      return choices$9[t.numbers[r * 34 + 6]];
     }
     set gear(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      const c = /** @type {number} */ (codes$10.get(v));
+      if (c === undefined) t.checked(gearColumn$4, v);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      const c = /** @type {number} */ (codes$9.get(v));
-      if (c === undefined) t.checked(gearColumn$8, v);
-      t.claim(r, gearColumn$8);
-      if (n[k + 6] === c) return;
-      if (t.watched === true) t.writing(r, gearColumn$8);
-      n[k + 6] = c;
-      t.written(r, (r & 4194303) * 68, 512);
+        k = r * 34;
+      t.claim(r, gearColumn$4);
+      if (n[k + 6] !== c) {
+        touch4(t, r);
+        n[k + 6] = c;
+      }
     }
     get lean() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return n[k + 8];
+      if (r < 0) deleted();
+      return t.numbers[r * 34 + 8];
     }
     set lean(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      if (!(typeof v === 'number')) t.checked(leanColumn$5, v);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
-      t.claim(r, leanColumn$10);
-      if (n[k + 8] === v) return;
-      if (t.watched === true) t.writing(r, leanColumn$10);
-      n[k + 8] = v;
-      t.written(r, (r & 4194303) * 68, 1024);
+        k = r * 34;
+      t.claim(r, leanColumn$5);
+      if (n[k + 8] !== v) {
+        touch5(t, r);
+        n[k + 8] = v;
+      }
     }
     get position() {
-      const t = this.#table,
-        r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      return this.#view6 ?? (this.#view6 = new View6(t, r));
+      return this.#view6 ?? view6(this);
     }
     set position(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
-      const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (v === undefined || v === null) t.checked(positionColumn$1, null);
+      if (r < 0) deleted();
+      if (v === undefined || v === null) t.checked(positionColumn$6, null);
       const x = v.x,
         y = v.y;
-      if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
-      t.claim(r, positionColumn$1);
-      if (n[k + 10] === x && n[k + 11] === y) return;
-      if (t.watched === true) t.writing(r, positionColumn$1);
-      n[k + 10] = x;
-      n[k + 11] = y;
-      t.written(r, (r & 4194303) * 68, 2048);
+      if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$6, x, y);
+      const n = t.numbers,
+        k = r * 34;
+      t.claim(r, positionColumn$6);
+      if (n[k + 10] !== x || n[k + 11] !== y) {
+        touch6(t, r);
+        n[k + 10] = x;
+        n[k + 11] = y;
+      }
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Cart');
+      if (r < 0) deleted();
+      if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$6, x, y);
       const n = t.numbers,
-        k = (r & 4194303) * 34;
-      if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
-      t.claim(r, positionColumn$1);
-      if (n[k + 10] === x && n[k + 11] === y) return;
-      if (t.watched === true) t.writing(r, positionColumn$1);
-      n[k + 10] = x;
-      n[k + 11] = y;
-      t.written(r, (r & 4194303) * 68, 2048);
+        k = r * 34;
+      t.claim(r, positionColumn$6);
+      if (n[k + 10] !== x || n[k + 11] !== y) {
+        touch6(t, r);
+        n[k + 10] = x;
+        n[k + 11] = y;
+      }
     }
   }
+  const view6 = new Proxy(Cart_.$view6, {});
+  const axes6 = Object.getOwnPropertyDescriptors(Cart_.$View6.axes);
   const own0 = asOwn$11(Cart_.prototype, 'brightness');
   const own1 = asOwn$11(Cart_.prototype, 'cargo');
   const own2 = asOwn$11(Cart_.prototype, 'facing');
@@ -328,8 +375,8 @@ export default function compiled(
       let first7;
       {
         /** @type {any} */ let v = values.brightness;
-        if (v === undefined) v = t.initial(brightnessColumn$3);
-        if (!(typeof v === 'number')) t.checked(brightnessColumn$3, v);
+        if (v === undefined) v = t.initial(brightnessColumn$1);
+        if (!(typeof v === 'number')) t.checked(brightnessColumn$1, v);
         first0 = v;
       }
       {
@@ -339,41 +386,41 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.facing;
-        if (v === undefined) v = t.initial(facingColumn$5);
-        if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$5, v);
+        if (v === undefined) v = t.initial(facingColumn$2);
+        if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$2, v);
         first2 = v;
       }
       {
         /** @type {any} */ let v = values.fuel;
-        if (v === undefined) v = t.initial(fuelColumn$6);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$6, v);
+        if (v === undefined) v = t.initial(fuelColumn$3);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$3, v);
         first3 = v;
       }
       {
         /** @type {any} */ let v = values.gear;
-        if (v === undefined) v = t.initial(gearColumn$8);
+        if (v === undefined) v = t.initial(gearColumn$4);
         const c = /** @type {number} */ (codes$14.get(v));
-        if (c === undefined) t.checked(gearColumn$8, v);
+        if (c === undefined) t.checked(gearColumn$4, v);
         first4 = c;
       }
       {
         /** @type {any} */ let v = values.lean;
-        if (v === undefined) v = t.initial(leanColumn$10);
-        if (!(typeof v === 'number')) t.checked(leanColumn$10, v);
+        if (v === undefined) v = t.initial(leanColumn$5);
+        if (!(typeof v === 'number')) t.checked(leanColumn$5, v);
         first5 = v;
       }
       {
         /** @type {any} */ let v = values.position;
-        if (v === undefined) v = t.initial(positionColumn$1);
-        if (v === undefined || v === null) t.checked(positionColumn$1, null);
+        if (v === undefined) v = t.initial(positionColumn$6);
+        if (v === undefined || v === null) t.checked(positionColumn$6, null);
         const x = v.x,
           y = v.y;
-        if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$1, x, y);
+        if (!(typeof x === 'number' && typeof y === 'number')) t.refuseAxes(positionColumn$6, x, y);
         first6 = x;
         first7 = y;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 34;
+        k = r * 34;
       n[k + 1] = first0;
       t.objects[r * 1 + 0] = first1;
       n[k + 3] = first2;

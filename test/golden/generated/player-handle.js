@@ -6,19 +6,19 @@
 
 /**
  * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
- * @param {NonNullable<Codec['is']['choices']>} choices$1
- * @param {Column} connectedColumn$2
- * @param {Map<unknown, number>} codes$3
- * @param {() => never} refuseAssignment$4
- * @param {Column} goldColumn$5
- * @param {Column} healthColumn$6
- * @param {Column} manaColumn$7
- * @param {Column} maxHealthColumn$8
- * @param {Column} nameColumn$9
- * @param {Column} sessionIdColumn$10
- * @param {NonNullable<Codec['is']['load']>} load$11
- * @param {Column} targetColumn$12
- * @param {Column} $_hurtColumn$13
+ * @param {Column} connectedColumn$1
+ * @param {Column} goldColumn$2
+ * @param {Column} healthColumn$3
+ * @param {Column} manaColumn$4
+ * @param {Column} maxHealthColumn$5
+ * @param {Column} nameColumn$6
+ * @param {Column} sessionIdColumn$7
+ * @param {Column} $_hurtColumn$8
+ * @param {NonNullable<Codec['is']['choices']>} choices$9
+ * @param {Map<unknown, number>} codes$10
+ * @param {() => never} refuseAssignment$11
+ * @param {NonNullable<Codec['is']['load']>} load$12
+ * @param {Column} targetColumn$13
  * @param {Map<unknown, number>} codes$14
  * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$15
  * @param {{ prototype: Handle }} Handle$16
@@ -30,19 +30,19 @@
  */
 export default function compiled(
   throwDeleted$0,
-  choices$1,
-  connectedColumn$2,
-  codes$3,
-  refuseAssignment$4,
-  goldColumn$5,
-  healthColumn$6,
-  manaColumn$7,
-  maxHealthColumn$8,
-  nameColumn$9,
-  sessionIdColumn$10,
-  load$11,
-  targetColumn$12,
-  $_hurtColumn$13,
+  connectedColumn$1,
+  goldColumn$2,
+  healthColumn$3,
+  manaColumn$4,
+  maxHealthColumn$5,
+  nameColumn$6,
+  sessionIdColumn$7,
+  $_hurtColumn$8,
+  choices$9,
+  codes$10,
+  refuseAssignment$11,
+  load$12,
+  targetColumn$13,
   codes$14,
   asOwn$15,
   Handle$16,
@@ -51,6 +51,81 @@ export default function compiled(
   codes$19,
   compute$20,
 ) {
+  function deleted() {
+    throwDeleted$0('Player');
+  }
+  /** @param {Table} t @param {number} r */
+  function touch0(t, r) {
+    if (t.watched === true) t.writing(r, connectedColumn$1);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 32;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch2(t, r) {
+    if (t.watched === true) t.writing(r, goldColumn$2);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 128;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch3(t, r) {
+    if (t.watched === true) t.writing(r, healthColumn$3);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 256;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch4(t, r) {
+    if (t.watched === true) t.writing(r, manaColumn$4);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 512;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch5(t, r) {
+    if (t.watched === true) t.writing(r, maxHealthColumn$5);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 1024;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch6(t, r) {
+    if (t.watched === true) t.writing(r, nameColumn$6);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 2048;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch7(t, r) {
+    if (t.watched === true) t.writing(r, sessionIdColumn$7);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 4096;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch9(t, r) {
+    if (t.watched === true) t.writing(r, $_hurtColumn$8);
+    const { ints } = t,
+      i = r * 28,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 16384;
+  }
   class Player_ {
     #table;
     #row = 0;
@@ -87,210 +162,181 @@ export default function compiled(
     get connected() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return choices$1[n[k + 1]];
+      if (r < 0) deleted();
+      return choices$9[t.numbers[r * 14 + 1]];
     }
     set connected(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-      if (c === undefined) t.checked(connectedColumn$2, v);
-      if (n[k + 1] === c) return;
-      if (t.watched === true) t.writing(r, connectedColumn$2);
-      n[k + 1] = c;
-      t.written(r, (r & 4194303) * 28, 32);
+      if (c === undefined) t.checked(connectedColumn$1, v);
+      const n = t.numbers,
+        k = r * 14;
+      if (n[k + 1] !== c) {
+        touch0(t, r);
+        n[k + 1] = c;
+      }
     }
     get friends() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       return t.objects[r * 7 + 0];
     }
     set friends(v) {
-      refuseAssignment$4();
+      refuseAssignment$11();
     }
     get gold() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return n[k + 2];
+      if (r < 0) deleted();
+      return t.numbers[r * 14 + 2];
     }
     set gold(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
+      if (r < 0) deleted();
+      if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$2, v);
       const n = t.numbers,
-        k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$5, v);
-      if (n[k + 2] === v) return;
-      if (t.watched === true) t.writing(r, goldColumn$5);
-      n[k + 2] = v;
-      t.written(r, (r & 4194303) * 28, 128);
+        k = r * 14;
+      if (n[k + 2] !== v) {
+        touch2(t, r);
+        n[k + 2] = v;
+      }
     }
     get health() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return n[k + 3];
+      if (r < 0) deleted();
+      return t.numbers[r * 14 + 3];
     }
     set health(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
+      if (r < 0) deleted();
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$3, v);
       const n = t.numbers,
-        k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$6, v);
-      if (n[k + 3] === v) return;
-      if (t.watched === true) t.writing(r, healthColumn$6);
-      n[k + 3] = v;
-      t.written(r, (r & 4194303) * 28, 256);
+        k = r * 14;
+      if (n[k + 3] !== v) {
+        touch3(t, r);
+        n[k + 3] = v;
+      }
     }
     get mana() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return n[k + 4];
+      if (r < 0) deleted();
+      return t.numbers[r * 14 + 4];
     }
     set mana(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
+      if (r < 0) deleted();
+      if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$4, v);
       const n = t.numbers,
-        k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$7, v);
-      if (n[k + 4] === v) return;
-      if (t.watched === true) t.writing(r, manaColumn$7);
-      n[k + 4] = v;
-      t.written(r, (r & 4194303) * 28, 512);
+        k = r * 14;
+      if (n[k + 4] !== v) {
+        touch4(t, r);
+        n[k + 4] = v;
+      }
     }
     get maxHealth() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return n[k + 5];
+      if (r < 0) deleted();
+      return t.numbers[r * 14 + 5];
     }
     set maxHealth(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
+      if (r < 0) deleted();
+      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$5, v);
       const n = t.numbers,
-        k = (r & 4194303) * 14;
-      if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
-      if (n[k + 5] === v) return;
-      if (t.watched === true) t.writing(r, maxHealthColumn$8);
-      n[k + 5] = v;
-      t.written(r, (r & 4194303) * 28, 1024);
+        k = r * 14;
+      if (n[k + 5] !== v) {
+        touch5(t, r);
+        n[k + 5] = v;
+      }
     }
     get name() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       return t.objects[r * 7 + 1];
     }
     set name(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      const s = t.checked(nameColumn$9, v);
-      if (t.objects[r * 7 + 1] === s) return;
-      t.reindex(r, nameColumn$9, s);
-      if (t.watched === true) t.writing(r, nameColumn$9);
-      t.objects[r * 7 + 1] = s;
-      t.written(r, (r & 4194303) * 28, 2048);
+      if (r < 0) deleted();
+      const s = t.checked(nameColumn$6, v);
+      if (t.objects[r * 7 + 1] !== s) {
+        t.reindex(r, nameColumn$6, s);
+        touch6(t, r);
+        t.objects[r * 7 + 1] = s;
+      }
     }
     get sessionId() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       return t.objects[r * 7 + 2];
     }
     set sessionId(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      const s = t.checked(sessionIdColumn$10, v);
-      if (t.objects[r * 7 + 2] === s) return;
-      t.reindex(r, sessionIdColumn$10, s);
-      if (t.watched === true) t.writing(r, sessionIdColumn$10);
-      t.objects[r * 7 + 2] = s;
-      t.written(r, (r & 4194303) * 28, 4096);
+      if (r < 0) deleted();
+      const s = t.checked(sessionIdColumn$7, v);
+      if (t.objects[r * 7 + 2] !== s) {
+        t.reindex(r, sessionIdColumn$7, s);
+        touch7(t, r);
+        t.objects[r * 7 + 2] = s;
+      }
     }
     get target() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return load$11(t.objects[r * 7 + 3], t.entityOf);
+      if (r < 0) deleted();
+      return load$12(t.objects[r * 7 + 3], t.entityOf);
     }
     set target(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      const s = t.checked(targetColumn$12, v);
-      if (t.objects[r * 7 + 3] === s) return;
-      t.relink(r, targetColumn$12, s);
+      if (r < 0) deleted();
+      const s = t.checked(targetColumn$13, v);
+      if (t.objects[r * 7 + 3] !== s) {
+        t.relink(r, targetColumn$13, s);
+      }
     }
     get $_hurt() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
-      return choices$1[n[k + 6]];
+      if (r < 0) deleted();
+      return choices$9[t.numbers[r * 14 + 6]];
     }
     set $_hurt(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-      if (c === undefined) t.checked($_hurtColumn$13, v);
-      if (n[k + 6] === c) return;
-      if (t.watched === true) t.writing(r, $_hurtColumn$13);
-      n[k + 6] = c;
-      t.written(r, (r & 4194303) * 28, 16384);
+      if (c === undefined) t.checked($_hurtColumn$8, v);
+      const n = t.numbers,
+        k = r * 14;
+      if (n[k + 6] !== c) {
+        touch9(t, r);
+        n[k + 6] = c;
+      }
     }
     get character() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       return t.surroundings.playerAt(t.slotAt(r)).character;
     }
     get roles() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Player');
-      const n = t.numbers,
-        k = (r & 4194303) * 14;
+      if (r < 0) deleted();
       return t.surroundings.playerAt(t.slotAt(r)).roles;
     }
   }
@@ -337,9 +383,9 @@ export default function compiled(
       let first9;
       {
         /** @type {any} */ let v = values.connected;
-        if (v === undefined) v = t.initial(connectedColumn$2);
+        if (v === undefined) v = t.initial(connectedColumn$1);
         const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-        if (c === undefined) t.checked(connectedColumn$2, v);
+        if (c === undefined) t.checked(connectedColumn$1, v);
         first0 = c;
       }
       {
@@ -349,55 +395,55 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.gold;
-        if (v === undefined) v = t.initial(goldColumn$5);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$5, v);
+        if (v === undefined) v = t.initial(goldColumn$2);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$2, v);
         first2 = v;
       }
       {
         /** @type {any} */ let v = values.health;
-        if (v === undefined) v = t.initial(healthColumn$6);
-        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$6, v);
+        if (v === undefined) v = t.initial(healthColumn$3);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$3, v);
         first3 = v;
       }
       {
         /** @type {any} */ let v = values.mana;
-        if (v === undefined) v = t.initial(manaColumn$7);
-        if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$7, v);
+        if (v === undefined) v = t.initial(manaColumn$4);
+        if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$4, v);
         first4 = v;
       }
       {
         /** @type {any} */ let v = values.maxHealth;
-        if (v === undefined) v = t.initial(maxHealthColumn$8);
-        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$8, v);
+        if (v === undefined) v = t.initial(maxHealthColumn$5);
+        if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$5, v);
         first5 = v;
       }
       {
         /** @type {any} */ let v = values.name;
-        if (v === undefined) v = t.initial(nameColumn$9);
-        const s = t.checked(nameColumn$9, v);
+        if (v === undefined) v = t.initial(nameColumn$6);
+        const s = t.checked(nameColumn$6, v);
         first6 = s;
       }
       {
         /** @type {any} */ let v = values.sessionId;
-        if (v === undefined) v = t.initial(sessionIdColumn$10);
-        const s = t.checked(sessionIdColumn$10, v);
+        if (v === undefined) v = t.initial(sessionIdColumn$7);
+        const s = t.checked(sessionIdColumn$7, v);
         first7 = s;
       }
       {
         /** @type {any} */ let v = values.target;
-        if (v === undefined) v = t.initial(targetColumn$12);
-        const s = t.checked(targetColumn$12, v);
+        if (v === undefined) v = t.initial(targetColumn$13);
+        const s = t.checked(targetColumn$13, v);
         first8 = s;
       }
       {
         /** @type {any} */ let v = undefined;
-        if (v === undefined) v = t.initial($_hurtColumn$13);
+        if (v === undefined) v = t.initial($_hurtColumn$8);
         const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
-        if (c === undefined) t.checked($_hurtColumn$13, v);
+        if (c === undefined) t.checked($_hurtColumn$8, v);
         first9 = c;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 14;
+        k = r * 14;
       n[k + 1] = first0;
       t.objects[r * 7 + 0] = first1;
       n[k + 2] = first2;

@@ -6,9 +6,9 @@
 /**
  * @param {typeof import('../../../src/world/handle.ts').throwDeleted} throwDeleted$0
  * @param {Column} positionColumn$1
- * @param {symbol} inspect$2
+ * @param {Column} sizeColumn$2
  * @param {Column} tiltColumn$3
- * @param {Column} sizeColumn$4
+ * @param {symbol} inspect$4
  * @param {typeof import('../../../src/world/handle.ts').asOwn} asOwn$5
  * @param {{ prototype: Handle }} Handle$6
  * @returns {HandleCode}
@@ -16,156 +16,72 @@
 export default function compiled(
   throwDeleted$0,
   positionColumn$1,
-  inspect$2,
+  sizeColumn$2,
   tiltColumn$3,
-  sizeColumn$4,
+  inspect$4,
   asOwn$5,
   Handle$6,
 ) {
-  class View0 {
-    #table;
-    #row;
-    /** @param {Table} table @param {number} row */
-    constructor(table, row) {
-      this.#table = table;
-      this.#row = row;
-      Object.defineProperties(this, axes0);
-    }
-    /** @param {number} row */
-    $bind(row) {
-      this.#row = row;
-    }
-    /** @type {Record<string, number> & ThisType<View0>} */
-    static axes = {
-      get x() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 1];
-      },
-      set x(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(positionColumn$1);
-      },
-      get y() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 2];
-      },
-      set y(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(positionColumn$1);
-      },
-    };
-    [inspect$2]() {
-      return { ...this };
-    }
+  function deleted() {
+    throwDeleted$0('Rock');
   }
-  const axes0 = Object.getOwnPropertyDescriptors(View0.axes);
-  class View2 {
-    #table;
-    #row;
-    /** @param {Table} table @param {number} row */
-    constructor(table, row) {
-      this.#table = table;
-      this.#row = row;
-      Object.defineProperties(this, axes2);
-    }
-    /** @param {number} row */
-    $bind(row) {
-      this.#row = row;
-    }
-    /** @type {Record<string, number> & ThisType<View2>} */
-    static axes = {
-      get x() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 4];
-      },
-      set x(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(tiltColumn$3);
-      },
-      get y() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 5];
-      },
-      set y(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(tiltColumn$3);
-      },
-      get z() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 6];
-      },
-      set z(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(tiltColumn$3);
-      },
-      get w() {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        return n[k + 7];
-      },
-      set w(v) {
-        const t = this.#table,
-          r = this.#row;
-        if (r < 0) throwDeleted$0('Rock');
-        const n = t.numbers,
-          k = (r & 4194303) * 12;
-        t.refuseStatic(tiltColumn$3);
-      },
-    };
-    [inspect$2]() {
-      return { ...this };
-    }
+  /** @param {Table} t @param {number} r */
+  function touch0(t, r) {
+    if (t.watched === true) t.writing(r, positionColumn$1);
+    const { ints } = t,
+      i = r * 24,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 32;
   }
-  const axes2 = Object.getOwnPropertyDescriptors(View2.axes);
+  /** @param {Table} t @param {number} r */
+  function touch1(t, r) {
+    if (t.watched === true) t.writing(r, sizeColumn$2);
+    const { ints } = t,
+      i = r * 24,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 64;
+  }
+  /** @param {Table} t @param {number} r */
+  function touch2(t, r) {
+    if (t.watched === true) t.writing(r, tiltColumn$3);
+    const { ints } = t,
+      i = r * 24,
+      flags = ints[i];
+    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    ints[i] = flags | 128;
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse0x(h, v) {
+    h.$table.checked(positionColumn$1, { ...view0(h), x: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse0y(h, v) {
+    h.$table.checked(positionColumn$1, { ...view0(h), y: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse2x(h, v) {
+    h.$table.checked(tiltColumn$3, { ...view2(h), x: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse2y(h, v) {
+    h.$table.checked(tiltColumn$3, { ...view2(h), y: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse2z(h, v) {
+    h.$table.checked(tiltColumn$3, { ...view2(h), z: v });
+  }
+  /** @param {any} h @param {unknown} v */
+  function refuse2w(h, v) {
+    h.$table.checked(tiltColumn$3, { ...view2(h), w: v });
+  }
   class Rock_ {
+    /** @type {any} */ #view0 = null;
+    /** @type {any} */ #view2 = null;
     #table;
     #row = 0;
     #netId = 0;
-    /** @type {any} */ #view0 = null;
-    /** @type {any} */ #view2 = null;
     /** @param {Table} table @param {number} row @param {number} netId */
     constructor(table, row, netId) {
       this.#table = table;
@@ -188,76 +104,184 @@ export default function compiled(
     static $bind(handle, row, netId = handle.#netId) {
       handle.#row = row;
       handle.#netId = netId;
-      handle.#view0?.$bind(row);
-      handle.#view2?.$bind(row);
+      handle.#view0 = null;
+      handle.#view2 = null;
+    }
+    static $View0 = class View {
+      #handle;
+      /** @param {Rock_} handle */
+      constructor(handle) {
+        this.#handle = handle;
+        Object.defineProperty(this, 'x', axes0.x);
+        Object.defineProperty(this, 'y', axes0.y);
+      }
+      /** @type {Record<string, number> & ThisType<View>} */
+      static axes = {
+        get x() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 1];
+        },
+        set x(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(positionColumn$1);
+        },
+        get y() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 2];
+        },
+        set y(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(positionColumn$1);
+        },
+      };
+      [inspect$4]() {
+        return { ...this };
+      }
+    };
+    /** @param {Rock_} h */
+    static $view0(h) {
+      if (h.#row < 0) deleted();
+      return (h.#view0 ??= new Rock_.$View0(h));
+    }
+    static $View2 = class View {
+      #handle;
+      /** @param {Rock_} handle */
+      constructor(handle) {
+        this.#handle = handle;
+        Object.defineProperty(this, 'x', axes2.x);
+        Object.defineProperty(this, 'y', axes2.y);
+        Object.defineProperty(this, 'z', axes2.z);
+        Object.defineProperty(this, 'w', axes2.w);
+      }
+      /** @type {Record<string, number> & ThisType<View>} */
+      static axes = {
+        get x() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 4];
+        },
+        set x(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(tiltColumn$3);
+        },
+        get y() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 5];
+        },
+        set y(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(tiltColumn$3);
+        },
+        get z() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 6];
+        },
+        set z(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(tiltColumn$3);
+        },
+        get w() {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          return t.numbers[r * 12 + 7];
+        },
+        set w(v) {
+          const h = this.#handle;
+          const t = h.#table,
+            r = h.#row;
+          if (r < 0) deleted();
+          t.refuseStatic(tiltColumn$3);
+        },
+      };
+      [inspect$4]() {
+        return { ...this };
+      }
+    };
+    /** @param {Rock_} h */
+    static $view2(h) {
+      if (h.#row < 0) deleted();
+      return (h.#view2 ??= new Rock_.$View2(h));
     }
     get position() {
-      const t = this.#table,
-        r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
-      return this.#view0 ?? (this.#view0 = new View0(t, r));
+      return this.#view0 ?? view0(this);
     }
     set position(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
+      if (r < 0) deleted();
       t.refuseStatic(positionColumn$1);
     }
     /** @param {number} x @param {number} y */
     setPosition(x, y) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
+      if (r < 0) deleted();
       t.refuseStatic(positionColumn$1);
     }
     get size() {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
-      return n[k + 3];
+      if (r < 0) deleted();
+      return t.numbers[r * 12 + 3];
     }
     set size(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
-      t.refuseStatic(sizeColumn$4);
+      if (r < 0) deleted();
+      t.refuseStatic(sizeColumn$2);
     }
     get tilt() {
-      const t = this.#table,
-        r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
-      return this.#view2 ?? (this.#view2 = new View2(t, r));
+      return this.#view2 ?? view2(this);
     }
     set tilt(v) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
+      if (r < 0) deleted();
       t.refuseStatic(tiltColumn$3);
     }
     /** @param {number} x @param {number} y @param {number} z @param {number} w */
     setTilt(x, y, z, w) {
       const t = this.#table,
         r = this.#row;
-      if (r < 0) throwDeleted$0('Rock');
-      const n = t.numbers,
-        k = (r & 4194303) * 12;
+      if (r < 0) deleted();
       t.refuseStatic(tiltColumn$3);
     }
   }
+  const view0 = new Proxy(Rock_.$view0, {});
+  const axes0 = Object.getOwnPropertyDescriptors(Rock_.$View0.axes);
+  const view2 = new Proxy(Rock_.$view2, {});
+  const axes2 = Object.getOwnPropertyDescriptors(Rock_.$View2.axes);
   const own0 = asOwn$5(Rock_.prototype, 'position');
   const own1 = asOwn$5(Rock_.prototype, 'size');
   const own2 = asOwn$5(Rock_.prototype, 'tilt');
@@ -296,8 +320,8 @@ export default function compiled(
       }
       {
         /** @type {any} */ let v = values.size;
-        if (v === undefined) v = t.initial(sizeColumn$4);
-        if (!Number.isInteger(v)) t.checked(sizeColumn$4, v);
+        if (v === undefined) v = t.initial(sizeColumn$2);
+        if (!Number.isInteger(v)) t.checked(sizeColumn$2, v);
         first2 = v;
       }
       {
@@ -316,7 +340,7 @@ export default function compiled(
         first6 = w;
       }
       const n = t.numbers,
-        k = (r & 4194303) * 12;
+        k = r * 12;
       n[k + 1] = first0;
       n[k + 2] = first1;
       n[k + 3] = first2;
