@@ -14,6 +14,10 @@ const SECRET_KEYS = [
   'authorization',
   'cookie',
   'password',
+  'secret',
+  'credentials',
+  'jwt',
+  'apiKey',
 ];
 
 /**

@@ -1,11 +1,12 @@
+import { secretValuesIn } from '../colyseus/secret-names.ts';
+
 const HIDDEN = '[Redacted]';
 /** Each costs a pass over the text, and a client chooses how many there are. */
 const MOST_SECRETS = 16;
 
 /** A client's token, and those of its join options whose names suggest a secret. */
 export function secretsOf(token: string | undefined, options: unknown): string[] {
-  const named = Object.entries(options ?? {}).filter(([name]) => /token|password|secret|ticket/i.test(name));
-  return [token, ...named.map(([, value]) => value)].filter(
+  return [token, ...secretValuesIn(options)].filter(
     (value): value is string => typeof value === 'string' && value !== '',
   );
 }

@@ -8,7 +8,8 @@ import { joinBank, matchmake } from '../support/serving.ts';
 describe("a server's logs", () => {
   it("are JSON lines that carry the room and session, Colyseus's among them, and no token", async () => {
     const server = await startBank({ LOG_LEVEL: 'trace', INSPECTOR_TOKEN: 'SECRET-inspector-0123' });
-    const signIn = { token: 'SECRET-token', options: { password: 'SECRET-password', name: 'a\n{"msg":"forged"}' } };
+    const secrets = { password: 'SECRET-password', apiKey: 'SECRET-key', credentials: { pin: 'SECRET-pin' } };
+    const signIn = { token: 'SECRET-token', options: { ...secrets, name: 'a\n{"msg":"forged"}' } };
     const room = await joinBank(server, signIn, 'careless');
     const refused = { ...signIn, options: { ...signIn.options, refuse: true } };
     await expect(joinBank(server, refused, 'careless')).rejects.toThrow();

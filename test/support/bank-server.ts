@@ -30,7 +30,7 @@ class Bank extends bankRoom() {
 class Careless extends bankRoom() {
   onAuth(_, options, { token }) {
     this.log.info({ token, options, nested: { options } }, 'signing in');
-    if (options.refuse) throw new Error(`no such token: ${token} with ${options.password}`);
+    if (options.refuse) throw new Error(`no such token: ${token} with ${JSON.stringify(options)}`);
     return true;
   }
 }

@@ -1,17 +1,8 @@
 import { matchMaker, type Room } from '@colyseus/core';
+import { secretValuesIn } from '../secret-names.ts';
 import { optionsNamingWorld } from '../worlds.ts';
 
 type Options = Record<string, unknown>;
-
-const SECRET_NAME = /token|password|secret|ticket|credential|jwt|api_?key/i;
-const DEEPEST = 4;
-
-/** By its own name, or by that of something in it. */
-function looksSecret(name: string, value: unknown, depth = 0): boolean {
-  if (SECRET_NAME.test(name)) return true;
-  if (typeof value !== 'object' || value === null || depth === DEEPEST) return false;
-  return Object.entries(value).some(([key, inner]) => looksSecret(key, inner, depth + 1));
-}
 
 /** The options that would make a room again. Its founder's may hold their own sign-in, which is not for a file. */
 export class CreationOptions {
@@ -31,7 +22,7 @@ export class CreationOptions {
       Object.entries(given).filter(([key]) => !Object.hasOwn(handler?.options ?? {}, key)),
     );
     for (const [key, value] of Object.entries(this.given))
-      if (looksSecret(key, value) && !Object.hasOwn(naming, key)) this.watch(key);
+      if (secretValuesIn({ [key]: value }).length > 0 && !Object.hasOwn(naming, key)) this.watch(key);
   }
 
   /** One whose name suggests a secret is among them only if the game has read it. */
