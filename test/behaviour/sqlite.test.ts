@@ -42,10 +42,18 @@ describe('a SQLite file', () => {
     const { path, database } = await saved();
     const files = () => readdirSync(dirname(path));
     const modes = ['.', ...files()].map((name) => statSync(join(dirname(path), name)).mode & 0o777);
-    expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600]);
+    expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600, 0o600]);
     await database.close();
-    expect(files()).toEqual(['game.db', 'game.db-lock']);
+    expect(files()).toEqual(['.gitignore', 'game.db', 'game.db-lock']);
     await expect(database.read(town)).rejects.toMatchObject(failure('unavailable', /closed/));
+  });
+
+  it('keeps a folder that it makes out of git, and leaves any other as it is', async () => {
+    const { path } = await saved();
+    expect(readFileSync(join(dirname(path), '.gitignore'), 'utf8')).toBe('*\n');
+    const project = dirname(dirname(path));
+    await open(join(project, 'game.db'));
+    expect(readdirSync(project)).not.toContain('.gitignore');
   });
 
   it('answers the calls made before a close, and opens with no holders', async () => {

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'libsql';
 import { StorageError } from '../../database.ts';
@@ -15,9 +15,9 @@ export interface Lock {
 }
 
 /** Never opens a file that exists: closing any descriptor of a file drops all the locks that the process has on it. */
-function makePrivateFile(path: string): void {
+function makePrivateFile(path: string, text = ''): void {
   try {
-    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+    writeFileSync(path, text, { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   }
@@ -40,7 +40,9 @@ function tryToLock(path: string): Lock | undefined {
  * stays open on an empty database beside it, which the system ends with the process.
  */
 export async function lockForWriting(path: string, label: string): Promise<Lock> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const isNewFolder = mkdirSync(dirname(path), { recursive: true, mode: 0o700 }) !== undefined;
+  // The default folder is in the game's own repository, and holds every account.
+  if (isNewFolder) makePrivateFile(join(dirname(path), '.gitignore'), '*\n');
   // SQLite would delete the log.
   if (sizeOf(`${path}-wal`) > 0 && sizeOf(path) === 0)
     throw damaged(label, `it is ${existsSync(path) ? 'empty' : 'missing'}, but its -wal file holds commits`);
