@@ -13,7 +13,7 @@ it.for([
   [['.'], 'is not empty: it has notes.txt'],
   [['notes.txt'], 'is a file'],
   [['notes.txt/game'], 'is a file, or lies in one'],
-  [['c#/game'], 'which has "#"'],
+  [['why?/game'], 'which has "?"'],
   [['a\u001b[2Jb'], 'which has "\\u001b"'],
   [['game', '--force'], "Unknown option '--force'"],
 ] as const)('create %j says why not, and writes nothing', async ([args, message]) => {

@@ -14,9 +14,11 @@ function pathOf(words: readonly string[], cwd: string): string {
     throw new CommandError(`Name one folder. Put a name with spaces in quotes: "${printable(typed)}"`);
   // In quotes, and on Windows, the shell leaves a tilde as it is.
   const path = resolve(cwd, typed.replace(/^~(?=$|[\\/])/, homedir));
-  const [unfit] = path.match(/[#?*\p{Cc}]/u) ?? [];
+  const [unfit] = path.match(/[?\p{Cc}]/u) ?? [];
   if (unfit)
-    throw new CommandError(`Vite cannot build in ${printable(`${path}, which has "${unfit}"`)}. Choose another path.`);
+    throw new CommandError(
+      `A project cannot be built in ${printable(`${path}, which has "${unfit}"`)}. Choose another path.`,
+    );
   return path;
 }
 
