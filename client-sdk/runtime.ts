@@ -101,6 +101,7 @@ export class Runtime implements SessionHost {
     if (control.type === 'welcome') this.beginConnection(control);
     else if (control.type === 'pong') this.live?.outbox.acknowledge(control);
     else if (control.type === 'goodbye') this.live?.outbox.conclude(control);
+    else if (control.type === 'channelLost') this.session.path?.lose();
     else if (control.type === 'draining') this.onDraining.call(this.session.report, control.seconds);
   }
 

@@ -7,6 +7,7 @@ import { defineRoom, defineServer, matchMaker } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import type { Truth } from './check.ts';
 import { answerParent, cpuMs } from './child.ts';
+import { offspringUsage, type Usage } from './offspring.ts';
 import type { LoadRoom } from './peer.ts';
 import { ROOM_NAME, type Setup } from './rules.ts';
 import { TickMeter } from './tick-meter.ts';
@@ -19,6 +20,8 @@ const closed = { bytesWritten: 0, bytesRead: 0 };
 const profiler = new Session();
 let room: LoadRoom;
 let meter: TickMeter;
+/** Only a server with datagrams has a child, and looking for one takes time. */
+let childrenUsage = (): Usage => ({ cpuMs: 0, rss: 0 });
 
 const http = createServer().on('connection', (socket) => {
   sockets.add(socket);
@@ -34,6 +37,7 @@ const total = (counter: keyof typeof closed): number =>
 
 const api = {
   async start(setup: Setup) {
+    if (setup.poses === 'datagram') childrenUsage = offspringUsage;
     const { makeRoom } = await PEERS[setup.peer]();
     await defineServer({
       transport: new WebSocketTransport({ server: http }),
@@ -53,7 +57,7 @@ const api = {
   counters: () => ({
     ...meter.read(),
     atMs: performance.now(),
-    cpuMs: cpuMs(),
+    cpuMs: cpuMs() + childrenUsage().cpuMs,
     clients: room.clients.length,
     commands: room.scenario.commands,
     bytesOut: total('bytesWritten') + room.datagramBytes,
@@ -65,7 +69,8 @@ const api = {
     for (let i = 0; i < 2; i++) (gc as () => void)();
     const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
     const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
-    return { heap: heapUsed + arrayBuffers, code: code_and_metadata_size + bytecode_and_metadata_size, rss };
+    const code = code_and_metadata_size + bytecode_and_metadata_size;
+    return { heap: heapUsed + arrayBuffers, code, rss: rss + childrenUsage().rss };
   },
 
   /** Marks the next tick, and returns the state that was sent with it. */

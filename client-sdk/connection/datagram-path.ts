@@ -51,6 +51,12 @@ export class DatagramPath {
     else this.channel?.accept(sdp);
   }
 
+  lose(): void {
+    if (this.state === 'closed') return;
+    this.answered = true;
+    this.fail('it closed');
+  }
+
   send(bytes: Uint8Array): void {
     if (this.state === 'open') this.channel?.send(bytes);
   }

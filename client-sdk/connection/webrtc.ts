@@ -1,13 +1,18 @@
+import { SCTP_ACK_DELAY_MS } from '../../src/protocol/datagrams.ts';
 import type { Channel, ChannelEvents } from './dialer.ts';
 
 /** What waits behind more than this is stale by the time that it would leave. */
 const MOST_BUFFERED_BYTES = 16 * 1024;
 
+type Native = { setSctpSettings(settings: { delayedSackTime: number }): void };
+
 /** The name is an argument, so that no bundler follows it to a native module. */
-const load = (name: string): Promise<typeof globalThis> => import(/* @vite-ignore */ /* webpackIgnore: true */ name);
+const load = <Module = typeof globalThis>(name: string): Promise<Module> =>
+  import(/* @vite-ignore */ /* webpackIgnore: true */ name);
 
 async function peerConnectionClass(): Promise<typeof RTCPeerConnection> {
   const isNode = globalThis.process?.versions?.node && !globalThis.RTCPeerConnection;
+  if (isNode) (await load<Native>('node-datachannel')).setSctpSettings({ delayedSackTime: SCTP_ACK_DELAY_MS });
   const { RTCPeerConnection } = isNode ? await load('node-datachannel/polyfill') : globalThis;
   if (RTCPeerConnection) return RTCPeerConnection;
   throw new Error('WebRTC is not available');

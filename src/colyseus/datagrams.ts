@@ -3,9 +3,10 @@ import type { Socket } from 'node:net';
 import { z } from 'zod';
 import type { Log } from '../room/reporter.ts';
 import type { DatagramSocket } from '../room/socket.ts';
-import { DatagramPeer, loadWebRtc, type WebRtc } from './datagram-peer.ts';
-import { cleanOffer } from './sdp.ts';
-import { isWildcard, placeFor, type UdpPlace } from './udp-place.ts';
+import { Keeper } from './datagrams/keeper.ts';
+import { cleanOffer } from './datagrams/sdp.ts';
+import { isWildcard, placeFor, type UdpPlace } from './datagrams/udp-place.ts';
+import { NoChannel, type RemoteChannel } from './datagrams/webrtc-process.ts';
 
 /** The server's end of one client's datagram channel. */
 export type DatagramEndpoint = DatagramSocket & { close(): void };
@@ -33,10 +34,10 @@ const settingsSchema = z.strictObject({
 
 // The port belongs to the process, and so does what is known about it.
 let settings: DatagramSettings = {};
-let webRtc: Promise<WebRtc> | undefined;
 let warned = false;
-/** Each with its client's endpoint. */
-const peers = new Map<DatagramPeer, DatagramEndpoint>();
+const keeper = new Keeper();
+/** Those whose clients have made an offer. */
+const endpoints = new Set<DatagramEndpoint>();
 const lookups = new Map<string, Promise<string>>();
 
 /** Sets the UDP port and its addresses, for the channels that open from now on. */
@@ -53,9 +54,8 @@ export function configureDatagrams(given: DatagramSettings = {}): void {
 
 /** Closes every datagram channel of this process, which frees the port. Their clients play on over the WebSocket. */
 export async function closeDatagrams(): Promise<void> {
-  const open = [...peers];
-  for (const [, endpoint] of open) endpoint.close();
-  await Promise.all(open.map(([peer]) => peer.closed));
+  for (const endpoint of endpoints) endpoint.close();
+  await keeper.stop();
 }
 
 /** Browsers differ on names in a candidate, so the server looks its own up, once. */
@@ -87,36 +87,35 @@ export function openDatagramEndpoint(
   receive: (bytes: Uint8Array) => void,
   log: Log,
 ): DatagramEndpoint {
-  let peer: DatagramPeer | undefined;
+  let channel: RemoteChannel | undefined;
   let closed = false;
   const endpoint: DatagramEndpoint = {
-    async answer(given) {
+    async answer(given, lose) {
       const offer = cleanOffer(given);
-      if (offer === null) return null;
+      if (offer === null || closed) return null;
+      endpoints.add(endpoint);
       let place: UdpPlace | undefined;
-      let opened: DatagramPeer | undefined;
       try {
         place = await placeOf(socket);
-        const loaded = await (webRtc ??= loadWebRtc());
-        if (closed) return null;
-        peer?.close();
-        const made = (peer = opened = new DatagramPeer(loaded, place));
-        peers.set(made, endpoint);
-        void made.closed.then(() => peers.delete(made));
-        return made.answer(offer, receive);
-      } catch (err) {
-        const cause = opened ? 'the UDP port cannot be bound' : place ? 'node-datachannel did not load' : 'no address';
+        const webRtc = closed ? undefined : await keeper.running();
+        if (closed || !webRtc) return null;
+        channel?.close();
+        channel = webRtc.open(offer, place, { receive, lose });
+        return await channel.answer;
+      } catch (error) {
+        const [cause, err] = error instanceof NoChannel ? [error.message, error.cause] : ['no address', error];
         if (!warned && !closed)
           log.warn({ err, ...place }, `no datagram channel (${cause}); playing over the WebSocket`);
         warned ||= !closed;
-        opened?.close();
         return null;
       }
     },
-    send: (bytes) => peer?.send(bytes),
+    send: (bytes) => channel?.send(bytes),
     close() {
       closed = true;
-      peer?.close();
+      endpoints.delete(endpoint);
+      channel?.close();
+      channel = undefined;
     },
   };
   return endpoint;

@@ -244,7 +244,15 @@ export class Connections implements Iterable<Connection> {
     } else if (datagrams && this.offersDatagrams && connection.isOpen && time.now >= connection.nextOfferAt) {
       connection.nextOfferAt = time.now + OFFER_GAP_MS;
       connection.setChannel('offered');
-      datagrams.answer(packet.sdp).then((sdp) => this.tell(connection, { type: 'answer', sdp }), reporter.report);
+      datagrams
+        .answer(packet.sdp, () => this.loseChannel(connection))
+        .then((sdp) => this.tell(connection, { type: 'answer', sdp }), reporter.report);
     }
+  }
+
+  /** Its client's probes would take two seconds to notice. */
+  private loseChannel(connection: Connection): void {
+    connection.setChannel('offered');
+    this.tell(connection, { type: 'channelLost' });
   }
 }

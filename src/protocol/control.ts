@@ -44,6 +44,8 @@ export type Control =
   | ({ readonly type: 'goodbye' } & FinalReceipt)
   /** The answer to an offer of a datagram channel, or null if there will be none. */
   | { readonly type: 'answer'; readonly sdp: string | null }
+  /** The server's end of the datagram channel is gone, and the client may offer another. */
+  | { readonly type: 'channelLost' }
   /** The server is shutting down, and closes the room in at most this many seconds. */
   | { readonly type: 'draining'; readonly seconds: number };
 
@@ -110,6 +112,7 @@ const FORMS: Record<Control['type'], Form> = {
   pong: { ...RECEIPT, id: amount },
   goodbye: FINAL_RECEIPT,
   answer: { sdp: (sdp: unknown) => sdp === null || text(sdp) },
+  channelLost: {},
   draining: { seconds: amount },
 };
 

@@ -8,6 +8,12 @@ export const DATAGRAM_HEADER_BYTES = 7;
 /** The most that one entry's values may take, leaving room for the datagram's header and the entry's. */
 export const MOST_ENTRY_BYTES = DATAGRAM_BYTES - 40;
 
+/**
+ * How long SCTP may wait for a datagram to carry its acknowledgement. node-datachannel's 20 ms is less than most ticks,
+ * so that most would be packets of their own. It stays well under the 200 ms after which a sender gives a packet up.
+ */
+export const SCTP_ACK_DELAY_MS = 75;
+
 export const DatagramKind = { state: 0, pong: 1 } as const;
 
 /** An entry starts with one of these. A record's is `record` plus its section's `datagramIndex`. */

@@ -2,8 +2,8 @@ import type { Reentry } from '../protocol/reentry.ts';
 import type { CloseReason } from '../protocol/refusal.ts';
 
 export interface DatagramSocket {
-  /** Answers a client's offer, or gives null if no channel can open. */
-  answer(offer: string): Promise<string | null>;
+  /** Answers a client's offer, or gives null if no channel can open. `lose` is called if the channel ends unknown to it. */
+  answer(offer: string, lose: () => void): Promise<string | null>;
   send(bytes: Uint8Array): void;
 }
 

@@ -12,10 +12,7 @@ import { onSocket, varUInt } from '../support/packets.ts';
 import { Ball, Pose, Spark, yard } from '../support/yard.ts';
 
 const live = liveServer();
-afterEach(async () => {
-  configureDatagrams({});
-  await closeDatagrams();
-});
+afterEach(() => configureDatagrams({}));
 
 function yardRoom(options?) {
   return class Yard extends replicatedRoom(yard, { tickRate: 50, ...options }) {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { DatagramPeer } from '../../src/colyseus/datagram-peer.ts';
+import { Peer } from '../../src/colyseus/datagrams/peer.ts';
 
 /** As node-datachannel does: it delivers a thousand a turn, and leaks what is queued as a channel closes or hears of it. */
 function floodedLibrary(queued: number) {
@@ -10,7 +10,6 @@ function floodedLibrary(queued: number) {
   };
   let [hearsClose, stateChanged] = [false, (_: string) => {}];
   const channel = {
-    onOpen() {},
     onClosed: () => (hearsClose = true),
     onMessage(listener) {
       const deliver = () => {
@@ -42,7 +41,7 @@ function floodedLibrary(queued: number) {
 
 it("reads out a flooded channel's queue before it lets go, and passes none of that on", async () => {
   const { state, library } = floodedLibrary(20_000);
-  const peer = new DatagramPeer(library, { port: 1, publicAddresses: [] });
+  const peer = new Peer(library, { port: 1, publicAddresses: [] });
   let received = 0;
   peer.answer('', () => ++received === 10 && peer.close());
   await peer.closed;

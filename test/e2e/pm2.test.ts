@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { join as joinRoom } from 'shapewire/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { eventually } from '../support/live.ts';
 import { freePort, run } from '../support/processes.ts';
@@ -7,6 +8,7 @@ import { outsideFolder } from '../support/project.ts';
 import { Earn } from '../support/served.ts';
 import { joinBank, statusOf } from '../support/serving.ts';
 import { ROOT } from '../support/typecheck.ts';
+import { Ball, yard } from '../support/yard.ts';
 
 /** Starts the server under a PM2 daemon of the test's own. */
 async function startUnderPm2(app) {
@@ -62,6 +64,23 @@ describe('under PM2, a server', () => {
     await room.leave();
     await stopped;
     await expectCleanEnd(server);
+  });
+
+  it('keeps its datagrams through a drain, though PM2 signals its children too', async () => {
+    const env = { PORT: await freePort(), HOST: '127.0.0.1' };
+    const script = 'test/support/programs/pm2-yard.mjs';
+    const { pm2, output } = await startUnderPm2({ kill_timeout: 40_000, exec_mode: 'cluster', script, env });
+    const room = await joinRoom(yard, `http://127.0.0.1:${env.PORT}`, 'yard');
+    await eventually(() => expect(room.channel).toBe('datagram'));
+    const stopped = pm2('stop', 'bank');
+    await warned(room);
+    const { step } = room.world.query(Ball).first();
+    await eventually(() => expect(room.world.query(Ball).first().step).toBeGreaterThan(step + 10));
+    expect(room.channel).toBe('datagram');
+    await room.leave();
+    await stopped;
+    await eventually(() => expect(output()).toContain('"stopped"'));
+    expect(output()).not.toContain('WebRTC');
   });
 
   it('ends its drain in time for rooms to save before PM2 would kill it', async () => {

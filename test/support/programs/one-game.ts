@@ -1,3 +1,4 @@
+import childProcess from 'node:child_process';
 import Module from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,10 +12,15 @@ import { Ball, yard } from '../yard.ts';
 
 const [native] = process.argv.slice(2);
 // As on a platform for which node-datachannel has no binary.
-if (native === 'missing')
+if (native === 'missing') {
   Module._extensions['.node'] = () => {
     throw new Error('there is no such binary');
   };
+  const { spawn } = childProcess;
+  childProcess.spawn = (file, args, options) =>
+    spawn(file, file === process.execPath ? ['--no-addons', ...args] : args, options);
+  Module.syncBuiltinESMExports();
+}
 
 const serverWarnings: string[] = [];
 

@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DataChannel, PeerConnection } from 'node-datachannel';
-import { DATAGRAM_BYTES } from '../protocol/datagrams.ts';
+import { DATAGRAM_BYTES, SCTP_ACK_DELAY_MS } from '../../protocol/datagrams.ts';
 import { answerAt } from './sdp.ts';
-import { freeStrandedChannels } from './stranded-channels.ts';
 import type { UdpPlace } from './udp-place.ts';
 
 export type WebRtc = typeof import('node-datachannel');
@@ -11,13 +10,16 @@ export type WebRtc = typeof import('node-datachannel');
 const OPENING_MS = 30_000;
 /** Beyond SCTP's own buffer. What waits longer than this is stale by the time that it would leave. */
 const MOST_BUFFERED_BYTES = 64 * 1024;
-const CLOSING_MS = 100;
 const SCTP_BUFFER_BYTES = 64 * 1024;
 
 export async function loadWebRtc(): Promise<WebRtc> {
   const webRtc = await import('node-datachannel');
   // The default is a megabyte each way for each client, in which a congested path would queue minutes of old state.
-  webRtc.setSctpSettings({ sendBufferSize: SCTP_BUFFER_BYTES, recvBufferSize: 2 * SCTP_BUFFER_BYTES });
+  webRtc.setSctpSettings({
+    sendBufferSize: SCTP_BUFFER_BYTES,
+    recvBufferSize: 2 * SCTP_BUFFER_BYTES,
+    delayedSackTime: SCTP_ACK_DELAY_MS,
+  });
   return webRtc;
 }
 
@@ -28,7 +30,7 @@ export async function loadWebRtc(): Promise<WebRtc> {
  * a channel is closed, or hears that it has closed. So the connection is closed first, which stops the flow, and a
  * channel is touched only once its queue has been read out.
  */
-export class DatagramPeer {
+export class Peer {
   /** Resolves once the native side has let go. */
   readonly closed: Promise<void>;
   private readonly connection: PeerConnection;
@@ -51,7 +53,7 @@ export class DatagramPeer {
       // A longer message is cut to this, which is still too long for the gate.
       maxMessageSize: DATAGRAM_BYTES + 1,
     });
-    // A native object keeps the process alive until a listener has heard that it closed.
+    // A native object is let go of only once a listener has heard that it closed.
     this.closed = new Promise<void>((resolve) =>
       this.connection.onStateChange((state) => {
         if (state !== 'closed') return;
@@ -75,8 +77,8 @@ export class DatagramPeer {
     const channel = connection.createDataChannel('', { negotiated: true, id: 0, unordered: true, maxRetransmits: 0 });
     this.channel = channel;
     this.channels.push(channel);
-    this.opening = setTimeout(() => this.close(), OPENING_MS);
-    channel.onOpen(() => clearTimeout(this.opening));
+    // Not `onOpen`: each listener is one more handle for the event loop to look at whenever a datagram comes.
+    this.opening = setTimeout(() => channel.isOpen() || this.close(), OPENING_MS);
     channel.onMessage((message) => {
       if (this.channel) receive(Buffer.isBuffer(message) ? message : Buffer.from(message as string));
       else this.discard();
@@ -111,11 +113,9 @@ export class DatagramPeer {
       this.hasDiscarded = false;
       await nextTurn();
     } while (this.hasDiscarded);
-    let unheard = this.channels.length;
     for (const channel of this.channels.splice(0)) {
-      channel.onClosed(() => unheard--);
+      channel.onClosed(() => {});
       channel.close();
     }
-    setTimeout(() => unheard > 0 && freeStrandedChannels(), CLOSING_MS).unref();
   }
 }
