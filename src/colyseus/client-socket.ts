@@ -5,15 +5,15 @@ import { WebSocketClient } from '@colyseus/ws-transport';
 import { WebSocket } from 'ws';
 import type { Reentry } from '../protocol/reentry.ts';
 import type { DatagramSocket, Socket } from '../room/socket.ts';
+import { readDirectly } from './direct-reads.ts';
 import { type SocketInternals, socketOf, type TcpInternals } from './internals.ts';
+import { FINAL_BINARY, LONGEST_SHORT } from './websocket-frames.ts';
 
 /** As they are before `simulateLatency`, or a game that watches its traffic, puts others in their place. */
 const plainRaw = WebSocketClient.prototype.raw;
 const plainSend = WebSocket.prototype.send;
 
-// RFC 6455, 5.2: a final binary frame. A length past the first takes two more bytes, and `ws` sends those past the second.
-const FINAL_BINARY = 0x82;
-const LONGEST_SHORT = 125;
+/** `ws` sends those that are longer. */
 const LONGEST_PAYLOAD = 0xffff;
 const HEADER_ROOM = 4;
 
@@ -86,6 +86,7 @@ export class ClientSocket implements Socket {
     this.descriptor = tcp._handle?.fd ?? -1;
     directSockets.set(tcp, this);
     Object.defineProperty(tcp, 'bytesWritten', { get: bytesWritten, configurable: true });
+    readDirectly(socket, tcp);
   }
 
   progressed(): void {

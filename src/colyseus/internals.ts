@@ -73,13 +73,25 @@ export interface SocketInternals {
   /** The simulator's sockets have this, where their link has no limit. */
   readonly firstWindow?: number;
   readonly _socket?: Socket;
-  /** `_maxPayload` is 0 where there is no limit. */
-  readonly _receiver?: { _maxPayload: number };
+  readonly _receiver?: ReceiverInternals;
+  emit(event: string, ...args: unknown[]): unknown;
+}
+
+/** `ws`'s parser. Without the optional members, messages merely take the slower way. */
+export interface ReceiverInternals {
+  /** 0 where there is no limit. */
+  _maxPayload: number;
+  /** These three are 0 between messages. */
+  readonly _state?: number;
+  readonly _bufferedBytes?: number;
+  readonly _fragmented?: number;
+  readonly _allowSynchronousEvents?: boolean;
+  readonly _binaryType?: string;
 }
 
 /** Node's socket under that. Without `_handle`, frames merely take the slower way. */
 export interface TcpInternals extends Socket {
-  readonly _handle?: { readonly fd?: number } | null;
+  readonly _handle?: { readonly fd?: number; useUserBuffer?(buffer: Buffer): void } | null;
 }
 
 export const socketOf = (client: Client): SocketInternals => client.ref as SocketInternals;

@@ -1,0 +1,64 @@
+import { Socket } from 'node:net';
+import { WebSocket } from 'ws';
+import type { ReceiverInternals, SocketInternals, TcpInternals } from './internals.ts';
+import { FINAL_BINARY, LONGEST_SHORT, MASK_BYTES, MASKED } from './websocket-frames.ts';
+
+// Node allocates a buffer for each read, and passes it through two streams to `ws`. That costs more than all that a room
+// does with a short packet. So sockets read into one buffer, and whole short messages are taken from there. Everything
+// else, valid or not, is copied to the stream, where `ws` finds it as it would have.
+
+const HEADER_BYTES = 2 + MASK_BYTES;
+const incoming = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** Only a socket's constructor takes `onread`, so one is made to show where it keeps the buffer and the callback. */
+function findKeys(): { buffer: symbol; callback: symbol } | undefined {
+  const onread = { buffer: incoming, callback: () => true };
+  const probe = new Socket({ onread } as object);
+  const [buffer, callback] = [onread.buffer, onread.callback].map((value) =>
+    Object.getOwnPropertySymbols(probe).find((key) => Reflect.get(probe, key) === value),
+  );
+  return buffer && callback && { buffer, callback };
+}
+
+const keys = findKeys();
+
+/** Whether `ws` would hand on a message that came now at once, and nothing else wants the socket's bytes. */
+function isBetweenMessages(socket: SocketInternals, tcp: Socket, receiver: ReceiverInternals): boolean {
+  return (
+    socket.readyState === WebSocket.OPEN &&
+    receiver._state === 0 &&
+    receiver._bufferedBytes === 0 &&
+    receiver._fragmented === 0 &&
+    receiver._allowSynchronousEvents === true &&
+    receiver._binaryType === 'nodebuffer' &&
+    tcp.readableFlowing === true &&
+    tcp.readableLength === 0 &&
+    tcp.listenerCount('data') === 1
+  );
+}
+
+/** Takes the first `size` bytes of `incoming`. Returns false if reading should pause. */
+function read(socket: SocketInternals, tcp: Socket, receiver: ReceiverInternals, size: number): boolean {
+  let at = 0;
+  while (at + HEADER_BYTES <= size && incoming[at] === FINAL_BINARY && isBetweenMessages(socket, tcp, receiver)) {
+    const length = incoming[at + 1] - MASKED;
+    const start = at + HEADER_BYTES;
+    if (length < 0 || length > LONGEST_SHORT || start + length > size) break;
+    if (receiver._maxPayload > 0 && length > receiver._maxPayload) break;
+    const message = Buffer.allocUnsafe(length);
+    for (let i = 0; i < length; i++) message[i] = incoming[start + i] ^ incoming[start - MASK_BYTES + (i % MASK_BYTES)];
+    at = start + length;
+    socket.emit('message', message, true);
+  }
+  return at === size || tcp.push(Buffer.from(incoming.subarray(at, size)));
+}
+
+/** For a plain TCP socket with no extensions. It does nothing where Node or `ws` lacks what it needs. */
+export function readDirectly(socket: SocketInternals, tcp: TcpInternals): void {
+  const { _receiver: receiver } = socket;
+  if (!keys || !receiver || !tcp._handle?.useUserBuffer || Reflect.get(tcp, keys.buffer)) return;
+  Reflect.set(tcp, keys.buffer, incoming);
+  Reflect.set(tcp, keys.callback, read.bind(undefined, socket, tcp, receiver));
+  // biome-ignore lint/correctness/useHookAtTopLevel: it is a method of Node, and no React hook
+  tcp._handle.useUserBuffer(incoming);
+}
