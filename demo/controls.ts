@@ -1,80 +1,63 @@
-import { Aim, Emote } from '../shapes/index.ts';
-import { bearing, type Point } from '../shapes/map.ts';
+import { ahead, type Point } from '../shapes/map.ts';
 import type { Steering } from '../shapes/movement.ts';
-import { onKey } from './dom.ts';
+import { startKeyboard } from './keyboard.ts';
 import type { Pen } from './pen.ts';
-import type { Room } from './types.ts';
+import { Stick } from './stick.ts';
 
-export const EMOTES = ['', 'Hello!', 'Help!', 'Thanks!'];
-const EMOTE_KEYS = ['KeyZ', 'KeyX', 'KeyC'];
-const EMOTE_MS = 2500;
-/** Not every frame takes a step, so a click is given for a few steps' time. */
-const CLICK_MS = 50;
-const [LEFT, RIGHT, UP, DOWN] = [
-  ['KeyA', 'ArrowLeft'],
-  ['KeyD', 'ArrowRight'],
-  ['KeyW', 'ArrowUp'],
-  ['KeyS', 'ArrowDown'],
-];
+/** How far from the player, who is in the middle of the screen, a stick aims. */
+const AIM_PIXELS = 200;
 
-export interface Controls {
-  /** Where the keys point. */
-  keys(): Point;
-  /** The keys, and a recent click. Call it once a frame. */
-  steering(now: number): Steering;
-  /** The spot under the mouse. */
-  target(): Point;
-  /** Whether the button is down, or was clicked since the last call. */
-  takeTrigger(): boolean;
-}
+/** Walking and aiming, by keys and mouse or by two sticks. */
+export class Controls {
+  readonly #stage: Pen;
+  readonly #keys = startKeyboard();
+  readonly #walkStick = new Stick('walk-stick');
+  readonly #shootStick = new Stick('shoot-stick');
+  #pointer = { clientX: innerWidth, clientY: innerHeight / 2 };
+  #click: Point | undefined;
+  #isFiring = false;
+  #hasFired = false;
 
-export function startControls(room: Room, stage: Pen, minimap: Pen, here: () => Point): Controls {
-  const held = new Set<string>();
-  const pressed = (codes: string[]): number => Number(codes.some((code) => held.has(code)));
-  for (const code of [LEFT, RIGHT, UP, DOWN].flat()) onKey(code, () => held.add(code));
-  addEventListener('keyup', ({ code }) => held.delete(code));
-  addEventListener('pointerup', () => held.delete('trigger'));
-  addEventListener('blur', () => held.clear());
-
-  let mouse = { clientX: innerWidth, clientY: innerHeight / 2 };
-  let clicked = false;
-  let walk: { readonly click: Point; until?: number } | undefined;
-  const walkTo = (click: Point): void => void (walk = { click });
-  addEventListener('pointermove', (event) => (mouse = event));
-  stage.canvas.addEventListener('contextmenu', (event) => event.preventDefault());
-  stage.canvas.addEventListener('pointerdown', (event) => {
-    mouse = event;
-    if (event.button !== 0) return walkTo(stage.pointAt(event));
-    held.add('trigger');
-    clicked = true;
-  });
-  minimap.canvas.addEventListener('pointerdown', (event) => walkTo(minimap.pointAt(event)));
-
-  // `Aim` is ownershipBased, so this is pulled only for the character that this client owns.
-  room.map(Aim.field.aim, { pull: () => bearing(here(), stage.pointAt(mouse)) });
-
-  let emoteTimer = 0;
-  for (const [i, code] of EMOTE_KEYS.entries()) {
-    onKey(code, () => {
-      room.character.override(Emote.field.id, i + 1);
-      clearTimeout(emoteTimer);
-      emoteTimer = window.setTimeout(() => room.character.override(Emote.field.id, 0), EMOTE_MS);
-    });
+  constructor(stage: Pen, minimap: Pen) {
+    this.#stage = stage;
+    const { canvas } = stage;
+    addEventListener('contextmenu', (event) => event.target instanceof HTMLInputElement || event.preventDefault());
+    canvas.onpointermove = (event) => (this.#pointer = event);
+    canvas.onpointerdown = (event) => {
+      this.#pointer = event;
+      canvas.setPointerCapture(event.pointerId);
+      if (event.button === 0) this.#isFiring = this.#hasFired = true;
+      else this.#click = stage.pointAt(event);
+    };
+    canvas.onlostpointercapture = () => (this.#isFiring = false);
+    addEventListener('blur', () => (this.#isFiring = false));
+    minimap.canvas.onpointerdown = (event) => (this.#click = minimap.pointAt(event));
   }
 
-  const keys = (): Point => ({ x: pressed(RIGHT) - pressed(LEFT), z: pressed(DOWN) - pressed(UP) });
-  return {
-    keys,
-    steering(now) {
-      const click = walk?.click;
-      if (walk && now >= (walk.until ??= now + CLICK_MS)) walk = undefined;
-      return { ...keys(), click };
-    },
-    target: () => stage.pointAt(mouse),
-    takeTrigger() {
-      const pulled = clicked || held.has('trigger');
-      clicked = false;
-      return pulled;
-    },
-  };
+  /** Where to walk, and a spot that was clicked since the last call. Call it once a frame. */
+  takeSteering(): Steering {
+    const click = this.#click;
+    this.#click = undefined;
+    const { angle } = this.#walkStick;
+    const { x, z } = angle === undefined ? this.#keys() : ahead({ x: 0, z: 0 }, angle, 100);
+    return { x: Math.round(x), z: Math.round(z), click };
+  }
+
+  /** The spot under the mouse, or the one that a stick last pointed to. */
+  target(): Point {
+    const isAiming = this.#isFiring || this.#hasFired || this.#shootStick.isHeld;
+    const angle = isAiming ? this.#shootStick.angle : this.#walkStick.angle;
+    if (angle !== undefined) {
+      const { x, z } = ahead({ x: innerWidth / 2, z: innerHeight / 2 }, angle, AIM_PIXELS);
+      this.#pointer = { clientX: x, clientY: z };
+    }
+    return this.#stage.pointAt(this.#pointer);
+  }
+
+  /** Whether the trigger is down, or was pulled since the last call. */
+  takeTrigger(): boolean {
+    const pulled = this.#hasFired || this.#isFiring || this.#shootStick.isHeld;
+    this.#hasFired = false;
+    return pulled;
+  }
 }

@@ -14,18 +14,27 @@ export function create(tag: string, text: string | number, className = ''): HTML
   return Object.assign(document.createElement(tag), { textContent: String(text), className });
 }
 
+const MOST_TOASTS = 3;
+
+/** A note that fades. One that is showing already starts again. */
 export function toast(text: string): void {
+  const toasts = byId('toasts', HTMLElement);
   const note = create('p', text);
-  note.addEventListener('animationend', () => note.remove());
-  byId('toasts', HTMLElement).append(note);
+  note.onanimationend = () => note.remove();
+  const others = [...toasts.children].filter(({ textContent }) => textContent !== text);
+  for (const old of toasts.querySelectorAll('p')) if (!others.slice(1 - MOST_TOASTS).includes(old)) old.remove();
+  toasts.append(note);
 }
 
-export const toastError = (error: Error): void => toast(error.message);
+// What happens while the tab is hidden is still there to read when the player is back.
+document.addEventListener('visibilitychange', () => document.body.classList.toggle('unseen', document.hidden));
 
-/** Runs when a key goes down, unless the player is typing or it is part of a browser's shortcut. */
-export function onKey(code: string, action: () => void): void {
-  addEventListener('keydown', (event) => {
-    const typing = event.target instanceof HTMLInputElement && event.target.type === 'text';
-    if (event.code === code && !event.repeat && !event.ctrlKey && !event.metaKey && !typing) action();
-  });
+/**
+ * Sets a button's one action. It runs as the pointer goes down, since a tap makes no click while another finger is on
+ * a stick. A click with no `detail` comes from the keyboard.
+ */
+export function onPress(id: string, action: () => unknown): void {
+  const button = byId(id, HTMLButtonElement);
+  button.onpointerdown = (event) => void (event.button === 0 && action());
+  button.onclick = (event) => void (event.detail === 0 && action());
 }

@@ -1,7 +1,6 @@
 import { MainCharacter } from 'shapewire';
 import { Bot, Crate, Creature } from '../shapes/index.ts';
-import { BODY_RADIUS, type Point } from '../shapes/map.ts';
-import { EMOTES } from './controls.ts';
+import { ahead, BODY_RADIUS, type Point } from '../shapes/map.ts';
 import type { Pen } from './pen.ts';
 import { SHADOW } from './terrain.ts';
 import type { Room } from './types.ts';
@@ -11,16 +10,9 @@ export const BARREL = 1.15;
 const ORIGIN: Point = { x: 0, z: 0 };
 const SPIKES = Array.from({ length: 16 }, (_, i) => BODY_RADIUS * (i % 2 ? 0.85 : 1.15));
 
-/** Draws all that is in view. `room.drawn` is the world as it should look on this frame. */
-export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number): void {
-  for (const { position, yaw, speed } of room.drawn.query(Crate)) {
-    pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, 0.8, SHADOW);
-    pen.at(position, (yaw * Math.PI) / 180 + Math.sin(seconds * 14) * speed * 0.02, () => {
-      pen.box(-0.6, -0.6, 1.2, 1.2, COLOURS.crate);
-      pen.box(-0.44, -0.44, 0.88, 0.88, '#96622c');
-      for (const z of [-0.42, 0.42]) pen.line({ x: -0.42, z }, { x: 0.42, z: -z }, COLOURS.crate, 0.15);
-    });
-  }
+/** Draws all that is in view. `room.drawn` is the world as it should look on this frame, with this player predicted. */
+export function drawFigures(pen: Pen, room: Room, seconds: number): void {
+  for (const { position, parent } of room.drawn.query(Crate)) if (!parent) drawCrate(pen, position, 0);
 
   for (const { netId, position, heading, hp, angry } of room.drawn.query(Creature)) {
     if (hp === 0) continue;
@@ -38,12 +30,25 @@ export function drawFigures(pen: Pen, room: Room, here: Point, seconds: number):
 
   for (const bot of room.drawn.query(Bot)) drawFighter(pen, bot, bot.name, COLOURS.bot);
 
-  for (const character of room.drawn.query(MainCharacter)) {
-    const { aim, hp, isMine, owner, emoteId } = character;
-    const position = isMine ? here : character.position;
-    drawFighter(pen, { position, aim, hp }, owner?.name ?? '', isMine ? COLOURS.me : COLOURS.player);
-    pen.text(EMOTES[emoteId] ?? '', { x: position.x, z: position.z - 2.3 }, '#ffffff', 20);
+  const mineLast = [...room.drawn.query(MainCharacter)].sort((a, b) => Number(a.isMine) - Number(b.isMine));
+  for (const character of mineLast) {
+    const { position, aim, isMine, owner, children } = character;
+    const isAway = owner?.connected === false;
+    const name = `${owner?.name ?? ''}${isAway ? ' (away)' : ''}`;
+    pen.context.globalAlpha = isAway ? 0.4 : 1;
+    if (children.some((child) => child.is(Crate))) drawCrate(pen, ahead(position, aim, -1), aim);
+    drawFighter(pen, character, name, isMine ? COLOURS.me : COLOURS.player);
+    pen.context.globalAlpha = 1;
   }
+}
+
+function drawCrate(pen: Pen, position: Point, angle: number): void {
+  pen.disc({ x: position.x + 0.1, z: position.z + 0.2 }, 0.8, SHADOW);
+  pen.at(position, angle, () => {
+    pen.box(-0.6, -0.6, 1.2, 1.2, COLOURS.crate);
+    pen.box(-0.44, -0.44, 0.88, 0.88, '#96622c');
+    for (const z of [-0.42, 0.42]) pen.line({ x: -0.42, z }, { x: 0.42, z: -z }, COLOURS.crate, 0.15);
+  });
 }
 
 function drawFighter(

@@ -1,51 +1,50 @@
 import { Player } from 'shapewire';
-import { Buy, PRICES, Rename } from '../shapes/index.ts';
-import { byId, create, onKey, show, toast, toastError } from './dom.ts';
+import { Buy, EMOTES, Emote, Emoted, PRICES } from '../shapes/index.ts';
+import { placeOf } from '../shapes/places.ts';
+import { byId, create, onPress, show } from './dom.ts';
+import { explain } from './notices.ts';
 import type { Room } from './types.ts';
 
 const LEADERS = 6;
 
+/** `room.player` and `room.character` are other entities after a gate or a restart, so they are read each time. */
 export function startHud(room: Room): void {
-  const { player, character, world } = room;
+  const { world } = room;
 
-  for (const [i, item] of (['potion', 'sword'] as const).entries()) {
-    const buy = (): unknown => room.call(Buy, { item }).catch(toastError);
-    byId(`buy-${item}`, HTMLButtonElement).addEventListener('click', buy);
-    onKey(`Digit${i + 1}`, buy);
+  for (const item of ['potion', 'sword'] as const) {
+    onPress(`buy-${item}`, () => room.call(Buy, { item }).catch(explain));
     show(`${item}-price`, PRICES[item]);
   }
-
-  const name = byId('name', HTMLInputElement);
-  name.value = player.name;
-  name.addEventListener('change', () => {
-    if (name.reportValidity()) room.send(Rename, { name: name.value });
-    name.blur();
-  });
+  for (const [i, word] of EMOTES.entries()) {
+    onPress(`emote-${i}`, () => room.send(Emote, { word }, ({ emit }) => emit(Emoted, { by: room.character, word })));
+    show(`emote-${i}-word`, word);
+  }
 
   const showVitals = (): void => {
-    byId('health', HTMLProgressElement).value = character.hp;
-    show('health-points', character.health);
-    show('area', room.area?.name ?? '');
+    byId('health', HTMLProgressElement).value = room.character.hp;
+    show('health-points', room.character.health);
+    show('area', placeOf(room.area));
   };
+  showVitals();
+  room.onTick(showVitals);
+
   const showPlayers = (): void => {
-    show('gold', player.balance);
-    show('potions', player.potions);
-    show('swords', player.swords);
-    byId('achievements', HTMLElement).replaceChildren(...[...player.unlocked].map((title) => create('li', title)));
+    const { balance, potions, swords, unlocked } = room.player;
+    show('gold', balance);
+    show('potions', potions);
+    show('swords', swords);
+    byId('achievements', HTMLElement).replaceChildren(...[...unlocked].map((title) => create('li', title)));
     const leaders = [...world.query(Player)].sort((a, b) => b.balance - a.balance).slice(0, LEADERS);
-    const rows = leaders.map((leader) => {
-      const row = create('li', '', leader.isMine ? 'me' : '');
-      row.append(create('span', leader.name), create('b', leader.balance));
+    const rows = leaders.map(({ isMine, connected, name, balance: gold }) => {
+      const row = create('li', '', isMine ? 'me' : connected ? '' : 'away');
+      row.append(create('span', name), create('b', connected ? gold : 'away'));
       return row;
     });
     byId('players', HTMLElement).replaceChildren(...rows);
   };
-  room.onTick(showVitals);
-  world.onEnter(Player, showPlayers);
-  world.onChange(Player, showPlayers);
-  // The player who leaves is still there while the listeners run.
-  world.onLeave(Player, () => queueMicrotask(showPlayers));
-  player.unlocked.onChange((edit) => edit.op === 'insert' && toast(`Achievement: ${edit.value}`));
-  room.onRefusal(toastError);
-  toast('Hunt creatures and bring crates to the camp for gold');
+  // Deferred, since a player who leaves is still there while the listeners run.
+  const refresh = (): void => queueMicrotask(showPlayers);
+  world.onEnter(Player, refresh);
+  world.onChange(Player, refresh);
+  world.onLeave(Player, refresh);
 }

@@ -1,45 +1,45 @@
 import { MainCharacter } from 'shapewire';
-import { Crate, HandOver, Pose } from '../shapes/index.ts';
-import { AREAS, ahead, distance, GATE, isInside, type Point, REACH } from '../shapes/map.ts';
-import { WALK_SPEED } from '../shapes/movement.ts';
-import { onKey, show, toastError } from './dom.ts';
+import { Crate, HandOver, PickUp, PutDown, Steer, TakeGate } from '../shapes/index.ts';
+import { distance, type Point, REACH } from '../shapes/map.ts';
+import { gateAt, placeOf } from '../shapes/places.ts';
+import { byId, onPress, show } from './dom.ts';
+import { explain } from './notices.ts';
 import type { Room } from './types.ts';
 
-const ARM = 1.4;
+const REFRESH_MS = 50;
 
-interface Action {
-  readonly label: string;
-  run(): Promise<unknown>;
-}
+/** A button's label and action. */
+type Offer = readonly [label: string, action: () => unknown];
 
-/** What the E key would do here. Each is a request, which the room may refuse. */
-function actionAt(room: Room, here: Point): Action | undefined {
+/** What can be done here. Each has its own button, so that none stands in the way of another. The room may refuse it. */
+function offersOf(room: Room): Record<'crate' | 'give' | 'gate', Offer | undefined> {
+  const here = room.predict(Steer).state.position;
   const inReach = ({ position }: { position: Point }): boolean => distance(here, position) <= REACH;
-  const crates = [...room.world.query(Crate)];
-  const carried = crates.find((crate) => crate.isMine);
-  if (carried) {
-    const to = [...room.world.query(MainCharacter)].find((other) => !other.isMine && inReach(other));
-    if (to) return { label: `Hand it to ${to.owner?.name}`, run: () => room.call(HandOver, { crate: carried, to }) };
-    return { label: 'Put the crate down, or carry it to the camp for gold', run: () => room.release(carried) };
-  }
-  const lying = crates.find((crate) => !crate.owner && inReach(crate));
-  if (lying) return { label: 'Pick up the crate', run: () => room.requestOwnership(lying) };
-  const beyond = AREAS.find((name) => name !== room.area?.name);
-  if (beyond && isInside(GATE, here)) return { label: `Enter the ${beyond}`, run: () => room.requestArea(beyond) };
-  return undefined;
+  const carried = room.character.children.find((child) => child.is(Crate));
+  const crate = [...room.world.query(Crate)].find((each) => !each.parent && inReach(each));
+  const to = [...room.world.query(MainCharacter)].find(
+    (each) => !each.isMine && each.owner?.connected && inReach(each),
+  );
+  const gate = gateAt(placeOf(room.area), here);
+  return {
+    crate: carried
+      ? ['Drop the crate', () => room.call(PutDown).catch(explain)]
+      : crate && [`Pick up the crate (${crate.worth} gold)`, () => room.call(PickUp, { crate }).catch(explain)],
+    give: carried && to && [`Hand it to ${to.owner?.name}`, () => room.call(HandOver, { to }).catch(explain)],
+    gate: gate && [`Enter the ${gate.to}`, () => room.send(TakeGate)],
+  };
 }
 
-/** Crates and the gate. */
-export function startInteraction(room: Room, here: () => Point, isWalking: () => boolean): void {
-  onKey('KeyE', () => actionAt(room, here())?.run().catch(toastError));
-  room.onTick(() => show('prompt', actionAt(room, here())?.label ?? ''));
-
-  // Pulled only for a crate that this client owns, which is the one that it carries.
-  room.map(Pose, {
-    pull: () => ({
-      position: ahead(here(), room.character.aim, ARM),
-      yaw: (room.character.aim * 180) / Math.PI,
-      speed: isWalking() ? WALK_SPEED : 0,
-    }),
-  });
+/** Crates and gates. */
+export function startInteraction(room: Room): void {
+  const ids = ['crate', 'give', 'gate'] as const;
+  for (const id of ids) onPress(id, () => offersOf(room)[id]?.[1]());
+  const timer = setInterval(() => {
+    const offers = room.status === 'connected' ? offersOf(room) : undefined;
+    for (const id of ids) {
+      byId(id, HTMLElement).hidden = !offers?.[id];
+      show(`${id}-label`, offers?.[id]?.[0] ?? '');
+    }
+    if (room.status === 'closed') clearInterval(timer);
+  }, REFRESH_MS);
 }

@@ -1,26 +1,25 @@
-import { guestToken, join } from 'shapewire/client';
-import { game } from '../shapes/index.ts';
-import { show } from './dom.ts';
+import { guestToken } from 'shapewire/client';
+import { stayConnected } from './connection.ts';
+import { Controls } from './controls.ts';
+import { byId, toast } from './dom.ts';
 import { startHud } from './hud.ts';
+import { startInteraction } from './interaction.ts';
+import { checkName, startNameBox } from './name-box.ts';
 import { startNetworkPanel } from './network-panel.ts';
+import { startNotices } from './notices.ts';
+import { Pen } from './pen.ts';
 import { play } from './play.ts';
 
-const BANNERS: Record<string, string> = {
-  reconnecting: 'Reconnecting…',
-  closed: 'Disconnected. Reload to play again.',
-};
+const stage = new Pen(byId('stage', HTMLCanvasElement));
+const minimap = new Pen(byId('minimap', HTMLCanvasElement));
+const controls = new Controls(stage, minimap);
+const given = new URLSearchParams(location.search).get('name');
+const name = given === null ? undefined : checkName(given);
+toast('Hunt creatures, and bring crates to the camp');
 
-async function main(): Promise<void> {
-  const name = new URLSearchParams(location.search).get('name');
-  const room = await join(game, location.origin, 'arena', { options: { name }, token: await guestToken('arena') });
-  show('banner', '');
-  room.onStatus((status) => show('banner', BANNERS[status] ?? ''));
-  room.onDraining(() => show('banner', 'The server is shutting down.'));
-  startHud(room);
-  startNetworkPanel(room);
-  play(room);
+await stayConnected({ options: { name }, token: await guestToken('arena') }, (room) => {
+  for (const start of [startHud, startNameBox, startNotices, startInteraction, startNetworkPanel]) start(room);
+  play(room, controls, stage, minimap);
   // For trying the API in the browser's console.
   Object.assign(window, { room });
-}
-
-main().catch((error) => show('banner', `Could not join: ${error.message}`));
+});

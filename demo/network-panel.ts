@@ -3,6 +3,9 @@ import type { Room } from './types.ts';
 
 const REFRESH_MS = 500;
 
+// A small screen has no room to keep it open.
+byId('network', HTMLDetailsElement).open = innerWidth >= 780 && innerHeight >= 640;
+
 export function startNetworkPanel(room: Room): void {
   const latency = byId('latency', HTMLInputElement);
   const loss = byId('loss', HTMLInputElement);
@@ -11,14 +14,11 @@ export function startNetworkPanel(room: Room): void {
     show('latency-value', `+${latency.value} ms`);
     show('loss-value', `${loss.value}%`);
   };
-  for (const slider of [latency, loss]) {
-    slider.addEventListener('input', applyConditions);
-    // The arrow keys go back to walking.
-    slider.addEventListener('pointerup', () => slider.blur());
-  }
+  latency.oninput = loss.oninput = applyConditions;
+  if (latency.valueAsNumber + loss.valueAsNumber > 0) applyConditions();
 
   let before = { ...room.traffic, time: performance.now() };
-  setInterval(() => {
+  const timer = setInterval(() => {
     const now = { ...room.traffic, time: performance.now() };
     const perSecond = (bytes: number): string => `${Math.round((bytes * 1000) / (now.time - before.time))} B/s`;
     show('ping', `${Math.round(room.ping)} ms`);
@@ -27,4 +27,5 @@ export function startNetworkPanel(room: Room): void {
     show('up', perSecond(now.bytesOut - before.bytesOut));
     before = now;
   }, REFRESH_MS);
+  room.onClose(() => clearInterval(timer));
 }

@@ -1,10 +1,13 @@
 import type { Point } from '../shapes/map.ts';
 
+/** In pixels. A longer name is squeezed. */
+const WIDEST_TEXT = 200;
+
 /** Draws on a canvas in the world's units. */
 export class Pen {
   readonly canvas: HTMLCanvasElement;
   readonly context: CanvasRenderingContext2D;
-  #centre: Point = { x: 0, z: 0 };
+  centre: Point = { x: 0, z: 0 };
   #pixelsPerUnit = 1;
 
   constructor(canvas: HTMLCanvasElement) {
@@ -20,7 +23,7 @@ export class Pen {
     const width = Math.round(canvas.clientWidth * devicePixelRatio);
     const height = Math.round(canvas.clientHeight * devicePixelRatio);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.#centre = centre;
+    this.centre = centre;
     this.#pixelsPerUnit = Math.hypot(canvas.clientWidth, canvas.clientHeight) / 2 / radius;
     const scale = this.#pixelsPerUnit * devicePixelRatio;
     context.resetTransform();
@@ -28,12 +31,12 @@ export class Pen {
     context.setTransform(scale, 0, 0, scale, width / 2 - centre.x * scale, height / 2 - centre.z * scale);
   }
 
-  /** The spot under the mouse. */
+  /** The spot under a pointer. */
   pointAt({ clientX, clientY }: { clientX: number; clientY: number }): Point {
     const { left, top, width, height } = this.canvas.getBoundingClientRect();
     return {
-      x: this.#centre.x + (clientX - left - width / 2) / this.#pixelsPerUnit,
-      z: this.#centre.z + (clientY - top - height / 2) / this.#pixelsPerUnit,
+      x: this.centre.x + (clientX - left - width / 2) / this.#pixelsPerUnit,
+      z: this.centre.z + (clientY - top - height / 2) / this.#pixelsPerUnit,
     };
   }
 
@@ -87,7 +90,7 @@ export class Pen {
       this.context.scale(1 / this.#pixelsPerUnit, 1 / this.#pixelsPerUnit);
       Object.assign(this.context, { font: `600 ${pixels}px system-ui, sans-serif`, textAlign: 'center' });
       this.context.fillStyle = colour;
-      this.context.fillText(text, 0, 0);
+      this.context.fillText(text, 0, 0, WIDEST_TEXT);
     });
   }
 

@@ -1,18 +1,10 @@
-import { Player } from 'shapewire';
-import { Body, Creature, rememberTarget, Shoot, Shot, Slain } from '../shapes/index.ts';
-import {
-  ahead,
-  BODY_RADIUS,
-  bearing,
-  CAMP,
-  isInside,
-  type Point,
-  rangeFrom,
-  rayTo,
-  VIEW_RADIUS,
-} from '../shapes/map.ts';
-import { unlock } from './achievements.ts';
+import { MainCharacter, Player } from 'shapewire';
+import type { Entity } from 'shapewire/server';
+import { type ArenaGame, Body, Creature, Hit, rememberTarget, Shoot, Shot, Slain } from '../shapes/index.ts';
+import { CAMP } from '../shapes/map.ts';
+import { trace } from '../shapes/shots.ts';
 import { dropCrate } from './crates.ts';
+import { tell, unlock } from './players.ts';
 import { spotInCamp } from './spots.ts';
 import type { AnyBody, Room } from './types.ts';
 
@@ -22,13 +14,15 @@ const CORPSE_MS = 1000;
 
 /** Handles shots, and heals whoever rests in the camp. Returns the function to run on each tick. */
 export function startCombat(room: Room): () => void {
-  room.handle(Shoot, ({ player, character, asSeen }, point) => {
+  room.handle(Shoot, ({ player, character, seen, asSeen, emit }, point) => {
     // Targets are tested where this player saw them, so nobody has to aim ahead for their ping.
-    // One that they cannot have seen there, such as a fighter who has woken in the camp since, has no place.
-    const hit = shoot(room, character, point, (body) => asSeen(body, Body.field.position));
-    if (!hit) return;
-    rememberTarget(player, hit.netId);
-    hurt(room, hit, DAMAGE + player.swords * SWORD_DAMAGE);
+    const alive = seen(Body).filter(({ health }) => health > 0);
+    const shot = trace(character, point, alive, (body) => asSeen(body, Body.field.position));
+    if (!shot) return;
+    emit(Shot, { by: character, end: shot.end });
+    if (!shot.hit) return;
+    rememberTarget(player, shot.hit.netId);
+    hurt(room, shot.hit, character, DAMAGE + player.swords * SWORD_DAMAGE);
   });
 
   return () => {
@@ -37,37 +31,16 @@ export function startCombat(room: Room): () => void {
   };
 }
 
-/** Shows a shot to those nearby, and returns the first body in its way. */
-export function shoot(
-  room: Room,
-  by: AnyBody,
-  at: Point,
-  placeOf: (body: AnyBody) => Point | undefined,
-): AnyBody | null {
-  const { position, scope } = by;
-  const angle = bearing(position, at);
-  let range = rangeFrom(position, angle);
-  let hit: AnyBody | null = null;
-  for (const body of room.world.near(position, VIEW_RADIUS, Body, { scope })) {
-    const place = placeOf(body);
-    if (!place || body === by || body.health === 0) continue;
-    const reached = rayTo({ x: place.x, z: place.z, radius: BODY_RADIUS }, position, angle);
-    if (reached < range) [range, hit] = [reached, body];
-  }
-  room.emit(Shot, { by, hit, end: ahead(position, angle, range) }, { near: position, scope });
-  return hit;
-}
-
-export function hurt(room: Room, body: AnyBody, damage: number): void {
-  if (isInside(CAMP, body.position)) return;
+export function hurt(room: Room, body: AnyBody, by: AnyBody, damage: number): void {
+  room.emit(Hit, { by, body }, { seeing: body });
   body.health = Math.max(0, body.health - damage);
   if (body.health > 0) return;
   if (body.is(Creature)) slay(room, body);
-  else revive(room, body);
+  else revive(room, body, by);
 }
 
 /** Everyone who hit it lately gets the bounty. It lies there for a moment, so that clients can show its end. */
-function slay(room: Room, creature: AnyBody): void {
+function slay(room: Room, creature: Entity<ArenaGame, typeof Creature>): void {
   for (const player of room.world.query(Player)) {
     if (!player.targetIds.includes(creature.netId)) continue;
     player.balance += Math.round(creature.maxHealth / 10);
@@ -78,16 +51,24 @@ function slay(room: Room, creature: AnyBody): void {
 }
 
 /** A potion saves a fighter on the spot. Without one they wake in the camp, with half of their gold. */
-function revive(room: Room, fighter: AnyBody): void {
+function revive(room: Room, fighter: AnyBody, killer: AnyBody): void {
   const player = fighter.owner;
   fighter.health = fighter.maxHealth;
-  if (player && player.potions > 0) {
-    player.potions--;
+  if (player?.potions) {
+    tell(player, { kind: 'drank', potionsLeft: --player.potions });
     return;
   }
+  if (player) {
+    const goldLost = Math.ceil(player.balance / 2);
+    player.balance -= goldLost;
+    tell(player, { kind: 'fell', by: killer.owner?.name ?? 'A creature', goldLost });
+  }
+  sendToCamp(room, fighter);
+}
+
+/** What they carried stays behind. */
+export function sendToCamp(room: Room, fighter: AnyBody): void {
+  if (fighter.is(MainCharacter)) dropCrate(room, fighter);
   room.world.teleport(fighter, spotInCamp());
   fighter.goal = null;
-  if (!player) return;
-  player.balance = Math.floor(player.balance / 2);
-  dropCrate(room, player);
 }

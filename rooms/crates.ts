@@ -1,62 +1,68 @@
 import { MainCharacter } from 'shapewire';
-import { type AnyEntity, type Entity, Refusal } from 'shapewire/server';
-import { type ArenaGame, Crate, HandOver, Pose } from '../shapes/index.ts';
-import { ahead, bearing, CAMP, distance, isInside, type Point, REACH } from '../shapes/map.ts';
-import { unlock } from './achievements.ts';
+import type { Entity } from 'shapewire/server';
+import { type ArenaGame, Crate, HandOver, PickUp, PutDown } from '../shapes/index.ts';
+import { CAMP, distance, isInside, type Point, REACH } from '../shapes/map.ts';
+import { PLACES, placeOf } from '../shapes/places.ts';
+import { refuse, tell, unlock } from './players.ts';
 import { spotInTheWild } from './spots.ts';
-import type { Area, ArenaPlayer, Room } from './types.ts';
+import type { Area, Character, Room } from './types.ts';
 
 const FOR_EACH_AREA = 5;
-const REWARD = 30;
-/** A client is ahead of the room by the inputs that are on their way, so the room allows it a longer arm. */
+/** A client sees others where they were a moment ago, so the room allows it a longer arm. */
 const LONGEST_REACH = REACH * 2;
 
-const crateOf = (room: Room, player: ArenaPlayer): Entity<ArenaGame, typeof Crate> | undefined =>
-  [...room.world.query(Crate)].find((crate) => crate.owner === player);
+/** To carry a crate is to contain it. It is then saved with the account, and travels with it. */
+const crateOf = (character: Character): Entity<ArenaGame, typeof Crate> | undefined =>
+  character.children.find((child) => child.is(Crate));
 
-const reaches = ({ character }: ArenaPlayer, point: Point): boolean =>
-  character !== null && distance(character.position, point) <= LONGEST_REACH;
+const reaches = ({ position }: Character, point: Point): boolean => distance(position, point) <= LONGEST_REACH;
 
-/** To own a crate is to carry it. */
-export function mayPickUp(room: Room, player: ArenaPlayer, entity: AnyEntity<ArenaGame>): boolean {
-  return entity.is(Crate) && !entity.owner && !crateOf(room, player) && reaches(player, entity.position);
+export function dropCrate({ world }: Room, character: Character): void {
+  const crate = crateOf(character);
+  if (!crate) return;
+  world.attach(crate, null);
+  world.transfer(crate, null);
+  world.teleport(crate, character.position);
 }
 
-export function dropCrate(room: Room, player: ArenaPlayer): void {
-  const crate = crateOf(room, player);
-  if (crate) room.world.transfer(crate, null);
+/** Scatters crates until enough lie about. Players may heap up more, but the saved world does not grow without end. */
+function stock({ world }: Room, scope: Area): void {
+  const lying = [...world.query(Crate)].filter((crate) => crate.scope === scope && !crate.parent);
+  for (const crate of lying.slice(0, -FOR_EACH_AREA * 4)) world.delete(crate);
+  for (let count = lying.length; count < FOR_EACH_AREA; count++)
+    world.create(Crate, { position: spotInTheWild(), worth: PLACES[placeOf(scope)].crateWorth }, { scope });
 }
 
-/** Scatters crates, and pays for each that is carried to the camp. Returns the function to run on each tick. */
+/** Lets players carry crates, and pays for each that reaches a camp. Returns the function to run on each tick. */
 export function startCrates(room: Room, areas: readonly Area[]): () => void {
   const { world } = room;
-  const spawn = (scope: Area | null): unknown => world.create(Crate, { position: spotInTheWild() }, { scope });
-  for (const area of areas) for (let i = 0; i < FOR_EACH_AREA; i++) spawn(area);
 
-  // The carrier's client moves the crate, and the room keeps it within reach.
-  room.checkWrite(Pose.field.position, ({ player, value }) => {
-    if (!player.character || reaches(player, value)) return value;
-    const { position } = player.character;
-    return ahead(position, bearing(position, value), REACH);
+  room.handle(PickUp, ({ character }, { crate }) => {
+    if (crateOf(character)) refuse('handsFull', 'You have a crate already');
+    if (!crate || crate.parent || !reaches(character, crate.position)) refuse('outOfReach', 'It is out of reach');
+    world.attach(crate, character);
   });
 
-  room.handle(HandOver, ({ player }, { crate, to }) => {
-    if (!crate || !to?.is(MainCharacter) || !to.owner || !reaches(player, to.position)) {
-      throw new Refusal('outOfReach', 'Stand next to another player');
-    }
-    if (crateOf(room, to.owner)) throw new Refusal('handsFull', 'They have a crate already');
-    world.transfer(crate, to.owner);
+  room.handle(PutDown, ({ character }) => dropCrate(room, character));
+
+  room.handle(HandOver, ({ player, character }, { to }) => {
+    const crate = crateOf(character);
+    if (!crate || !to?.owner || !reaches(character, to.position)) refuse('outOfReach', 'Bring a crate up to them');
+    if (!to.owner.connected) refuse('away', `${to.owner.name} is away`);
+    if (crateOf(to)) refuse('handsFull', `${to.owner.name} has a crate already`);
+    world.attach(crate, to);
+    tell(to.owner, { kind: 'gift', from: player.name });
     unlock(player, 'Generous');
   });
 
   return () => {
-    for (const crate of world.query(Crate)) {
-      const carrier = crate.owner;
-      if (!carrier || !isInside(CAMP, crate.position)) continue;
-      carrier.balance += REWARD;
-      unlock(carrier, 'Courier');
-      spawn(crate.scope);
+    for (const character of world.query(MainCharacter)) {
+      const crate = isInside(CAMP, character.position) && crateOf(character);
+      if (!crate || !character.owner) continue;
+      character.owner.balance += crate.worth;
+      unlock(character.owner, 'Courier');
       world.delete(crate);
     }
+    for (const area of areas) stock(room, area);
   };
 }

@@ -1,5 +1,7 @@
 import { Body, Creature } from '../shapes/index.ts';
-import { ahead, BODY_RADIUS, bearing, CAMP, distance, freeSpot, isInside, ROCKS } from '../shapes/map.ts';
+import { ahead, BODY_RADIUS, bearing, CAMP, distance, freeSpot, ROCKS } from '../shapes/map.ts';
+import { PLACES, placeOf } from '../shapes/places.ts';
+import { isSafe } from '../shapes/shots.ts';
 import { hurt } from './combat.ts';
 import { spotInTheWild } from './spots.ts';
 import type { Area, Room } from './types.ts';
@@ -14,7 +16,7 @@ const BITE_TICKS = 10;
 const OBSTACLES = [...ROCKS, CAMP];
 
 function spawn(room: Room, scope: Area | null): void {
-  const maxHealth = scope?.name === 'cavern' ? 160 : 60;
+  const maxHealth = PLACES[placeOf(scope)].creatureHealth;
   const heading = Math.random() * 2 * Math.PI;
   room.world.create(Creature, { position: spotInTheWild(), heading, health: maxHealth, maxHealth }, { scope });
 }
@@ -30,9 +32,7 @@ export function startCreatures(room: Room, areas: readonly Area[]): (seconds: nu
       if (creature.health === 0) continue;
       const { position, scope } = creature;
       const sight = creature.health < creature.maxHealth ? SIGHT * 2 : SIGHT;
-      const prey = world
-        .near(position, sight, Body, { scope })
-        .find((body) => !body.is(Creature) && !isInside(CAMP, body.position));
+      const prey = world.near(position, sight, Body, { scope }).find((body) => !body.is(Creature) && !isSafe(body));
       creature.angry = prey !== undefined;
       // Each comes in at its own slant, so that a pack spreads out.
       if (prey) creature.heading = bearing(position, prey.position) + Math.sin(creature.netId) * 0.5;
@@ -42,7 +42,7 @@ export function startCreatures(room: Room, areas: readonly Area[]): (seconds: nu
         const stride = (prey ? CHASE_SPEED : WANDER_SPEED) * seconds;
         creature.position = freeSpot(ahead(position, creature.heading, stride), OBSTACLES);
       } else if (world.tick % BITE_TICKS === 0) {
-        hurt(room, prey, BITE_DAMAGE);
+        hurt(room, prey, creature, BITE_DAMAGE);
       }
     }
   };

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { serve } from 'shapewire/server';
-import { Arena } from './arena.ts';
+import { rooms } from './arena.ts';
 import { buildPage } from './build-page.ts';
 
 const publicDir = mkdtempSync(join(tmpdir(), 'shapewire-page-'));
@@ -11,7 +11,7 @@ process.once('exit', () => rmSync(publicDir, { recursive: true, force: true }));
 await buildPage(publicDir);
 
 const { url, inspectorUrl } = await serve({
-  rooms: { arena: Arena },
+  rooms,
   publicDir,
   env: { DRAIN_SECONDS: '2', INSPECTOR_TOKEN: randomBytes(24).toString('base64url'), ...process.env },
 });

@@ -1,5 +1,5 @@
 import { serve } from 'shapewire/server';
-import { Arena } from './arena.ts';
+import { rooms } from './arena.ts';
 
 // `npm run build:game` puts the page beside this entry.
-await serve({ rooms: { arena: Arena }, publicDir: new URL('public', import.meta.url) });
+await serve({ rooms, publicDir: new URL('public', import.meta.url) });

@@ -1,11 +1,10 @@
-import { Refusal } from 'shapewire/server';
 import { Buy, PRICES } from '../shapes/index.ts';
-import { unlock } from './achievements.ts';
+import { refuse, unlock } from './players.ts';
 import type { Room } from './types.ts';
 
 export function openShop(room: Room): void {
   room.handle(Buy, ({ player }, { item }) => {
-    if (player.balance < PRICES[item]) throw new Refusal('tooPoor', `A ${item} costs ${PRICES[item]} gold`);
+    if (player.balance < PRICES[item]) refuse('tooPoor', `A ${item} costs ${PRICES[item]} gold`);
     player.balance -= PRICES[item];
     if (item === 'potion') player.potions++;
     else player.swords++;

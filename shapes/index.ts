@@ -12,6 +12,7 @@ import {
   MainCharacter,
   mixin,
   Player,
+  predicted,
   rpc,
 } from 'shapewire';
 import { z } from 'zod';
@@ -19,19 +20,19 @@ import { walk } from './movement.ts';
 
 export const PRICES = { potion: 10, sword: 100 };
 export const SHOTS_PER_SECOND = 5;
+export const EMOTES = ['Hello!', 'Help!', 'Thanks!'] as const;
+/** The game's own refusals, whose messages are written for players. Any other's is for a developer. */
+export const REFUSALS = ['tooPoor', 'outOfReach', 'handsFull', 'away'] as const;
 
-export const Named = mixin('Named', {
-  extends: [Player],
-  replicated: 'reliable',
-  propagates: 'serverAuthoritative',
-  saved: true,
-  fields: { name: codec.str(128) },
-});
+const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
+const name = codec.str(128).saturate();
+const axis = codec.quant(-8192, 8192, 24);
+
+export const Named = mixin('Named', { ...server, extends: [Player], saved: true, fields: { name } });
 
 export const Wallet = mixin('Wallet', {
+  ...server,
   extends: [Player],
-  replicated: 'reliable',
-  propagates: 'serverAuthoritative',
   saved: true,
   fields: {
     balance: field(codec.varUInt).default(50),
@@ -41,11 +42,28 @@ export const Wallet = mixin('Wallet', {
 });
 
 export const Achievements = mixin('Achievements', {
+  ...server,
   extends: [Player],
-  replicated: 'reliable',
-  propagates: 'serverAuthoritative',
   saved: true,
-  fields: { unlocked: listOf(codec.enum(['Hunter', 'Courier', 'Explorer', 'Generous', 'Armed']), 8) },
+  fields: { unlocked: listOf(codec.enum(['Hunter', 'Courier', 'Explorer', 'Generous', 'Armed', 'Voyager']), 8) },
+});
+
+/** The last thing that befell a player. An event would not reach one whose connection had just died. */
+export const News = mixin('News', {
+  ...server,
+  extends: [Player],
+  fields: {
+    newsCount: field(codec.varUInt).owner(),
+    news: field(
+      codec.union('kind', {
+        none: {},
+        fell: { by: name, goldLost: codec.varUInt },
+        drank: { potionsLeft: codec.varUInt },
+        gift: { from: name },
+        gateShut: {},
+      }),
+    ).owner(),
+  },
 });
 
 /** Local, so each end keeps its own: the room shares out bounties by it, and the page marks those targets. */
@@ -60,22 +78,15 @@ export function rememberTarget(player: { targetIds: number[] }, netId: number): 
 
 /** Whatever walks and can be shot. Others get its health as the fraction `hp`, and only its owner the number. */
 export const Body = mixin('Body', {
+  ...server,
   extends: [MainCharacter],
-  replicated: 'reliable',
-  propagates: 'serverAuthoritative',
+  saved: true,
   fields: {
     position: field(codec.pos3).motion({ tolerance: 0.05, teleport: 12 }),
-    goal: field(codec.nullable(codec.pos3)).notSent(),
+    goal: field(codec.nullable(codec.pos3)).notSent().notSaved(),
     health: field(codec.i32).default(100).fraction('maxHealth', { name: 'hp', group: 'vitals' }).owner(codec.varUInt),
-    maxHealth: field(codec.i32).default(100).notSent(),
+    maxHealth: field(codec.i32).default(100).notSent().notSaved(),
   },
-});
-
-export const Emote = mixin('Emote', {
-  extends: [[MainCharacter, 'emote']],
-  replicated: 'reliable',
-  propagates: 'ownershipBased',
-  fields: { id: codec.u8 },
 });
 
 /** Where a character points. It changes with every move of the mouse, so a lost value is not worth sending again. */
@@ -86,25 +97,21 @@ export const Aim = mixin('Aim', {
   fields: { aim: codec.angle(16) },
 });
 
-/** Written by the client that carries the entity. `yaw` is in degrees. */
-export const Pose = mixin('Pose', {
-  replicated: 'unreliable',
-  propagates: 'ownershipBased',
-  fields: { position: codec.vector3(codec.quantize(-1024, 1024, 24)), yaw: codec.quantizeAngle(16), speed: codec.f16 },
-});
-
 export const Creature = archetype('Creature', {
+  ...server,
   includes: [Body],
-  replicated: 'reliable',
-  propagates: 'serverAuthoritative',
   fields: { heading: field(codec.f32).heading(), angry: codec.bool },
 });
 
 export const Bot = archetype('Bot', { includes: [Body, Named, Aim], replicated: 'reliable' });
 
-export const Crate = archetype('Crate', { includes: [Pose], replicated: 'reliable' });
+/** It lies at its `position`, unless a character contains it. */
+export const Crate = archetype('Crate', { ...server, saved: true, fields: { position: codec.pos3, worth: codec.u8 } });
 
-const axis = codec.quant(-8192, 8192, 24);
+export const Shot = event('Shot', { fields: { by: codec.ref(Body), end: codec.pos3 }, delivery: 'unreliable' });
+export const Hit = event('Hit', { fields: { by: codec.ref(Body), body: codec.ref(Body) }, delivery: 'unreliable' });
+export const Slain = event('Slain', { fields: { creature: codec.ref(Creature) } });
+export const Emoted = event('Emoted', { fields: { by: codec.ref(Body), word: codec.enum(EMOTES) } });
 
 /** A click goes with the keys. As a command it would set the goal only after a round trip. */
 export const Steer = input('Steer', {
@@ -121,26 +128,31 @@ export const Shoot = command('Shoot', {
   rate: SHOTS_PER_SECOND,
   burst: 4,
   rewinds: [Body.field.position],
+  makes: [predicted(Shot)],
 });
+export const Emote = command('Emote', { fields: { word: codec.enum(EMOTES) }, rate: 5, makes: [predicted(Emoted)] });
+/** A command, since a player who travels is gone before a call could be answered. */
+export const TakeGate = command('TakeGate', { rate: 2 });
 
-export const playerName = z.string().trim().min(1).max(32);
-export const Rename = command('Rename', { fields: { name: field(codec.str(128)).check(playerName) }, rate: 2 });
+export const playerName = z
+  .string()
+  .trim()
+  .min(1, 'A name cannot be empty')
+  .max(32, 'A name has at most 32 characters');
+export const Rename = rpc('Rename', { fields: { name: field(name).check(playerName) }, rate: 2 });
 /** Its answer waits until the purchase is in the database. */
 export const Buy = rpc('Buy', {
   fields: { item: z.enum(['potion', 'sword']) },
   reply: { balance: codec.varUInt },
   durable: true,
 });
-export const HandOver = rpc('HandOver', { fields: { crate: codec.entityRef, to: codec.entityRef }, owns: 'crate' });
-
-export const Shot = event('Shot', {
-  fields: { by: codec.entityRef, hit: codec.entityRef, end: codec.pos3 },
-  delivery: 'unreliable',
-});
-export const Slain = event('Slain', { fields: { creature: codec.entityRef } });
+export const PickUp = rpc('PickUp', { fields: { crate: codec.ref(Crate) } });
+export const PutDown = rpc('PutDown');
+export const HandOver = rpc('HandOver', { fields: { to: codec.ref(MainCharacter) } });
 
 export const game = catalog({
-  ...{ Named, Wallet, Achievements, RecentTargets, Body, Emote, Aim, Pose, Creature, Bot, Crate },
-  ...{ Steer, MoveTo, Shoot, Rename, Buy, HandOver, Shot, Slain },
+  ...{ Named, Wallet, Achievements, News, RecentTargets, Body, Aim, Creature, Bot, Crate },
+  ...{ Shot, Hit, Slain, Emoted },
+  ...{ Steer, MoveTo, Shoot, Emote, TakeGate, Rename, Buy, PickUp, PutDown, HandOver },
 });
 export type ArenaGame = typeof game;

@@ -1,4 +1,4 @@
-// The ground, which both ends know. It is flat: x runs east, z runs south, and y is always 0.
+// The ground, which both ends know, and which is the same in every place. It is flat: x runs east, z runs south, and y is always 0.
 import type { Vector3 } from 'shapewire';
 
 export type Point = Readonly<Pick<Vector3, 'x' | 'z'>>;
@@ -6,19 +6,15 @@ export interface Circle extends Point {
   readonly radius: number;
 }
 
-export const AREAS = ['meadow', 'cavern'] as const;
 /** The map runs this far from the centre each way. */
 export const EDGE = 56;
 export const VIEW_RADIUS = 30;
 export const BODY_RADIUS = 0.7;
 /** How far a character can reach for a crate, or to hand one over. */
 export const REACH = 3;
-export const SHOT_RANGE = 18;
 
-/** Wounds heal in the camp, and crates are delivered there. */
+/** Nobody shoots or is hurt in the camp. Wounds heal and crates are delivered there. */
 export const CAMP: Circle = { x: 0, z: 0, radius: 6 };
-/** It stands on the same spot in both areas. */
-export const GATE: Circle = { x: -11, z: -7, radius: 2 };
 
 export const distance = (a: Point, b: Point): number => Math.hypot(b.x - a.x, b.z - a.z);
 export const bearing = (from: Point, to: Point): number => Math.atan2(to.z - from.z, to.x - from.x);
@@ -41,16 +37,3 @@ export function freeSpot({ x, z }: Point, obstacles: readonly Circle[] = ROCKS):
   const obstacle = obstacles.find((each) => distance(each, spot) < each.radius + BODY_RADIUS);
   return obstacle ? ahead(obstacle, bearing(obstacle, spot), obstacle.radius + BODY_RADIUS) : spot;
 }
-
-/** How far a ray goes before it meets a circle, or Infinity if it misses. */
-export function rayTo(circle: Circle, from: Point, angle: number): number {
-  const turn = bearing(from, circle) - angle;
-  const along = distance(from, circle) * Math.cos(turn);
-  const aside = distance(from, circle) * Math.sin(turn);
-  if (along < 0 || Math.abs(aside) > circle.radius) return Infinity;
-  return Math.max(0, along - Math.sqrt(circle.radius ** 2 - aside ** 2));
-}
-
-/** How far a shot flies if it hits nobody. */
-export const rangeFrom = (from: Point, angle: number): number =>
-  Math.min(SHOT_RANGE, ...ROCKS.map((rock) => rayTo(rock, from, angle)));

@@ -12,6 +12,7 @@ import {
   MainCharacter,
   mixin,
   Player,
+  predicted,
   rpc,
 } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
@@ -48,6 +49,7 @@ function redeclare(random, restate = (declared) => declared) {
     const options = { ...given, fields: Object.fromEntries(shuffled(fields, random)) };
     for (const key of ['includes', 'extends']) if (given[key]) options[key] = shuffled(given[key], random).map(again);
     for (const key of ['predicts', 'rewinds']) if (given[key]) options[key] = shuffled(given[key], random).map(token);
+    if (given.makes) options.makes = given.makes.map(({ what }) => predicted(again(what)));
     return { archetype, mixin, command, rpc, event, input }[kind](name, shuffledKeys(options, random));
   };
   const listed = Object.entries(example).filter(([key, value]) => value?.name === key && value.kind);
@@ -70,11 +72,12 @@ describe('the example game’s catalog', () => {
       Player: [
         ...plain('sessionId', 'connected', 'name', 'balance', 'unlocked'),
         (b) => b.owner('potions').owner('swords'),
+        (b) => b.owner('news').owner('newsCount'),
       ],
-      MainCharacter: [...body, ...plain('emoteId', 'aim')],
+      MainCharacter: [...body, ...plain('aim')],
       Creature: [...body, (b) => b.heading('heading'), ...plain('angry')],
       Bot: [...body, ...plain('name', 'aim')],
-      Crate: plain('position', 'yaw', 'speed'),
+      Crate: plain('position', 'worth'),
     };
     const bare = (declared) => {
       const { codec: of, collection } = declared.definition ?? {};
@@ -203,6 +206,7 @@ describe('a client with no shapes compiled in', () => {
   it('reads and plays the example game from the catalog that it is sent', async () => {
     const { game, Creature, Buy, Slain } = example;
     class Unsaved extends replicatedRoom(game, { grid: { min: -128, max: 128 } }) {
+      static worldOf = () => null;
       accountOf = () => null;
     }
     const sim = await simulated(Unsaved);
@@ -213,14 +217,14 @@ describe('a client with no shapes compiled in', () => {
     const [tool, typed] = [await sim.join({ catalog: null }), await sim.join()];
     expect(tool.catalog).toEqual(game.description);
     expect(await tool.call('Buy', { item: 'sword' })).toEqual({ balance: 45 });
-    expect(tool.character.override('emoteId', 3)).toBe(true);
+    expect(tool.character.override('aim', 3)).toBe(true);
     const slain = [];
     tool.on('Slain', (payload) => slain.push(payload.creature));
     room.emit(Slain, { creature }, 'everyone');
     await sim.tick(4);
     expect(slain).toEqual([...tool.world.query('Body', 'Creature')]);
     expect(slain[0].toJSON()).toEqual(typed.world.get(creature.netId).toJSON());
-    expect([slain[0].hp, typed.world.get(tool.character.netId).emoteId]).toEqual([0.2, 3]);
+    expect([slain[0].hp, typed.world.get(tool.character.netId).aim]).toEqual([0.2, expect.closeTo(3)]);
     await sim.settle();
   });
 });

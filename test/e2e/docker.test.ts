@@ -79,7 +79,7 @@ describe("what the Dockerfile's steps make", () => {
     expect(existsSync(joinPath(folder, 'shapewire.db'))).toBe(true);
   });
 
-  it("plays with the compose file's environment, over UDP too, passes its health check, and drains", async () => {
+  it("plays with the compose file's environment, over UDP too, passes its health check, and stops", async () => {
     const { game: service } = await compose({ PORT: await freePort(), METRICS_PORT: 0 });
     const check = () => run(image.cwd, image.healthcheck, service.environment);
     await expect(check()).rejects.toThrow();
@@ -98,9 +98,9 @@ describe("what the Dockerfile's steps make", () => {
     expect(errors).toEqual([]);
     await page.close();
 
-    room.onDraining(() => room.leave());
     expect(await server.stop('SIGTERM')).toBe(0);
     expect(server.logs().at(-1).msg).toBe('stopped');
+    await expect.poll(() => room.reconnectReason, { timeout: 20_000 }).toBe('shutdown');
   });
 
   it("brings players together with the cluster profile's environment", async () => {

@@ -1,3 +1,4 @@
+// The example game as `npm start` runs it. game-page.test.ts tries its controls.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -13,7 +14,7 @@ import { ROOT } from '../support/typecheck.ts';
 
 /** Nothing here is timed: each step waits for its result, for as long as a busy machine may need. */
 const eventually = (check, timeout = 60_000) => vi.waitFor(check, { timeout, interval: 50 });
-const VIEWPORT = { width: 900, height: 560 };
+const VIEWPORT = { width: 900, height: 640 };
 const CENTRE = { x: VIEWPORT.width / 2, y: VIEWPORT.height / 2 };
 const PIXELS_PER_UNIT = Math.hypot(CENTRE.x, CENTRE.y) / 26;
 
@@ -78,14 +79,6 @@ async function joinFromNode(name: string) {
 
 const apart = (a, b) => Math.hypot(a.x - b.x, a.z - b.z);
 
-/** Walks by the console's `room`. It asks again each time, since a creature may send the character back to the camp. */
-const walkTo = (tab, point, within = 0.1) =>
-  eventually(async () => {
-    await tab.page.evaluate((to) => window.room.send('MoveTo', to), point);
-    await tab.page.waitForTimeout(150);
-    expect(apart(await tab.position(), point)).toBeLessThan(within);
-  });
-
 it('two tabs and a Node client see each other move, and a purchase changes a balance', async () => {
   const [ada, grace, node] = [await openTab('Ada'), await openTab('Grace'), await joinFromNode('Node')];
   const allSee = (netId, point, within) =>
@@ -111,6 +104,8 @@ it('two tabs and a Node client see each other move, and a purchase changes a bal
     await allSee(tab.id, { x, z: 0 }, 0.2);
   }
 
+  await ada.shows('#channel', 'datagram');
+  await ada.shows('#down', /^[1-9]\d* B\/s$/);
   await ada.shows('#gold', /^50$/);
   await ada.page.click('#buy-potion');
   await ada.shows('#gold', /^40$/);
@@ -120,76 +115,6 @@ it('two tabs and a Node client see each other move, and a purchase changes a bal
   expect(node.player.balance).toBe(40);
   await ada.shows('#players', 'Node40');
   expect([...ada.errors, ...grace.errors]).toEqual([]);
-});
-
-it('the game is played with keyboard and mouse', async () => {
-  const tab = await openTab('Ada');
-  const { page, shows } = tab;
-  const node = await joinFromNode('Target');
-  const seen = () => node.world.get(tab.id);
-  await shows('#channel', 'datagram');
-  await shows('#down', /^[1-9]\d* B\/s$/);
-
-  await page.keyboard.press('2');
-  await shows('#toasts', 'A sword costs 100 gold');
-  await page.keyboard.press('1');
-  await shows('#potions', '1');
-
-  await page.keyboard.down('d');
-  await eventually(() => expect(seen().position.x).toBeGreaterThan(4.5));
-  await page.keyboard.up('d');
-  await page.click('#minimap');
-  await eventually(() => expect(apart(seen().position, { x: 0, z: 0 })).toBeLessThan(1.5));
-
-  await page.mouse.move(CENTRE.x, CENTRE.y + 150);
-  await eventually(() => expect(seen().aim).toBeCloseTo(Math.PI / 2, 1));
-  await page.keyboard.press('x');
-  await eventually(() => expect(seen().emoteId).toBe(2));
-
-  await walkTo(tab, { x: 0, z: 0 });
-  node.send(MoveTo, { x: 0, z: 3 });
-  await eventually(() => expect(node.character.position.z).toBeCloseTo(3));
-  await page.mouse.down();
-  await eventually(() => expect(page.evaluate('room.player.targetIds')).resolves.toContain(node.character.netId));
-  await page.mouse.up();
-
-  await page.fill('#name', 'Lovelace');
-  await page.keyboard.press('Enter');
-  await eventually(() => expect(seen().owner.name).toBe('Lovelace'));
-
-  await eventually(async () => {
-    await walkTo(tab, { x: -11, z: -7 }, 1);
-    if ((await page.textContent('#area')) !== 'cavern') await page.keyboard.press('e');
-    await eventually(async () => expect(await page.textContent('#area')).toBe('cavern'), 10_000);
-  });
-  await shows('#achievements', 'Explorer');
-
-  await page.fill('#latency', '400');
-  await eventually(async () => expect(Number.parseInt(await page.textContent('#ping'), 10)).toBeGreaterThan(300));
-  expect(tab.errors).toEqual([]);
-});
-
-it('a crate is picked up with E, and others see it carried', async () => {
-  const tab = await openTab('Ada');
-  const node = await joinFromNode('Node');
-  await node.whenSynced();
-  const fromCamp = ({ position }) => apart(position, { x: 0, z: 0 });
-  const [crate] = [...node.world.query('Crate')].sort((a, b) => fromCamp(a) - fromCamp(b));
-  const { netId } = crate;
-  for (let i = 0; i < 5; i++) await tab.page.keyboard.press('1');
-
-  // Creatures may make the carrier drop it on the way.
-  await eventually(async () => {
-    if (crate.exists && !crate.owner) {
-      await walkTo(tab, crate.position, 2);
-      await tab.page.keyboard.press('e');
-      await eventually(() => expect(crate.owner?.name).toBe('Ada'), 10_000);
-    }
-    await walkTo(tab, { x: 0, z: 0 }, 4.5);
-    await eventually(() => expect(node.world.get(netId)).toBeUndefined(), 10_000);
-  }, 150_000);
-  await tab.shows('#achievements', 'Courier');
-  expect(tab.errors).toEqual([]);
 });
 
 it('a name that is HTML appears as text', async () => {
@@ -244,7 +169,7 @@ it.each([true, false])(
   },
 );
 
-it('guests outlive a reload and a killed server, and their secrets stay in the browser', async () => {
+it('guests outlive a reload, come back by themselves after a restart and a crash, and their secrets stay in the browser', async () => {
   const profile = await openProfile();
   const [ada, grace] = [await openTab('Ada', profile), await openTab('Grace', profile)];
   await ada.page.fill('#name', 'Lovelace');
@@ -252,12 +177,27 @@ it('guests outlive a reload and a killed server, and their secrets stay in the b
   await grace.shows('#players', 'Lovelace');
   await ada.page.reload();
   expect(await guestIn(ada.page)).toBe('Lovelace 50 0');
+  await ada.page.evaluate("room.send('MoveTo', { x: 5, z: 0 })");
+  await eventually(async () => expect((await ada.position()).x).toBeCloseTo(5));
   await ada.page.evaluate("room.call('Buy', { item: 'potion' })");
 
-  await stopGame('SIGKILL');
-  await startGame(new URL(url).port);
-  for (const { page } of [grace, ada]) await page.reload();
-  expect([await guestIn(ada.page), await guestIn(grace.page)]).toEqual(['Lovelace 40 1', 'Grace 50 0']);
+  for (const [signal, cause] of [
+    ['SIGTERM', 'The server is restarting. Reconnecting…'],
+    ['SIGKILL', 'The connection to the server was lost. Reconnecting…'],
+  ] as const) {
+    const { roomId } = await ada.page.evaluate('({ roomId: (window.kept = room).roomId })');
+    await stopGame(signal);
+    await ada.shows('#banner-text', cause);
+    await ada.page.keyboard.press('1');
+    await startGame(new URL(url).port);
+    for (const { page } of [ada, grace])
+      await eventually(async () => expect(await page.isVisible('#banner')).toBe(false));
+    expect(await ada.page.evaluate(`[room === kept, room.roomId === '${roomId}']`)).toEqual([true, false]);
+    expect([await guestIn(ada.page), await guestIn(grace.page)]).toEqual(['Lovelace 40 1', 'Grace 50 0']);
+    expect(apart(await ada.page.evaluate('room.character.position'), { x: 5, z: 0 })).toBeLessThan(0.1);
+  }
+  await ada.page.keyboard.press('1');
+  await grace.shows('#players', 'Lovelace30');
 
   const secrets = await ada.page.evaluate(() => Object.values(localStorage).filter((each) => each.length === 32));
   const stored = readdirSync(data).map((file) => readFileSync(joinPath(data, file), 'latin1'));
