@@ -209,6 +209,7 @@ describe('with keys and a mouse', () => {
     await page.keyboard.press('Enter');
     await page.click('text=Latency', { position: { x: 5, y: 5 } });
     await walksWith('ArrowRight');
+    await page.evaluate("room.call('PutDown')"); // It is answered after all that came before it.
     expect([await page.inputValue('#latency'), player.potions]).toEqual(['0', 1]);
 
     // For someone who has no mouse, a button that is tabbed to still works.
@@ -241,13 +242,18 @@ describe('with keys and a mouse', () => {
 describe('a page whose session is over', () => {
   it('says why after a long drop, joins again by itself, and has each control once', async () => {
     const { page, context, player, shows, tells, real } = await openTab('Forgotten');
+    // An empty room would close, and the client would then re-enter its world with no help from the page.
+    await joinFromNode('Staying', spot(0, 0));
     await page.keyboard.press('1');
     await shows('#gold', '40');
+    await page.route('**/matchmake/joinOrCreate/*', (route) => route.abort());
     await context.setOffline(true);
     await page.evaluate('room.drop()');
     await shows('#banner', 'You are offline. Reconnecting…');
     await poll(() => player.exists).toBe(false);
     await context.setOffline(false);
+    await shows('#banner', 'The server is not answering. Reconnecting…');
+    await page.unrouteAll();
     await tells('You are back in the game');
     expect(await page.isVisible('#banner')).toBe(false);
 
@@ -265,6 +271,14 @@ describe('a page whose session is over', () => {
     await shows('#banner', 'You are now playing in another window.');
     await page.click('#reload');
     await poll(() => other.status).toBe('closed');
+    await shows('#gold', '50');
+  });
+
+  it('reloads when its script no longer fits the server', async () => {
+    const { page, room, player, shows } = await openTab('Ada');
+    const reloaded = page.waitForEvent('load');
+    room.kickClient(player.sessionId, 4400, 'catalogMismatch');
+    await reloaded;
     await shows('#gold', '50');
   });
 });
@@ -315,6 +329,7 @@ it('a hidden tab lets go of its keys, walks on to a click, and has its news wait
 it('on a phone two thumbs walk and shoot, and crates, gates, emotes and the shop are a tap away', async () => {
   const { page, context, player, character, goTo, put, shows, errors } = await openTab('Ada', phone(360, 640));
   const friend = await joinFromNode('Friend', spot(9, 3));
+  friend.character.health = friend.character.maxHealth = 10_000;
   const session = await context.newCDPSession(page);
   const finger = async (id: number, selector: string, dx = 0, dy = 0) => {
     const { x, y, width, height } = await page.locator(selector).boundingBox();
@@ -322,6 +337,7 @@ it('on a phone two thumbs walk and shoot, and crates, gates, emotes and the shop
   };
   const touch = (type, ...touchPoints) => session.send('Input.dispatchTouchEvent', { type, touchPoints });
   await shows('#help', 'Drag the sticks');
+  expect(await page.locator('#prompts button:visible').count()).toBe(0);
 
   goTo(spot(0, 8));
   await touch('touchStart', await finger(0, '#walk-stick'));
