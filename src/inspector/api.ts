@@ -1,55 +1,21 @@
-import { matchMaker } from '@colyseus/core';
-import { type ErrorRequestHandler, type Request, type Response, Router } from 'express';
-import { z } from 'zod';
-import type { Binding } from '../colyseus/binding.ts';
-import { bindingOf } from '../colyseus/room.ts';
-import { describeEntity, entityQuery, listEntities } from './entities.ts';
-import { inspected } from './inspected.ts';
-import { overviewOf } from './overview.ts';
-import type { RoomSummary } from './page/reports.ts';
-import { sightOf, sightQuery } from './sight.ts';
+import { type RequestHandler, Router } from 'express';
+import type { Question } from './questions.ts';
+import { rooms } from './rooms.ts';
 
-class NotFound extends Error {}
-
-async function listRooms(): Promise<RoomSummary[]> {
-  return (await matchMaker.query({ processId: matchMaker.processId })).flatMap(({ roomId, name }) => {
-    const room = matchMaker.getLocalRoomById(roomId);
-    const binding = room && bindingOf(room);
-    return binding
-      ? [{ roomId, name, clients: room.clients.length, entities: inspected(binding.engine).store.count }]
-      : [];
-  });
+/** `digest` is that of the token, which a room in another process asks for. */
+export function apiRoutes(digest: string): Router {
+  rooms.open(digest);
+  const asking =
+    (about: Question['about']): RequestHandler<{ roomId: string }> =>
+    async ({ params, query }, response) => {
+      const question = { about, query: { ...query, ...params } };
+      const { status, body } = await rooms.ask(params.roomId, digest, question, () => !response.closed);
+      response.status(status).json(body);
+    };
+  return Router()
+    .get('/rooms', async (_, response) => response.json(await rooms.list()))
+    .get('/rooms/:roomId', asking('overview'))
+    .get('/rooms/:roomId/entities', asking('entities'))
+    .get('/rooms/:roomId/entities/:netId', asking('entity'))
+    .get('/rooms/:roomId/sight', asking('sight'));
 }
-
-function bindingFor({ params }: Request): Binding {
-  const binding = bindingOf(matchMaker.getLocalRoomById(params.roomId as string) ?? {});
-  if (binding) return binding;
-  throw new NotFound('This process has no such room');
-}
-
-/** Ends a scan whose reader has gone. */
-const whileOpen = (response: Response) => (): boolean => !response.closed;
-
-const explain: ErrorRequestHandler = (error, _request, response, next) => {
-  if (error instanceof NotFound) response.status(404).json({ error: error.message });
-  else if (error instanceof z.ZodError) response.status(400).json({ error: z.prettifyError(error) });
-  else next(error);
-};
-
-export const apiRoutes = (): Router =>
-  Router()
-    .get('/rooms', async (_, response) => response.json(await listRooms()))
-    .get('/rooms/:roomId', (request, response) => response.json(overviewOf(bindingFor(request))))
-    .get('/rooms/:roomId/entities', async (request, response) => {
-      const room = inspected(bindingFor(request).engine);
-      response.json(await listEntities(room, entityQuery.parse(request.query), whileOpen(response)));
-    })
-    .get('/rooms/:roomId/entities/:netId', (request, response) => {
-      const { netId } = z.object({ netId: z.coerce.number().int().positive() }).parse(request.params);
-      response.json(describeEntity(inspected(bindingFor(request).engine), netId));
-    })
-    .get('/rooms/:roomId/sight', async (request, response) => {
-      const { engine } = bindingFor(request);
-      response.json(await sightOf(engine, sightQuery.parse(request.query), whileOpen(response)));
-    })
-    .use(explain);

@@ -1,36 +1,24 @@
-import { readdirSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
-import { Router } from 'express';
-import { ICON, MARKUP } from './markup.ts';
-import { STYLE } from './style.ts';
+import { extname } from 'node:path';
+import { type Response, Router } from 'express';
 
-const PAGE = new URL('page/', import.meta.url);
+let loading: Promise<Readonly<Record<string, string>>> | undefined;
 
-/** The package has the page compiled. A checkout has only its source, and esbuild among its tools. */
-async function loadScript(name: string): Promise<string> {
-  if (!import.meta.url.endsWith('.ts')) return readFile(new URL(`${name}.js`, PAGE), 'utf8');
-  const { build } = await import('esbuild');
-  const entryPoints = [fileURLToPath(new URL(`${name}.ts`, PAGE))];
-  return (await build({ entryPoints, bundle: true, format: 'esm', write: false })).outputFiles[0].text;
+/** The files are loaded at the first request, so a server that nobody inspects never holds them. */
+async function send(response: Response, name: string): Promise<void> {
+  loading ??= import('./page-files.ts').then(({ pageFiles }) => pageFiles());
+  response.type(extname(name)).send((await loading)[name]);
 }
 
 /** The page is the same for every game and holds no data, so it needs no token. */
 export function pageRoutes(): Router {
   const router = Router();
-  router.get('/', ({ originalUrl }, response) => {
+  router.get('/', async ({ originalUrl }, response) => {
     const [path] = originalUrl.split('?');
     // The page's own links are relative. So is this one, which keeps it right behind a proxy.
-    if (path.endsWith('/')) response.type('html').send(MARKUP);
+    if (path.endsWith('/')) await send(response, 'index.html');
     else response.redirect(`.${path.slice(path.lastIndexOf('/'))}/`);
   });
-  router.get('/page/style.css', (_, response) => response.type('css').send(STYLE));
-  router.get('/page/icon.svg', (_, response) => response.type('svg').send(ICON));
-  for (const name of readdirSync(PAGE).flatMap((file) => /^([\w-]+)\.[jt]s$/.exec(file)?.[1] ?? [])) {
-    let script: Promise<string> | undefined;
-    router.get(`/page/${name}.js`, async (_, response) =>
-      response.type('js').send(await (script ??= loadScript(name))),
-    );
-  }
+  for (const name of ['main.js', 'style.css', 'icon.svg'])
+    router.get(`/page/${name}`, (_, response) => send(response, name));
   return router;
 }

@@ -1,105 +1,69 @@
 import { z } from 'zod';
-import { BY_RULE, EVERYONE, OWNER_ALONE } from '../room/audiences.ts';
-import type { WirePlan } from '../shape/wire-plan.ts';
-import type { Column } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
+import { ClientLens } from './client-lens.ts';
+import { rowOf } from './describe.ts';
 import { commonQuery, count, isAmong } from './filter.ts';
 import type { Inspected } from './inspected.ts';
-import { nameOf, scopeName, sessionWithNetId } from './names.ts';
-import type { EntityDetail, EntityPage, EntityRow } from './page/reports.ts';
-import { preview } from './preview.ts';
+import { SERVER_LENS } from './lens.ts';
+import { nameOf } from './names.ts';
+import type { EntityPage, EntityRow } from './reports.ts';
 import { scan } from './scan.ts';
-
-/** Characters of one value. */
-const IN_A_ROW = 80;
-const IN_DETAIL = 4000;
-const MOST_NAMES = 50;
-
-const AUDIENCES: Record<number, string> = { [EVERYONE]: 'everyone', [OWNER_ALONE]: 'owner', [BY_RULE]: 'a rule' };
-const SENT_TO = { everyone: '', owner: ', to its owner', team: ", to its owner's team", enter: ', on entering view' };
+import { type Found, Search } from './search.ts';
+import { termsOf } from './search-terms.ts';
 
 export const entityQuery = commonQuery.extend({
-  /** `owned`, `seen` and `unseen` are about `player`. */
-  only: z.enum(['serverOwned', 'playerOwned', 'owned', 'seen', 'unseen']).optional(),
-  text: z.string().trim().toLowerCase().max(200).default(''),
+  /** `owned`, `seen` and `unseen` are about `player`, and `seen` gives the values that their client has. */
+  only: z.enum(['serverOwned', 'playerOwned', 'contained', 'owned', 'seen', 'unseen']).optional(),
+  text: z.string().trim().max(200).default(''),
   from: count.default(0),
   limit: count.min(1).max(100).default(15),
 });
 
-const storedColumns = (entity: AnyHandle): Column[] => entity.$table.plan.columns.filter(({ member }) => member);
-
-const valuesOf = (entity: AnyHandle): EntityRow['values'] =>
-  storedColumns(entity).map((column) => [column.name, preview(entity, column, IN_A_ROW)]);
-
-const mentions = (entity: AnyHandle, text: string): boolean =>
-  text.startsWith('#') && Number(text.slice(1)) > 0
-    ? text === `#${entity.netId}`
-    : valuesOf(entity).some(([name, value]) => `${name}=${value}`.toLowerCase().includes(text));
-
-function headOf(room: Inspected, entity: AnyHandle, slot: number): Omit<EntityRow, 'values'> {
-  const owner = room.sessions.ownerAt(slot);
-  return {
-    netId: entity.netId,
-    archetype: entity.archetype.name,
-    owner: owner ? nameOf(owner) : null,
-    scope: scopeName(room.scopes.at(slot)),
-    audience: entity.$table.plan.model.description ? (AUDIENCES[room.store.audienceAt(slot)] ?? 'a team') : 'nobody',
-  };
-}
-
+/** One page of the entities that pass a filter and a search. */
 export async function listEntities(
   room: Inspected,
   query: z.output<typeof entityQuery>,
   isWanted: () => boolean,
 ): Promise<EntityPage> {
-  const session = sessionWithNetId(room, query.player);
-  const isSeen = ({ netId }: AnyHandle): boolean => room.sees(session, netId);
-  const passes = {
+  const { store } = room.model;
+  const session = room.sessionWith(query.player);
+  const lens = query.only === 'seen' ? new ClientLens(room, session) : SERVER_LENS;
+  const viewer = lens.viewer ? nameOf(lens.viewer) : null;
+  const isOfKind = {
     any: () => true,
     serverOwned: ({ owner }: AnyHandle) => owner === null,
     playerOwned: ({ owner }: AnyHandle) => owner !== null,
+    contained: (_: AnyHandle, slot: number) => store.tree.parentOf(slot) !== 0,
     owned: ({ owner }: AnyHandle) => owner === session?.player,
-    seen: isSeen,
-    unseen: (entity: AnyHandle) => !isSeen(entity),
+    seen: (entity: AnyHandle) => lens.has(entity),
+    unseen: ({ netId }: AnyHandle) => !room.sees(session, netId),
   }[query.only ?? 'any'];
+  const passes = (entity: AnyHandle, slot: number): boolean =>
+    isAmong(room, query, entity, slot) && isOfKind(entity, slot);
+
   const rows: EntityRow[] = [];
   let next: number | null = null;
-  const goesOn = (): boolean => next === null && isWanted();
-  const scanMs = await scan(room.store, query.from, goesOn, (entity, slot) => {
-    if (!isAmong(room, query, entity, slot) || !passes(entity) || (query.text && !mentions(entity, query.text))) return;
+  function add(entity: AnyHandle, slot: number, found: Found | undefined): void {
+    // A search may have paused, and the entity gone out of view meanwhile.
+    if (!found || !lens.has(entity)) return;
     if (rows.length === query.limit) next = slot;
-    else rows.push({ ...headOf(room, entity, slot), values: valuesOf(entity) });
-  });
-  return { rows, next, scanMs };
-}
+    else rows.push({ ...rowOf(room, lens, entity, slot), ...found });
+  }
 
-function describeWire({ name, codec, projection, description }: WirePlan, column: Column): string {
-  const as = name === column.name ? '' : `${name}: `;
-  const how = projection.kind === 'plain' ? codec : `${projection.kind} ${codec}`;
-  return `${as}${how}${description.unreliable ? ', unreliable' : ''}${SENT_TO[description.audience]}`;
-}
+  const terms = query.text ? termsOf(query.text) : undefined;
+  const named = terms?.netId ? store.entityOf(terms.netId) : null;
+  if (named && query.from === 0 && passes(named, store.slotOf(named))) add(named, store.slotOf(named), {});
+  if (terms && !terms.test) return { viewer, rows, next, scanMs: 0 };
 
-/** Null once the entity is deleted. */
-export function describeEntity(room: Inspected, netId: number): EntityDetail | null {
-  const entity = room.store.entityOf(netId);
-  if (!entity) return null;
-  const { plan } = entity.$table;
-  const seeing = [...room.sessions].filter((session) => room.sees(session, netId));
-  const slot = room.store.slotOf(entity);
-  const parent = room.store.parentOf(slot);
-  return {
-    ...headOf(room, entity, slot),
-    parent: parent && { netId: parent.netId, archetype: parent.archetype.name },
-    childCount: room.store.tree.childrenOf(slot).size,
-    fields: plan.columns.map((column) => {
-      const wires = plan.model.wire.filter((wire) => plan.sourceOf(wire) === column);
-      return {
-        name: column.member ? column.name : wires[0].name,
-        value: preview(entity, column, IN_DETAIL),
-        sentAs: wires.map((wire) => describeWire(wire, column)),
-      };
-    }),
-    seenBy: seeing.slice(0, MOST_NAMES).map(nameOf),
-    seenByCount: seeing.length,
-  };
+  const search = terms && new Search(room.model, lens, terms);
+  function* visit(entity: AnyHandle, slot: number): Generator<void> {
+    add(entity, slot, search ? yield* search.find(entity, slot) : {});
+  }
+  const scanMs = await scan(
+    store,
+    query.from,
+    () => next === null && isWanted(),
+    (entity, slot) => (entity !== named && passes(entity, slot) ? visit(entity, slot) : undefined),
+  );
+  return { viewer, rows, next, scanMs };
 }

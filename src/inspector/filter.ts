@@ -13,13 +13,13 @@ export const commonQuery = z.object({
 
 /** An area takes in its cells. */
 export function isAmong(
-  room: Inspected,
+  { model }: Inspected,
   query: z.output<typeof commonQuery>,
   entity: AnyHandle,
   slot: number,
 ): boolean {
   if (query.archetype !== undefined && entity.archetype.name !== query.archetype) return false;
   if (query.scope === undefined) return true;
-  const { kind, $id, area } = room.scopes.at(slot);
+  const { kind, $id, area } = model.scopes.at(slot);
   return query.scope === kind || query.scope === $id || query.scope === area?.$id;
 }

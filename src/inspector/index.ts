@@ -1,7 +1,8 @@
 import { Router } from 'express';
 import { apiRoutes } from './api.ts';
 import { pageRoutes } from './assets.ts';
-import { demandToken } from './token.ts';
+import { SIGNATURE } from './reports.ts';
+import { checkedDigestOf, demandToken } from './token.ts';
 
 export interface InspectorOptions {
   /** Whoever has it can read every room's hidden state. At least 16 characters. */
@@ -27,10 +28,12 @@ const HEADERS = {
   'Referrer-Policy': 'no-referrer',
   'X-Content-Type-Options': 'nosniff',
   'Cache-Control': 'no-store',
+  [SIGNATURE]: '1',
 };
 
 /** The inspector's page and its data, to mount at any path. The link to open is `<path>/#token=<token>`. */
 export function inspector({ token }: InspectorOptions): Router {
+  const digest = checkedDigestOf(token);
   return Router()
     .use((_, response, next) => {
       // Colyseus opens every response to other origins.
@@ -38,6 +41,6 @@ export function inspector({ token }: InspectorOptions): Router {
       response.set(HEADERS);
       next();
     })
-    .use('/api', demandToken(token), apiRoutes())
+    .use('/api', demandToken(digest), apiRoutes(digest.toString('hex')))
     .use(pageRoutes());
 }

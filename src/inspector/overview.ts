@@ -1,7 +1,8 @@
-import type { Binding } from '../colyseus/binding.ts';
 import type { Scope } from '../room/scope.ts';
-import { nameOf, scopeName } from './names.ts';
-import type { Overview } from './page/reports.ts';
+import { countBuilds } from './builds.ts';
+import type { Inspected } from './inspected.ts';
+import { scopeName } from './names.ts';
+import type { Commit, Overview, Saving } from './reports.ts';
 import { readWatch } from './watch.ts';
 
 const MOST_SCOPES = 200;
@@ -15,37 +16,37 @@ function listScopes(scope: Scope, found: Overview['scopes'] = []): Overview['sco
   return found;
 }
 
+function savingOf({ engine: { saving }, model }: Inspected, recent: readonly Commit[]): Saving | null {
+  if (!saving) return null;
+  const { count, failures, bytes, ageMilliseconds: ageMs } = model.stats.commits;
+  const accounts = [...model.sessions].filter((session) => saving.accountOf(session)).length;
+  return { world: saving.worldName, accounts, ageMs, count, failures, bytes, recent };
+}
+
 /** A room's counters. Nothing here grows with the number of its entities. */
-export function overviewOf(binding: Binding): Overview {
-  const { engine, environment } = binding;
-  const { stats, world, saving } = engine;
-  const { store, sessions, scopes, time } = engine.model;
-  const { tickTimes, bytesByField } = readWatch(binding);
+export function overviewOf(room: Inspected): Overview {
+  const { incidents } = room;
+  const { store, sessions, scopes, time, stats, layout } = room.model;
+  const { tickTimes, commits, archetypes, rates } = readWatch(room.binding);
   return {
-    atMs: environment.now(),
-    tick: world.tick,
+    tick: time.tick,
     tickBudgetMs: time.seconds * 1000,
     dilation: time.dilation,
     tickTimes,
     players: sessions.size,
-    saving: saving && { world: saving.worldName, ageMs: stats.commits.ageMilliseconds },
-    archetypes: store.tables.map(({ plan: { model }, roster }) => ({
-      name: model.name,
-      count: roster.size,
-      bytes: stats.bytesEncoded[model.name] ?? 0,
-      bytesByField: Object.entries(bytesByField[model.name] ?? {}),
-    })),
-    scopes: listScopes(scopes.world),
-    bytesSent: stats.bytesSent,
-    bytesReceived: stats.bytesReceived,
     slowClients: stats.slowClients,
-    errors: stats.errors,
+    rates,
+    saving: savingOf(room, commits),
+    archetypes,
+    contained: store.tree.size,
+    scopes: listScopes(scopes.world),
+    builds: countBuilds(room),
+    errorCount: stats.errors,
     clamps: stats.clamps,
     outOfBounds: stats.outOfBounds,
     refusalsByCode: Object.entries(stats.refusals),
-    refusals: stats.recentRefusals.toReversed().map(({ tick, sessionId, code, subject }) => {
-      const session = binding.seats.get(sessionId)?.session;
-      return { tick, code, subject, player: session ? nameOf(session).name : sessionId };
-    }),
+    refusals: stats.recentRefusals.toReversed().map((refusal) => incidents.describe(refusal)),
+    errors: incidents.errors,
+    mismatches: layout.messages.some(({ description }) => description.kind === 'input') ? incidents.mismatches : null,
   };
 }

@@ -1,10 +1,11 @@
 import type { z } from 'zod';
 import type { Engine } from '../engine/engine.ts';
 import type { Session } from '../room/session.ts';
+import { otherBuildOf } from './builds.ts';
 import { commonQuery, count, isAmong } from './filter.ts';
-import { inspected } from './inspected.ts';
-import { nameOf, scopeName, sessionWithNetId } from './names.ts';
-import type { Dot, PlayerSight, Sight, View } from './page/reports.ts';
+import type { Inspected } from './inspected.ts';
+import { nameOf, scopeName } from './names.ts';
+import type { Dot, PlayerSight, Sight, View } from './reports.ts';
 import { scan } from './scan.ts';
 
 const PLAYERS_ON_A_PAGE = 6;
@@ -43,8 +44,9 @@ function viewsOf(engine: Engine, session: Session): View[] {
     .map(({ point: [x, y] }) => ({ ...nameOf(session), x: rounded(x), y: rounded(y), radius }));
 }
 
-function describePlayer(engine: Engine, session: Session): PlayerSight {
-  const { store, scopes } = engine.model;
+function describePlayer(room: Inspected, session: Session): PlayerSight {
+  const { engine } = room;
+  const { store, scopes, teams } = room.model;
   const connection = engine.connections.of(session);
   const isBehind = engine.replication.viewerOf(session)?.state === 'behind';
   const channel = connection?.datagramsWork ? 'datagrams' : 'WebSocket';
@@ -52,6 +54,8 @@ function describePlayer(engine: Engine, session: Session): PlayerSight {
     ...nameOf(session),
     roles: session.roles,
     area: scopeName(scopes.areaOf(session) ?? scopes.world),
+    team: teams.teamOf(session)?.toString() ?? null,
+    build: otherBuildOf(room, session),
     link: session.state !== 'playing' ? session.state : isBehind ? `${channel}, behind` : channel,
     sees: store.tables.map(() => 0),
   };
@@ -59,18 +63,18 @@ function describePlayer(engine: Engine, session: Session): PlayerSight {
 
 /** How many of each archetype a page of players see, and a map of the entities with what one player sees marked. */
 export async function sightOf(
-  engine: Engine,
+  room: Inspected,
   query: z.output<typeof sightQuery>,
   isWanted: () => boolean,
 ): Promise<Sight> {
-  const room = inspected(engine);
+  const { engine } = room;
   const { grid } = engine.compiled;
-  const sessions = [...room.sessions];
+  const sessions = [...room.model.sessions];
   const lastPage = Math.max(0, Math.ceil(sessions.length / PLAYERS_ON_A_PAGE) - 1);
   const firstPlayer = Math.min(query.firstPlayer, lastPage * PLAYERS_ON_A_PAGE);
   const listed = sessions.slice(firstPlayer, firstPlayer + PLAYERS_ON_A_PAGE);
-  const players = listed.map((session) => describePlayer(engine, session));
-  const chosen = sessionWithNetId(room, query.player);
+  const players = listed.map((session) => describePlayer(room, session));
+  const chosen = room.sessionWith(query.player);
   const chosenName = chosen ? nameOf(chosen) : null;
   const shown = chosen ? [chosen] : sessions.slice(0, MOST_VIEWS);
   const views = shown.flatMap((session) => viewsOf(engine, session)).slice(0, MOST_VIEWS);
@@ -80,7 +84,7 @@ export async function sightOf(
   const sample = new DotSample();
   const point = new Float64Array(3);
 
-  const scanMs = await scan(room.store, 0, isWanted, (entity, slot) => {
+  const scanMs = await scan(room.model.store, 0, isWanted, (entity, slot): undefined => {
     const { netId, $table: table } = entity;
     for (let i = 0; i < listed.length; i++) if (room.sees(listed[i], netId)) players[i].sees[table.index]++;
     if (!grid || !table.plan.position || !sample.takes(netId) || !isAmong(room, query, entity, slot)) return;

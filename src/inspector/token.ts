@@ -16,11 +16,15 @@ export const inspectorToken = z
 /** Digests have one length, so comparing them tells nothing of the token's. */
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
-/** Lets through only requests with the token as their bearer. It is never read from a URL or a cookie. */
-export function demandToken(token: string): RequestHandler {
+/** Throws for a weak token. */
+export function checkedDigestOf(token: string): Buffer {
   const parsed = inspectorToken.safeParse(token);
   if (!parsed.success) throw new TypeError(`The inspector's token: ${parsed.error.issues[0].message}`);
-  const expected = digestOf(parsed.data);
+  return digestOf(parsed.data);
+}
+
+/** Lets through only requests with the token as their bearer. It is never read from a URL or a cookie. */
+export function demandToken(expected: Buffer): RequestHandler {
   return (request, response, next) => {
     const given = /^bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
     if (timingSafeEqual(digestOf(given), expected)) next();

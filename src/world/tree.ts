@@ -21,6 +21,11 @@ export class Tree {
     return this.up.size === 0;
   }
 
+  /** How many entities are inside another. */
+  get size(): number {
+    return this.up.size;
+  }
+
   /** The entities that have children, with those. */
   get families(): ReadonlyMap<number, ReadonlySet<number>> {
     return this.down;

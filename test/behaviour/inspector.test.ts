@@ -1,61 +1,29 @@
-import { once } from 'node:events';
-import type { Server } from 'node:http';
-import express from 'express';
-import {
-  archetype,
-  catalog,
-  codec,
-  dictionaryOf,
-  field,
-  listOf,
-  local,
-  MainCharacter,
-  mixin,
-  Player,
-  rpc,
-} from 'shapewire';
+import { matchMaker } from '@colyseus/core';
+import { archetype, catalog, codec, field, input, MainCharacter, mixin, Player, rpc } from 'shapewire';
 import { inspector, Refusal, replicatedRoom } from 'shapewire/server';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { eventually, liveServer } from '../support/live.ts';
+import { describe, expect, it, vi } from 'vitest';
+import { inspectedServer, TOKEN } from '../support/inspecting.ts';
+import { eventually } from '../support/live.ts';
 
-const TOKEN = 'k3+Jq9/xT7w-Lm2vB8zR';
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Named = mixin('Named', { ...server, extends: [Player], fields: { nickname: codec.str(64) } });
-const Place = mixin('Place', { ...server, extends: [MainCharacter], fields: { at: field(codec.pos2).position() } });
-const Rock = archetype('Rock', { ...server, includes: [Place], fields: { weight: codec.varUInt } });
-const Chest = archetype('Chest', {
-  ...server,
-  fields: {
-    code: field(codec.u16).notSent(),
-    gold: field(codec.u16).owner(),
-    guard: codec.entityRef,
-    loot: listOf(codec.u8, 100_000),
-    prices: dictionaryOf(codec.str(8), codec.u8),
-  },
-});
-const Note = archetype('Note', { fields: { held: local<unknown>() } });
-const Open = rpc('Open');
-const game = catalog({ Named, Place, Rock, Chest, Note, Open });
-const Quarry = replicatedRoom(game, { grid: { min: 0, max: 1000 }, viewRadius: 50 });
+const Legs = mixin('Legs', { ...server, extends: [MainCharacter], fields: { steps: codec.u16 } });
+const Rock = archetype('Rock', { ...server, fields: { at: field(codec.pos2).position(), weight: codec.varUInt } });
+const Open = rpc('Open', { fields: { how: codec.u8 } });
+const walking = (stride: number) =>
+  input('Walk', {
+    fields: { pace: codec.u8 },
+    predicts: [Legs.field.steps],
+    step: (state) => void (state.steps += stride),
+  });
+const shapes = { Named, Legs, Rock, Open };
+const Walk = walking(1);
+const game = catalog({ ...shapes, Walk }, { version: 7 });
+const Quarry = replicatedRoom(game, { grid: { min: 0, max: 1000 } });
 
-const live = liveServer();
-const http = express().use('/tools/look', inspector({ token: ` ${TOKEN}\r\n` }));
-let listener: Server;
-let base = '';
-beforeAll(async () => {
-  await once((listener = http.listen(0, '127.0.0.1')), 'listening');
-  base = `http://127.0.0.1:${listener.address().port}/tools/look`;
-});
-afterAll(() => void listener.close());
-
-const ask = (path, authorization = `Bearer ${TOKEN}`) => fetch(`${base}/api/${path}`, { headers: { authorization } });
-
-async function inspected(Room = Quarry, of = game) {
-  const { room, name, join } = await live.open(Room, of);
-  const read = async (path = '') => (await ask(`rooms/${room.roomId}${path}`)).json();
-  const ids = async (query) => (await read(`/entities?${query}`)).rows.map(({ netId }) => netId);
-  return { room, name, world: room.world, join, read, ids };
-}
+const host = inspectedServer();
+const { ask } = host;
+const inspected = () => host.inspected(Quarry, game);
 
 describe("the inspector's token", () => {
   it.each([undefined, '', ' '.repeat(20), 'short', 'a'.repeat(40), 'passwordpassword', 'a long phrase with spaces'])(
@@ -83,8 +51,8 @@ describe("the inspector's token", () => {
 describe("the inspector's page", () => {
   it('is served under any path, with a strict policy and no data', async () => {
     const { room } = await inspected();
-    const response = await fetch(base);
-    expect(response.url).toBe(`${base}/`);
+    const response = await fetch(host.base);
+    expect(response.url).toBe(`${host.base}/`);
     expect(response.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';/);
     expect(response.headers.get('content-security-policy')).not.toContain('unsafe');
     expect(response.headers.get('referrer-policy')).toBe('no-referrer');
@@ -92,19 +60,21 @@ describe("the inspector's page", () => {
     expect(markup).not.toContain(room.roomId);
     const links = [...new Set(markup.match(/page\/[\w.]+/g))];
     const types = await Promise.all(
-      links.map(async (link) => (await fetch(`${base}/${link}`)).headers.get('content-type')),
+      links.map(async (link) => (await fetch(`${host.base}/${link}`)).headers.get('content-type')),
     );
     expect(types.join()).toMatch(/^image\/svg.*,text\/css.*,text\/javascript/);
-    expect((await fetch(`${base}/page/..%2Ftoken.js`)).status).toBe(404);
+    expect((await fetch(`${host.base}/page/..%2Ftoken.js`)).status).toBe(404);
   });
 });
 
-describe("the inspector's data", () => {
+describe("the inspector's overview", () => {
   it('lists rooms, and explains a request that it cannot answer', async () => {
-    const { room, name, world, join } = await inspected();
-    world.create(Rock);
+    const { room, name, join } = await inspected();
     await join();
-    expect(await (await ask('rooms')).json()).toEqual([{ roomId: room.roomId, name, clients: 1, entities: 3 }]);
+    expect(await (await ask('rooms')).json()).toEqual({
+      rooms: [{ roomId: room.roomId, name, clients: 1, process: matchMaker.processId }],
+      isWhole: true,
+    });
     for (const id of ['none', 'constructor', '__proto__']) expect((await ask(`rooms/${id}`)).status).toBe(404);
     for (const query of ['?limit=101', '?from=-1', '?only=mine', '?scope=north', '?text=a&text=b', '/x']) {
       const response = await ask(`rooms/${room.roomId}/entities${query}`);
@@ -113,121 +83,27 @@ describe("the inspector's data", () => {
     }
   });
 
-  it('shows an entity with its owner, scope, hidden values and who sees it', async () => {
+  it('counts bytes by field and keeps tick times only while it is read', async () => {
     const { room, world, join, read } = await inspected();
-    const [ann, bob] = [room.playerOf(await join()), room.playerOf(await join())];
-    ann.nickname = '<b>Ann</b>';
-    const cellar = world.createCell(world.createArea('inn'), 'cellar');
-    const guard = world.create(Rock, { at: { x: 1.23456, y: 7 } });
-    const values = { code: 1234, gold: 9, guard, loot: [1, 2], prices: [['ale', 3]] };
-    const chest = world.create(Chest, values, { owner: ann, scope: cellar });
-    const owner = { netId: ann.netId, name: '<b>Ann</b>' };
-    await eventually(async () => expect((await read(`/entities/${chest.netId}`)).seenBy).toEqual([owner]));
-    const detail = await read(`/entities/${chest.netId}`);
-    expect(detail).toMatchObject({ archetype: 'Chest', owner, scope: 'inn / cellar', audience: 'everyone' });
-    expect(Object.fromEntries(detail.fields.map(({ name, value, sentAs }) => [name, [value, ...sentAs]]))).toEqual({
-      code: ['1234'],
-      gold: ['9', 'u16, to its owner'],
-      guard: [`Rock #${guard.netId}`, 'entityRef'],
-      loot: ['[1, 2]', 'u8'],
-      prices: ['{ale: 3}', 'u8'],
-    });
-    expect((await read('/entities?archetype=Rock')).rows[0].values).toContainEqual(['at', '(1.235, 7)']);
-    expect((await read(`/entities/${bob.netId}`)).owner.name).toBe(bob.sessionId);
-    world.delete(chest);
-    expect(await read(`/entities/${chest.netId}`)).toBeNull();
-  });
-
-  it('shortens long and circular values, and runs none of their code', async () => {
-    const { world, read } = await inspected();
-    const circle = {
-      get fault() {
-        throw new Error('read');
-      },
-    };
-    circle.next = [circle, new Map([[circle, circle]])];
-    world.create(Chest, { loot: new Array(100_000).fill(7) });
-    for (const held of [circle, 'x'.repeat(1e6), new Float32Array(1e6), 10n, Symbol('s'), new Date(Number.NaN)])
-      world.create(Note, { held });
-    const { rows } = await read('/entities');
-    expect(rows).toHaveLength(7);
-    for (const { netId, values } of rows) {
-      for (const [, value] of values) expect(value.length).toBeLessThan(160);
-      for (const { value } of (await read(`/entities/${netId}`)).fields) expect(value.length).toBeLessThan(8000);
-    }
-    expect(rows[1].audience).toBe('nobody');
-  });
-
-  it('filters by archetype, scope, owner and text', async () => {
-    const { room, world, join, read, ids } = await inspected();
-    const player = room.playerOf(await join());
-    const inn = world.createArea('inn');
-    const places = [{}, { scope: inn }, { scope: world.createCell(inn, 'cellar') }, { scope: player, owner: player }];
-    const [loose, inside, below, held] = places.map((place, i) => world.create(Rock, { weight: 70 + i }, place).netId);
-    const { scopes } = await read();
-    expect(scopes.map(({ name }) => name)).toEqual(['world', 'inn', 'inn / cellar']);
-    expect(await ids(`archetype=Rock&scope=${scopes[0].id}`)).toEqual([loose]);
-    expect(await ids(`scope=${scopes[1].id}`)).toEqual([inside, below]);
-    expect(await ids('scope=player')).toEqual([held]);
-    expect(await ids('only=serverOwned')).toEqual([loose, inside, below]);
-    expect(await ids(`archetype=Rock&only=owned&player=${player.netId}`)).toEqual([held]);
-    expect(await ids(`only=owned&player=${loose}`)).toEqual([]);
-    expect(await ids('text=+WEIGHT%3D72+')).toEqual([below]);
-    expect(await ids(`text=%23${inside}`)).toEqual([inside]);
-  });
-
-  it("says who sees what, as the clients' own replicas have it", async () => {
-    const { room, world, join, read, ids } = await inspected();
-    const clients = [await join(), await join()];
-    for (let i = 0; i < 40; i++) world.create(Rock, { at: { x: i * 15, y: 100 } });
-    world.create(Rock, { at: { x: 100, y: 100 } }, { visibleTo: 'owner' });
-    const centres = [100, 570];
-    for (const [i, client] of clients.entries()) room.playerOf(client).character.at = { x: centres[i], y: 100 };
-    await eventually(() => expect(clients.map(({ character }) => Math.round(character.at.x))).toEqual(centres));
-    const rocks = (await read()).archetypes.findIndex(({ name }) => name === 'Rock');
-    for (const [i, client] of clients.entries()) {
-      const held = [...client.world.query(Rock)].map(({ netId }) => netId).sort((a, b) => a - b);
-      const query = `archetype=Rock&player=${client.player.netId}`;
-      const { players, map } = await read(`/sight?${query}`);
-      expect(held.length).toBeGreaterThan(4);
-      expect(players[i].sees[rocks]).toBe(held.length);
-      expect(map.views).toMatchObject([{ x: centres[i], y: 100, radius: 50 }]);
-      expect(map.dots.filter((dot) => dot[4]).map(([netId]) => netId)).toEqual(held);
-      expect(await ids(`${query}&only=seen`)).toEqual(held);
-      expect(await ids(`${query}&only=unseen&limit=100`)).toHaveLength(41 - held.length);
-    }
-  });
-
-  it('has counts and no map for a game without positions', async () => {
-    const cards = catalog({ Chest });
-    const { room, world, join, read } = await inspected(replicatedRoom(cards), cards);
-    const [first] = [await join(), await join()];
-    world.create(Chest, {}, { owner: room.playerOf(first), visibleTo: 'owner' });
-    await eventually(() => expect(first.world.query(Chest).count).toBe(1));
-    const { map, players } = await read('/sight');
-    expect([map, players.map(({ sees }) => sees[0])]).toEqual([null, [1, 0]]);
-  });
-
-  it('counts bytes by field and keeps tick times only while it is read, and has the refusals', async () => {
-    const { room, world, join, read } = await inspected();
-    room.handle(Open, () => {
-      throw new Refusal('locked');
-    });
     const rock = world.create(Rock);
     const client = await join();
-    room.playerOf(client).nickname = 'Ann';
-    await expect(client.call(Open)).rejects.toMatchObject({ code: 'locked' });
     const rocksIn = ({ archetypes }) => archetypes.find(({ name }) => name === 'Rock');
     const first = await read();
-    expect(first.tickTimes).toEqual([]);
+    expect([first.tickTimes, first.rates]).toEqual([[], null]);
     expect(Object.fromEntries(rocksIn(first).bytesByField)).toEqual({ at: 0, weight: 0 });
-    expect(first.refusals).toMatchObject([{ player: 'Ann', code: 'locked', subject: 'Open' }]);
-    expect(first.refusalsByCode).toEqual([['locked', 1]]);
     rock.weight = 300;
     await eventually(() => expect(client.world.get(rock.netId).weight).toBe(300));
     const second = await read();
     expect(Object.fromEntries(rocksIn(second).bytesByField)).toEqual({ at: 0, weight: 2 });
     expect(second.tickTimes).toHaveLength(second.tick - first.tick);
+    const { rates, archetypes } = await eventually(async () => {
+      const overview = await read();
+      expect(overview.rates).not.toBeNull();
+      return overview;
+    });
+    const { fields } = rates.archetypes[archetypes.findIndex(({ name }) => name === 'Rock')];
+    expect(fields.map((rate) => Math.round(rate * rates.seconds))).toEqual([0, 2]);
+    expect(rates.sent.websocket).toBeGreaterThan(0);
 
     await client.leave();
     const now = performance.now.bind(performance);
@@ -238,39 +114,89 @@ describe("the inspector's data", () => {
     await nextTick();
     const third = await read();
     later.mockRestore();
-    expect([third.tickTimes, rocksIn(third).bytesByField]).toEqual([[], rocksIn(second).bytesByField]);
+    expect([third.tickTimes, third.rates, rocksIn(third).bytesByField]).toEqual([
+      [],
+      null,
+      rocksIn(second).bytesByField,
+    ]);
   });
 
-  it('pages through 100,000 entities, thins their map, and lets the room run during a search', async () => {
-    const { world, read } = await inspected();
-    let visited = 0;
-    const ownKeys = () => {
-      visited++;
-      return [];
-    };
-    const held = new Proxy({}, { ownKeys });
-    const rocks = [];
-    for (let i = 0; i < 50_000; i++) {
-      rocks.push(world.create(Rock, { weight: i, at: { x: i % 1000, y: i / 50 } }).netId);
-      world.create(Note, { held });
-    }
-    const first = await read('/entities?archetype=Rock&limit=100');
-    const second = await read(`/entities?archetype=Rock&limit=100&from=${first.next}`);
-    expect([...first.rows, ...second.rows].map(({ netId }) => netId)).toEqual(rocks.slice(0, 200));
-    const { map } = await read('/sight');
-    expect(map.dots.length).toBeLessThanOrEqual(3000);
-    expect((map.dots.length * map.oneIn) / 50_000).toBeCloseTo(1, 1);
-
-    const betweenTurns = [];
-    let turn = setImmediate(function note() {
-      betweenTurns.push(visited);
-      visited = 0;
-      turn = setImmediate(note);
+  it('has each refusal with its subject, its message and the name of a player who has left', async () => {
+    const { room, world, join, read } = await inspected();
+    room.handle(Open, () => {
+      throw new Refusal('locked', 'It needs a key');
     });
-    onTestFinished(() => clearImmediate(turn));
-    const found = await read('/entities?text=weight%3D49999');
-    expect(found).toMatchObject({ rows: [{ netId: rocks.at(-1) }], next: null });
-    expect(betweenTurns.reduce((sum, count) => sum + count, visited)).toBe(50_000);
-    expect(betweenTurns.filter((count) => count > 10_000)).toEqual([]);
+    const client = await join();
+    room.playerOf(client).nickname = 'Ann';
+    const rock = world.create(Rock);
+    await expect(client.call(Open, { how: 1 })).rejects.toMatchObject({ code: 'locked' });
+    await eventually(() => expect(client.world.get(rock.netId)).toBeTruthy());
+    const { code, message } = await client.requestOwnership(client.world.get(rock.netId)).catch((refusal) => refusal);
+    await client.leave();
+    await eventually(() => expect(world.query(Player).count).toBe(0));
+    const { refusals, refusalsByCode } = await read();
+    expect(refusals).toMatchObject([
+      { player: 'Ann', code, subject: `own #${rock.netId}`, message },
+      { player: 'Ann', code: 'locked', subject: 'Open', message: 'It needs a key' },
+    ]);
+    expect(Object.fromEntries(refusalsByCode)).toEqual({ locked: 1, denied: 1 });
+  });
+
+  it('has the errors from before the first look, each kind once, whatever was thrown', async () => {
+    const { room, join, read } = await inspected();
+    const unreadable = Object.defineProperty(new Error(), 'message', { get: () => JSON.parse('') });
+    room.handle(Open, function pickLock(_, { how }) {
+      throw [null, unreadable][how] === undefined ? new RangeError(`No pin ${how}`) : [null, unreadable][how];
+    });
+    const client = await join();
+    room.playerOf(client).nickname = 'Ann';
+    for (const how of [2, 0, 1, 3]) await expect(client.call(Open, { how })).rejects.toMatchObject({ code: 'failed' });
+    await client.leave();
+    const { errors, errorCount } = await read();
+    expect(errorCount).toBe(4);
+    expect(errors).toMatchObject([
+      { count: 2, player: 'Ann', subject: 'Open', summary: 'RangeError: No pin 3' },
+      { count: 1, summary: 'something that cannot be read' },
+      { count: 1, summary: 'null' },
+    ]);
+    expect(errors[0].stack).toMatch(/at .*pickLock.*inspector\.test\.ts/);
+  });
+
+  it('counts the clients on each version, and says whose they are', async () => {
+    const { name, join, read } = await inspected();
+    const older = catalog({ Named, Legs, Open, Walk }, { version: 6 });
+    await join();
+    for (const built of [older, older, null]) await host.live.join(built, name);
+    const [old, bare] = [
+      { hash: older.hash, version: 6 },
+      { hash: '', version: null },
+    ];
+    expect((await read()).builds).toEqual([
+      { hash: game.hash, version: 7, players: 1 },
+      { ...old, players: 2 },
+      { ...bare, players: 1 },
+    ]);
+    expect((await read('/sight')).players.map(({ build }) => build)).toEqual([null, old, old, bare]);
+  });
+
+  it('has what clients predicted wrongly, and nothing of one that predicts well', async () => {
+    const { room, name, join, read } = await inspected();
+    const Stride = walking(100);
+    const [good, bad] = [await join(), await host.live.join(catalog({ ...shapes, Stride }, { version: 7 }), name)];
+    room.playerOf(bad).nickname = 'Bob';
+    const predictions = [good.predict(Walk), bad.predict(Stride)];
+    const heard = [];
+    predictions[1].onMismatch(({ predicted, actual }) =>
+      heard.push({ predicted: `${predicted}`, actual: `${actual}` }),
+    );
+    const { mismatches, refusals } = await eventually(async () => {
+      for (const prediction of predictions) prediction.update({ pace: 1 });
+      const overview = await read();
+      expect(overview.mismatches[0]?.count).toBeGreaterThan(3);
+      return overview;
+    });
+    const [{ count }] = mismatches;
+    expect(mismatches).toMatchObject([{ player: 'Bob', input: 'Walk', field: 'steps', ...heard[count - 1] }]);
+    expect(refusals).toEqual([]);
   });
 });

@@ -1,11 +1,8 @@
 import type { Browser } from 'playwright-core';
-import { join } from 'shapewire/client';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Buy, game, MoveTo } from '../../shapes/index.ts';
 import { launchBrowser, openPage } from '../support/browser.ts';
-import { start } from '../support/processes.ts';
-import { scratchDatabase } from '../support/stored.ts';
-import { ROOT } from '../support/typecheck.ts';
+import { Buy, build, Chest, Cull, Fumble } from './inspector/game.ts';
+import { click, expectLive, joinMoor, linkTo, PATIENT, startMoor, TOKEN, textsOf, tickOf } from './inspector/scene.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 
@@ -15,26 +12,11 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** The example game as `npm start` runs it, with two players. */
-async function startGame() {
-  const server = start(ROOT, [process.execPath, '--import', 'tsx', 'rooms/dev.ts'], {
-    PORT: '0',
-    HOST: '127.0.0.1',
-    DATABASE_URL: scratchDatabase().url,
-  });
-  const [, link] = await server.printed(/Inspect at (\S+)\n/);
-  onTestFinished(async () => void (await server.stop('SIGTERM')));
-  const { origin, hash } = new URL(link);
-  const players = [];
-  for (const name of [HOSTILE, 'Ada']) {
-    const player = await join(game, origin, 'arena', { options: { name }, datagrams: false });
-    onTestFinished(() => player.leave());
-    players.push(player);
-  }
-  return { server, link, origin, players, token: decodeURIComponent(hash.replace('#token=', '')) };
+async function open(url: string, options = {}) {
+  const context = await browser.newContext(options);
+  onTestFinished(() => context.close());
+  return openPage(context, url);
 }
-
-const textsOf = (page, selector) => expect.poll(() => page.locator(selector).allTextContents(), { timeout: 20_000 });
 
 /** How many of a canvas's pixels have this colour of the style sheet. */
 const pixelsOf = (page, canvas, name) =>
@@ -45,66 +27,198 @@ const pixelsOf = (page, canvas, name) =>
   }, `--${name}`);
 
 describe('the inspector in Chromium', () => {
-  it("shows the example game, and a player's markup as text", async () => {
-    const { server, link, origin, players, token } = await startGame();
-    const [hostile, ada] = players;
-    ada.send(MoveTo, { x: 9, z: 6 });
-    const { code } = await hostile.call(Buy, { item: 'sword' }).catch((refusal) => refusal);
-    const { page, errors } = await openPage(browser, link);
+  it("shows each part of a room, and a player's markup as text", async () => {
+    const server = await startMoor();
+    const older = build(6, 12);
+    const hostile = await joinMoor(server, HOSTILE, { built: older.game });
+    await joinMoor(server, 'Ada');
+    for (const message of [Buy, Fumble]) await hostile.call(message, { item: HOSTILE }).catch(() => {});
+    const { page, errors } = await open(linkTo(server.url));
     const requests = [];
     page.on('request', (request) => requests.push(`${request.url()} ${request.headers().referer}`));
 
-    await textsOf(page, '#players button').toEqual([HOSTILE, 'Ada']);
-    expect(page.url()).toBe(`${origin}/inspector/`);
-    await textsOf(page, '#rooms option').toEqual([expect.stringContaining(`arena ${ada.roomId} · 2 connected`)]);
-    await textsOf(page, '#tiles .tile').toContainEqual(expect.stringMatching(/^Saved\d+\.\d s agoaccounts only$/));
-    await textsOf(page, '#refusals td').toEqual([expect.any(String), HOSTILE, code, 'Buy']);
-    await textsOf(page, '#traffic td:first-child').toEqual(expect.arrayContaining(['Creature', 'position']));
-    await expect.poll(() => pixelsOf(page, '#plot', 'accent')).toBeGreaterThan(0);
-    const creatures = (await page.locator('#legend .archetype', { hasText: 'Creature' }).getAttribute('class')).split(
-      ' ',
+    await textsOf(page, '#players td button').toEqual([HOSTILE, 'Ada']);
+    expect(page.url()).toBe(`${server.url}/inspector/`);
+    await textsOf(page, '#controls option').toEqual([`moor ${hostile.roomId} · 2 connected`]);
+    await textsOf(page, '.tile').toEqual(
+      expect.arrayContaining([
+        expect.stringMatching(/^Saved\d+\.\d s agomoor$/),
+        `Errors1RangeError: No pocket for ${HOSTILE}`,
+        'Players20 backed up, 1 on other versions',
+        'Entities472 inside others',
+      ]),
     );
-    expect(await pixelsOf(page, '#map', creatures[1])).toBeGreaterThan(0);
+    await page.locator('#errors summary').click();
+    expect(await page.locator('#errors pre').innerText()).toMatch(/RangeError.*\n +at .*dropIt.*server\.ts/);
+    await textsOf(page, '#builds td:not(.wide)').toEqual([
+      "version 7, the room's",
+      '1 player',
+      'version 6',
+      '1 player',
+    ]);
+    await textsOf(page, '#players td .warning').toEqual([' · version 6']);
+    await textsOf(page, '#commits .figures div').toContainEqual(expect.stringMatching(/^Landed[1-9]/));
+    await textsOf(page, '#traffic td:first-child').toEqual(expect.arrayContaining(['Wolf', 'position']));
+    const wolves = await page.locator('#map .archetype', { hasText: 'Wolf' }).getAttribute('class');
+    for (const [panel, colour] of Object.entries({ ticks: 'accent', commits: 'accent', map: wolves.split(' ')[1] }))
+      await expect.poll(() => pixelsOf(page, `#${panel} canvas`, colour), PATIENT).toBeGreaterThan(0);
 
-    await page.getByRole('button', { name: 'Next entities' }).click();
-    await textsOf(page, '#entities-page').toEqual(['Page 2']);
-    await page.getByLabel('Search').fill('onerror');
-    await textsOf(page, '#entities .id').toEqual([`#${hostile.player.netId}`]);
-    await textsOf(page, '#entities .values span').toContain(`name=${HOSTILE}`);
+    const walk = hostile.predict(older.Walk);
+    const walking = setInterval(() => walk.update({ ahead: true }), 16);
+    onTestFinished(() => clearInterval(walking));
+    await textsOf(page, '#mismatches li').toEqual([
+      expect.stringMatching(/×positionpredicted {"x":.* and was {"x":.*Walk/),
+    ]);
+    clearInterval(walking);
+
+    await page.getByLabel('Search').fill('name = <IMG src=x onerror=alert(1)>');
+    await textsOf(page, '#entities .found').toEqual([`name="${HOSTILE}"`]);
     await page.locator('#entities .id').click();
-    await textsOf(page, '#detail code').toContain(HOSTILE);
-
+    await textsOf(page, '#detail .value').toContain(`"${HOSTILE}"`);
     await page.getByLabel('Search').fill('');
-    await page.locator('#players button').first().click();
+    await click(page, HOSTILE);
     await page.getByLabel('Owner or viewer').selectOption({ label: `Owned by ${HOSTILE}` });
     await textsOf(page, '#entities .archetype').toEqual(['Player', 'MainCharacter']);
-    await textsOf(page, '#legend .faint').toEqual([`Dim: not seen by ${HOSTILE}`]);
+    await textsOf(page, '#map footer .faint').toEqual([`Dim: not seen by ${HOSTILE}`]);
     expect(await page.locator('main img').count()).toBe(0);
 
+    await hostile.leave();
+    await textsOf(page, '#filters option:checked').toContain(`Owned by ${HOSTILE}, who has left`);
+    await textsOf(page, '#detail .empty').toEqual(['This entity has been deleted.']);
     await page.reload();
-    await textsOf(page, '#players button').toEqual([HOSTILE, 'Ada']);
-    await ada.leave();
-    await textsOf(page, '#players button').toEqual([HOSTILE]);
+    await textsOf(page, '#players td button').toEqual(['Ada']);
+    await textsOf(page, '#refusals li:last-child bdi').toEqual([
+      'tooPoor',
+      `You cannot afford ${HOSTILE}`,
+      HOSTILE,
+      'Buy',
+    ]);
     expect(errors).toEqual([]);
     expect(requests.length).toBeGreaterThan(10);
-    expect(requests.filter((request) => request.includes(token) || !request.startsWith(origin))).toEqual([]);
-    expect(server.output().split(token)).toHaveLength(2);
+    expect(requests.filter((request) => request.includes('Jq9') || !request.startsWith(server.url))).toEqual([]);
+    expect(server.output()).not.toContain('Jq9');
   });
 
-  it('gives nothing until it has the token', async () => {
-    const { origin, players, token } = await startGame();
-    const { page, errors } = await openPage(browser, `${origin}/inspector`);
+  it('finds, pages and opens entities by touch on a phone, as the server and as a client has them', async () => {
+    const server = await startMoor();
+    const ada = await joinMoor(server, 'Ada');
+    const phone = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+    const { page, errors } = await open(linkTo(server.url), phone);
+    const tap = (name) => page.getByRole('button', { name, exact: true }).first().tap();
+    const search = page.getByLabel('Search');
+    const shown = (field) => textsOf(page, `#entities .values span:has(i:text-is("${field}="))`);
+
+    await tap('Next entities');
+    await textsOf(page, '#entities nav span').toEqual(['Page 2']);
+    await search.fill('health = 60');
+    await shown('health').toEqual(['health=60']);
+    await search.fill('0.9996');
+    await shown('health').toEqual(['health=0.9996']);
+    await search.fill('wolf');
+    await textsOf(page, '#entities .archetype').toHaveLength(15);
+    await tap('Next entities');
+    await shown('health').toContain('health=115');
+    await tap('Next entities');
+    await shown('health').toContain('health=139');
+    await ada.call(Cull, { keep: 2 });
+    await shown('health').toEqual(['health=60', 'health=600']);
+
+    await search.fill('chest');
+    await tap('contains 2');
+    await shown('cut').toEqual(['cut="rose"', 'cut="pear"']);
+    const [chest] = ada.world.query(Chest);
+    await tap(`Chest #${chest.netId}`);
+    await textsOf(page, '#detail .value').toEqual(expect.arrayContaining(['4321', '777', '0.3333']));
+    const { y, height } = await page.locator('#detail').boundingBox();
+    expect([y > 100, Math.round(y + height)]).toEqual([true, 740]);
+
+    await tap('Ada');
+    await page.getByLabel('Owner or viewer').selectOption({ label: 'Seen by Ada' });
+    await search.fill(`${chest.netId}`);
+    await textsOf(page, '.lens bdi').toEqual(['Ada', 'Ada']);
+    await textsOf(page, '#detail .value').toEqual([`(${chest.position.x}, ${chest.position.y})`, `${chest.wear}`]);
+    await shown('wear').toEqual([`wear=${chest.wear}`]);
+    await textsOf(page, '#entities i').toEqual(['position=', 'wear=']);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    expect(errors).toEqual([]);
+  });
+
+  it('gives nothing until it has the token, or the link that holds it', async () => {
+    const server = await startMoor();
+    const { roomId } = await joinMoor(server, 'Ada');
+    const { page, errors } = await open(`${server.url}/inspector`);
     const enter = async (text) => {
       await page.getByLabel('Token').fill(text);
-      await page.getByRole('button', { name: 'Open' }).click();
+      await click(page, 'Open');
     };
     await page.getByLabel('Token').waitFor();
     expect(errors).toEqual([]);
-    await enter(`${token.slice(1)}é`);
-    await textsOf(page, '#problem').toEqual(['That token is wrong.']);
-    for (const secret of [players[0].roomId, 'Ada', 'Creature']) expect(await page.content()).not.toContain(secret);
-    expect(await page.locator('main').isVisible()).toBe(false);
-    await enter(` ${token} `);
-    await textsOf(page, '#players button').toEqual([HOSTILE, 'Ada']);
+    await enter(`${TOKEN.slice(1)}é`);
+    await textsOf(page, '[role=alert]').toEqual(['That token is wrong.']);
+    for (const secret of [roomId, 'Ada', 'Wolf']) expect(await page.content()).not.toContain(secret);
+    const link = linkTo(server.url);
+    for (const typed of [` ${TOKEN} `, link, `Inspect at ${link} `, `${server.url}/inspector/#token=${TOKEN}`]) {
+      await enter(typed);
+      await textsOf(page, '#players td button').toEqual(['Ada']);
+      await page.evaluate(() => sessionStorage.clear());
+      await page.reload();
+    }
+  });
+});
+
+describe("the inspector's word on how current it is", () => {
+  it('holds still when paused, with real rates, and never leaves a room in silence', async () => {
+    const server = await startMoor();
+    const { page } = await open(linkTo(server.url));
+    await textsOf(page, '.notice h2').toEqual(['No room is running']);
+    const ada = await joinMoor(server, 'Ada');
+    await click(page, 'Pause');
+    const isSending = () => textsOf(page, '.tile').toContainEqual(expect.stringMatching(/^Sent[1-9][\d.]* k?B\/s/));
+    await isSending();
+    await textsOf(page, '#standing').toEqual(['Paused']);
+    const tick = await tickOf(page);
+    await page.getByLabel('Search').fill('rose');
+    await textsOf(page, '#entities .archetype').toEqual(['Gem']);
+    await textsOf(page, '.held').toEqual([expect.stringMatching(/^([2-9]|\d\d+) s old$/)]);
+    expect(await tickOf(page)).toBe(tick);
+    await click(page, 'Refresh');
+    await expect.poll(() => tickOf(page), PATIENT).toBeGreaterThan(tick);
+    await isSending();
+
+    await click(page, 'Resume');
+    await expectLive(page);
+    await ada.leave();
+    await textsOf(page, '#problem b').toEqual(['This room has closed.']);
+    await click(page, 'Pause');
+    const { roomId } = await joinMoor(server, 'Bob');
+    await textsOf(page, '#problem button').toEqual([`Open moor ${roomId}`]);
+    await textsOf(page, '#standing, #controls option:checked').toEqual(['Closed', `moor ${ada.roomId}`]);
+    await click(page, `Open moor ${roomId}`);
+    await textsOf(page, '#players td button').toEqual(['Bob']);
+    await isSending();
+    await textsOf(page, '#standing, #problem').toEqual(['Paused']);
+  });
+
+  it('is Stale while the server hangs, is gone or has no inspector', async () => {
+    const server = await startMoor();
+    await joinMoor(server, 'Ada');
+    const { page } = await open(linkTo(server.url));
+    const isStale = (cause: RegExp) =>
+      textsOf(page, '#standing, #problem').toEqual(['Stale', expect.stringMatching(cause)]);
+    await expectLive(page);
+    server.signal('SIGSTOP');
+    await isStale(/^The server has not answered for \d+ s\. What is shown is \d+ s old\.$/);
+    server.signal('SIGCONT');
+    await expectLive(page);
+
+    await server.stop('SIGKILL');
+    await isStale(/^The server cannot be reached/);
+    const PORT = new URL(server.url).port;
+    const without = await startMoor({ PORT, INSPECTOR_TOKEN: '' });
+    await isStale(/^The server answers, but has no inspector/);
+    await without.stop('SIGKILL');
+    await startMoor({ PORT, INSPECTOR_TOKEN: 'another-token-0123456789' });
+    await textsOf(page, '[role=alert]').toEqual([expect.stringContaining('no longer takes that token')]);
+    expect(await page.content()).not.toContain('Ada');
   });
 });

@@ -1,3 +1,5 @@
+import type { Build } from '../reports.ts';
+
 export const whole = (count: number): string => Math.round(count).toLocaleString('en');
 
 export const milliseconds = (ms: number): string => `${Number(ms.toPrecision(ms < 1 ? 2 : 3))} ms`;
@@ -11,4 +13,19 @@ export function bytes(count: number): string {
 export function roundStep(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 2, 5].find((step) => step * power >= value) ?? 10) * power;
+}
+
+export const perSecond = (rate: number | undefined): string => (rate === undefined ? '…' : `${bytes(rate)}/s`);
+
+export function duration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
+}
+
+export const counted = (count: number, noun: string): string => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export function buildName({ hash, version }: Build): string {
+  if (hash === '') return 'no catalog of its own';
+  return version === null ? 'an unknown version' : `version ${version}`;
 }

@@ -1,13 +1,17 @@
-import { archetypeTag, byId, colour, el, kindOf, prepareCanvas, quoted, show } from './dom.ts';
+import type { Bounds, WorldMap } from '../reports.ts';
+import { colour, kindOf, type Sheet } from './canvas.ts';
 import { roundStep } from './format.ts';
-import type { Bounds, Overview, Sight, WorldMap } from './reports.ts';
 
 const MOST_LABELS = 12;
+const LONGEST_LABEL = 16;
+const LABEL_WIDTH = 110;
 const GRID_LINES = 8;
-/** How far from a dot a click still takes it, in pixels. */
-const CLICK_REACH = 12;
 
-let drawn: { netId: number; x: number; y: number }[] = [];
+export interface Spot {
+  readonly netId: number;
+  readonly x: number;
+  readonly y: number;
+}
 
 /** A square around everything, in round numbers so that it holds still while things move. */
 function boundsAround({ dots, views }: WorldMap): Bounds {
@@ -21,8 +25,8 @@ function boundsAround({ dots, views }: WorldMap): Bounds {
   return { x: snap((left + right) / 2), y: snap((top + bottom) / 2), reach: snap(side / 2) + 2 * step };
 }
 
-function draw(map: WorldMap, chosenEntity: number | undefined): void {
-  const { pen, width, height } = prepareCanvas('map');
+/** Returns where each dot is on the canvas. */
+export function drawMap({ pen, width, height }: Sheet, map: WorldMap, chosenEntity: number | undefined): Spot[] {
   const bounds = map.bounds ?? boundsAround(map);
   const scale = Math.min(width, height) / 2 / bounds.reach;
   const xOf = (x: number): number => width / 2 + (x - bounds.x) * scale;
@@ -68,7 +72,6 @@ function draw(map: WorldMap, chosenEntity: number | undefined): void {
     circle(x, y, size + 4);
     pen.stroke();
   }
-  drawn = map.dots.map(([netId, , x, y]) => ({ netId, x: xOf(x), y: yOf(y) }));
 
   pen.globalAlpha = 1;
   pen.fillStyle = ink;
@@ -76,32 +79,9 @@ function draw(map: WorldMap, chosenEntity: number | undefined): void {
   const labelled: { x: number; y: number }[] = [];
   for (const { name, ...centre } of map.views.length <= MOST_LABELS ? map.views : []) {
     const at = { x: xOf(centre.x), y: yOf(centre.y) - 10 };
-    while (labelled.some(({ x, y }) => Math.abs(x - at.x) < 120 && Math.abs(y - at.y) < 13)) at.y -= 13;
+    while (labelled.some(({ x, y }) => Math.abs(x - at.x) < LABEL_WIDTH && Math.abs(y - at.y) < 13)) at.y -= 13;
     labelled.push(at);
-    pen.fillText(name, at.x, at.y);
+    pen.fillText(name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name, at.x, at.y, LABEL_WIDTH);
   }
-}
-
-export function showMap({ map, chosen }: Sight, { archetypes }: Overview, chosenEntity: number | undefined): void {
-  byId('map-panel').hidden = !map;
-  if (!map) return;
-  draw(map, chosenEntity);
-  const kinds = [...new Set(map.dots.map(([, kind]) => kind))].sort((a, b) => a - b);
-  const sampled = map.oneIn > 1 ? `one entity in ${map.oneIn} · ` : '';
-  show('map-note', `${sampled}${map.axes[0]} across, ${map.axes[1]} down`);
-  show(
-    'legend',
-    ...kinds.map((kind) => archetypeTag(archetypes[kind].name, kind)),
-    el(
-      'span',
-      { class: 'faint' },
-      ...(chosen ? ['Dim: not seen by ', quoted(chosen.name)] : ['Choose a player to see their view.']),
-    ),
-  );
-}
-
-/** The net id of the dot nearest to a click on the map. */
-export function entityAt({ offsetX, offsetY }: MouseEvent): number | undefined {
-  const distance = ({ x, y }: { x: number; y: number }): number => Math.hypot(x - offsetX, y - offsetY);
-  return drawn.filter((dot) => distance(dot) <= CLICK_REACH).sort((a, b) => distance(a) - distance(b))[0]?.netId;
+  return map.dots.map(([netId, , x, y]) => ({ netId, x: xOf(x), y: yOf(y) }));
 }
