@@ -2,6 +2,11 @@ import type { ClientRoom } from 'shapewire/client';
 
 const banner = document.querySelector('[role=alert]') as HTMLElement;
 
+const PAUSES = {
+  connectionLost: 'The connection is lost. Reconnecting…',
+  shutdown: 'The server is restarting…',
+  travel: '',
+};
 /** The page comes back from these by itself. */
 const OUTAGES = new Map([
   ['connectionLost', 'The connection is lost.'],
@@ -25,10 +30,12 @@ async function reloadOnceServerIsBack(): Promise<void> {
 }
 
 /** Tells the player how the connection is. Shapewire mends a drop by itself; once it gives up, the page starts afresh. */
-export function showConnection(room: Pick<ClientRoom, 'onStatus' | 'onDraining' | 'onClose'>): void {
+export function showConnection(
+  room: Pick<ClientRoom, 'reconnectReason' | 'onStatus' | 'onDraining' | 'onClose'>,
+): void {
   say('');
   room.onStatus((status) => {
-    if (status !== 'closed') say(status === 'reconnecting' ? 'The connection is lost. Reconnecting…' : '');
+    if (status !== 'closed') say(room.reconnectReason ? PAUSES[room.reconnectReason] : '');
   });
   room.onDraining((seconds) => say(`The server restarts within ${Math.ceil(seconds)} seconds.`));
   room.onClose(({ reason }) => {

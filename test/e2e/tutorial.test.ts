@@ -129,7 +129,7 @@ it('walks, buys and keeps, with npm run dev running through each edit', async ()
   await seeEachOther(ann, bob);
 
   await dev.stop('SIGTERM');
-  await shows(ann, 'The connection is lost. Reconnecting…');
+  await shows(ann, 'The server is restarting…');
   await develop();
   await ann.getByRole('alert').waitFor({ state: 'hidden' });
   await plant(ann, 'goldenrod');
