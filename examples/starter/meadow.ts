@@ -1,5 +1,4 @@
-import { MainCharacter, Player } from 'shapewire';
-import { type CharacterOf, Refusal, replicatedRoom } from 'shapewire/server';
+import { type CharacterOf, type Client, Refusal, replicatedRoom } from 'shapewire/server';
 import { game, Paint, SIZE, WalkTo } from './shapes.ts';
 
 const SPEED = 160;
@@ -13,19 +12,19 @@ export class Meadow extends replicatedRoom(game) {
   private readonly goals = new Map<CharacterOf<typeof game>, Point>();
 
   onCreate(): void {
-    this.world.onCreate(Player, (player) => {
-      player.coins = 3;
-    });
-    this.world.onCreate(MainCharacter, (character) => {
-      character.x = Math.random() * SIZE;
-      character.y = Math.random() * SIZE;
-    });
     this.handle(WalkTo, ({ character }, goal) => this.goals.set(character, goal));
     this.handle(Paint, ({ player, character }, { colour }) => {
       if (player.coins === 0) throw new Refusal('noCoins');
       player.coins--;
       character.colour = colour;
     });
+  }
+
+  onJoin(client: Client): void {
+    const player = this.playerOf(client);
+    if (!player.character || this.isRestored(player)) return;
+    player.character.x = Math.random() * SIZE;
+    player.character.y = Math.random() * SIZE;
   }
 
   onTick(seconds: number): void {

@@ -1,4 +1,4 @@
-import { catalog, codec, command, MainCharacter, mixin, Player, rpc } from 'shapewire';
+import { catalog, codec, command, field, MainCharacter, mixin, Player, rpc } from 'shapewire';
 import * as z from 'zod/mini';
 
 export const SIZE = 480;
@@ -15,7 +15,7 @@ export const Purse = mixin('Purse', {
   extends: [Player],
   replicated: 'reliable',
   propagates: 'serverAuthoritative',
-  fields: { coins: codec.varUInt },
+  fields: { coins: field(codec.varUInt).default(3) },
 });
 
 export const WalkTo = command('WalkTo', { fields: { x: axis, y: axis }, coalesce: 'latest' });

@@ -83,7 +83,7 @@ async function project(watcher: keyof typeof WATCHERS) {
   };
 }
 
-const ADD_FIELD = ['shapes.ts', 'coins: codec.varUInt', 'coins: codec.varUInt, gems: codec.u8'] as const;
+const ADD_FIELD = ['shapes.ts', '{ coins:', '{ gems: codec.u8, coins:'] as const;
 const RAISE_PRICE = ['meadow.ts', 'player.coins--', 'player.coins -= 2'] as const;
 
 async function enter(url: string) {
@@ -212,13 +212,14 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     await shows('1 coins, 0 jewels');
     if (watcher !== 'npm run dev') return;
 
-    const slip = "onJoin(): void { throw new Error('a slip'); }\n  onTick(";
+    const sound = 'const player =';
+    const slip = `throw new Error('a slip'); ${sound}`;
     const turnedAway = page.waitForEvent('console', (line) => line.text().includes('room: a slip'));
-    game.edit('meadow.ts', 'onTick(', slip);
+    game.edit('meadow.ts', sound, slip);
     await turnedAway;
     const starts = () => watching.output().split('Play at').length;
     const startsBefore = starts();
-    game.edit('meadow.ts', slip, 'onTick(');
+    game.edit('meadow.ts', slip, sound);
     await eventually(() => expect(starts()).toBeGreaterThan(startsBefore), PATIENCE_MS);
     await page.reload();
     await shows('1 coins, 0 jewels');

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, it, onTestFailed, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFailed, onTestFinished, vi } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { followDockerfile } from '../support/dockerfile.ts';
 import { eventually } from '../support/live.ts';
@@ -10,6 +10,8 @@ import { freePort, run, start, startServer } from '../support/processes.ts';
 import { copyProject, outsideFolder, QUICK_NPM } from '../support/project.ts';
 import { steps } from '../support/tutorial.ts';
 import { ROOT } from '../support/typecheck.ts';
+
+vi.setConfig({ testTimeout: 400_000 });
 
 const PATIENCE_MS = 60_000;
 const COLOURS = { teal: [0, 128, 128], tomato: [255, 99, 71], goldenrod: [218, 165, 32], orchid: [218, 112, 214] };
