@@ -4,7 +4,7 @@ import { headless, listener } from 'shapewire/testing';
 import { type Subject, TICK_RATE, type Workload } from './workloads.mjs';
 
 /** The game as its author would declare it, knowing how its units move and how exact they must be. */
-function declareGame({ turn, error }: Workload, saved: boolean) {
+function declareGame({ turn, error, curve }: Workload, saved: boolean) {
   const position = field(codec.pos3);
   const Unit = archetype('Unit', {
     replicated: 'reliable',
@@ -13,7 +13,8 @@ function declareGame({ turn, error }: Workload, saved: boolean) {
     fields: {
       // Units that turn on every tick have no straight runs to extrapolate.
       position: turn < 1 ? position.motion({ tolerance: error }) : position.position(),
-      yaw: codec.angle(8),
+      // And only those that veer have a yaw that keeps turning.
+      yaw: curve ? field(codec.angle(8)).motion() : codec.angle(8),
       hp: codec.u8,
       name: codec.interned(32),
     },
