@@ -1,5 +1,6 @@
 // Measures one subject on one workload, in a process of its own, and prints the figures as JSON.
 import type { RoomOptions } from 'shapewire/server';
+import { measureBodies } from './bodies/measure.ts';
 import { allocatedPerTick, bytesPerEntity } from './footprint.ts';
 import { checkEveryTick, measure } from './measure.ts';
 import { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
@@ -14,6 +15,11 @@ const onDefaultLimits = (bytesPerSecond?: number) => (each: Workload) => makeSub
 if (subject === 'used') (await import('./twenty-archetypes.ts')).playTwentyArchetypes();
 
 async function figures(): Promise<unknown> {
+  if (workload === 'bodies') {
+    const { schemaBodies } = await import('./bodies/schema.ts');
+    const { shapewireBodies } = await import('./bodies/shapewire.ts');
+    return measureBodies(subject === 'schema' ? schemaBodies() : shapewireBodies());
+  }
   if (workload === 'join') return massJoin(onDefaultLimits());
   if (workload === 'rejoin') return rejoin(onDefaultLimits());
   if (workload === 'budget') return tightBudget(onDefaultLimits);

@@ -1,15 +1,17 @@
-// npm run bench -- [workload… | join | rejoin | budget | link | rooms | saving | footprint] [--runs 3] [--chart file.svg]
+// npm run bench -- [workload… | bodies | join | rejoin | budget | link | rooms | saving | footprint] [--runs 3] [--chart file.svg]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import type { BodiesFigures } from './bodies/measure.ts';
 import { type ChartRow, chartOf } from './chart.ts';
 import type { Figures } from './measure.ts';
 import type { RoomsFigures } from './rooms/trial.ts';
 import type { commitCost, loadTime, tickCost } from './saving/keeping.ts';
 import type { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
 import {
+  BODIES_KILOBYTES,
   MEMORY_RATIO,
   ROOMS_RATIO,
   SAVING,
@@ -20,7 +22,7 @@ import {
 } from './targets.ts';
 import { WORKLOADS } from './workloads.mjs';
 
-const KNOWN = [...Object.keys(WORKLOADS), 'join', 'rejoin', 'budget', 'link', 'rooms', 'saving', 'footprint'];
+const KNOWN = [...Object.keys(WORKLOADS), 'bodies', 'join', 'rejoin', 'budget', 'link', 'rooms', 'saving', 'footprint'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: 'string', default: '3' }, chart: { type: 'string' } },
@@ -129,6 +131,12 @@ if (chosen.includes('world10')) {
   );
 }
 const BOTH = ['schema', 'shapewire'];
+if (chosen.includes('bodies')) {
+  const [peer, ours] = measureAll<BodiesFigures>('bodies', BOTH);
+  bound('bodies', 'kB a second', peer.kilobytesPerSecond, ours.kilobytesPerSecond, BODIES_KILOBYTES);
+  compare('', 'server ms a tick', peer.serverMs, ours.serverMs);
+  compare('', 'client ms a tick', peer.clientMs, ours.clientMs);
+}
 if (chosen.includes('join')) {
   const [peer, ours] = measureAll<ReturnType<typeof massJoin>>('join', BOTH);
   compare('join', 'server CPU ms in all', peer.cpuMs, ours.cpuMs, STRAIN.joinCpuRatio);

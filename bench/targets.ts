@@ -19,6 +19,8 @@ export const TARGETS: Record<string, Target> = {
 export const WORLD10_MULTIPLE = 15;
 /** The most that a process may be slowed by having run twenty other archetypes. */
 export const USED_PROCESS_MULTIPLE = 1.5;
+/** The most that a viewer of `bodies` may be sent in a second. */
+export const BODIES_KILOBYTES = 10;
 export const MEMORY_RATIO = 3;
 /** Server CPU for 80 rooms of 8 players, over real sockets. */
 export const ROOMS_RATIO = 1.5;

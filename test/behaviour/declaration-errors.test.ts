@@ -57,6 +57,10 @@ const MISTAKES = {
     ['Order.$a', () => command('Order', { fields: { $a: u8 } })],
   ],
   badOption: [
+    ['Thing.a', () => gameOf({ a: field(codec.quat3).motion({ teleport: 9 }) })],
+    ['Thing.a', () => gameOf({ a: field(codec.angle(8)).motion({ tolerance: 0 }) })],
+    ['Thing.a', () => replicatedRoom(gameOf({ a: field(codec.quat3).motion({ tolerance: 0.2 }) }))],
+    ['Thing.a', () => replicatedRoom(gameOf({ a: field(codec.angle(8)).motion({ tolerance: 0.5 }) }))],
     ['Thing', () => thing({ a: u8 }, { propagates: 'ServerAuthoritative' })],
     ['Thing', () => thing({ a: u8 }, { replicated: 'yes' })],
     ['Thing', () => thing({ a: u8 }, { statc: true })],
@@ -158,6 +162,9 @@ const MISTAKES = {
   notAPosition: [
     ['Thing.a', () => gameOf({ a: field(codec.vec2(1, 8)).motion() })],
     ['Thing.a', () => gameOf({ a: field(u8).position() })],
+    ['Thing.a', () => gameOf({ a: field(codec.f32).motion() })],
+    ['Thing.a', () => gameOf({ a: field(codec.quat3).position() })],
+    ['Thing.a', () => gameOf({ a: listOf(codec.quat3).motion() })],
   ],
   publicAndOwner: [
     ['Thing.a', () => gameOf({ a: field(u8).replicate().owner({ name: 'b' }) })],

@@ -15,6 +15,7 @@ function samples(random: () => number, placing: string) {
   let velocity = { x: 0, y: 0 };
   const walk = ({ x, y }) => {
     if (random() < 0.3) velocity = random() < 0.3 ? { x: 0, y: 0 } : { x: by(0.4), y: by(0.4) };
+    velocity = { x: velocity.x - velocity.y / 9, y: velocity.y + velocity.x / 9 };
     return { x: x + velocity.x, y: y + velocity.y };
   };
   return {
@@ -84,4 +85,36 @@ describe('asSeen() gives what smooth() gave, for every codec and projection', ()
     expect(Math.max(...errors)).toBeLessThan(placing === 'motion' ? 0.05 : 1e-9);
     expect(errors.reduce((sum, error) => sum + error) / errors.length).toBeLessThan(0.002);
   });
+});
+
+it.each(['reliable', 'unreliable'])('asSeen() follows %s curves and spins as smooth() does', async (replicated) => {
+  const fields = {
+    at: field(codec.pos2).motion(),
+    yaw: field(codec.angle(8)).motion(),
+    roll: field(codec.quat3).motion({ tolerance: 0.5 }),
+  };
+  const Thing = archetype('Thing', { replicated, propagates: 'serverAuthoritative', fields });
+  const tokens = Object.keys(fields).map((name) => Thing.field[name]);
+  const look = Look(tokens);
+  const { sim, room, world } = await simulatedGame(catalog({ Thing, look }), { grid: { min: -100, max: 100 } });
+  const client = await sim.join({ latency: 120, jitter: 10 });
+  const thing = world.create(Thing);
+  let angle = 0;
+  room.onTick = () => {
+    angle += 0.1 + 0.05 * Math.sin(angle);
+    const [x, y] = [Math.cos(angle), Math.sin(angle)];
+    Object.assign(thing, { at: { x: x * 5, y: y * 3 }, yaw: angle, roll: { x: 0.6 * y, y: 0, z: 0.8 * y, w: x } });
+  };
+  const numbersOf = (values) => values.flatMap((value) => (typeof value === 'number' ? value : Object.values(value)));
+  const [drawn, seen] = [[], []];
+  room.handle(look, ({ asSeen }) => void seen.push(numbersOf(tokens.map((token) => asSeen(thing, token)))));
+  await sim.advance(1000);
+  for (let frame = 0; frame < 150; frame++) {
+    const { at, yaw, roll } = client.smooth(client.world.get(thing.netId));
+    if (frame >= 20) client.send(look, { number: drawn.push(numbersOf([at, yaw, roll])) });
+    await sim.advance(1000 / 43);
+  }
+  await sim.advance(500);
+  expect(new Set(drawn.map((values) => values[2])).size).toBeGreaterThan(100);
+  expect(seen).toEqual(drawn.map((values) => values.map((value) => expect.closeTo(value, 8))));
 });

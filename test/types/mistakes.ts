@@ -92,6 +92,19 @@ field(codec.u8).default('1');
 field(codec.f32).motion();
 // @ts-expect-error notAPosition
 mixin('M', { ...sent, fields: { a: field(codec.vec3(1, 16)).motion() } });
+// @ts-expect-error badOption
+field(codec.quat3).motion({ teleport: 9 });
+// A spin places nothing, so it goes beside a position.
+catalog({
+  Rock: archetype('Rock', {
+    ...sent,
+    fields: {
+      at: field(codec.pos3).motion(),
+      roll: field(codec.quat3).motion({ tolerance: 0.5 }),
+      yaw: field(codec.angle(8)).motion({ name: 'facing' }),
+    },
+  }),
+});
 // @ts-expect-error publicAndOwner
 mixin('M', { ...sent, fields: { a: field(codec.u8).replicate().owner({ name: 'b' }) } });
 // @ts-expect-error unsaturatedBigint
