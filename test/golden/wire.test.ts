@@ -180,6 +180,10 @@ describe('the bytes of', () => {
     world.showTo(wolf, 'owner');
     await sim.tick(3);
     await records('moving segment', () => world.showTo(wolf, 'everyone'));
+    let pace = 0.25;
+    room.onTick = () => void (wolf.position.x += pace += 0.0625);
+    await sim.tick(2);
+    await records('curve', () => {});
   });
 
   it('notes', async () => {
