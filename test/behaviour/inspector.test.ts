@@ -4,6 +4,7 @@ import { inspector, Refusal, replicatedRoom } from 'shapewire/server';
 import { describe, expect, it, vi } from 'vitest';
 import { inspectedServer, TOKEN } from '../support/inspecting.ts';
 import { eventually } from '../support/live.ts';
+import { indexIn, onSocket, varUInt } from '../support/packets.ts';
 
 const server = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
 const Named = mixin('Named', { ...server, extends: [Player], fields: { nickname: codec.str(64) } });
@@ -198,5 +199,25 @@ describe("the inspector's overview", () => {
     const [{ count }] = mismatches;
     expect(mismatches).toMatchObject([{ player: 'Bob', input: 'Walk', field: 'steps', ...heard[count - 1] }]);
     expect(refusals).toEqual([]);
+  });
+
+  it('takes reports of mismatches only about predicted fields, and holds them to a size and a rate', async () => {
+    const { room, join, read } = await inspected();
+    const client = await join();
+    const text = (value: string) => [...varUInt(value.length), ...Buffer.from(value)];
+    const report = (message: string, name: string, predicted = '1') => {
+      const number = indexIn(game.description.messages, message);
+      const packet = onSocket(11, number, 2, ...text(name), ...text(predicted), ...text('<b>'));
+      room.clients[0].ref.emit('message', Buffer.from(packet), true);
+    };
+    report('Walk', 'steps');
+    report('Walk', 'invented');
+    report('Open', 'steps');
+    report('Walk', 'steps', '1'.repeat(241));
+    const { mismatches, refusalsByCode } = await read();
+    expect(mismatches).toMatchObject([{ count: 2, input: 'Walk', field: 'steps', predicted: '1', actual: '<b>' }]);
+    expect([refusalsByCode, client.status]).toEqual([[['malformed', 2]], 'connected']);
+    for (let i = 0; i < 200; i++) report('Walk', 'steps');
+    expect(room.stats.refusals.messageRate).toBeGreaterThan(0);
   });
 });

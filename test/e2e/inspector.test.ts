@@ -1,14 +1,18 @@
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
+import { openPlainTab } from '../support/plain-tab.ts';
+import { freePort } from '../support/processes.ts';
 import { Buy, build, Chest, Cull, Fumble } from './inspector/game.ts';
 import { click, expectLive, joinMoor, linkTo, PATIENT, startMoor, TOKEN, textsOf, tickOf } from './inspector/scene.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 
 let browser: Browser;
+let debuggingPort: number;
 beforeAll(async () => {
-  browser = await launchBrowser();
+  debuggingPort = await freePort();
+  browser = await launchBrowser([`--remote-debugging-port=${debuggingPort}`]);
 });
 afterAll(() => browser?.close());
 
@@ -197,6 +201,36 @@ describe("the inspector's word on how current it is", () => {
     await textsOf(page, '#players td button').toEqual(['Bob']);
     await isSending();
     await textsOf(page, '#standing, #problem').toEqual(['Paused']);
+  });
+
+  it('asks for nothing in a hidden tab, and is not Live on its return until it has news', async () => {
+    const server = await startMoor();
+    const ada = await joinMoor(server, 'Ada');
+    const other = await openPlainTab(debuggingPort, 'about:blank');
+    const { send, evaluate } = await openPlainTab(debuggingPort, linkTo(server.url));
+    const holds = (expression: string) => expect.poll(() => evaluate(expression).catch(String), PATIENT);
+    const standing = "document.getElementById('standing')?.textContent";
+    await holds(standing).toBe('Live');
+    await other.send('Page.bringToFront');
+    await holds(`[document.hidden, ${standing}]`).toEqual([true, 'Paused']);
+    // Effects are cleaned up by a timer, which a hidden tab runs late.
+    await evaluate('new Promise((resolve) => setTimeout(resolve, 200))');
+    await evaluate(`{
+      const real = fetch;
+      window.asked = 0;
+      window.fetch = (...args) => (asked++, real(...args));
+      window.labels = [];
+      new MutationObserver(() => labels.push(${standing})).observe(document.getElementById('standing'), { attributes: true });
+    }`);
+    const { tick } = ada;
+    await expect.poll(() => ada.tick - tick, PATIENT).toBeGreaterThan(70);
+    expect(await evaluate('asked')).toBe(0);
+
+    server.signal('SIGSTOP');
+    await send('Page.bringToFront');
+    await holds('labels').toEqual(['Loading', 'Stale']);
+    server.signal('SIGCONT');
+    await holds(standing).toBe('Live');
   });
 
   it('is Stale while the server hangs, is gone or has no inspector', async () => {
