@@ -94,7 +94,8 @@ export class ClientSocket implements Socket {
   }
 
   buffered(): number {
-    return this.socket.bufferedAmount ?? 0;
+    // With no compression, `ws` holds nothing back itself.
+    return (this.descriptor >= 0 ? this.tcp?.writableLength : this.socket.bufferedAmount) ?? 0;
   }
 
   send(bytes: Uint8Array): void {
@@ -121,7 +122,7 @@ export class ClientSocket implements Socket {
       this.descriptor >= 0 &&
       this.tcp?._handle === this.handle &&
       socket.readyState === WebSocket.OPEN &&
-      socket.bufferedAmount === 0 &&
+      this.buffered() === 0 &&
       client.raw === plainRaw &&
       socket.send === plainSend
     );

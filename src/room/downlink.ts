@@ -21,6 +21,8 @@ interface Ask extends Flight {
 /** Pings acknowledge a trickle. A client that is sent more is asked, at most this often unless its window is tight. */
 const ASK_BYTES = 2048;
 const ASK_GAP_MS = 250;
+/** A link that had next to nothing on it at its last acknowledgement goes unasked for twice as many bytes. */
+const NEARLY_EMPTY_BYTES = 512;
 /** Once an acknowledgement is this much later than a full window's, the link is taken to be down. */
 const OVERDUE_MS = 350;
 const MOST_CLEAR_BYTES = 2 ** 30;
@@ -44,6 +46,7 @@ export class Downlink {
   // `sent` may reach the first before a frame has to ask, and the second before one asks once `askAt` has come.
   private halfFull = 0;
   private worthAsking = 0;
+  private askBytes = ASK_BYTES;
   private askAt = 0;
   private overdueAt = Infinity;
   /** What is left of a frame that goes in parts. */
@@ -170,6 +173,7 @@ export class Downlink {
     if (progress <= 0) return;
     this.acknowledged += progress;
     this.acknowledgedAt = time.running;
+    this.askBytes = this.sent - this.acknowledged <= NEARLY_EMPTY_BYTES ? 2 * ASK_BYTES : ASK_BYTES;
     this.noteReading();
     let answered: Ask | undefined;
     while (asks.length > 0 && asks[0].through <= this.acknowledged) answered = asks.shift();
@@ -222,7 +226,7 @@ export class Downlink {
   private setThresholds(): void {
     const { asks, window, acknowledged } = this;
     this.halfFull = acknowledged + (window.wantsProbe ? 0 : this.capacity);
-    this.worthAsking = window.bytes === Infinity ? Infinity : (asks.at(-1)?.through ?? acknowledged) + ASK_BYTES;
+    this.worthAsking = window.bytes === Infinity ? Infinity : (asks.at(-1)?.through ?? acknowledged) + this.askBytes;
     this.overdueAt = asks.length > 0 ? asks[0].at + window.targetMs + OVERDUE_MS : Infinity;
     this.review();
   }
