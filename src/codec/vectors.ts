@@ -7,6 +7,7 @@ import {
   defineCodec,
   isCodec,
   isNumberCodec,
+  type Members,
   type Vector2,
   type Vector3,
 } from './codec.ts';
@@ -19,12 +20,26 @@ const XYZ = ['x', 'y', 'z'];
 
 type Components = Record<string, number>;
 
+/** Axes are the first of `x`, `y`, `z` and `w`. Naming them is several times faster than a loop over them. */
+export function copyOfAxes({ length }: readonly string[], vector: Members): Members {
+  const { x, y } = vector;
+  return length < 3 ? { x, y } : length < 4 ? { x, y, z: vector.z } : { x, y, z: vector.z, w: vector.w };
+}
+
 /** The `store` of a codec whose value is a record of numbers, each checked by `axis`. */
 export function storeAxes(axes: readonly string[], axis: Codec = f64): CodecBehaviour['store'] {
   return (value, where, context) => {
     if (typeof value !== 'object' || value === null) misfit(where, `{ ${axes.join(', ')} }`, value);
-    const stored: Record<string, unknown> = {};
-    for (const name of axes) stored[name] = axis.is.store((value as Components)[name], `${where}.${name}`, context);
+    const stored = copyOfAxes(axes, value as Members);
+    const { x, y, z, w } = stored;
+    const { length } = axes;
+    const areNumbers =
+      typeof x === 'number' &&
+      typeof y === 'number' &&
+      (length < 3 || typeof z === 'number') &&
+      (length < 4 || typeof w === 'number');
+    if (axis !== f64 || !areNumbers)
+      for (const name of axes) stored[name] = axis.is.store(stored[name], `${where}.${name}`, context);
     return Object.freeze(stored);
   };
 }

@@ -296,7 +296,8 @@ function readBody(reader: ByteReader, layout: Layout, context: CodecContext): Cl
       const length = head % HAS_AFTER;
       const after = head < HAS_AFTER ? 0 : reader.varUInt();
       if (length > MOST_INPUTS_PER_PACKET) throw new WireError('too many inputs');
-      const inputs = Array.from({ length }, () => readValue(reader, message.fields, context) as Members);
+      const inputs: Members[] = [];
+      while (inputs.length < length) inputs.push(readValue(reader, message.fields, context) as Members);
       return { kind: 'inputs', message, term, first, inputs, after };
     }
     case PacketKind.replay:

@@ -2,6 +2,7 @@ import { type Codec, type CodecContext, type Flat, loadValue, type Members, same
 import { misfit } from '../codec/errors.ts';
 import { type EntityMarker, holdsEntities } from '../codec/references.ts';
 import { typed } from '../codec/typed.ts';
+import { copyOfAxes } from '../codec/vectors.ts';
 import { type Made, type Maker, makerOf } from './making.ts';
 import type { Payload, Predicted } from './messages.ts';
 import type { FieldToken, Shape } from './shapes.ts';
@@ -93,15 +94,13 @@ function strictBut(keys: object, complaint: (key: string) => string): object {
   return prototype;
 }
 
-function copyOfAxes(axes: readonly string[], vector: Members): Members {
-  const copy: Members = {};
-  for (const axis of axes) copy[axis] = vector[axis];
-  return copy;
-}
-
-function sameAxes(axes: readonly string[], a: Members, b: Members | undefined): boolean {
-  for (const axis of axes) if (!sameValue(a[axis], b?.[axis])) return false;
-  return true;
+function sameAxes({ length }: readonly string[], a: Members, b: Members | undefined): boolean {
+  return (
+    sameValue(a.x, b?.x) &&
+    sameValue(a.y, b?.y) &&
+    (length < 3 || sameValue(a.z, b?.z)) &&
+    (length < 4 || sameValue(a.w, b?.w))
+  );
 }
 
 /** A lone float may stand for "never". Anywhere else, and as NaN, it would spoil every later step. */
@@ -110,6 +109,34 @@ function isSound({ is: { lane, axes } }: Codec, value: unknown): boolean {
   if (typeof value !== 'number' || Number.isFinite(value)) return true;
   return !Number.isNaN(value) && typeof lane === 'object' && lane.form === 'float';
 }
+
+const lacks =
+  ({ name }: Declaration, what: string, lists: string) =>
+  (key: string) =>
+    `The step of ${name} was not given "${key}" of ${what}; list it in ${lists}`;
+
+/** Gives a prototype what a step `reads`. `read` is told the object, and the tokens of one name. */
+function withReads(
+  prototype: object,
+  { name, options }: Declaration,
+  read: (of: View, tokens: FieldToken[]) => unknown,
+): object {
+  for (const key of new Set(options.reads?.map((token) => token.name))) {
+    const tokens = options.reads?.filter((token) => token.name === key) as FieldToken[];
+    Object.defineProperty(prototype, key, {
+      set: () => refuse(`The step of ${name} may only read "${key}"`),
+      get(this: View) {
+        return read(this, tokens);
+      },
+    });
+  }
+  return prototype;
+}
+
+/** All players' steps share an input's. With one each, the game's step would meet a new kind of object every time. */
+const prototypes = new WeakMap<Declaration, readonly [state: object, input: object]>();
+/** The one whose step is running. */
+let running: Stepper | undefined;
 
 /** Runs one input's step for one player. States are in stored form, and are never changed in place. */
 export class Stepper {
@@ -127,29 +154,17 @@ export class Stepper {
   private readonly views = new WeakMap<Entity, View>();
 
   constructor(message: Declaration, world: StepWorld) {
-    const { name, payload, reply, options } = message;
-    const lacks = (what: string, lists: string) => (key: string) =>
-      `The step of ${name} was not given "${key}" of ${what}; list it in ${lists}`;
-    const [ofBody, ofOther] = [lacks('its body', '`predicts` or `reads`'), lacks('that entity', '`reads`')];
+    const { name, payload, reply } = message;
+    const ofBody = lacks(message, 'its body', '`predicts` or `reads`');
+    const ofOther = lacks(message, 'that entity', '`reads`');
     this.message = message;
     this.world = world;
     this.fields = Object.entries(reply.codecs).map(([key, codec]) => ({ key, codec, where: `${name}.${key}` }));
     this.references = Object.keys(payload.codecs).filter((key) => holdsEntities(payload.codecs[key]));
-    this.inputPrototype = strictBut(payload.codecs, lacks('its input', '`fields`'));
-    this.statePrototype = strictBut(reply.codecs, ofBody);
-    this.viewPrototype = Object.create(strict(ofOther));
-    for (const key of new Set(options.reads?.map((token) => token.name))) {
-      const tokens = options.reads?.filter((token) => token.name === key) as FieldToken[];
-      const read = (entity: Entity | null, complaint: typeof ofBody): unknown => this.read(entity, tokens, complaint);
-      const set = (): never => refuse(`The step of ${name} may only read "${key}"`);
-      Object.defineProperty(this.statePrototype, key, { set, get: () => read(world.body(), ofBody) });
-      Object.defineProperty(this.viewPrototype, key, {
-        set,
-        get(this: View) {
-          return read(this[ENTITY], ofOther);
-        },
-      });
-    }
+    [this.statePrototype, this.inputPrototype] = prototypes.get(message) ?? Stepper.share(message, ofBody);
+    this.viewPrototype = withReads(Object.create(strict(ofOther)), message, (view, tokens) =>
+      this.read(view[ENTITY], tokens, ofOther),
+    );
     this.codecContext = Object.create(world.codecContext, {
       netIdOf: { value: (view: View) => view?.[ENTITY]?.netId },
     });
@@ -174,6 +189,15 @@ export class Stepper {
     };
   }
 
+  private static share(message: Declaration, ofBody: (key: string) => string): readonly [object, object] {
+    const state = withReads(strictBut(message.reply.codecs, ofBody), message, (_, tokens) =>
+      running ? running.read(running.world.body(), tokens, ofBody) : refuse(`The step of ${message.name} is over`),
+    );
+    const both = [state, strictBut(message.payload.codecs, lacks(message, 'its input', '`fields`'))] as const;
+    prototypes.set(message, both);
+    return both;
+  }
+
   /** The state after one step, in which a field that did not change is the same value. If it throws, there is none. */
   run(before: Members, given: Members): Members {
     const { options } = this.message;
@@ -188,7 +212,12 @@ export class Stepper {
       after[key] = loadValue(codec, before[key], this.viewOf);
       state[key] = axes ? copyOfAxes(axes, before[key] as Members) : after[key];
     }
-    options.step?.(state, input, 1 / (options.rate as number), this.context);
+    running = this;
+    try {
+      options.step?.(state, input, 1 / (options.rate as number), this.context);
+    } finally {
+      running = undefined;
+    }
     for (const { key, codec, where } of this.fields) {
       const { axes } = codec.is;
       const value = state[key];

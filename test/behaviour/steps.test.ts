@@ -78,6 +78,19 @@ describe("a step's context", () => {
     expect(mismatches).toEqual([]);
   });
 
+  it('gives each player the fields of their own body', async () => {
+    const { sim, me, real, mismatches } = await start(Move);
+    const other = await sim.join();
+    const second = sim.playerOf(other).character;
+    [real.pace, second.pace] = [2, 5];
+    await sim.advance(300);
+    const them = other.predict(Move);
+    await frames(sim, 1000, () => [me, them].map((each) => each.update(EAST)));
+    await frames(sim, 500, () => [me, them].map((each) => each.update(STILL)));
+    expect([real, second].map(({ position }) => Math.round(position.x))).toEqual([2, 5]);
+    expect(mismatches).toEqual([]);
+  });
+
   it('has nothing that the player is not shown', async () => {
     const { sim, world, real, hold } = await start(Move);
     const hidden = world.create(Wall, { x: 1 }, { visibleTo: 'owner' });
