@@ -91,7 +91,7 @@ export function layOutMotion(field: FieldDescription, codec: Codec, start: Lane,
 
 /** How far a position has gone along the axis whose start is at `at`, in its codes. Both ends compute exactly this. */
 export const travelled = ({ axes, ratio }: MotionLayout, state: State, at: number, age: number): number =>
-  (state[at + axes] + (state[at + axes * 2] * age) / BEND) * ratio * age;
+  (state[at + axes] + (state[at + axes * 2] * age) / BEND) * (ratio * age);
 
 /** And its velocity by then, in that one's codes. */
 export const velocityAt = ({ axes }: MotionLayout, state: State, at: number, age: number): number =>

@@ -13,7 +13,7 @@ export function extrapolationSource(motion: MotionLayout, start: string, velocit
   const { offset, divisor, bits } = motion.start;
   const code = bits === 32 ? `(${start} >>> 0)` : start;
   const mean = bend ? `(${velocity} + ${bend} * age / ${BEND})` : velocity;
-  return `(${literal(offset)} + (${code} + ${mean} * ${motion.ratio} * age) * ${divisor})`;
+  return `(${literal(offset)} + (${code} + ${mean} * (${motion.ratio} * age)) * ${divisor})`;
 }
 
 const TELEPORTED = `((d0 & ${PLACED}) !== 0 && out.isTeleported(slot))`;
@@ -139,13 +139,18 @@ export class PathSegments extends MotionSegments {
   protected look(isWritten: string): string {
     const { offset, divisor } = this.motion.start;
     const [min, top] = [literal(offset), literal(this.fitter.top)];
-    const one = (axis: number): string => `let at${axis} = numbers[k + ${this.fitter.valueAt + axis}];
-      if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
+    const half = (this.fitter.top - offset) / 2;
+    const isWellInside = (axis: number): string =>
+      `Math.abs(at${axis} - ${literal(offset + half)}) < ${half - divisor}`;
+    const clamp = (axis: number): string => `if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
         outside ||= !(at${axis} >= ${min} && at${axis} <= ${top} + ${divisor});
         at${axis} = at${axis} > ${top} ? ${top} : ${min};
       }`;
-    return `let outside = false; ${lines(this.axes, one)}
-      if (outside && ${isWritten}) out.stats.outOfBounds++;
+    return `let ${this.axes.map((axis) => `at${axis} = numbers[k + ${this.fitter.valueAt + axis}]`)};
+      if (!(${this.axes.map(isWellInside).join(' && ')})) {
+        let outside = false; ${lines(this.axes, clamp)}
+        if (outside && ${isWritten}) out.stats.outOfBounds++;
+      }
       const step = ${this.squaredFrom((axis) => this.previous(axis))};`;
   }
 

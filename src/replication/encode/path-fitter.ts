@@ -1,4 +1,4 @@
-import { roundAway, toCode, wrapCode } from '../../codec/lane.ts';
+import { wrapCode } from '../../codec/lane.ts';
 import { type SegmentChange, STRAIGHT } from '../../protocol/segment-records.ts';
 import { isMoving, type MotionLayout, startTickAt, teleportsAt, travelled } from '../../protocol/segments.ts';
 import type { WirePlan } from '../../shape/wire-plan.ts';
@@ -42,8 +42,11 @@ export class PathFitter implements SegmentChange {
   /** In the velocity's codes. */
   private readonly anchorStepAt: number;
   private readonly curve: Curve;
+  // For the row that is being fitted: its place, its last step, its average step since the anchor, and the anchor's.
   private readonly here: Float64Array;
   private readonly step = new Float64Array(3);
+  private readonly average = new Float64Array(3);
+  private readonly anchorStep = new Float64Array(3);
 
   constructor(plan: RowPlan, wire: WirePlan, layout: MotionLayout, valueAt: number, velocityAt: number) {
     this.layout = layout;
@@ -64,7 +67,7 @@ export class PathFitter implements SegmentChange {
 
   /** `k` and `i` are where the row starts in each array. Returns false if the segment it had says the same. */
   restart(numbers: Float64Array, k: number, ints: Int32Array, i: number, cause: number, clock: Clock): boolean {
-    const { layout, here, step, top } = this;
+    const { layout, here, step, curve, top } = this;
     const { axes, start } = layout;
     const { tick } = clock;
     const segment = i + this.segmentAt;
@@ -79,16 +82,15 @@ export class PathFitter implements SegmentChange {
       numbers[k + this.previousAt + axis] = here[axis];
     }
 
+    const mode = cause === Cause.birth ? 0 : ints[i + this.modeAt];
     const run = measured ? ticksAfter(tick, ints[i + this.anchorTickAt]) : 0;
-    const isStraight = run > 1 && this.isStraight(numbers, k, ints, i, run, age, cause);
-    const curves =
-      run > 1 &&
-      !isStraight &&
-      this.fitCurve(numbers, k, ints, i, run) &&
-      this.curve.replace(ints, segment, age, run, this);
-    let doubt = cause === Cause.birth ? 0 : ints[i + this.modeAt] & ~BENDS;
+    const isNearLine = measured && this.measureRun(numbers, k, ints, i, run);
+    const isStraight =
+      run > 1 && isNearLine && !(mode & BENDS) && (cause === Cause.age || this.startsOnLine(ints, segment, run, age));
+    const curves = run > 1 && !isStraight && this.fitCurve(run) && curve.replace(ints, segment, age, run, this);
+    let doubt = mode & ~BENDS;
     if (isDue) {
-      const isSteady = isStraight || curves || (doubt > 0 && measured && this.isSteady(numbers, k, ints, i, run, age));
+      const isSteady = isStraight || curves || (doubt > 0 && measured && this.isSteady(run, age));
       doubt = doubtAfter(doubt, isMoving(layout, ints, segment), age, isSteady);
     }
 
@@ -98,16 +100,16 @@ export class PathFitter implements SegmentChange {
       for (let axis = 0; axis < axes; axis++) {
         let velocity = 0;
         if (goes && this.velocityAt >= 0) velocity = numbers[k + this.velocityAt + axis] * clock.seconds;
-        else if (isStraight) velocity = (here[axis] - numbers[k + this.anchorAt + axis]) / run;
+        else if (isStraight) velocity = this.average[axis];
         else if (goes) velocity = step[axis];
-        this.curve.velocity[axis] = velocity;
+        curve.velocity[axis] = velocity;
       }
       differs = this.goStraight(ints, segment, age) || cause !== Cause.rest;
     }
 
     // One step cannot tell a curve from a turn, nor one segment noise from either, so the anchor may stay for another.
-    const isUnclear = run === 1 ? doubt > 0 : run > 1 && run === age && !curves && this.isNearLine(numbers, k, run);
-    if (!isStraight && !isUnclear) this.dropAnchor(numbers, k, ints, i, tick, measured ? step : this.curve.velocity);
+    const isUnclear = run === 1 ? doubt > 0 : run === age && isNearLine && !curves;
+    if (!isStraight && !isUnclear) this.dropAnchor(numbers, k, ints, i, tick, measured ? step : curve.velocity);
     ints[i + this.modeAt] = doubt | (curves ? BENDS : 0);
     ints[segment + startTickAt(layout)] = tick;
     this.teleported = cause === Cause.jump;
@@ -122,8 +124,8 @@ export class PathFitter implements SegmentChange {
     const { axes, start, velocity } = layout;
     let differs = false;
     for (let axis = 0, at = segment; axis < axes; axis++, at++) {
-      const code = toCode(start, this.here[axis]);
-      const wanted = roundAway(this.curve.velocity[axis] / velocity.divisor);
+      const code = Math.round((this.here[axis] - start.offset) / start.divisor);
+      const wanted = Math.round(this.curve.velocity[axis] / velocity.divisor);
       difference[axis] = code - wrapCode(start, ints[at]) - Math.round(travelled(layout, ints, at, age));
       differs ||= (ints[at + axes] | ints[at + axes * 2] | difference[axis]) !== 0;
       ints[at] = code;
@@ -150,71 +152,62 @@ export class PathFitter implements SegmentChange {
     }
   }
 
-  /** Whether the last step is near the average since the anchor. */
-  private isNearLine(numbers: Float64Array, k: number, run: number): boolean {
-    let squares = 0;
-    for (let axis = 0; axis < this.layout.axes; axis++)
-      squares += (this.step[axis] - (this.here[axis] - numbers[k + this.anchorAt + axis]) / run) ** 2;
-    return squares <= (this.layout.tolerance * STRAIGHT_STEP) ** 2;
-  }
-
-  /** Whether it has gone straight since the anchor, but for noise, by the start of the last segment in between. */
-  private isStraight(
-    numbers: Float64Array,
-    k: number,
-    ints: Int32Array,
-    i: number,
-    run: number,
-    age: number,
-    cause: number,
-  ): boolean {
-    const { axes, start, tolerance } = this.layout;
-    if (ints[i + this.modeAt] & BENDS || !this.isNearLine(numbers, k, run)) return false;
-    if (cause === Cause.age) return true;
+  /** Reads the anchor, which is `run` ticks old. Returns whether the last step is near the average since then. */
+  private measureRun(numbers: Float64Array, k: number, ints: Int32Array, i: number, run: number): boolean {
+    const { here, step, average, anchorStep } = this;
+    const { axes, velocity, tolerance } = this.layout;
     let squares = 0;
     for (let axis = 0; axis < axes; axis++) {
-      const anchor = numbers[k + this.anchorAt + axis];
-      const middle = start.offset + wrapCode(start, ints[i + this.segmentAt + axis]) * start.divisor;
-      squares += (middle - anchor - ((this.here[axis] - anchor) * (run - age)) / run) ** 2;
+      average[axis] = (here[axis] - numbers[k + this.anchorAt + axis]) / run;
+      anchorStep[axis] = ints[i + this.anchorStepAt + axis] * velocity.divisor;
+      squares += (step[axis] - average[axis]) ** 2;
+    }
+    return squares <= (tolerance * STRAIGHT_STEP) ** 2;
+  }
+
+  /** Whether the last segment started well after the anchor, and on the line from there to here. */
+  private startsOnLine(ints: Int32Array, segment: number, run: number, age: number): boolean {
+    const { axes, start, tolerance } = this.layout;
+    let squares = 0;
+    for (let axis = 0; axis < axes; axis++) {
+      const middle = start.offset + wrapCode(start, ints[segment + axis]) * start.divisor;
+      squares += (this.here[axis] - this.average[axis] * age - middle) ** 2;
     }
     return run > age + 1 && squares <= (tolerance * STRAIGHT_MIDDLE) ** 2;
   }
 
   /** Whether the last step is like those before it, so that a velocity would have been of use. */
-  private isSteady(numbers: Float64Array, k: number, ints: Int32Array, i: number, run: number, age: number): boolean {
-    const { layout, here, step } = this;
+  private isSteady(run: number, age: number): boolean {
+    const { layout, step, average, anchorStep } = this;
     let squares = 0;
     for (let axis = 0; axis < layout.axes; axis++) {
-      const earlier =
-        run > 1
-          ? (here[axis] - step[axis] - numbers[k + this.anchorAt + axis]) / (run - 1)
-          : ints[i + this.anchorStepAt + axis] * layout.velocity.divisor;
+      const earlier = run > 1 ? (average[axis] * run - step[axis]) / (run - 1) : anchorStep[axis];
       squares += ((step[axis] - earlier) * age) ** 2;
     }
     return squares <= (layout.tolerance * STEADY_STEP) ** 2;
   }
 
   /** Takes the cubic through the places and steps at the anchor and here. Returns false if that hides a corner. */
-  private fitCurve(numbers: Float64Array, k: number, ints: Int32Array, i: number, run: number): boolean {
-    const { layout, here, step, curve } = this;
+  private fitCurve(run: number): boolean {
+    const { layout, step, average, anchorStep, curve } = this;
+    const perTick = 1 / run;
+    const jerkOfSurplus = -12 / (run * run - 1);
     let changes = 0;
     let surpluses = 0;
     for (let axis = 0; axis < layout.axes; axis++) {
-      const first = ints[i + this.anchorStepAt + axis] * layout.velocity.divisor;
-      const change = step[axis] - first;
+      const change = step[axis] - anchorStep[axis];
       // How much longer the average step is than if the steps had changed evenly.
-      const surplus = (here[axis] - numbers[k + this.anchorAt + axis]) / run - first - (change * (run + 1)) / (2 * run);
-      const jerk = (-12 * surplus) / (run * run - 1);
+      const surplus = average[axis] - anchorStep[axis] - (change * (1 + perTick)) / 2;
+      const jerk = surplus * jerkOfSurplus;
       // A step is the velocity of half a tick ago.
-      const acceleration = change / run + (jerk * (run + 1)) / 2;
+      const acceleration = change * perTick + (jerk * (run + 1)) / 2;
       curve.jerk[axis] = jerk;
       curve.acceleration[axis] = acceleration;
       curve.velocity[axis] = step[axis] + acceleration / 2 - jerk / 6;
       changes += change * change;
       surpluses += surplus * surplus;
     }
-    const surplus = Math.sqrt(surpluses);
-    const isEven = surplus * 2 * run < MOST_UNEVEN * Math.sqrt(changes) * (run - 1);
-    return isEven && (12 * surplus) / (run * run - 1) < layout.tolerance;
+    const isEven = surpluses < changes * ((MOST_UNEVEN * (1 - perTick)) / 2) ** 2;
+    return isEven && surpluses * jerkOfSurplus ** 2 < layout.tolerance ** 2;
   }
 }

@@ -28,12 +28,15 @@ export class SpinFitter {
   private readonly doubtAt: number;
   /** The step before the segment's start, in the velocity's codes. */
   private readonly lastStepAt: number;
+  /** Two rotations are within the tolerance if the product of their parts adds up to this. */
+  private readonly leastCosine: number;
   private readonly here = new Float64Array(4);
   private readonly before = new Float64Array(4);
   private readonly change = new Float64Array(4);
 
   constructor(plan: RowPlan, wire: WirePlan, layout: MotionLayout, valueAt: number) {
     this.layout = layout;
+    this.leastCosine = Math.cos(Math.min(layout.tolerance, Math.PI) / 2);
     this.valueAt = valueAt;
     this.previousAt = plan.reserve('numbers', layout.course.width);
     this.movedAt = plan.reserve('ints');
@@ -44,18 +47,10 @@ export class SpinFitter {
 
   /** Compares the row's value with the one at its last look, and with what its clients make of its segment. */
   look(numbers: Float64Array, k: number, ints: Int32Array, i: number, tick: number): void {
-    const { layout, here, before, change } = this;
-    const { course } = layout;
-    this.read(numbers, k + this.valueAt);
-    this.stepped = false;
-    for (let part = 0; part < course.width; part++) {
-      before[part] = numbers[k + this.previousAt + part];
-      numbers[k + this.previousAt + part] = here[part];
-      if (before[part] !== here[part]) this.stepped = true;
-    }
     const segment = i + this.segmentAt;
-    pointAfter(layout, ints, segment, ticksAfter(tick, ints[segment + startTickAt(layout)]), change);
-    this.strays = changeBetween(course, change, 0, here, 0, change) > layout.tolerance;
+    const age = ticksAfter(tick, ints[segment + startTickAt(this.layout)]);
+    if (this.layout.course.rotates) this.lookAtRotation(numbers, k, ints, segment, age);
+    else this.lookAtAngle(numbers, k, ints, segment, age);
   }
 
   /** For the row of the last look. Returns false if the segment it had says the same. */
@@ -98,15 +93,38 @@ export class SpinFitter {
     return step[0] ** 2 + step[1] ** 2 + step[2] ** 2 <= layout.tolerance ** 2;
   }
 
-  /** As its codec takes it: a rotation of any length is one of length 1, and what is no value is no turn. */
-  private read(numbers: Float64Array, at: number): void {
-    const { here } = this;
-    if (!this.layout.course.rotates) {
-      here[0] = Math.abs(numbers[at]) < Infinity ? numbers[at] : 0;
-      return;
+  // These two run for each entity that turns, so they pass no float to a call, which would box it.
+
+  private lookAtAngle(numbers: Float64Array, k: number, ints: Int32Array, segment: number, age: number): void {
+    const { start, velocity, course, tolerance } = this.layout;
+    const value = numbers[k + this.valueAt];
+    const angle = Math.abs(value) < Infinity ? value : 0;
+    const before = numbers[k + this.previousAt];
+    this.before[0] = before;
+    this.here[0] = numbers[k + this.previousAt] = angle;
+    this.stepped = angle !== before;
+    const turns = (angle - ints[segment + 1] * velocity.divisor * age) / course.turn - ints[segment] / start.multiplier;
+    this.strays = Math.abs(turns - Math.floor(turns + 0.5)) * course.turn > tolerance;
+  }
+
+  /** As for its codec, a rotation of any length is one of length 1, and what is no rotation is no turn. */
+  private lookAtRotation(numbers: Float64Array, k: number, ints: Int32Array, segment: number, age: number): void {
+    const { here, before, change: expected } = this;
+    const at = k + this.valueAt;
+    let squares = 0;
+    for (let part = 0; part < 4; part++) squares += numbers[at + part] * numbers[at + part];
+    const scale = squares > 0 && squares < Infinity ? 1 / Math.sqrt(squares) : 0;
+    pointAfter(this.layout, ints, segment, age, expected);
+    let stepped = false;
+    let cosine = 0;
+    for (let part = 0; part < 4; part++) {
+      const value = scale === 0 ? Number(part === 3) : numbers[at + part] * scale;
+      before[part] = numbers[k + this.previousAt + part];
+      here[part] = numbers[k + this.previousAt + part] = value;
+      if (value !== before[part]) stepped = true;
+      cosine += value * expected[part];
     }
-    const length = Math.sqrt(numbers[at] ** 2 + numbers[at + 1] ** 2 + numbers[at + 2] ** 2 + numbers[at + 3] ** 2);
-    const isValue = length > 0 && length < Infinity;
-    for (let part = 0; part < 4; part++) here[part] = isValue ? numbers[at + part] / length : Number(part === 3);
+    this.stepped = stepped;
+    this.strays = Math.abs(cosine) < this.leastCosine;
   }
 }
