@@ -149,6 +149,7 @@ export class TickBuffer extends RecordWriter {
   distribute(watchersByBucket: readonly (readonly number[])[]): void {
     this.seal();
     const { touched, buckets } = this;
+    this.fetch(watchersByBucket);
     for (let i = 0; i < touched.count; i++) {
       const bucket = touched.items[i];
       const watchers = watchersByBucket[bucket];
@@ -227,6 +228,17 @@ export class TickBuffer extends RecordWriter {
     if (this.bytes.length > KEPT_BYTES && this.at < KEPT_BYTES / 4) this.bytes = new Uint8Array(KEPT_BYTES / 4);
     this.at = this.start = this.textsFrom = this.textRunFrom = this.texts.count = 0;
     this.used = 1;
+  }
+
+  /** Reads a little of each list that `distribute` needs. In so short a loop the cache misses overlap. */
+  private fetch(watchersByBucket: readonly (readonly number[])[]): void {
+    const { items, count } = this.touched;
+    let sum = 0;
+    for (let i = 0; i < count; i++) {
+      const watchers = watchersByBucket[items[i]];
+      if (watchers.length > 0) sum ^= watchers[watchers.length - 1];
+    }
+    this.nodes[NONE] = sum;
   }
 
   private giveAll(piece: number, to: readonly number[], except: number): void {

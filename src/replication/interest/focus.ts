@@ -8,6 +8,7 @@ import { type AnyHandle, Handle } from '../../world/handle.ts';
 import { Reusable } from '../reusable.ts';
 import { type Buckets, EVERYWHERE, type Layer } from './buckets.ts';
 import { Centre } from './centre.ts';
+import { isInReach, listReach } from './reach.ts';
 import type { View } from './view.ts';
 import type { Views } from './views.ts';
 
@@ -20,20 +21,6 @@ type Parts = Pick<RoomModel, 'scopes' | 'teams' | 'vantages' | 'viewSettings' | 
 // taken a tile must be before it is dropped.
 const DRIFT = 1 / 8;
 const LINGER = 1 / 4;
-
-/** The gap between a point and a tile along one axis, both in tiles. */
-const gap = (point: number, tile: number): number =>
-  point < tile ? tile - point : point > tile + 1 ? point - tile - 1 : 0;
-
-function squaredGap(point: Float64Array, a: number, b: number, c: number): number {
-  const x = gap(point[0], a);
-  const y = gap(point[1], b);
-  const z = gap(point[2], c);
-  return x * x + y * y + z * z;
-}
-
-/** The lowest tile along one axis whose gap from the point may be within the distance. */
-const firstWithin = (point: number, distance: number): number => Math.max(0, Math.ceil(point - distance - 1));
 
 /** An entity among a view's centres, and the scope that it was in when they were chosen. */
 interface Lookout {
@@ -52,6 +39,8 @@ export class Focus {
   private readonly lookouts: (readonly Lookout[])[] = [];
   /** Those of one view's centres whose tiles are to be chosen again. */
   private readonly moved = new Reusable<Centre>();
+  /** The keys of the tiles that one centre is taking or dropping. */
+  private readonly tiles = new Reusable<number>();
   /** The place of the centre that last kept a tile, which is likely to keep the next too. */
   private keeper = 0;
 
@@ -136,21 +125,18 @@ export class Focus {
       if (!layers.includes(layer) || (key !== EVERYWHERE && !this.isKept(view, reach + LINGER, a, b, c)))
         views.drop(view, bucket);
     }
-    for (const layer of layers) {
-      views.enter(view, this.parts.buckets.inLayer(layer, EVERYWHERE));
-      if (grid) for (const { anchor } of view.centres) this.enterTiles(view, layer, grid, anchor, null);
-    }
+    for (const layer of layers) views.enter(view, this.parts.buckets.inLayer(layer, EVERYWHERE));
+    if (grid) for (const { anchor } of view.centres) this.enterTiles(view, grid, anchor, null);
   }
 
   /** Takes and drops only the tiles around the centres that have moved, so the others cost nothing. */
   private follow(view: View, grid: Grid): void {
     const { moved } = this;
-    const layers = this.layers[view.number];
     for (let i = 0; i < moved.count; i++) moved.items[i].moveAnchor();
     for (let i = 0; i < moved.count; i++) {
       const { anchor, formerAnchor } = moved.items[i];
       this.dropTiles(view, grid, anchor, formerAnchor);
-      for (let l = 0; l < layers.length; l++) this.enterTiles(view, layers[l], grid, anchor, formerAnchor);
+      this.enterTiles(view, grid, anchor, formerAnchor);
     }
     moved.count = 0;
   }
@@ -158,7 +144,7 @@ export class Focus {
   private isKept({ centres }: View, distance: number, a: number, b: number, c: number): boolean {
     for (let i = 0; i < centres.length; i++) {
       const place = (this.keeper + i) % centres.length;
-      if (squaredGap(centres[place].anchor, a, b, c) > distance * distance) continue;
+      if (!isInReach(centres[place].anchor, distance, a, b, c)) continue;
       this.keeper = place;
       return true;
     }
@@ -166,46 +152,33 @@ export class Focus {
   }
 
   private dropTiles(view: View, grid: Grid, now: Float64Array, before: Float64Array): void {
+    const { tiles } = this;
     const layers = this.layers[view.number];
     const kept = this.reachOf(view, grid) + LINGER;
-    const last = grid.side - 1;
-    const depth = grid.dimensions === 3 ? kept : 0;
-    for (
-      let c = depth > 0 ? firstWithin(before[2], depth) : Math.floor(before[2]);
-      c <= before[2] + depth && c <= last;
-      c++
-    ) {
-      for (let b = firstWithin(before[1], kept); b <= before[1] + kept && b <= last; b++) {
-        for (let a = firstWithin(before[0], kept); a <= before[0] + kept && a <= last; a++) {
-          if (squaredGap(now, a, b, c) <= kept * kept || squaredGap(before, a, b, c) > kept * kept) continue;
-          if (this.isKept(view, kept, a, b, c)) continue;
-          for (let l = 0; l < layers.length; l++) {
-            const bucket = layers[l].buckets.get(grid.keyOf(a, b, c));
-            if (bucket && view.watched.has(bucket)) this.views.drop(view, bucket);
-          }
-        }
+    listReach(grid, kept, before, now, tiles);
+    for (let i = 0; i < tiles.count; i++) {
+      for (let l = 0; l < layers.length; l++) {
+        const bucket = layers[l].buckets.get(tiles.items[i]);
+        if (bucket && view.watched.has(bucket) && !this.isKept(view, kept, bucket.a, bucket.b, bucket.c))
+          this.views.drop(view, bucket);
       }
     }
   }
 
-  private enterTiles(view: View, layer: Layer, grid: Grid, now: Float64Array, before: Float64Array | null): void {
-    const { views } = this;
+  /** A tile that was in reach before is watched already. */
+  private enterTiles(view: View, grid: Grid, now: Float64Array, before: Float64Array | null): void {
+    const { views, tiles } = this;
     const { buckets } = this.parts;
-    // Most layers, such as those of empty cells, have no tile to enter.
-    if (layer !== buckets.world && layer.buckets.size <= 1) return;
-    const reach = this.reachOf(view, grid);
-    const last = grid.side - 1;
-    const depth = grid.dimensions === 3 ? reach : 0;
-    for (let c = Math.max(0, Math.floor(now[2] - depth)); c <= now[2] + depth && c <= last; c++) {
-      for (let b = Math.max(0, Math.floor(now[1] - reach)); b <= now[1] + reach && b <= last; b++) {
-        for (let a = Math.max(0, Math.floor(now[0] - reach)); a <= now[0] + reach && a <= last; a++) {
-          // A tile that was in reach last time is watched already, which saves looking it up.
-          if (squaredGap(now, a, b, c) > reach * reach || (before && squaredGap(before, a, b, c) < reach * reach))
-            continue;
-          const key = grid.keyOf(a, b, c);
-          const bucket = layer === buckets.world ? buckets.inLayer(layer, key) : layer.buckets.get(key);
-          if (bucket) views.enter(view, bucket);
-        }
+    const layers = this.layers[view.number];
+    listReach(grid, this.reachOf(view, grid), now, before, tiles);
+    for (let l = 0; l < layers.length; l++) {
+      const layer = layers[l];
+      // Most layers, such as those of empty cells, have no tile to enter.
+      if (layer !== buckets.world && layer.buckets.size <= 1) continue;
+      for (let i = 0; i < tiles.count; i++) {
+        const key = tiles.items[i];
+        const bucket = layer === buckets.world ? buckets.inLayer(layer, key) : layer.buckets.get(key);
+        if (bucket) views.enter(view, bucket);
       }
     }
   }
