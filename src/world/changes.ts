@@ -43,5 +43,5 @@ export function drainSource(plan: RowPlan, { changed, created }: { changed: stri
       ${lines(dirtyWords.slice(1), (at) => `ints[i + ${at}] = 0;`)}
       if (keep) { ints[i + ${DIRTY}] = ${LISTED}; dirty[kept++] = r; } else ints[i + ${DIRTY}] = 0;
     }
-    t.dirtyCount = kept;`;
+    t.keepListed(kept);`;
 }

@@ -13,6 +13,9 @@ export const TRANSFERRED = 8;
 /** Its scope or its audience changed, or something else that decides who sees it. */
 export const PLACED = 16;
 
+const TICKS_BETWEEN_SORTS = 32;
+const LEAST_SORTED = 256;
+
 // Steps of the undo log. They look the arrays up, since those are replaced as a table grows.
 
 function restoreInt(rows: Rows, at: number, value: number): void {
@@ -43,6 +46,7 @@ export class Rows {
   readonly undoLog: UndoLog;
   private readonly freeRows: number[] = [];
   private rowCount = 0;
+  private ticksUnsorted = 0;
 
   constructor(index: number, plan: RowPlan, undoLog: UndoLog) {
     this.index = index;
@@ -141,6 +145,16 @@ export class Rows {
     if (ints[start + DIRTY] === 0) this.dirty[this.dirtyCount++] = row;
     ints[start + DIRTY] |= LISTED;
     ints[start + column.wordAt] |= column.bit;
+  }
+
+  /**
+   * The last reader has left so many rows in the dirty list. Those that start moving join its end, so in time a pass
+   * over it would jump about in memory, and take twice as long.
+   */
+  keepListed(count: number): void {
+    this.dirtyCount = count;
+    this.ticksUnsorted = (this.ticksUnsorted + 1) % TICKS_BETWEEN_SORTS;
+    if (this.ticksUnsorted === 0 && count >= LEAST_SORTED) this.dirty.subarray(0, count).sort();
   }
 
   clearDirty(): void {

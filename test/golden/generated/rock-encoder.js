@@ -232,7 +232,7 @@ export default function compiled(packRotation$0) {
           dirty[kept++] = r;
         } else ints[i + 0] = 0;
       }
-      t.dirtyCount = kept;
+      t.keepListed(kept);
       return bytes;
     },
     enter(t, r, out, w, asOwner, tally) {
