@@ -106,13 +106,12 @@ describe("what the Dockerfile's steps make", () => {
   it('serves a working inspector once it has a token, with no bundler and no Preact installed', async () => {
     const { game: service } = await compose({ PORT: await freePort(), METRICS_PORT: 0 });
     const server = await startService(service, { INSPECTOR_TOKEN: '0123456789abcdef' });
-    const room = await play(server);
+    await play(server);
     const browser = await launchBrowser();
     onTestFinished(() => browser.close());
     const { page, errors } = await openPage(browser, `${server.url}/inspector/#token=0123456789abcdef`);
     await page.locator('#players td button').waitFor();
     expect([errors, existsSync(joinPath(image.cwd, 'node_modules/preact'))]).toEqual([[], false]);
-    room.onDraining(() => room.leave());
     expect(await server.stop('SIGTERM')).toBe(0);
   });
 
