@@ -214,6 +214,39 @@ describe('a spin', () => {
     expect([...new Set(drawn)]).toEqual([0, 90]);
   });
 
+  it('stops being drawn when it is outdated for a client that is behind, and goes on once that has caught up', async () => {
+    const Thing = thing(field(codec.quat3).motion());
+    const { sim, room, world } = await simulatedGame(catalog({ Thing }), { bytesPerSecond: 800 });
+    const things = Array.from({ length: 200 }, () => world.create(Thing));
+    const client = await sim.join({ latency: 60 });
+    await sim.until(() => client.synced, 60_000);
+    let [angle, step] = [0, 0.01];
+    room.onTick = () => {
+      angle += step;
+      for (const each of things) each.value = about(angle);
+    };
+    const signed = ({ value: { x, w } }) => 2 * Math.atan(x / 0.6 / w);
+    const drawn = () => [...client.drawn.query(Thing)].map(signed);
+    await frames(sim, 4500, drawn, 50);
+    const turnedAt = angle;
+    step = -0.01;
+    let [farthest, newest] = [0, 0];
+    await frames(
+      sim,
+      2500,
+      () => {
+        farthest = Math.max(farthest, ...drawn());
+        newest = Math.max(newest, ...[...client.world.query(Thing)].map(signed));
+      },
+      50,
+    );
+    // It is outdated once it is two degrees off, and is then followed for five ticks.
+    expect(newest - turnedAt).toBeGreaterThan(0.3);
+    expect(farthest - turnedAt).toBeLessThan(0.05 + 2 / DEGREES);
+    await frames(sim, 2000, drawn, 50);
+    expect(Math.max(...drawn().map((each) => Math.abs(each - angle)))).toBeLessThan(0.1);
+  });
+
   it('sends nothing for a write that is undone', async () => {
     const { sim, room, Thing, Fumble, entity } = await spinning();
     room.handle(Fumble, () => {
