@@ -4,14 +4,19 @@ import { fromCode, type Lane, wrapCode } from '../codec/lane.ts';
 import { isRotation, unpackRotation } from '../codec/rotation.ts';
 import type { FieldLayout } from '../protocol/layout.ts';
 import { type MotionLayout, pointAfter, startTickAt } from '../protocol/segments.ts';
+import type { Replication } from '../replication/replication.ts';
 import type { Session } from '../room/session.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
+import { slotOf } from '../wire/net-id.ts';
 import { ByteReader } from '../wire/reader.ts';
 import { ByteWriter } from '../wire/writer.ts';
+import type { RowPlan } from '../world/columns.ts';
 import type { AnyHandle } from '../world/handle.ts';
 import type { Inspected } from './inspected.ts';
 import { type Field, type Lens, trueValue, Unknown } from './lens.ts';
 import { Parts, partsOf } from './parts.ts';
+
+type Standing = ReturnType<Replication['standingOf']>;
 
 const AS_IT_ENTERED = new Unknown('as it entered view');
 
@@ -25,6 +30,8 @@ export class ClientLens implements Lens {
   /** It counts no clamps, since a look must change nothing. */
   private readonly context: CodecContext;
   private readonly writer = new ByteWriter();
+  /** By table. */
+  private readonly fields: Record<Standing, Field[][]> = { owner: [], team: [], everyone: [] };
 
   constructor(room: Inspected, viewer: Session | undefined) {
     this.room = room;
@@ -36,30 +43,33 @@ export class ClientLens implements Lens {
     return this.room.sees(this.viewer, netId);
   }
 
-  fieldsOf(entity: AnyHandle): Field[] {
+  fieldsOf(entity: AnyHandle): readonly Field[] {
     const { engine, model } = this.room;
-    const { plan } = entity.$table;
-    const slot = model.store.slotOf(entity);
-    const standing = engine.replication.standingOf(this.viewer as Session, slot);
-    const outdated = this.outdated(entity, slot);
-    const { fields = [] } = model.layout.archetypes.find(({ name }) => name === plan.model.name) ?? {};
+    const { index, plan } = entity.$table;
+    const standing = engine.replication.standingOf(this.viewer as Session, model.store.slotOf(entity));
+    return (this.fields[standing][index] ??= this.fieldsFor(plan, standing));
+  }
+
+  private fieldsFor(plan: RowPlan, standing: Standing): Field[] {
+    const { fields = [] } = this.room.model.layout.archetypes.find(({ name }) => name === plan.model.name) ?? {};
     return fields.flatMap((field) => {
       const { audience } = field.description;
       if (audience === 'owner' ? standing !== 'owner' : audience === 'team' && standing === 'everyone') return [];
       const wire = plan.model.wire[field.index];
-      const read = (): unknown => {
+      const isCurrent = (standing === 'owner' && field.writable) || field.kind === 'collection';
+      const read = (entity: AnyHandle): unknown => {
         if (audience === 'enter' && !plan.model.static) return AS_IT_ENTERED;
-        const isSet = standing === 'owner' && field.writable;
-        return outdated ?? (isSet || field.kind === 'collection' ? this.current : this.sent)(entity, wire, field);
+        return this.outdated(entity) ?? (isCurrent ? this.current : this.sent)(entity, wire, field);
       };
       return { name: field.name, column: plan.sourceOf(wire), wires: [wire], read };
     });
   }
 
   /** A client that is behind may hold older values than the encoders do. */
-  private outdated({ netId }: AnyHandle, slot: number): Unknown | undefined {
+  private outdated({ netId }: AnyHandle): Unknown | undefined {
     const viewer = this.room.engine.replication.viewerOf(this.viewer as Session);
     if (!viewer?.backlog) return undefined;
+    const slot = slotOf(netId);
     const asOf = viewer.backlog.asOf(slot);
     return !viewer.isInView(netId) || viewer.backlog.hasNews(slot, asOf)
       ? new Unknown(`as of tick ${asOf}`)

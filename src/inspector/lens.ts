@@ -1,4 +1,3 @@
-import { valueFrom } from '../codec/blend.ts';
 import type { Session } from '../room/session.ts';
 import type { WirePlan } from '../shape/wire-plan.ts';
 import type { Column, RowPlan } from '../world/columns.ts';
@@ -34,7 +33,9 @@ export function trueValue(entity: AnyHandle, column: Column): unknown {
   // The handle's getter would make a live view, and keep it for as long as the entity lives.
   const { numbers, plan } = entity.$table;
   const at = entity.$row * plan.numbers + column.at;
-  return valueFrom(column.codecs[0], [...numbers.subarray(at, at + column.width)]);
+  const vector: Record<string, number> = {};
+  for (let axis = 0; axis < column.width; axis++) vector['xyzw'[axis]] = numbers[at + axis];
+  return vector;
 }
 
 const trueFields = new WeakMap<RowPlan, readonly Field[]>();

@@ -9,6 +9,8 @@ export interface Terms {
   readonly path: readonly string[] | undefined;
   /** Whether a value that has no parts is the one sought. Undefined if only the net id is. */
   readonly test: ((value: unknown) => boolean) | undefined;
+  /** It is a text that no number has, so fields that are made of numbers need not be read. */
+  readonly isWord?: boolean;
   /** The same for a whole vector, list or struct, where one was typed. */
   readonly testWhole?: (value: unknown) => boolean;
 }
@@ -54,8 +56,11 @@ export function termsOf(typed: string): Terms {
   const id = ID.exec(typed);
   if (id) return { netId: Number(id[1]), path: undefined, test: undefined };
   const [, name, wanted] = EQUATION.exec(typed) ?? [];
-  if (name === undefined)
-    return { netId: /^\d+$/.test(typed) ? Number(typed) : undefined, path: undefined, test: testFor(typed, false) };
+  if (name === undefined) {
+    const test = testFor(typed, false);
+    const isWord = !NUMBER.test(typed) && ![Number.NaN, -Infinity].some(test);
+    return { netId: /^\d+$/.test(typed) ? Number(typed) : undefined, path: undefined, test, isWord };
+  }
   const whole = /^[([{]/.test(wanted) ? squeezed(wanted) : undefined;
   return {
     netId: undefined,

@@ -35,11 +35,12 @@ export class Search {
 
   /** It yields wherever it may be paused. */
   *find(entity: AnyHandle, slot: number): Generator<void, Found | undefined> {
-    const { path } = this.terms;
+    const { path, isWord } = this.terms;
     if (this.factsOf(entity, slot).some(this.test)) return {};
     for (const { name, column, read } of this.lens.fieldsOf(entity)) {
       if (path && name.toLowerCase() !== path[0]) continue;
       if (!path && this.test(name)) return { foundIn: name };
+      if (isWord && (column.kind === 'number' || column.kind === 'vector')) continue;
       const isLocal = column.kind === 'local';
       const value = read(entity);
       try {

@@ -46,8 +46,8 @@ export function drawMap({ pen, width, height }: Sheet, map: WorldMap, chosenEnti
     pen.fillRect(Math.round(xOf(x)), 0, 1, height);
     pen.fillRect(0, Math.round(yOf(y)), width, 1);
     pen.fillStyle = faint;
-    if (xOf(x) > 40) pen.fillText(String(x), xOf(x) + 4, height - 5);
-    if (yOf(y) < height - 16) pen.fillText(String(y), 4, yOf(y) - 4);
+    if (xOf(x) > 40 && xOf(x) < width - 30) pen.fillText(String(x), xOf(x) + 4, height - 5);
+    if (yOf(y) > 16 && yOf(y) < height - 16) pen.fillText(String(y), 4, yOf(y) - 4);
   }
 
   pen.strokeStyle = pen.fillStyle = accent;

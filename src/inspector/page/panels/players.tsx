@@ -7,10 +7,11 @@ import { Archetype, Empty, Lag, Pager, Panel, PlayerLink } from '../pieces.tsx';
 import type { Pace, Polled } from '../polling.ts';
 
 function About({ roles, area, team, link, build }: PlayerSight): VNode {
+  const [own] = useChoices().overview.builds;
   return (
     <small>
       <bdi>{[...roles, ...(team === null ? [] : [`team ${team}`]), area, link].join(' · ')}</bdi>
-      {build && <span class="warning"> · {buildName(build)}</span>}
+      {build && <span class="warning"> · {build.version === own.version ? 'another build' : buildName(build)}</span>}
     </small>
   );
 }
