@@ -68,10 +68,8 @@ export class Search {
     if (about === 'parent') return [store.parentOf(slot)];
     if (path && about !== 'owner') return [];
     const owner = sessions.ownerAt(slot);
-    const names = owner
-      ? [nameOf(owner).name, owner.sessionId, ...(owner.account === null ? [] : [owner.account])]
-      : [];
-    return path ? [...names, owner?.player ?? 'server'] : [...names, entity.archetype.name];
+    if (!path) return owner ? [entity.archetype.name, nameOf(owner).name] : [entity.archetype.name];
+    return owner ? [owner.player, nameOf(owner).name, owner.sessionId, owner.account ?? owner.sessionId] : ['server'];
   }
 
   /** `step` counts the names of the path that have led to this value. */

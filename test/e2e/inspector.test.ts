@@ -138,7 +138,7 @@ describe('the inspector in Chromium', () => {
 
     await tap('Ada');
     await page.getByLabel('Owner or viewer').selectOption({ label: 'Seen by Ada' });
-    await search.fill(`${chest.netId}`);
+    await search.fill(`#${chest.netId}`);
     await textsOf(page, '.lens bdi').toEqual(['Ada', 'Ada']);
     await textsOf(page, '#detail .value').toEqual([`(${chest.position.x}, ${chest.position.y})`, `${chest.wear}`]);
     await shown('wear').toEqual([`wear=${chest.wear}`]);
