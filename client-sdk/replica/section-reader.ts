@@ -54,8 +54,8 @@ export class SectionReader {
       else if (kind === DIFFERENCE) numbers[at] = wrapCode(lane, numbers[at] + reader.varInt());
       else {
         const motion = part.field.motion as MotionLayout;
-        reader.endPack();
-        (motion.spins ? readSegment : readSegmentChange)(reader, motion, numbers, at, this.context.tick);
+        if (motion.spins) readSegment(reader, motion, numbers, at, this.context.tick);
+        else readSegmentChange(reader, motion, numbers, at, this.context.tick);
       }
     }
     if (parts[0].lane?.packed) reader.endPack();

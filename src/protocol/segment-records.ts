@@ -131,6 +131,29 @@ export function writeSegmentChange(
 
 const steps = new Float64Array(3);
 
+function readCurve(
+  reader: ByteReader,
+  motion: MotionLayout,
+  state: Float64Array,
+  at: number,
+  age: number,
+  flags: number,
+): void {
+  const { axes } = motion;
+  stepsOf(motion, (flags >> 3) % GRAINS, steps);
+  reader.endPack();
+  for (let axis = 0, i = at; axis < axes; axis++, i++) {
+    const moves = flags & (1 << axis);
+    const start = state[i] + Math.round(travelled(motion, state, i, age)) + (moves && readSmall(reader) * steps[0]);
+    const velocity = moves && Math.round(velocityAt(motion, state, i, age) / steps[1]) + readSmall(reader);
+    const bend = moves && Math.round(state[i + axes * 2] / steps[2]) + readSmall(reader);
+    state[i] = wrapCode(motion.start, start);
+    state[i + axes] = (velocity * steps[1]) | 0;
+    state[i + axes * 2] = (bend * steps[2]) | 0;
+  }
+  reader.endPack();
+}
+
 export function readSegmentChange(
   reader: ByteReader,
   motion: MotionLayout,
@@ -142,27 +165,17 @@ export function readSegmentChange(
   const flags = reader.u8();
   const tickAt = at + axes * 3;
   const age = tick - state[tickAt];
-  const curves = flags & CURVE;
-  if (curves) stepsOf(motion, (flags >> 3) % GRAINS, steps);
-  for (let axis = 0, i = at; axis < axes; axis++, i++) {
-    let start = state[i] + Math.round(travelled(motion, state, i, age));
-    let velocity = 0;
-    let bend = 0;
-    if (!curves) start += flags & (SECOND_THREE << axis) ? reader.varInt() : 0;
-    else if (flags & (1 << axis)) {
-      start += readSmall(reader) * steps[0];
-      velocity = (Math.round(velocityAt(motion, state, i, age) / steps[1]) + readSmall(reader)) * steps[1];
-      bend = (Math.round(state[i + axes * 2] / steps[2]) + readSmall(reader)) * steps[2];
-    }
-    state[i] = wrapCode(motion.start, start);
-    state[i + axes] = velocity | 0;
-    state[i + axes * 2] = bend | 0;
-  }
   state[tickAt] = tick;
-  if (curves) reader.endPack();
-  else {
-    for (let axis = 0; axis < axes; axis++)
-      if (flags & (1 << axis)) state[at + axes + axis] = readCode(reader, motion.velocity);
-    if (flags & TELEPORT) state[tickAt + 1] = (state[tickAt + 1] + 1) & 255;
+  if (flags & CURVE) {
+    readCurve(reader, motion, state, at, age, flags);
+    return;
   }
+  for (let axis = 0, i = at; axis < axes; axis++, i++) {
+    const difference = flags & (SECOND_THREE << axis) ? reader.varInt() : 0;
+    state[i] = wrapCode(motion.start, state[i] + Math.round(travelled(motion, state, i, age)) + difference);
+    state[i + axes * 2] = 0;
+  }
+  for (let axis = 0; axis < axes; axis++)
+    state[at + axes + axis] = flags & (1 << axis) ? readCode(reader, motion.velocity) : 0;
+  if (flags & TELEPORT) state[tickAt + 1] = (state[tickAt + 1] + 1) & 255;
 }

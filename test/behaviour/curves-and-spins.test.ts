@@ -69,6 +69,21 @@ describe('a position that curves', () => {
     expect(worst).toBeLessThanOrEqual(0.05);
   });
 
+  it('shares a record with packed fields', async () => {
+    const Thing = archetype('Thing', { ...server, fields: { lit: codec.bool, value: path } });
+    const { sim, world } = await simulatedGame(catalog({ Thing }), { grid });
+    const entity = world.create(Thing);
+    await sim.join();
+    for (let tick = 0; tick < 60; tick++) {
+      Object.assign(entity, {
+        lit: !entity.lit,
+        value: { x: 4 * Math.cos(tick / 9), y: 4 * Math.sin(tick / 9), z: 0 },
+      });
+      await sim.tick();
+      sim.assertConverged();
+    }
+  });
+
   it.each([16, 24, 32])('stays within its tolerance on a grid of %i bits, whatever it does', (bits) => {
     const random = seededRandom(bits);
     const by = (size) => (random() * 2 - 1) * size;
