@@ -25,7 +25,10 @@ async function figures(): Promise<unknown> {
   if (workload === 'budget') return tightBudget(onDefaultLimits);
   if (workload === 'link') return (await import('./strain/slow-link.ts')).slowLink(subject);
   if (workload === 'rooms')
-    return (await import('./rooms/trial.ts')).smallRooms(subject === 'schema' ? 'schema' : 'shapewire');
+    return (await import('./rooms/trial.ts')).smallRooms(
+      subject === 'schema' ? 'schema' : 'shapewire',
+      job === 'brief' ? job : 'full',
+    );
   if (workload === 'saving') return (await import('./saving/jobs.ts')).savingJob(subject, process.argv.slice(4));
   if (workload === 'memory') return bytesPerEntity(makeSubject);
   if (workload === 'allocation') return allocatedPerTick(makeSubject, Number(job));

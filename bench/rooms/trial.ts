@@ -8,6 +8,9 @@ import type { Peer } from './sides.ts';
 const SETTLING_MS = 10_000;
 const LOOK_MS = 100;
 
+/** V8 is still compiling for the first several seconds. `brief` only shows that the workload runs. */
+const SIZES = { full: { rooms: 80, warmUp: 10, seconds: 8 }, brief: { rooms: 2, warmUp: 0, seconds: 1 } };
+
 export interface RoomsFigures {
   cpuMsPerPlayerSecond: number;
   ticksPerRoomSecond: number;
@@ -15,7 +18,8 @@ export interface RoomsFigures {
 }
 
 /** Measures a server of small rooms over real sockets. It throws unless every command ran and every client is right. */
-export async function smallRooms(peer: Peer, { rooms = 80, warmUp = 3, seconds = 8 } = {}): Promise<RoomsFigures> {
+export async function smallRooms(peer: Peer, size: keyof typeof SIZES): Promise<RoomsFigures> {
+  const { rooms, warmUp, seconds } = SIZES[size];
   const server = new Child<ServerApi>('../rooms/server');
   const bots = new Child<BotsApi>('../rooms/bots');
   try {

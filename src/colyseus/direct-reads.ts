@@ -22,35 +22,52 @@ function findKeys(): { buffer: symbol; callback: symbol } | undefined {
 
 const keys = findKeys();
 
-/** Whether `ws` would hand on a message that came now at once, and nothing else wants the socket's bytes. */
-function isBetweenMessages(socket: SocketInternals, tcp: Socket, receiver: ReceiverInternals): boolean {
-  return (
-    socket.readyState === WebSocket.OPEN &&
-    receiver._state === 0 &&
-    receiver._bufferedBytes === 0 &&
-    receiver._fragmented === 0 &&
-    receiver._allowSynchronousEvents === true &&
-    receiver._binaryType === 'nodebuffer' &&
-    tcp.readableFlowing === true &&
-    tcp.readableLength === 0 &&
-    tcp.listenerCount('data') === 1
-  );
-}
+/** Whether `ws` is between messages, and would hand on a short one at once and as a `Buffer`. */
+const isAtRest = (receiver: ReceiverInternals): boolean =>
+  receiver._state === 0 &&
+  receiver._bufferedBytes === 0 &&
+  receiver._fragmented === 0 &&
+  receiver._allowSynchronousEvents === true &&
+  receiver._binaryType === 'nodebuffer' &&
+  (receiver._maxPayload === 0 || receiver._maxPayload >= LONGEST_SHORT);
 
-/** Takes the first `size` bytes of `incoming`. Returns false if reading should pause. */
-function read(socket: SocketInternals, tcp: Socket, receiver: ReceiverInternals, size: number): boolean {
-  let at = 0;
-  while (at + HEADER_BYTES <= size && incoming[at] === FINAL_BINARY && isBetweenMessages(socket, tcp, receiver)) {
-    const length = incoming[at + 1] - MASKED;
-    const start = at + HEADER_BYTES;
-    if (length < 0 || length > LONGEST_SHORT || start + length > size) break;
-    if (receiver._maxPayload > 0 && length > receiver._maxPayload) break;
-    const message = Buffer.allocUnsafe(length);
-    for (let i = 0; i < length; i++) message[i] = incoming[start + i] ^ incoming[start - MASK_BYTES + (i % MASK_BYTES)];
-    at = start + length;
-    socket.emit('message', message, true);
+class Reader {
+  private readonly socket: SocketInternals;
+  private readonly tcp: Socket;
+  private readonly receiver: ReceiverInternals;
+  /** The receiver was at rest, and has been given nothing since. */
+  private isStillAtRest = false;
+
+  constructor(socket: SocketInternals, tcp: Socket, receiver: ReceiverInternals) {
+    this.socket = socket;
+    this.tcp = tcp;
+    this.receiver = receiver;
   }
-  return at === size || tcp.push(Buffer.from(incoming.subarray(at, size)));
+
+  /** Takes the first `size` bytes of `incoming`. Returns false if reading should pause. */
+  read(size: number): boolean {
+    let at = 0;
+    while (at + HEADER_BYTES <= size && incoming[at] === FINAL_BINARY && this.mayTakeMessage()) {
+      const length = incoming[at + 1] - MASKED;
+      const start = at + HEADER_BYTES;
+      if (length < 0 || length > LONGEST_SHORT || start + length > size) break;
+      const message = Buffer.allocUnsafe(length);
+      for (let i = 0; i < length; i++)
+        message[i] = incoming[start + i] ^ incoming[start - MASK_BYTES + (i % MASK_BYTES)];
+      at = start + length;
+      this.socket.emit('message', message, true);
+    }
+    if (at === size) return true;
+    this.isStillAtRest = false;
+    return this.tcp.push(Buffer.from(incoming.subarray(at, size)));
+  }
+
+  /** Not while earlier bytes wait in the stream, or anything but `ws` listens to it. */
+  private mayTakeMessage(): boolean {
+    const { socket, tcp } = this;
+    const flows = tcp.readableFlowing === true && tcp.readableLength === 0 && tcp.listenerCount('data') === 1;
+    return flows && socket.readyState === WebSocket.OPEN && (this.isStillAtRest ||= isAtRest(this.receiver));
+  }
 }
 
 /** For a plain TCP socket with no extensions. It does nothing where Node or `ws` lacks what it needs. */
@@ -58,7 +75,7 @@ export function readDirectly(socket: SocketInternals, tcp: TcpInternals): void {
   const { _receiver: receiver } = socket;
   if (!keys || !receiver || !tcp._handle?.useUserBuffer || Reflect.get(tcp, keys.buffer)) return;
   Reflect.set(tcp, keys.buffer, incoming);
-  Reflect.set(tcp, keys.callback, read.bind(undefined, socket, tcp, receiver));
+  Reflect.set(tcp, keys.callback, Reader.prototype.read.bind(new Reader(socket, tcp, receiver)));
   // biome-ignore lint/correctness/useHookAtTopLevel: it is a method of Node, and no React hook
   tcp._handle.useUserBuffer(incoming);
 }

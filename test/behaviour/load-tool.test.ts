@@ -17,6 +17,14 @@ describe('the load tool', () => {
       expect(result[figure], figure).toBeGreaterThan(0);
   });
 
+  it.concurrent.each(['shapewire', 'schema'])("plays the benchmark's small %s rooms, and checks them", async (peer) => {
+    const result = JSON.parse(
+      await run(ROOT, [process.execPath, '--import', 'tsx', 'bench/child.ts', peer, 'rooms', 'brief']),
+    );
+    for (const figure of ['cpuMsPerPlayerSecond', 'ticksPerRoomSecond', 'commandsPerPlayerSecond'])
+      expect(result[figure], figure).toBeGreaterThan(0);
+  });
+
   it('finds each way in which a replica can be wrong', () => {
     const unit = (id, x, values = {}) => ({ id, x, y: 1, z: 0, yaw: 0, hp: 9, name: 'wolf', lean: 0, ...values });
     const [me, near, far] = [unit('me', 0), unit('near', 127), unit('far', 300)];

@@ -1,8 +1,12 @@
 import { ASK, FRAME_HEADER_BYTES } from '../../protocol/flow.ts';
 import { RecordWriter, STATE_PACKET } from '../../protocol/records.ts';
+import type { Downlink } from '../../room/downlink.ts';
 import { copyBytes } from '../../wire/writer.ts';
 import { NONE, type TickBuffer } from '../encode/tick-buffer.ts';
 import type { Viewer } from './viewer.ts';
+
+/** A write to a socket leaves the caches cold, so routine frames are built in runs of this many, and then written. */
+const RUN = 128;
 
 /** Puts a frame together from its head, the viewer's records and its tail, and sends it. */
 export class FrameWriter {
@@ -14,6 +18,9 @@ export class FrameWriter {
   // with the same pieces gets the same bytes.
   private readonly shared: (Uint8Array | null)[] = [null, null];
   private readonly sharedChains = [NONE, NONE];
+  private readonly heldLinks: (Downlink | null)[] = [];
+  private readonly heldFrames: (Uint8Array | null)[] = [];
+  private held = 0;
 
   constructor(records: TickBuffer) {
     this.records = records;
@@ -24,14 +31,25 @@ export class FrameWriter {
     this.shared[0] = this.shared[1] = null;
   }
 
-  /** For a viewer whose link is clear, and whose frame is its records alone. */
+  /** For a viewer whose link is clear, and whose frame is its records alone. It goes by the next `flush`. */
   sendRoutine(viewer: Viewer): void {
     if (this.records.namesTexts(viewer.number)) {
       this.send(viewer);
       return;
     }
     viewer.lastTick = this.tick;
-    viewer.downlink.send(this.plainFrame(viewer.number, false), false);
+    this.heldLinks[this.held] = viewer.downlink;
+    this.heldFrames[this.held] = this.plainFrame(viewer.number, false);
+    if (++this.held === RUN) this.flush();
+  }
+
+  flush(): void {
+    const { heldLinks, heldFrames, held } = this;
+    this.held = 0;
+    for (let i = 0; i < held; i++) {
+      (heldLinks[i] as Downlink).send(heldFrames[i] as Uint8Array, false);
+      heldLinks[i] = heldFrames[i] = null;
+    }
   }
 
   /** Returns the frame's size, and leaves the head and the tail empty. */

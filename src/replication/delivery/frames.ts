@@ -84,6 +84,7 @@ export class Frames {
       }
       records.forget(number);
     }
+    this.writer.flush();
     this.first = next < length ? next : next - length;
   }
 
