@@ -142,7 +142,7 @@ class HandleSource {
     if (column.refers || column.kind === 'collection') return '';
     const ref = this.refTo(column);
     const flag = `const { ints } = t, i = r * ${this.plan.ints}, flags = ints[i];
-      if (flags === 0) t.dirty[t.dirtyCount++] = r;
+      if (!flags) t.dirty[t.dirtyCount++] = r;
       ints[i] = flags | ${column.bit};`;
     return `/** @param {Table} t @param {number} r */
       function touch${column.index}(t, r) {
@@ -152,10 +152,13 @@ class HandleSource {
   }
 
   private write(column: Column, { code, stores }: Checked): string {
-    const numbers = column.width > 0 ? this.numbers : '';
-    return this.isStatic(column)
-      ? this.refusal(column, 'this')
-      : `${opening('this')} ${code} ${numbers} ${this.store(column, stores)}`;
+    if (this.isStatic(column)) return this.refusal(column, 'this');
+    if (column.width === 1) return `${opening('this')} ${code} ${this.storeOne(column, 0, stores[0][1])}`;
+    return `${opening('this')} ${code} ${column.width > 0 ? this.numbers : ''} ${this.store(column, stores)}`;
+  }
+
+  private storeOne(column: Column, axis: number, local: string): string {
+    return `const n = t.numbers, k = r * ${this.plan.numbers} + ${column.at + axis}; ${this.store(column, [['n[k]', local]])}`;
   }
 
   private isStatic = (column: Column): boolean => this.plan.model.static && !!column.member?.replicated;
@@ -208,7 +211,7 @@ class HandleSource {
     const axes = column.codecs[0].is.axes as string[];
     const write = (axis: string, i: number): string => `const t = h.#table, r = h.#row;
       if (r < 0 || !(${fitsAll(column, 'v')})) refuse${index}${axis}(h, v);
-      const n = t.numbers, k = r * ${this.plan.numbers} + ${column.at + i}; ${this.store(column, [['n[k]', 'v']])}`;
+      ${this.storeOne(column, i, 'v')}`;
     const accessor = (axis: string, i: number): string =>
       `get ${axis}() { const h = this.#handle; ${opening('h')} return ${this.numberAlone(column, i)}; },
       set ${axis}(v) { const h = this.#handle; ${this.isStatic(column) ? this.refusal(column, 'h') : write(axis, i)} },`;

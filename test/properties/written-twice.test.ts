@@ -4,7 +4,13 @@ import { seededRandom } from 'shapewire/testing';
 import { describe, expect, it } from 'vitest';
 import { lane, toCode, writeCode } from '../../src/codec/lane.ts';
 import { layOutMotion, pointAfter, travelled } from '../../src/protocol/segments.ts';
-import { codeSource, END_PACK_SOURCE, LANE_LOCALS, writeSource } from '../../src/replication/encode/lane-source.ts';
+import {
+  codeSource,
+  END_PACK_SOURCE,
+  LANE_LOCALS,
+  positionCodeSource,
+  writeSource,
+} from '../../src/replication/encode/lane-source.ts';
 import { extrapolationSource } from '../../src/replication/encode/motion-source.ts';
 import { ByteWriter } from '../../src/wire/writer.ts';
 import { Grid, TILE_SLACK } from '../../src/world/grid.ts';
@@ -72,6 +78,14 @@ describe('quantizing', () => {
     if (of.form === 'float') return;
     const bytesOf = compileWriter([of]);
     expect(values.filter((value) => bytesOf([value]) !== interpretedBytes([of], [value]))).toEqual([]);
+  });
+
+  it.each(widths)('gives a position of %i bits the same code, and says when it is out of bounds', (bits) => {
+    const of = codec.quant(0, 2 ** bits, bits).is.lane;
+    const code = positionCodeSource(of, 'value');
+    const encode = compiled('value', `${LANE_LOCALS} let outside = false; return [${code}, outside];`);
+    for (const value of valuesFor(of, seededRandom(3)))
+      expect(encode(value), `${value}`).toEqual([toCode(of, value) | 0, !(value >= 0 && value <= 2 ** bits)]);
   });
 
   it('packs any run of narrow lanes into the same bytes', () => {

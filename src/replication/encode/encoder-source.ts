@@ -22,6 +22,9 @@ import { HELD } from './tick-buffer.ts';
 
 // In the generated code `t` is the rows, `r` one row, `out` the `Encoding`, and `w` the buffer being written.
 
+const counting = (code: string): string =>
+  `let clamps = 0, outOfBounds = 0; ${code} out.stats.clamps += clamps; out.stats.outOfBounds += outOfBounds;`;
+
 function fieldSourceFor(setting: FieldSetting): FieldSource {
   const { layout, wire } = setting;
   if (layout.motion) return layout.motion.spins ? new SpinSegments(setting) : new PathSegments(setting);
@@ -122,7 +125,7 @@ export class EncoderSource {
       function prime(t, r, out) {
         ${arrays} ${row} let keep = false; ints[i + ${this.changedAt}] = tick;
         ${lines(this.teamStampsAt, (at) => `ints[i + ${at}] = tick;`)}
-        ${lines(this.fields, (field) => field.prime())}
+        ${counting(lines(this.fields, (field) => field.prime()))}
         ${lines([...this.datagramSentAt.values()], (sentAt) => `${sentAt} = tick - ${this.settleTicks + 1};`)}
         return keep;
       }
@@ -135,7 +138,7 @@ export class EncoderSource {
           const { ints } = t, i = r * ${this.plan.ints}, slot = ints[i + ${SLOT}];
           ${lines(this.changing, (section) => each(section, this.refresh(section)))}
         },
-        ${this.ending.length > 0 ? `end(t, r, out, w, tally) { ${arrays} ${row} ${this.end()} },` : ''}
+        ${this.ending.length > 0 ? `end(t, r, out, w, tally) { ${arrays} ${row} ${counting(this.end())} },` : ''}
         ${this.teamMethod()}
       };`;
     return this.source.finish(`${this.layout.name}/encoder`, body);
@@ -177,7 +180,7 @@ export class EncoderSource {
   private drain(): string {
     const created = 'keep = prime(t, r, out); sink.arrive(slot);';
     return `const { records, unreliable${this.variant === 'plain' ? '' : ', journal'} } = sink; let bytes = 0;
-      ${drainSource(this.plan, { changed: this.changedRow(), created })}
+      ${counting(drainSource(this.plan, { changed: this.changedRow(), created }))}
       return bytes;`;
   }
 

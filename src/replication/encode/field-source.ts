@@ -7,13 +7,21 @@ import { DIFFERENCE, type FieldLayout, type Part } from '../../protocol/layout.t
 import { isPrivate } from '../../shape/projection.ts';
 import type { WirePlan } from '../../shape/wire-plan.ts';
 import { type Column, type RowPlan, SLOT } from '../../world/columns.ts';
-import { lines, type Source } from '../../world/source.ts';
-import { codeSource, narrowSource, scaledSource, varIntSource, writeSource } from './lane-source.ts';
+import { lines, literal, type Source } from '../../world/source.ts';
+import {
+  codeSource,
+  narrowSource,
+  positionCodeSource,
+  scaledSource,
+  varIntSource,
+  writeSource,
+} from './lane-source.ts';
 import { TrendSource } from './trend-source.ts';
 
 // Each kind of wire field as fragments of an archetype's encoder: see encoder-source.ts. The row starts at `k` in
 // `numbers`, `i` in `ints` and `o` in `objects`; `d0`, `d1`… are its dirty words and `m0`, `m1`… its sections'
 // masks. A field's baseline is what was last sent: changes are measured from it, and newcomers start from it.
+// The locals `clamps` and `outOfBounds` are added to the room's statistics.
 
 export interface FieldSetting {
   readonly source: Source;
@@ -157,15 +165,14 @@ export class ExactLanes extends FieldSource {
   protected code(axis: number): string {
     const { codec } = this.layout;
     if (isRotation(codec)) return `${this.source.call(packRotation)}(numbers, k + ${this.column.at})`;
-    const outside = `outside ||= !(q >= 0 && q <= ${this.lane.high + 1})`;
-    const atEdge = isPosition(codec) ? outside : codec.is.saturating ? 'out.stats.clamps++' : undefined;
-    return codeSource(this.source, this.lane, this.value(axis), atEdge);
+    if (isPosition(codec)) return positionCodeSource(this.lane, this.value(axis));
+    const { low, high } = this.lane;
+    const code = codeSource(this.source, this.lane, this.value(axis));
+    return codec.is.saturating ? `(z = ${code}, clamps += q >= ${literal(low)} && q <= ${high} ? 0 : 1, z)` : code;
   }
 
   private counted(code: string): string {
-    return isPosition(this.layout.codec)
-      ? `{ let outside = false; ${code} if (outside) out.stats.outOfBounds++; }`
-      : code;
+    return isPosition(this.layout.codec) ? `{ let outside = false; ${code} outOfBounds += outside ? 1 : 0; }` : code;
   }
 
   private difference(axis: number): string {

@@ -2,10 +2,13 @@ import { toHalf } from '../../codec/half.ts';
 import { ALMOST_HALF, type Lane } from '../../codec/lane.ts';
 import { literal, type Source } from '../../world/source.ts';
 
-// Lanes as source text, computing what codec/lane.ts computes, as a property test holds them to. The code may use the locals `q` and `z` for
+// Lanes as source text, computing what codec/lane.ts computes, as a property test holds them to. The code may use the locals `q`, `z` and `far` for
 // scratch, and writes bytes to `b` at `p`, and bits to `pack` and `packed`.
+//
+// V8 throws a compiled loop away when it first meets an operation that has never run, and the next ticks take ten times
+// as long. So a rare branch here only picks a constant.
 
-export const LANE_LOCALS = 'let q = 0, z = 0, b, p = 0, pack = 0, packed = 0;';
+export const LANE_LOCALS = 'let q = 0, z = 0, far = false, b, p = 0, pack = 0, packed = 0;';
 
 /** The value in units of one code, not yet rounded. */
 export function scaledSource({ offset, divisor, multiplier, form }: Lane, value: string): string {
@@ -17,8 +20,8 @@ export function scaledSource({ offset, divisor, multiplier, form }: Lane, value:
 /** An int32 cut to the lane's width, and signed. */
 export const narrowSource = ({ bits }: Lane, code: string): string => `((${code}) << ${32 - bits} >> ${32 - bits})`;
 
-/** An expression for the code, as an int32 unless the lane is a float. `atEdge` runs when `q` is at or past an end. */
-export function codeSource(source: Source, lane: Lane, value: string, atEdge = '0'): string {
+/** An expression for the code, as an int32 unless the lane is a float. It leaves the scaled value in `q`. */
+export function codeSource(source: Source, lane: Lane, value: string): string {
   if (lane.form === 'float') return lane.bits === 32 ? `Math.fround(${value})` : value;
   if (lane.form === 'half') return `${source.call(toHalf)}(${value})`;
   const signed = `(q + (q < 0 ? -${ALMOST_HALF} : ${ALMOST_HALF}))`;
@@ -27,12 +30,16 @@ export function codeSource(source: Source, lane: Lane, value: string, atEdge = '
   }
   const rounded = lane.form === 'integer' ? 'q' : lane.low < 0 ? signed : `(q + ${ALMOST_HALF})`;
   const [low, high] = [literal(lane.low), literal(lane.high)];
-  const edge = `(${atEdge}, q > 0 ? ${literal(lane.high | 0)} : q < 0 ? ${low} : 0)`;
-  return `(q = ${scaledSource(lane, value)}, q >= ${low} && q <= ${high} ? ${rounded} | 0 : ${edge})`;
+  return `(q = ${scaledSource(lane, value)}, q < ${low} ? ${low} : q > ${high} ? ${literal(lane.high | 0)} : ${rounded} | 0)`;
 }
 
+/** The same for an axis of a position. It sets the local `outside` for one that is out of the grid's bounds. */
+export const positionCodeSource = (lane: Lane, value: string): string =>
+  `(q = ${scaledSource(lane, value)}, far = q > ${lane.high + 1},
+    q > ${lane.high} ? (outside ||= far, ${literal(lane.high | 0)}) : q >= 0 ? (q + ${ALMOST_HALF}) | 0 : (outside = true, 0))`;
+
 const varUIntSource = (code: string): string =>
-  `for (z = ${code}; z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128; b[p++] = z;`;
+  `z = ${code}; do { const rest = z >>> 7; b[p++] = z | (rest === 0 ? 0 : 128); z = rest; } while (z !== 0);`;
 
 export const varIntSource = (code: string): string => varUIntSource(`(${code} << 1) ^ (${code} >> 31)`);
 

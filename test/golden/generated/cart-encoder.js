@@ -34,6 +34,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -82,6 +83,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -107,6 +109,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -134,6 +137,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -158,6 +162,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -170,6 +175,8 @@ export default function compiled(
     ints[i + 25] = tick;
     ints[i + 26] = tick;
     ints[i + 27] = tick;
+    let clamps = 0,
+      outOfBounds = 0;
     ints[i + 30] = toHalf$6(numbers[k + 1]);
     /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 31] = tick;
@@ -177,8 +184,8 @@ export default function compiled(
       ((q = (numbers[k + 3] / 6.283185307179586) * 65536),
       ((q + (q < 0 ? -0.49999999999999994 : 0.49999999999999994)) << 16) >> 16);
     ints[i + 33] = 0;
-    ints[i + 34] = ((q = numbers[k + 4]), q >= 0 && q <= 255 ? q | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
-    ints[i + 35] = ((q = numbers[k + 6]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+    ints[i + 34] = ((q = numbers[k + 4]), q < 0 ? 0 : q > 255 ? 255 : q | 0);
+    ints[i + 35] = ((q = numbers[k + 6]), q < 0 ? 0 : q > 3 ? 3 : q | 0);
     numbers[k + 18] = Math.fround(numbers[k + 8]);
     ints[i + 38] = 0;
     ints[i + 39] = 0;
@@ -208,6 +215,8 @@ export default function compiled(
     ints[i + 46] = tick;
     if ((ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0) keep = true;
     else ints[i + 46] = tick - 6;
+    out.stats.clamps += clamps;
+    out.stats.outOfBounds += outOfBounds;
     ints[i + 64] = tick - 6;
     ints[i + 65] = tick - 6;
     ints[i + 66] = tick - 6;
@@ -219,12 +228,15 @@ export default function compiled(
         { tick, seconds } = out;
       let q = 0,
         z = 0,
+        far = false,
         b,
         p = 0,
         pack = 0,
         packed = 0;
       const { records, unreliable, journal } = sink;
       let bytes = 0;
+      let clamps = 0,
+        outOfBounds = 0;
       const { dirty } = t;
       let kept = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
@@ -265,7 +277,7 @@ export default function compiled(
           }
           if ((d0 & 512) !== 0) {
             {
-              const code = ((q = numbers[k + 6]), q >= 0 && q <= 3 ? q | 0 : (0, q > 0 ? 3 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 6]), q < 0 ? 0 : q > 3 ? 3 : q | 0);
               if (code !== ints[i + 35]) {
                 ints[i + 35] = code;
                 m0 |= 4;
@@ -418,7 +430,7 @@ export default function compiled(
           let m3 = 0;
           if ((d0 & 256) !== 0) {
             {
-              const code = ((q = numbers[k + 4]), q >= 0 && q <= 255 ? q | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 4]), q < 0 ? 0 : q > 255 ? 255 : q | 0);
               if (code !== ints[i + 34]) {
                 ints[i + 34] = code;
                 m3 |= 1;
@@ -476,8 +488,12 @@ export default function compiled(
                 p = w.at;
               }
               if ((m0 & 2) !== 0) {
-                for (z = (e2_0 << 1) ^ (e2_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-                b[p++] = z;
+                z = (e2_0 << 1) ^ (e2_0 >> 31);
+                do {
+                  const rest = z >>> 7;
+                  b[p++] = z | (rest === 0 ? 0 : 128);
+                  z = rest;
+                } while (z !== 0);
               }
               if ((m0 & 8) !== 0) {
                 w.at = p;
@@ -601,6 +617,8 @@ export default function compiled(
         } else ints[i + 0] = 0;
       }
       t.keepListed(kept);
+      out.stats.clamps += clamps;
+      out.stats.outOfBounds += outOfBounds;
       return bytes;
     },
     enter(t, r, out, w, asOwner, tally) {
@@ -655,6 +673,7 @@ export default function compiled(
         { tick, seconds } = out;
       let q = 0,
         z = 0,
+        far = false,
         b,
         p = 0,
         pack = 0,
@@ -663,6 +682,8 @@ export default function compiled(
         i = masked * 68,
         k = masked * 34,
         o = masked * 1;
+      let clamps = 0,
+        outOfBounds = 0;
       const slot = ints[i + 1],
         d0 = ints[i + 0];
       let m0 = 0;
@@ -722,8 +743,12 @@ export default function compiled(
         b = w.bytes;
         p = w.at;
         if ((m0 & 2) !== 0) {
-          for (z = (e2_0 << 1) ^ (e2_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-          b[p++] = z;
+          z = (e2_0 << 1) ^ (e2_0 >> 31);
+          do {
+            const rest = z >>> 7;
+            b[p++] = z | (rest === 0 ? 0 : 128);
+            z = rest;
+          } while (z !== 0);
         }
         if ((m0 & 8) !== 0) {
           w.at = p;
@@ -784,6 +809,8 @@ export default function compiled(
         }
         w.at = p;
       }
+      out.stats.clamps += clamps;
+      out.stats.outOfBounds += outOfBounds;
     },
     team(t, r, out, w, since, tally) {
       if (since === null) {

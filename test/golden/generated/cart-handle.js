@@ -48,7 +48,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 32;
   }
   /** @param {Table} t @param {number} r */
@@ -57,7 +57,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 128;
   }
   /** @param {Table} t @param {number} r */
@@ -66,7 +66,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 256;
   }
   /** @param {Table} t @param {number} r */
@@ -75,7 +75,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 512;
   }
   /** @param {Table} t @param {number} r */
@@ -84,7 +84,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 1024;
   }
   /** @param {Table} t @param {number} r */
@@ -93,7 +93,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 68,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 2048;
   }
   /** @param {any} h @param {unknown} v */
@@ -209,10 +209,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(typeof v === 'number')) t.checked(brightnessColumn$1, v);
       const n = t.numbers,
-        k = r * 34;
-      if (n[k + 1] !== v) {
+        k = r * 34 + 1;
+      if (n[k] !== v) {
         touch0(t, r);
-        n[k + 1] = v;
+        n[k] = v;
       }
     }
     get cargo() {
@@ -236,11 +236,11 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(typeof v === 'number' && typeof v === 'number')) t.checked(facingColumn$2, v);
       const n = t.numbers,
-        k = r * 34;
+        k = r * 34 + 3;
       t.claim(r, facingColumn$2);
-      if (n[k + 3] !== v) {
+      if (n[k] !== v) {
         touch2(t, r);
-        n[k + 3] = v;
+        n[k] = v;
       }
     }
     get fuel() {
@@ -255,10 +255,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(Number.isInteger(v) && v >= 0 && v <= 255)) t.checked(fuelColumn$3, v);
       const n = t.numbers,
-        k = r * 34;
-      if (n[k + 4] !== v) {
+        k = r * 34 + 4;
+      if (n[k] !== v) {
         touch3(t, r);
-        n[k + 4] = v;
+        n[k] = v;
       }
     }
     get gear() {
@@ -274,11 +274,11 @@ export default function compiled(
       const c = /** @type {number} */ (codes$10.get(v));
       if (c === undefined) t.checked(gearColumn$4, v);
       const n = t.numbers,
-        k = r * 34;
+        k = r * 34 + 6;
       t.claim(r, gearColumn$4);
-      if (n[k + 6] !== c) {
+      if (n[k] !== c) {
         touch4(t, r);
-        n[k + 6] = c;
+        n[k] = c;
       }
     }
     get lean() {
@@ -293,11 +293,11 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(typeof v === 'number')) t.checked(leanColumn$5, v);
       const n = t.numbers,
-        k = r * 34;
+        k = r * 34 + 8;
       t.claim(r, leanColumn$5);
-      if (n[k + 8] !== v) {
+      if (n[k] !== v) {
         touch5(t, r);
-        n[k + 8] = v;
+        n[k] = v;
       }
     }
     get position() {

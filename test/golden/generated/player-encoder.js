@@ -33,6 +33,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -99,6 +100,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -126,6 +128,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -153,6 +156,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -178,6 +182,7 @@ export default function compiled(
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -190,10 +195,12 @@ export default function compiled(
     ints[i + 15] = tick;
     ints[i + 16] = tick;
     ints[i + 17] = tick;
-    ints[i + 18] = ((q = numbers[k + 1]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+    let clamps = 0,
+      outOfBounds = 0;
+    ints[i + 18] = ((q = numbers[k + 1]), q < 0 ? 0 : q > 1 ? 1 : q | 0);
     /** @type {Collection} */ (objects[o + 0]).$sent();
     ints[i + 19] = tick;
-    ints[i + 20] = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
+    ints[i + 20] = ((q = numbers[k + 2]), q < 0 ? 0 : q > 4294967295 ? -1 : q | 0);
     ints[i + 21] =
       ((q =
         (numbers[k + 5] > 0 && numbers[k + 3] > 0
@@ -201,15 +208,17 @@ export default function compiled(
             ? 1
             : Math.min(Math.max(numbers[k + 3] / numbers[k + 5], 0.00392156862745098), 0.996078431372549)
           : 0) * 255),
-      q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
-    ints[i + 22] = ((q = numbers[k + 6]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
-    ints[i + 23] = ((q = numbers[k + 4]), q >= 0 && q <= 65535 ? q | 0 : (0, q > 0 ? 65535 : q < 0 ? 0 : 0));
+      q < 0 ? 0 : q > 255 ? 255 : (q + 0.49999999999999994) | 0);
+    ints[i + 22] = ((q = numbers[k + 6]), q < 0 ? 0 : q > 1 ? 1 : q | 0);
+    ints[i + 23] = ((q = numbers[k + 4]), q < 0 ? 0 : q > 65535 ? 65535 : q | 0);
     objects[o + 4] = objects[o + 1];
     ints[i + 24] = tick;
     objects[o + 5] = objects[o + 2];
     ints[i + 25] = tick;
     objects[o + 6] = objects[o + 3];
     ints[i + 26] = tick;
+    out.stats.clamps += clamps;
+    out.stats.outOfBounds += outOfBounds;
     return keep;
   }
   return {
@@ -218,12 +227,15 @@ export default function compiled(
         { tick, seconds } = out;
       let q = 0,
         z = 0,
+        far = false,
         b,
         p = 0,
         pack = 0,
         packed = 0;
       const { records, unreliable, journal } = sink;
       let bytes = 0;
+      let clamps = 0,
+        outOfBounds = 0;
       const { dirty } = t;
       let kept = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
@@ -239,7 +251,7 @@ export default function compiled(
           let m0 = 0;
           if ((d0 & 32) !== 0) {
             {
-              const code = ((q = numbers[k + 1]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 1]), q < 0 ? 0 : q > 1 ? 1 : q | 0);
               if (code !== ints[i + 18]) {
                 ints[i + 18] = code;
                 m0 |= 1;
@@ -259,7 +271,7 @@ export default function compiled(
                       ? 1
                       : Math.min(Math.max(numbers[k + 3] / numbers[k + 5], 0.00392156862745098), 0.996078431372549)
                     : 0) * 255),
-                q >= 0 && q <= 255 ? (q + 0.49999999999999994) | 0 : (0, q > 0 ? 255 : q < 0 ? 0 : 0));
+                q < 0 ? 0 : q > 255 ? 255 : (q + 0.49999999999999994) | 0);
               if (code !== ints[i + 21]) {
                 ints[i + 21] = code;
                 m0 |= 4;
@@ -268,7 +280,7 @@ export default function compiled(
           }
           if ((d0 & 16384) !== 0) {
             {
-              const code = ((q = numbers[k + 6]), q >= 0 && q <= 1 ? q | 0 : (0, q > 0 ? 1 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 6]), q < 0 ? 0 : q > 1 ? 1 : q | 0);
               if (code !== ints[i + 22]) {
                 ints[i + 22] = code;
                 m0 |= 4;
@@ -292,7 +304,7 @@ export default function compiled(
           let m2 = 0;
           if ((d0 & 128) !== 0) {
             {
-              const code = ((q = numbers[k + 2]), q >= 0 && q <= 4294967295 ? q | 0 : (0, q > 0 ? -1 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 2]), q < 0 ? 0 : q > 4294967295 ? -1 : q | 0);
               if (code !== ints[i + 20]) {
                 ints[i + 20] = code;
                 m2 |= 1;
@@ -302,7 +314,7 @@ export default function compiled(
           let m3 = 0;
           if ((d0 & 512) !== 0) {
             {
-              const code = ((q = numbers[k + 4]), q >= 0 && q <= 65535 ? q | 0 : (0, q > 0 ? 65535 : q < 0 ? 0 : 0));
+              const code = ((q = numbers[k + 4]), q < 0 ? 0 : q > 65535 ? 65535 : q | 0);
               if (code !== ints[i + 23]) {
                 ints[i + 23] = code;
                 m3 |= 1;
@@ -432,6 +444,8 @@ export default function compiled(
         } else ints[i + 0] = 0;
       }
       t.keepListed(kept);
+      out.stats.clamps += clamps;
+      out.stats.outOfBounds += outOfBounds;
       return bytes;
     },
     enter(t, r, out, w, asOwner, tally) {

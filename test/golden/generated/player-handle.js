@@ -60,7 +60,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 32;
   }
   /** @param {Table} t @param {number} r */
@@ -69,7 +69,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 128;
   }
   /** @param {Table} t @param {number} r */
@@ -78,7 +78,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 256;
   }
   /** @param {Table} t @param {number} r */
@@ -87,7 +87,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 512;
   }
   /** @param {Table} t @param {number} r */
@@ -96,7 +96,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 1024;
   }
   /** @param {Table} t @param {number} r */
@@ -105,7 +105,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 2048;
   }
   /** @param {Table} t @param {number} r */
@@ -114,7 +114,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 4096;
   }
   /** @param {Table} t @param {number} r */
@@ -123,7 +123,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 28,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 16384;
   }
   class Player_ {
@@ -172,10 +172,10 @@ export default function compiled(
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
       if (c === undefined) t.checked(connectedColumn$1, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 1] !== c) {
+        k = r * 14 + 1;
+      if (n[k] !== c) {
         touch0(t, r);
-        n[k + 1] = c;
+        n[k] = c;
       }
     }
     get friends() {
@@ -199,10 +199,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(Number.isInteger(v) && v >= 0 && v <= 4294967295)) t.checked(goldColumn$2, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 2] !== v) {
+        k = r * 14 + 2;
+      if (n[k] !== v) {
         touch2(t, r);
-        n[k + 2] = v;
+        n[k] = v;
       }
     }
     get health() {
@@ -217,10 +217,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(healthColumn$3, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 3] !== v) {
+        k = r * 14 + 3;
+      if (n[k] !== v) {
         touch3(t, r);
-        n[k + 3] = v;
+        n[k] = v;
       }
     }
     get mana() {
@@ -235,10 +235,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(Number.isInteger(v) && v >= 0 && v <= 65535)) t.checked(manaColumn$4, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 4] !== v) {
+        k = r * 14 + 4;
+      if (n[k] !== v) {
         touch4(t, r);
-        n[k + 4] = v;
+        n[k] = v;
       }
     }
     get maxHealth() {
@@ -253,10 +253,10 @@ export default function compiled(
       if (r < 0) deleted();
       if (!(Number.isInteger(v) && v >= -2147483648 && v <= 2147483647)) t.checked(maxHealthColumn$5, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 5] !== v) {
+        k = r * 14 + 5;
+      if (n[k] !== v) {
         touch5(t, r);
-        n[k + 5] = v;
+        n[k] = v;
       }
     }
     get name() {
@@ -321,10 +321,10 @@ export default function compiled(
       const c = /** @type {number} */ (v === true ? 1 : v === false ? 0 : undefined);
       if (c === undefined) t.checked($_hurtColumn$8, v);
       const n = t.numbers,
-        k = r * 14;
-      if (n[k + 6] !== c) {
+        k = r * 14 + 6;
+      if (n[k] !== c) {
         touch9(t, r);
-        n[k + 6] = c;
+        n[k] = c;
       }
     }
     get character() {

@@ -14,6 +14,7 @@ export default function compiled(packRotation$0) {
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -39,8 +40,12 @@ export default function compiled(packRotation$0) {
       b[p++] = z >> 16;
     }
     if ((mask & 4) !== 0) {
-      for (z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-      b[p++] = z;
+      z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31);
+      do {
+        const rest = z >>> 7;
+        b[p++] = z | (rest === 0 ? 0 : 128);
+        z = rest;
+      } while (z !== 0);
     }
     if ((mask & 8) !== 0) {
       z = ints[i + 23];
@@ -57,6 +62,7 @@ export default function compiled(packRotation$0) {
       { tick, seconds } = out;
     let q = 0,
       z = 0,
+      far = false,
       b,
       p = 0,
       pack = 0,
@@ -67,24 +73,27 @@ export default function compiled(packRotation$0) {
       o = masked * 0;
     let keep = false;
     ints[i + 17] = tick;
+    let clamps = 0,
+      outOfBounds = 0;
     {
       let outside = false;
       ints[i + 20] =
         ((q = (numbers[k + 1] - -512) / 0.00006103515625),
-        q >= 0 && q <= 16777215
-          ? (q + 0.49999999999999994) | 0
-          : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+        (far = q > 16777216),
+        q > 16777215 ? ((outside ||= far), 16777215) : q >= 0 ? (q + 0.49999999999999994) | 0 : ((outside = true), 0));
       ints[i + 21] =
         ((q = (numbers[k + 2] - -512) / 0.00006103515625),
-        q >= 0 && q <= 16777215
-          ? (q + 0.49999999999999994) | 0
-          : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
-      if (outside) out.stats.outOfBounds++;
+        (far = q > 16777216),
+        q > 16777215 ? ((outside ||= far), 16777215) : q >= 0 ? (q + 0.49999999999999994) | 0 : ((outside = true), 0));
+      outOfBounds += outside ? 1 : 0;
     }
     ints[i + 22] =
-      ((q = numbers[k + 3]),
-      q >= -2147483648 && q <= 2147483647 ? q | 0 : (out.stats.clamps++, q > 0 ? 2147483647 : q < 0 ? -2147483648 : 0));
+      ((z = ((q = numbers[k + 3]), q < -2147483648 ? -2147483648 : q > 2147483647 ? 2147483647 : q | 0)),
+      (clamps += q >= -2147483648 && q <= 2147483647 ? 0 : 1),
+      z);
     ints[i + 23] = packRotation$0(numbers, k + 4);
+    out.stats.clamps += clamps;
+    out.stats.outOfBounds += outOfBounds;
     return keep;
   }
   return {
@@ -93,12 +102,15 @@ export default function compiled(packRotation$0) {
         { tick, seconds } = out;
       let q = 0,
         z = 0,
+        far = false,
         b,
         p = 0,
         pack = 0,
         packed = 0;
       const { records, unreliable, journal } = sink;
       let bytes = 0;
+      let clamps = 0,
+        outOfBounds = 0;
       const { dirty } = t;
       let kept = 0;
       for (let n = 0, count = t.dirtyCount; n < count; n++) {
@@ -120,9 +132,12 @@ export default function compiled(packRotation$0) {
               {
                 const code =
                   ((q = (numbers[k + 1] - -512) / 0.00006103515625),
-                  q >= 0 && q <= 16777215
-                    ? (q + 0.49999999999999994) | 0
-                    : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+                  (far = q > 16777216),
+                  q > 16777215
+                    ? ((outside ||= far), 16777215)
+                    : q >= 0
+                      ? (q + 0.49999999999999994) | 0
+                      : ((outside = true), 0));
                 if (code !== ints[i + 20]) {
                   e0_0 = ((code - ints[i + 20]) << 8) >> 8;
                   ints[i + 20] = code;
@@ -132,25 +147,27 @@ export default function compiled(packRotation$0) {
               {
                 const code =
                   ((q = (numbers[k + 2] - -512) / 0.00006103515625),
-                  q >= 0 && q <= 16777215
-                    ? (q + 0.49999999999999994) | 0
-                    : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+                  (far = q > 16777216),
+                  q > 16777215
+                    ? ((outside ||= far), 16777215)
+                    : q >= 0
+                      ? (q + 0.49999999999999994) | 0
+                      : ((outside = true), 0));
                 if (code !== ints[i + 21]) {
                   e0_1 = ((code - ints[i + 21]) << 8) >> 8;
                   ints[i + 21] = code;
                   m0 |= 2;
                 }
               }
-              if (outside) out.stats.outOfBounds++;
+              outOfBounds += outside ? 1 : 0;
             }
           }
           if ((d0 & 64) !== 0) {
             {
               const code =
-                ((q = numbers[k + 3]),
-                q >= -2147483648 && q <= 2147483647
-                  ? q | 0
-                  : (out.stats.clamps++, q > 0 ? 2147483647 : q < 0 ? -2147483648 : 0));
+                ((z = ((q = numbers[k + 3]), q < -2147483648 ? -2147483648 : q > 2147483647 ? 2147483647 : q | 0)),
+                (clamps += q >= -2147483648 && q <= 2147483647 ? 0 : 1),
+                z);
               if (code !== ints[i + 22]) {
                 ints[i + 22] = code;
                 m0 |= 4;
@@ -185,16 +202,28 @@ export default function compiled(packRotation$0) {
               b = w.bytes;
               p = w.at;
               if ((m0 & 1) !== 0) {
-                for (z = (e0_0 << 1) ^ (e0_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-                b[p++] = z;
+                z = (e0_0 << 1) ^ (e0_0 >> 31);
+                do {
+                  const rest = z >>> 7;
+                  b[p++] = z | (rest === 0 ? 0 : 128);
+                  z = rest;
+                } while (z !== 0);
               }
               if ((m0 & 2) !== 0) {
-                for (z = (e0_1 << 1) ^ (e0_1 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-                b[p++] = z;
+                z = (e0_1 << 1) ^ (e0_1 >> 31);
+                do {
+                  const rest = z >>> 7;
+                  b[p++] = z | (rest === 0 ? 0 : 128);
+                  z = rest;
+                } while (z !== 0);
               }
               if ((m0 & 4) !== 0) {
-                for (z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-                b[p++] = z;
+                z = (ints[i + 22] << 1) ^ (ints[i + 22] >> 31);
+                do {
+                  const rest = z >>> 7;
+                  b[p++] = z | (rest === 0 ? 0 : 128);
+                  z = rest;
+                } while (z !== 0);
               }
               if ((m0 & 8) !== 0) {
                 z = ints[i + 23];
@@ -233,6 +262,8 @@ export default function compiled(packRotation$0) {
         } else ints[i + 0] = 0;
       }
       t.keepListed(kept);
+      out.stats.clamps += clamps;
+      out.stats.outOfBounds += outOfBounds;
       return bytes;
     },
     enter(t, r, out, w, asOwner, tally) {
@@ -255,6 +286,7 @@ export default function compiled(packRotation$0) {
         { tick, seconds } = out;
       let q = 0,
         z = 0,
+        far = false,
         b,
         p = 0,
         pack = 0,
@@ -263,6 +295,8 @@ export default function compiled(packRotation$0) {
         i = masked * 24,
         k = masked * 12,
         o = masked * 0;
+      let clamps = 0,
+        outOfBounds = 0;
       const slot = ints[i + 1],
         d0 = ints[i + 0];
       let m0 = 0;
@@ -274,9 +308,12 @@ export default function compiled(packRotation$0) {
           {
             const code =
               ((q = (numbers[k + 1] - -512) / 0.00006103515625),
-              q >= 0 && q <= 16777215
-                ? (q + 0.49999999999999994) | 0
-                : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+              (far = q > 16777216),
+              q > 16777215
+                ? ((outside ||= far), 16777215)
+                : q >= 0
+                  ? (q + 0.49999999999999994) | 0
+                  : ((outside = true), 0));
             if (code !== ints[i + 20]) {
               e0_0 = ((code - ints[i + 20]) << 8) >> 8;
               ints[i + 20] = code;
@@ -286,16 +323,19 @@ export default function compiled(packRotation$0) {
           {
             const code =
               ((q = (numbers[k + 2] - -512) / 0.00006103515625),
-              q >= 0 && q <= 16777215
-                ? (q + 0.49999999999999994) | 0
-                : ((outside ||= !(q >= 0 && q <= 16777216)), q > 0 ? 16777215 : q < 0 ? 0 : 0));
+              (far = q > 16777216),
+              q > 16777215
+                ? ((outside ||= far), 16777215)
+                : q >= 0
+                  ? (q + 0.49999999999999994) | 0
+                  : ((outside = true), 0));
             if (code !== ints[i + 21]) {
               e0_1 = ((code - ints[i + 21]) << 8) >> 8;
               ints[i + 21] = code;
               m0 |= 2;
             }
           }
-          if (outside) out.stats.outOfBounds++;
+          outOfBounds += outside ? 1 : 0;
         }
       }
       if ((d0 & 128) !== 0) {
@@ -313,12 +353,20 @@ export default function compiled(packRotation$0) {
         b = w.bytes;
         p = w.at;
         if ((m0 & 1) !== 0) {
-          for (z = (e0_0 << 1) ^ (e0_0 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-          b[p++] = z;
+          z = (e0_0 << 1) ^ (e0_0 >> 31);
+          do {
+            const rest = z >>> 7;
+            b[p++] = z | (rest === 0 ? 0 : 128);
+            z = rest;
+          } while (z !== 0);
         }
         if ((m0 & 2) !== 0) {
-          for (z = (e0_1 << 1) ^ (e0_1 >> 31); z >>> 7 !== 0; z >>>= 7) b[p++] = z | 128;
-          b[p++] = z;
+          z = (e0_1 << 1) ^ (e0_1 >> 31);
+          do {
+            const rest = z >>> 7;
+            b[p++] = z | (rest === 0 ? 0 : 128);
+            z = rest;
+          } while (z !== 0);
         }
         if ((m0 & 8) !== 0) {
           z = ints[i + 23];
@@ -329,6 +377,8 @@ export default function compiled(packRotation$0) {
         }
         w.at = p;
       }
+      out.stats.clamps += clamps;
+      out.stats.outOfBounds += outOfBounds;
     },
   };
 }

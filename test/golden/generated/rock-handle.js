@@ -31,7 +31,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 24,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 32;
   }
   /** @param {Table} t @param {number} r */
@@ -40,7 +40,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 24,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 64;
   }
   /** @param {Table} t @param {number} r */
@@ -49,7 +49,7 @@ export default function compiled(
     const { ints } = t,
       i = r * 24,
       flags = ints[i];
-    if (flags === 0) t.dirty[t.dirtyCount++] = r;
+    if (!flags) t.dirty[t.dirtyCount++] = r;
     ints[i] = flags | 128;
   }
   /** @param {any} h @param {unknown} v */
