@@ -377,3 +377,8 @@ export class World<G extends Game = Game> {
     return unsubscribeAll(this.#tablesWith(shape).map(add));
   }
 }
+
+// V8 inlines a function's calls ahead of its accessors, on one budget. These two would use it up in a game's step, whose
+// every write would then be a call with a boxed number. A proxy is never inlined.
+World.prototype.create = new Proxy(World.prototype.create, {});
+World.prototype.delete = new Proxy(World.prototype.delete, {});
