@@ -184,7 +184,8 @@ export class CatchUp {
     const isStarved = time.tick - backlog.servedAt >= this.ticksInASecond;
     if (backlog.lags.isEmpty || (used >= allowance.state && !allowance.fitsStream && !isStarved)) return;
     const least = isStarved ? 1 : 0;
-    for (const delay of this.priorities.order(viewer, backlog))
+    this.priorities.order(viewer, backlog);
+    for (let delay = this.priorities.next(); delay; delay = this.priorities.next())
       if (!('page' in delay ? this.sendLag(delay, used, least) : this.sendUnsent(delay, used, least))) break;
     if (this.used > used) backlog.servedAt = time.tick;
   }

@@ -31,12 +31,14 @@ export class Lags {
   }
 
   all(): (Lag | Unsent)[] {
-    return [...this.byPage.values(), ...this.unsent.values()];
+    const lags: (Lag | Unsent)[] = [...this.byPage.values()];
+    for (const unsent of this.unsent.values()) lags.push(unsent);
+    return lags;
   }
 
   /** Undefined for a page that is current. */
   of(page: Page): Delay | undefined {
-    const unsent = this.unsent.get(page.bucket);
+    const unsent = this.unsent.size > 0 ? this.unsent.get(page.bucket) : undefined;
     const index = page.start / PAGE_SIZE;
     return unsent && index >= unsent.next && index < unsent.end ? unsent : this.byPage.get(page);
   }

@@ -18,18 +18,22 @@ const REPLY_BOOST = 2 ** 12;
 export class Priorities {
   private readonly parts: Parts;
   private readonly point = new Float64Array(3);
+  private listed: readonly (Lag | Unsent)[] = [];
+  /** A heap, since a frame has room for few of them. */
   private ranks = new Float64Array(0);
+  private count = 0;
 
   constructor(parts: Parts) {
     this.parts = parts;
   }
 
-  order({ view, connection }: Viewer, { lags, handlersWrites }: Backlog): (Lag | Unsent)[] {
+  /** Has `next` give this viewer's. */
+  order({ view, connection }: Viewer, { lags, handlersWrites }: Backlog): void {
     const { tick } = this.parts.time;
     const centres = view.centres.map(({ point }) => point);
     const answer = connection.messages.all.find(({ handled }) => handled && handlersWrites.needsWholeView(handled));
     const awaited = answer?.handled?.to ?? -Infinity;
-    const all = lags.all();
+    const all = (this.listed = lags.all());
     if (this.ranks.length < all.length) this.ranks = new Float64Array(all.length * 2);
     const { ranks } = this;
     for (let i = 0; i < all.length; i++) {
@@ -38,7 +42,29 @@ export class Priorities {
       const rank = Math.min(RANKS, Math.round(((1 + this.tilesAway(centres, bucket)) * RANK_SCALE) / urgency));
       ranks[i] = rank * SLOT_COUNT + i;
     }
-    return Array.from(ranks.subarray(0, all.length).sort(), (rank) => all[rank % SLOT_COUNT]);
+    this.count = all.length;
+    for (let i = (all.length >> 1) - 1; i >= 0; i--) this.sink(i);
+  }
+
+  /** The most urgent that is left. */
+  next(): Lag | Unsent | undefined {
+    const { ranks } = this;
+    if (this.count === 0) return undefined;
+    const place = ranks[0] & (SLOT_COUNT - 1);
+    ranks[0] = ranks[--this.count];
+    this.sink(0);
+    return this.listed[place];
+  }
+
+  private sink(at: number): void {
+    const { ranks, count } = this;
+    const rank = ranks[at];
+    for (let child = at * 2 + 1; child < count; at = child, child = at * 2 + 1) {
+      if (child + 1 < count && ranks[child + 1] < ranks[child]) child++;
+      if (rank < ranks[child]) break;
+      ranks[at] = ranks[child];
+    }
+    ranks[at] = rank;
   }
 
   private tilesAway(centres: readonly Float64Array[], { layer, key, a, b, c, members }: Bucket): number {
