@@ -24,7 +24,8 @@ export const narrowSource = ({ bits }: Lane, code: string): string => `((${code}
 export function codeSource(source: Source, lane: Lane, value: string): string {
   if (lane.form === 'float') return lane.bits === 32 ? `Math.fround(${value})` : value;
   if (lane.form === 'half') return `${source.call(toHalf)}(${value})`;
-  const signed = `(q + (q < 0 ? -${ALMOST_HALF} : ${ALMOST_HALF}))`;
+  // With no branch, since the processor cannot foresee a sign.
+  const signed = `(q + (${ALMOST_HALF} - +(q < 0) * ${ALMOST_HALF * 2}))`;
   if (lane.form === 'radians' || lane.form === 'degrees') {
     return `(q = ${scaledSource(lane, value)}, ${narrowSource(lane, signed)})`;
   }
