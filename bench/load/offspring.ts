@@ -9,17 +9,25 @@ export interface Usage {
 /** Linux counts CPU time for programs in hundredths of a second. */
 const MS_PER_COUNT = 10;
 
+/** From the third on, after a name that may hold anything. */
+const fieldsOf = (stat: string): number[] =>
+  stat
+    .slice(stat.lastIndexOf(')') + 2)
+    .split(' ')
+    .map(Number);
+
 function childrenOnLinux(parent: number): Usage[] {
-  return readdirSync('/proc')
+  const own = fieldsOf(readFileSync(`/proc/${parent}/stat`, 'utf8'));
+  const ended = { cpuMs: (own[13] + own[14]) * MS_PER_COUNT, rss: 0 };
+  const running = readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
       try {
         const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-        // From the third field on, after a name that may hold anything.
-        const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-        if (Number(fields[1]) !== parent) return [];
+        const fields = fieldsOf(stat);
+        if (fields[1] !== parent) return [];
         const rssKb = /^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0;
-        const cpuMs = (Number(fields[11]) + Number(fields[12])) * MS_PER_COUNT;
+        const cpuMs = (fields[11] + fields[12]) * MS_PER_COUNT;
         // That is tsx's compiler, which no deployed server has.
         return stat.includes('(esbuild)') ? [] : { cpuMs, rss: Number(rssKb) * 1024 };
       } catch {
@@ -27,6 +35,7 @@ function childrenOnLinux(parent: number): Usage[] {
         return [];
       }
     });
+  return [ended, ...running];
 }
 
 function childrenOnMacOs(parent: number): Usage[] {

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { mismatchesOf } from '../../bench/load/check.ts';
 import { trendOf } from '../../bench/load/memory.ts';
+import { offspringUsage } from '../../bench/load/offspring.ts';
 import { parseOptions } from '../../bench/load/options.ts';
 import { search } from '../../bench/load/search.ts';
-import { run } from '../support/processes.ts';
+import { run, start } from '../support/processes.ts';
 import { ROOT } from '../support/typecheck.ts';
 
 const load = async (flags) =>
@@ -23,6 +24,18 @@ describe('the load tool', () => {
     );
     for (const figure of ['cpuMsPerPlayerSecond', 'ticksPerRoomSecond', 'commandsPerPlayerSecond'])
       expect(result[figure], figure).toBeGreaterThan(0);
+  });
+
+  it.runIf(process.platform === 'linux')("counts a child's CPU time, also once it has ended", async () => {
+    const before = offspringUsage().cpuMs;
+    const busy = "while (process.cpuUsage().user < 2e5); console.log('done'); setInterval(() => {}, 1000)";
+    const child = start(ROOT, [process.execPath, '-e', busy]);
+    await child.printed(/done/);
+    const running = offspringUsage();
+    expect(running.cpuMs - before).toBeGreaterThanOrEqual(180);
+    expect(running.rss).toBeGreaterThan(2 ** 20);
+    await child.stop('SIGKILL');
+    expect(offspringUsage().cpuMs - before).toBeGreaterThanOrEqual(180);
   });
 
   it('finds each way in which a replica can be wrong', () => {
