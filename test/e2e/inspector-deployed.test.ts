@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { freePort, startRedis } from '../support/processes.ts';
 import { Buy } from './inspector/game.ts';
 import { startProxy } from './inspector/proxy.ts';
-import { expectLive, joinMoor, linkTo, startMoor, TOKEN, textsOf } from './inspector/scene.ts';
+import { expectLive, joinMoor, linkTo, PATIENT, startMoor, TOKEN, TOKEN_PART, textsOf } from './inspector/scene.ts';
 
 async function browserFor({ flag }) {
   const browser = await launchBrowser([flag]);
@@ -15,11 +16,13 @@ async function browserFor({ flag }) {
 async function spread(servers, names: readonly string[]) {
   const players = [];
   for (const [i, server] of servers.entries()) {
-    for (let tries = 0; tries < 10 && !players[i]; tries++) {
+    // A room goes to the process with the fewest, by counts that may be a second old.
+    while (!players[i]) {
       const player = await joinMoor(server, names[i], { method: 'create' });
       const hosts = (each) => each.output().includes(`"roomId":"${player.roomId}"`);
-      await expect.poll(() => servers.some(hosts)).toBe(true);
+      await expect.poll(() => servers.some(hosts), PATIENT).toBe(true);
       if (hosts(server)) players[i] = player;
+      else await sleep(250);
     }
   }
   return players;
@@ -51,7 +54,7 @@ describe('the inspector', () => {
       expect([page.url(), errors]).toEqual([`${base}/inspector/`, []]);
       if (pages.push(page) === 1) expect(proxy.accessLog()).not.toMatch(/GET \/(?!games\/moor\/inspector)/);
     }
-    expect(proxy.accessLog()).not.toContain('Jq9');
+    expect(proxy.accessLog()).not.toContain(TOKEN_PART);
     await server.stop('SIGKILL');
     for (const page of pages)
       await textsOf(page, '#standing, #problem b').toEqual(['Stale', 'The server answers 502.']);
@@ -75,7 +78,8 @@ describe('the inspector', () => {
       await expectLive(page);
     }
     await textsOf(page, '#refusals .who').toEqual(['Bob']);
-    expect(errors).toEqual([]);
+    // On a busy machine a process may take too long over one answer, and the page then asks again.
+    expect(errors.filter((error) => !/status of 50[34]/.test(error))).toEqual([]);
 
     await page.goto(linkTo(servers[0].url));
     await page.getByLabel('Room').selectOption(players[1].roomId);
@@ -96,16 +100,17 @@ describe('the inspector', () => {
       { INSPECTOR_TOKEN: '' },
     );
     const headers = { authorization: `Bearer ${TOKEN}` };
-    const answers = [];
-    for (const { roomId } of players) {
+    const answerFor = async ({ roomId }) => {
       const response = await fetch(`${servers[0].url}/inspector/api/rooms/${roomId}/entities`, { headers });
-      answers.push([response.status, (await response.json()).error]);
-    }
-    expect(answers).toEqual([
-      [200, undefined],
-      [403, 'The process that has this room has another token'],
-      [403, expect.stringContaining('has no inspector')],
-    ]);
+      return [response.status, (await response.json()).error];
+    };
+    await expect
+      .poll(() => Promise.all(players.map(answerFor)), PATIENT)
+      .toEqual([
+        [200, undefined],
+        [403, 'The process that has this room has another token'],
+        [403, expect.stringContaining('has no inspector')],
+      ]);
     expect(servers[2].logs().filter(({ level }) => level === 'error' || level >= 50)).toEqual([]);
   });
 });

@@ -4,7 +4,18 @@ import { launchBrowser, openPage } from '../support/browser.ts';
 import { openPlainTab } from '../support/plain-tab.ts';
 import { freePort } from '../support/processes.ts';
 import { Buy, build, Chest, Cull, Fumble } from './inspector/game.ts';
-import { click, expectLive, joinMoor, linkTo, PATIENT, startMoor, TOKEN, textsOf, tickOf } from './inspector/scene.ts';
+import {
+  click,
+  expectLive,
+  joinMoor,
+  linkTo,
+  PATIENT,
+  startMoor,
+  TOKEN,
+  TOKEN_PART,
+  textsOf,
+  tickOf,
+} from './inspector/scene.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 
@@ -99,8 +110,8 @@ describe('the inspector in Chromium', () => {
     ]);
     expect(errors).toEqual([]);
     expect(requests.length).toBeGreaterThan(10);
-    expect(requests.filter((request) => request.includes('Jq9') || !request.startsWith(server.url))).toEqual([]);
-    expect(server.output()).not.toContain('Jq9');
+    expect(requests.filter((request) => request.includes(TOKEN_PART) || !request.startsWith(server.url))).toEqual([]);
+    expect(server.output()).not.toContain(TOKEN_PART);
   });
 
   it('finds, pages and opens entities by touch on a phone, as the server and as a client has them', async () => {
@@ -176,9 +187,9 @@ describe("the inspector's word on how current it is", () => {
     const { page } = await open(linkTo(server.url));
     await textsOf(page, '.notice h2').toEqual(['No room is running']);
     const ada = await joinMoor(server, 'Ada');
-    await click(page, 'Pause');
     const isSending = () => textsOf(page, '.tile').toContainEqual(expect.stringMatching(/^Sent[1-9][\d.]* k?B\/s/));
     await isSending();
+    await click(page, 'Pause');
     await textsOf(page, '#standing').toEqual(['Paused']);
     const tick = await tickOf(page);
     await page.getByLabel('Search').fill('rose');
@@ -194,18 +205,21 @@ describe("the inspector's word on how current it is", () => {
     await ada.leave();
     await textsOf(page, '#problem b').toEqual(['This room has closed.']);
     await click(page, 'Pause');
-    const { roomId } = await joinMoor(server, 'Bob');
+    const bob = await joinMoor(server, 'Bob');
+    const { roomId } = bob;
     await textsOf(page, '#problem button').toEqual([`Open moor ${roomId}`]);
     await textsOf(page, '#standing, #controls option:checked').toEqual(['Closed', `moor ${ada.roomId}`]);
     await click(page, `Open moor ${roomId}`);
     await textsOf(page, '#players td button').toEqual(['Bob']);
     await isSending();
     await textsOf(page, '#standing, #problem').toEqual(['Paused']);
+    await bob.leave();
+    await textsOf(page, '#standing, #problem b').toEqual(['Closed', 'This room has closed.']);
   });
 
   it('asks for nothing in a hidden tab, and is not Live on its return until it has news', async () => {
     const server = await startMoor();
-    const ada = await joinMoor(server, 'Ada');
+    await joinMoor(server, 'Ada');
     const other = await openPlainTab(debuggingPort, 'about:blank');
     const { send, evaluate } = await openPlainTab(debuggingPort, linkTo(server.url));
     const holds = (expression: string) => expect.poll(() => evaluate(expression).catch(String), PATIENT);
@@ -213,17 +227,16 @@ describe("the inspector's word on how current it is", () => {
     await holds(standing).toBe('Live');
     await other.send('Page.bringToFront');
     await holds(`[document.hidden, ${standing}]`).toEqual([true, 'Paused']);
-    // Effects are cleaned up by a timer, which a hidden tab runs late.
-    await evaluate('new Promise((resolve) => setTimeout(resolve, 200))');
     await evaluate(`{
       const real = fetch;
+      window.hiddenAt = Date.now();
       window.asked = 0;
       window.fetch = (...args) => (asked++, real(...args));
       window.labels = [];
       new MutationObserver(() => labels.push(${standing})).observe(document.getElementById('standing'), { attributes: true });
     }`);
-    const { tick } = ada;
-    await expect.poll(() => ada.tick - tick, PATIENT).toBeGreaterThan(70);
+    // An answer is fresh for three seconds.
+    await holds('Date.now() - hiddenAt').toBeGreaterThan(3000);
     expect(await evaluate('asked')).toBe(0);
 
     server.signal('SIGSTOP');

@@ -1,4 +1,4 @@
-import { useEffect, useReducer, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useReducer, useRef } from 'preact/hooks';
 import { get, type Problem } from './api.ts';
 
 const REFRESH_MS = 1000;
@@ -71,7 +71,8 @@ export function usePoll<Report>(
   const redraw = useRedraw();
   const asked = document.hidden ? undefined : address;
 
-  useEffect(() => {
+  // A plain effect is cleaned up a frame late, and an answer that came in that frame would change a paused page.
+  useLayoutEffect(() => {
     if (asked === undefined) return;
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;

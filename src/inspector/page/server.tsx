@@ -61,7 +61,10 @@ export function Server({ onRefused }: { onRefused(wasTaken: boolean): void }): V
   const list = usePoll<RoomList>(addressOf('rooms'), ALWAYS, { refreshMs: chosen && LIST_MS });
   const rooms = list.report?.rooms ?? [];
   const path = chosen && `rooms/${encodeURIComponent(chosen.roomId)}`;
-  const polled = usePoll<Overview>(path && addressOf(path), pace, { lacksSomething: lacksRates });
+  // A page that is held would not otherwise learn that its room has closed.
+  const isUnlisted = list.report?.isWhole === true && !rooms.some(({ roomId }) => roomId === chosen?.roomId);
+  const roomPace = { ...pace, isLive: pace.isLive || isUnlisted };
+  const polled = usePoll<Overview>(path && addressOf(path), roomPace, { lacksSomething: lacksRates });
   const overview = polled.isOfAddress ? polled.report : undefined;
 
   const [first] = rooms;

@@ -6,6 +6,8 @@ import { ROOT } from '../../support/typecheck.ts';
 import { game } from './game.ts';
 
 export const TOKEN = 'k3+Jq9/xT7w%Lm2vB8zR';
+/** A part of it that no URL encodes, and too long to turn up in a random id. */
+export const TOKEN_PART = 'Lm2vB8zR';
 export const PATIENT = { timeout: 30_000 };
 
 export const linkTo = (url: string) => `${url}/inspector/#token=${encodeURIComponent(TOKEN)}`;

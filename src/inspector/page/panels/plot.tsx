@@ -22,11 +22,13 @@ function drawBars({ pen, width, height }: Sheet, times: readonly number[], budge
     pen.fillText(milliseconds(line * step), MARGIN.left - 8, yOf(line * step));
   }
   const bar = (width - MARGIN.left) / Math.max(FEWEST_BARS, times.length);
+  // Each bar covers whole pixels, so that neither a slow one among many nor a quick one beside a stall fades away.
+  const thickness = bar > 3 ? Math.floor(bar - 1) : Math.ceil(bar);
+  const floor = Math.round(yOf(0));
   times.forEach((ms, i) => {
+    const tall = Math.max(1, floor - Math.round(yOf(ms)));
     pen.fillStyle = ms > budgetMs ? late : fine;
-    // Where there are more bars than pixels, a single slow one must still be seen.
-    const thickness = bar > 3 ? bar - 1 : Math.max(1, bar);
-    pen.fillRect(width - (times.length - i) * bar, yOf(ms), thickness, yOf(0) - yOf(ms));
+    pen.fillRect(Math.floor(width - (times.length - i) * bar), floor - tall, thickness, tall);
   });
   pen.fillStyle = late;
   if (budgetMs <= step * LINES) pen.fillRect(MARGIN.left, Math.round(yOf(budgetMs)), width, 1);
