@@ -43,6 +43,8 @@ const Spy = archetype('Spy', {
     drift: field(codec.f64).threshold(0.5),
     mood: codec.enum(['calm', 'cross']),
     turn: codec.quat3,
+    tumble: field(codec.quat3).motion(),
+    dial: field(codec.quantizeAngle(16)).motion(),
     gear: codec.struct({ wear: codec.unorm(8), tag: codec.interned(8) }),
     marks: listOf(codec.unorm(8)),
     contact: codec.entityRef,
@@ -341,7 +343,7 @@ describe('what a player is shown to have seen', () => {
     const values = { code: 4321, gold: 777, plan: 'flank', at: { x: 10.123, y: 20.456 }, nerve: 0.3333, mood: 'cross' };
     const more = { turn: { x: 0, y: 0.6, z: 0, w: 0.8 }, gear: { wear: 0.77, tag: 'hat' }, marks: [0.41], contact };
     const spy = world.create(Spy, { ...values, ...more }, { owner });
-    const fields = ['at', 'beat', 'contact', 'drift', 'facing', 'gear', 'marks', 'mood', 'nerve', 'turn'];
+    const fields = 'at beat contact dial drift facing gear marks mood nerve tumble turn'.split(' ');
     const sent = [[...fields, 'gold', 'plan'], [...fields, 'plan'], fields];
     const seen = (client) => ({ only: 'seen', player: client.player.netId, archetype: 'Spy' });
     for (const [i, client] of clients.entries()) {
@@ -369,15 +371,18 @@ describe('what a player is shown to have seen', () => {
     await eventually(async () => expect(await find('', { only: 'seen', player: mate.netId })).toEqual([]));
   });
 
-  it('follows what moves, and not a write that has yet to be sent', async () => {
+  it('follows what curves and spins, and not a write that has yet to be sent', async () => {
     const { room, world, join, read } = await inspected(Wide);
     const client = await join({ datagrams: false });
     const spy = world.create(Spy, { at: { x: 100, y: 100 } });
     const frames = new Map();
     const stop = room.onTicked(() => {
       spy.at.x += 0.37;
-      spy.at.y += 0.002 * (spy.at.x - 100);
+      spy.at.y += 0.02 * (spy.at.x - 100);
       spy.facing += 0.1;
+      spy.dial -= 31;
+      const half = Math.sin(spy.facing / 2);
+      spy.tumble = { x: 0.6 * half, y: 0, z: 0.8 * half, w: Math.cos(spy.facing / 2) };
       spy.beat = world.tick;
     });
     onTestFinished(stop);
@@ -385,7 +390,7 @@ describe('what a player is shown to have seen', () => {
       const held = heldBy(client, spy, Spy);
       frames.set(held.beat, held);
     });
-    await eventually(() => expect(frames.size).toBeGreaterThan(3));
+    await eventually(() => expect(frames.size).toBeGreaterThan(8));
     for (let look = 0; look < 5; look++) {
       const shown = byName((await read(`/entities/${spy.netId}?viewer=${client.player.netId}`)).entity.fields);
       await eventually(() => expect(frames.has(shown.beat)).toBe(true));

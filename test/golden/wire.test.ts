@@ -16,6 +16,8 @@ import {
   rpc,
 } from 'shapewire';
 import { describe, expect, it } from 'vitest';
+import { bindingOf } from '../../src/colyseus/room.ts';
+import { Inspected } from '../../src/inspector/inspected.ts';
 import { simulatedGame } from '../support/simulation.ts';
 
 const byServer = { replicated: 'reliable', propagates: 'serverAuthoritative' } as const;
@@ -275,6 +277,24 @@ describe('the bytes of', () => {
     await sent('activate', () => client.requestCell('bar'));
     await sent('deactivate', () => client.requestCell('bar', false));
     await sent('inputs', () => client.predict(Walk).update({ pace: 3 }), 'datagram');
+  });
+
+  it('a report of a wrong prediction, which only a room with an inspector is sent', async () => {
+    const { sim, room, client } = await scene();
+    new Inspected(bindingOf(room));
+    const clients = [client, await sim.join({ recording: true })];
+    for (let i = 0; i < 20; i++) {
+      for (const each of clients) {
+        each.predict(Walk).update({ pace: 0 });
+        if (i === 10) sim.playerOf(each).character.steps = 9;
+      }
+      await sim.tick();
+    }
+    const [unasked, asked] = clients.map((each) =>
+      onChannel(sim.link(each).sent, 'websocket').filter((bytes) => bytes[2] === 11),
+    );
+    expect([unasked.length, asked.length]).toEqual([0, 1]);
+    expectGolden('mismatch', ...asked);
   });
 
   it('a replay, and the counts that it rests on', async () => {
