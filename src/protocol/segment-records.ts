@@ -18,9 +18,12 @@ export const STRAIGHT = -1;
 export const LARGEST_DIFFERENCE = 2 ** 20;
 
 /** The ticks that a curve of this grain is exact enough for. */
-export const lifeOf = (grain: number): number => (grain + 2) ** 2 / 4;
+export const lifeOf = (grain: number): number => ((grain + 2) * (grain + 2)) / 4;
 
-/** Writes how many codes one step of a curve's start, velocity and bend is. */
+/**
+ * Writes how many codes one step of a curve's start, velocity and bend is. Each curve builds on the last, so this keeps
+ * to arithmetic that every engine rounds alike.
+ */
 export function stepsOf({ tolerance, start, velocity }: MotionLayout, grain: number, out: Float64Array): void {
   const life = lifeOf(grain);
   const drift = tolerance / velocity.divisor / life;

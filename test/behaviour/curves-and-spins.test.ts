@@ -1,6 +1,7 @@
 import { archetype, catalog, codec, command, field, Refusal } from 'shapewire';
-import { headless, listener, seededRandom } from 'shapewire/testing';
-import { describe, expect, it } from 'vitest';
+import { replicatedRoom } from 'shapewire/server';
+import { headless, listener, seededRandom, simulate } from 'shapewire/testing';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { frames, stepsOf } from '../support/netcode.ts';
 import { simulatedGame } from '../support/simulation.ts';
 
@@ -104,12 +105,52 @@ describe('a position that curves', () => {
   });
 });
 
+it('gathers no error on a client whose engine rounds Math.sin and its like in another way', () => {
+  const names = ['sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'atan2', 'exp', 'log', 'pow', 'cbrt', 'hypot'];
+  const exact = Object.fromEntries(names.map((name) => [name, Math[name]]));
+  const skewed = Object.fromEntries(names.map((name) => [name, (...args) => exact[name](...args) * (1 - 1e-9)]));
+  const elsewhere = (run) => {
+    Object.assign(Math, skewed);
+    try {
+      return run();
+    } finally {
+      Object.assign(Math, exact);
+    }
+  };
+  const fields = { at: field(codec.pos2).motion(), value: field(codec.quat3).motion() };
+  const Thing = archetype('Thing', { ...server, fields });
+  const game = catalog({ Thing });
+  const room = headless(game, { grid: { ...grid, bits: 32 } });
+  const entity = room.world.create(Thing);
+  const [alike, other] = [listener(game), listener(game)];
+  const read = (client) => {
+    const { at, value } = client.room.world.get(entity.netId);
+    return { at, value };
+  };
+  room.connect(alike.receive);
+  room.connect((packet) => elsewhere(() => other.receive(packet)));
+  for (let tick = 0; tick < 300; tick++) {
+    entity.at = { x: 9 * Math.cos(tick / 9), y: 9 * Math.sin(tick / 7) };
+    entity.value = about(4 * Math.sin(tick / 30));
+    room.flush();
+    const [expected, { at, value }] = [read(alike), elsewhere(() => read(other))];
+    expect(at).toEqual(expected.at);
+    expect(Math.abs(value.w - expected.value.w)).toBeLessThan(1e-8);
+  }
+});
+
 describe('a motion that cannot be foreseen', () => {
   const scripts = {
     jitter: (by) => () => ({ x: by(0.1), y: by(0.1), z: by(0.1) }),
     'a random walk': (by) => (_, last) => ({ x: last.x + by(0.3), y: 0, z: last.z + by(0.3) }),
     'a teleport on every tick': (by) => () => ({ x: by(500), y: 0, z: by(500) }),
     'a hop now and then': (by) => (tick, last) => (tick % 4 ? last : { x: last.x + by(9), y: 0, z: last.z + by(9) }),
+    'a step on every other tick': () => (tick) => ({ x: Math.floor(tick / 2), y: 0, z: Math.floor(tick / 2) / 3 }),
+    'a short step on every third': () => (tick) => ({
+      x: Math.floor(tick / 3) / 10,
+      y: 0,
+      z: Math.floor(tick / 3) / 30,
+    }),
   };
   const play = (script) => {
     const random = seededRandom(3);
@@ -260,6 +301,39 @@ describe('a spin', () => {
     expect(farthest - turnedAt).toBeLessThan(0.05 + 2 / DEGREES);
     await frames(sim, 2000, drawn, 50);
     expect(Math.max(...drawn().map((each) => Math.abs(each - angle)))).toBeLessThan(0.1);
+  });
+
+  it('goes on from where it was after a restart, and after travel', async () => {
+    const Thing = thing(field(codec.quat3).motion({ tolerance: 0.5 }), { saved: true });
+    class Mill extends replicatedRoom(catalog({ Thing })) {
+      static worldOf = () => 'mill';
+      onTick() {
+        for (const each of this.world.query(Thing))
+          each.value = about(2 * Math.atan2(each.value.x / 0.6, each.value.w) + 0.01);
+      }
+    }
+    class Wild extends Mill {
+      static worldOf = () => null;
+    }
+    const sim = await simulate({ mill: Mill, wild: Wild });
+    onTestFinished(() => sim.close());
+    const client = await sim.join('mill');
+    let last = about(1);
+    const expectToGoOn = async () => {
+      await sim.tick(20);
+      const { value } = sim.roomOf(client).world.query(Thing).first();
+      expect(value.w).toBeLessThan(last.w - 0.03);
+      expect(degreesApart(client.world.query(Thing).first().value, value)).toBeLessThanOrEqual(0.5);
+      last = { ...value };
+    };
+    sim.rooms.mill.world.create(Thing, { value: last });
+    await expectToGoOn();
+    await sim.restart(sim.rooms.mill);
+    await sim.until(() => client.status === 'connected');
+    await expectToGoOn();
+    sim.rooms.mill.world.create(Thing, { value: last }, { parent: sim.playerOf(client) });
+    await sim.until(sim.rooms.mill.travel(sim.playerOf(client), 'wild'));
+    await expectToGoOn();
   });
 
   it('sends nothing for a write that is undone', async () => {

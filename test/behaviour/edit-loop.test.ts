@@ -128,6 +128,24 @@ afterEach(async () => {
 });
 
 describe('an edit', () => {
+  it('keeps a rotation that it makes a spin, and that spin through the next edit', async () => {
+    const turning = (facing) => farm({ more: { facing } });
+    const [plain, spun] = [turning(codec.quat3), turning(field(codec.quat3).motion({ tolerance: 0.5 }))];
+    const about = (angle: number) => ({ x: 0, y: Math.sin(angle / 2), z: 0, w: Math.cos(angle / 2) });
+    await start(plain.Farm);
+    const client = await enter({}, plain.game);
+    roomOf(client).cows[0].facing = about(1);
+    for (const angle of [1, 2]) {
+      const room = await edit(spun.Farm, client);
+      const [cow] = room.cows;
+      const isSeenAt = (at: number) => expect(client.world.get(cow.netId).facing.y).toBeCloseTo(about(at).y, 2);
+      expect(cow.facing.y).toBeCloseTo(about(angle).y, 9);
+      await eventually(() => isSeenAt(angle));
+      cow.facing = about(angle + 1);
+      await eventually(() => isSeenAt(angle + 1));
+    }
+  });
+
   it('keeps the world, and what onCreate holds of it, and doubles nothing', async () => {
     await start(first.Farm);
     const client = await enter();

@@ -83,6 +83,14 @@ describe('motion', () => {
     expect(flight.worst).toBeLessThanOrEqual(0.05);
   });
 
+  it('takes back the velocity of a teleport that went nowhere, if no step follows', async () => {
+    const flight = await moving({ velocityFrom: 'velocity' }, { velocity: { x: 3, y: 0, z: 0 } });
+    await flight.fly(20);
+    flight.sim.room.world.teleport(flight.ship, { x: 0, y: 0, z: 0 });
+    await flight.fly(20);
+    expect(flight.worst).toBeLessThanOrEqual(0.05);
+  });
+
   it('gives a newcomer the segment that the others are on', async () => {
     const flight = await moving();
     let ticks = 0;

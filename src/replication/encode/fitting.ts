@@ -11,6 +11,10 @@ export interface Clock {
 /** A step bears out those before it if it is this close to them, in tolerances. */
 export const STEADY_STEP = 0.75;
 
+/** Whether a step is too small to be news by itself. After a stand, no other can be part of a steady movement. */
+export const isSlow = (step: Float64Array, tolerance: number): boolean =>
+  step[0] ** 2 + step[1] ** 2 + step[2] ** 2 <= tolerance ** 2;
+
 /**
  * A row's doubt counts its velocities that were wrong on the very next tick. At this, as for what jitters or hops, its
  * segments stand still and so cost little more than bare values, until two steps agree.

@@ -47,6 +47,7 @@ export abstract class MotionSegments extends FieldSource {
     const overrules = this.layout.writable
       ? `else if (${this.claimed} && out.isOwned(slot)) cause = ${Cause.rest};`
       : '';
+    // A jump counts as a move even if it goes nowhere, since its segment may have a velocity to take back.
     return `motion: {
       const rested = (tick - ${this.movedAt}) | 0;
       if (!${this.dirty} && rested > ${settleTicks}) break motion;
@@ -60,8 +61,8 @@ export abstract class MotionSegments extends FieldSource {
       else if (age >= ${this.motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
       if (cause < 0) { ${this.carryOn} }
       else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
-      if (stepped) ${this.movedAt} = tick;
-      if (stepped || rested < ${settleTicks}) keep = true;
+      if (stepped || cause === ${Cause.jump}) { ${this.movedAt} = tick; keep = true; }
+      else if (rested < ${settleTicks}) keep = true;
     }`;
   }
 

@@ -5,7 +5,7 @@ import type { WirePlan } from '../../shape/wire-plan.ts';
 import { ticksAfter } from '../../wire/ticks.ts';
 import type { RowPlan } from '../../world/columns.ts';
 import { Curve } from './curve.ts';
-import { Cause, type Clock, doubtAfter, ERRATIC, STEADY_STEP } from './fitting.ts';
+import { Cause, type Clock, doubtAfter, ERRATIC, isSlow, STEADY_STEP } from './fitting.ts';
 
 /** A run is straight while its middle is this close to the line, and its last step to its average, in tolerances. */
 const STRAIGHT_MIDDLE = 0.75;
@@ -84,14 +84,18 @@ export class PathFitter implements SegmentChange {
 
     const mode = cause === Cause.birth ? 0 : ints[i + this.modeAt];
     const run = measured ? ticksAfter(tick, ints[i + this.anchorTickAt]) : 0;
-    const isNearLine = measured && this.measureRun(numbers, k, ints, i, run);
+    const wasMoving = isMoving(layout, ints, segment);
+    let doubt = mode & ~BENDS;
+    // A long step after a stand is a hop, however well the hops line up.
+    const mayFit = measured && !(doubt > 0 && !wasMoving && age > 1 && !isSlow(step, layout.tolerance));
+    const isNearLine = mayFit && this.measureRun(numbers, k, ints, i, run);
     const isStraight =
       run > 1 && isNearLine && !(mode & BENDS) && (cause === Cause.age || this.startsOnLine(ints, segment, run, age));
-    const curves = run > 1 && !isStraight && this.fitCurve(run) && curve.replace(ints, segment, age, run, this);
-    let doubt = mode & ~BENDS;
+    const curves =
+      mayFit && run > 1 && !isStraight && this.fitCurve(run) && curve.replace(ints, segment, age, run, this);
     if (isDue) {
-      const isSteady = isStraight || curves || (doubt > 0 && measured && this.isSteady(run, age));
-      doubt = doubtAfter(doubt, isMoving(layout, ints, segment), age, isSteady);
+      const isSteady = isStraight || curves || (doubt > 0 && mayFit && this.isSteady(run, age));
+      doubt = doubtAfter(doubt, wasMoving, age, isSteady);
     }
 
     let differs = true;

@@ -11,7 +11,7 @@ import {
 import type { WirePlan } from '../../shape/wire-plan.ts';
 import { ticksAfter } from '../../wire/ticks.ts';
 import type { RowPlan } from '../../world/columns.ts';
-import { Cause, type Clock, doubtAfter, ERRATIC, STEADY_STEP } from './fitting.ts';
+import { Cause, type Clock, doubtAfter, ERRATIC, isSlow, STEADY_STEP } from './fitting.ts';
 
 /** Fits the segments of one angle or rotation. The compiled loop calls `look`, and then `restart` if one is due. */
 export class SpinFitter {
@@ -70,9 +70,10 @@ export class SpinFitter {
       const code = roundAway(step[axis] / velocity.divisor);
       ints[i + this.lastStepAt + axis] = Math.max(velocity.low, Math.min(velocity.high, code));
     }
-    // After a longer stand, only a step that was too small to be news by itself can be part of a steady spin.
     const isSteady =
-      this.stepped && Math.sqrt(squares) * age <= layout.tolerance * STEADY_STEP && (age === 1 || this.isSlow());
+      this.stepped &&
+      Math.sqrt(squares) * age <= layout.tolerance * STEADY_STEP &&
+      (age === 1 || isSlow(step, layout.tolerance));
     let doubt = cause === Cause.birth ? 0 : ints[i + this.doubtAt];
     if (isDue) doubt = doubtAfter(doubt, wasMoving, age, isSteady);
     ints[i + this.doubtAt] = doubt;
@@ -86,11 +87,6 @@ export class SpinFitter {
     const teleports = segment + teleportsAt(layout);
     ints[teleports] = cause === Cause.birth ? 0 : (ints[teleports] + Number(cause === Cause.jump)) & 255;
     return differs;
-  }
-
-  private isSlow(): boolean {
-    const { change: step, layout } = this;
-    return step[0] ** 2 + step[1] ** 2 + step[2] ** 2 <= layout.tolerance ** 2;
   }
 
   // These two run for each entity that turns, so they pass no float to a call, which would box it.

@@ -343,8 +343,10 @@ export default function compiled(
               numbers[k + 21] = at0;
               numbers[k + 22] = at1;
             } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
-            if (stepped) ints[i + 46] = tick;
-            if (stepped || rested < 5) keep = true;
+            if (stepped || cause === 3) {
+              ints[i + 46] = tick;
+              keep = true;
+            } else if (rested < 5) keep = true;
           }
           if ((m0 & 2) !== 0) {
             {
