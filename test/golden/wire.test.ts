@@ -111,6 +111,10 @@ describe('the bytes of', () => {
     create(130);
     await sim.tick();
     create(130);
+    await sim.tick();
+    create(130);
+    await sim.tick();
+    create(130);
     await sim.tick(2);
     expectGolden('start of a frame that asks', ...starts(3));
     expectGolden('ack', ...onChannel(link.sent, 'websocket'));
