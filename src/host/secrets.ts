@@ -4,11 +4,18 @@ const HIDDEN = '[Redacted]';
 /** Each costs a pass over the text, and a client chooses how many there are. */
 const MOST_SECRETS = 16;
 
+/** A number of fewer digits is a count, and hiding it would only garble the text. */
+const LEAST_PIN = 1000;
+
+/** As it is, and as it reads in JSON. */
+function spellingsOf(secret: unknown): string[] {
+  if (typeof secret === 'number') return secret >= LEAST_PIN ? [`${secret}`] : [];
+  return typeof secret === 'string' && secret !== '' ? [secret, JSON.stringify(secret).slice(1, -1)] : [];
+}
+
 /** A client's token, and those of its join options whose names suggest a secret. */
 export function secretsOf(token: string | undefined, options: unknown): string[] {
-  return [token, ...secretValuesIn(options)].filter(
-    (value): value is string => typeof value === 'string' && value !== '',
-  );
+  return [...new Set([token, ...secretValuesIn(options)].flatMap(spellingsOf))];
 }
 
 /** Marks first and replaces once, so that a text grows by a fixed factor at most, whatever secrets a client picks. */

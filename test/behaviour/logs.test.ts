@@ -8,7 +8,8 @@ import { joinBank, matchmake } from '../support/serving.ts';
 describe("a server's logs", () => {
   it("are JSON lines that carry the room and session, Colyseus's among them, and no token", async () => {
     const server = await startBank({ LOG_LEVEL: 'trace', INSPECTOR_TOKEN: 'SECRET-inspector-0123' });
-    const secrets = { password: 'SECRET-password', apiKey: 'SECRET-key', credentials: { pin: 'SECRET-pin' } };
+    const credentials = { word: 'SECRET-word', pin: 918273645546 };
+    const secrets = { password: 'SECRET-"pass\\word', apiKey: 'SECRET-key', credentials };
     const signIn = { token: 'SECRET-token', options: { ...secrets, name: 'a\n{"msg":"forged"}' } };
     const room = await joinBank(server, signIn, 'careless');
     const refused = { ...signIn, options: { ...signIn.options, refuse: true } };
@@ -29,6 +30,7 @@ describe("a server's logs", () => {
     expect(logs).toContainEqual(line({ room: 'carelessEarly', reason: 'no such token: [Redacted]' }));
     expect(logs).not.toContainEqual(line({ msg: 'forged' }));
     expect(server.output()).not.toContain('SECRET');
+    expect(server.output()).not.toContain(`${credentials.pin}`);
     expect(server.output()).not.toContain(reconnectionToken.split(':')[1]);
   });
 
