@@ -36,7 +36,8 @@ async function callRoll(game: string): Promise<Take> {
 
 async function takeSlot(game: string, last: string | null): Promise<string> {
   const take = navigator.locks ? takeByLock : await callRoll(game);
-  if (last && (await take(last, true))) return last;
+  // At once if it is free: on a busy machine the wait can run out before the browser has answered.
+  if (last && ((await take(last, false)) || (await take(last, true)))) return last;
   for (let i = 1; ; i++) if (await take(`${game}-guest-${i}`, false)) return `${game}-guest-${i}`;
 }
 
