@@ -16,7 +16,12 @@ canvas.onclick = ({ offsetX, offsetY }) => room.send(WalkTo, { x: offsetX, y: of
 for (const colour of ['teal', 'tomato', 'gold'] as const) {
   const button = document.body.appendChild(document.createElement('button'));
   button.textContent = colour;
-  button.onclick = () => room.call(Paint, { colour }).catch((refusal) => (notice = ` (${refusal.code})`));
+  button.onclick = () => {
+    notice = '';
+    room
+      .call(Paint, { colour })
+      .catch(({ code, message }) => (notice = `. ${code === 'noCoins' ? message : 'Try again.'}`));
+  };
 }
 
 function draw(): void {

@@ -1,6 +1,13 @@
 import { spawn } from 'node:child_process';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { constants, setPriority } from 'node:os';
 import { fileURLToPath } from 'node:url';
+
+// The server may be up before the first build has ended.
+if (!existsSync('dist/index.html')) {
+  mkdirSync('dist', { recursive: true });
+  writeFileSync('dist/index.html', '<!doctype html><meta http-equiv="refresh" content="1">The page is being built.');
+}
 
 const tsx = fileURLToPath(import.meta.resolve('tsx/cli'));
 // Loaded ahead of tsx, the framework skips its hooks, which take nearly half of a restart.

@@ -14,7 +14,7 @@ export class Meadow extends replicatedRoom(game) {
   onCreate(): void {
     this.handle(WalkTo, ({ character }, goal) => this.goals.set(character, goal));
     this.handle(Paint, ({ player, character }, { colour }) => {
-      if (player.coins === 0) throw new Refusal('noCoins');
+      if (player.coins === 0) throw new Refusal('noCoins', 'You cannot pay for that.');
       player.coins--;
       character.colour = colour;
     });

@@ -202,7 +202,7 @@ describe('the project that an installed shapewire creates', () => {
     await npm(folder, 'run', 'build');
     const { url } = await startServer(folder, [...TSX, 'server.ts'], { PORT: 0 });
     const { page, errors } = await openPage(await browser(), url);
-    for (const status of ['2 coins', '1 coins', '0 coins', '0 coins (noCoins)']) {
+    for (const status of ['2 coins', '1 coins', '0 coins', '0 coins. You cannot pay for that.']) {
       await page.getByRole('button', { name: 'gold' }).click();
       await page.getByText(status, { exact: true }).waitFor();
     }

@@ -1,7 +1,7 @@
-// Follows docs/tutorial.md, with its own commands and code, in two tabs of Chromium. Each test goes on from the last.
+// Follows docs/tutorial.md, with its own commands and code, in Chromium. Each test goes on from the last.
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Page } from 'playwright-core';
+import type { BrowserContext, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it, onTestFailed, onTestFinished, vi } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
 import { followDockerfile } from '../support/dockerfile.ts';
@@ -14,7 +14,7 @@ import { ROOT } from '../support/typecheck.ts';
 vi.setConfig({ testTimeout: 400_000 });
 
 const PATIENCE_MS = 60_000;
-const COLOURS = { teal: [0, 128, 128], tomato: [255, 99, 71], goldenrod: [218, 165, 32], orchid: [218, 112, 214] };
+const COLOURS = { teal: '#008080', tomato: '#ff6347', goldenrod: '#daa520', orchid: '#da70d6' };
 
 const [making, moving, buying, keeping, testing, deploying] = steps;
 const work = outsideFolder();
@@ -36,29 +36,42 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(work, { recursive: true, force: true }));
 
-/** The middle of what the canvas has in this colour. */
-const placeOf = (page: Page, colour: keyof typeof COLOURS) =>
-  page.evaluate((rgb) => {
-    const canvas = document.querySelector('canvas');
-    const { data, width } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    let [x, y, count] = [0, 0, 0];
-    for (let i = 0; i < data.length / 4; i++) {
-      if (data[i * 4 + 3] < 255 || rgb.some((value, channel) => data[i * 4 + channel] !== value)) continue;
-      [x, y, count] = [x + (i % width), y + Math.floor(i / width), count + 1];
-    }
-    return count > 0 ? { x: x / count, y: y / count } : null;
-  }, COLOURS[colour]);
+/** Runs in the page, and lists what its last frame drew. Pixels would lose whatever lies under something else. */
+function listDrawing(): void {
+  const pen = CanvasRenderingContext2D.prototype;
+  const drawn = [];
+  Object.assign(window, { drawn });
+  for (const method of ['clearRect', 'fillRect', 'fillText']) {
+    const draw = pen[method];
+    pen[method] = function (...args) {
+      const [x, y] = args.filter(Number.isFinite);
+      if (method === 'clearRect') drawn.length = 0;
+      else drawn.push({ colour: this.fillStyle, x, y });
+      draw.apply(this, args);
+    };
+  }
+}
 
-const soon = (check: () => Promise<unknown>) => eventually(check, PATIENCE_MS);
+const soon = <Value>(check: () => Promise<Value>) => eventually(check, PATIENCE_MS);
+const drawnIn = (page: Page) => page.evaluate<{ colour: string; x: number; y: number }[]>('drawn');
+const flowersIn = async (page: Page) =>
+  (await drawnIn(page)).filter(({ colour }) => colour === COLOURS.orchid || colour === COLOURS.goldenrod);
+
+/** Where the last thing of this colour is drawn. Throws if nothing is. */
+async function placeOf(page: Page, colour: keyof typeof COLOURS) {
+  const found = (await drawnIn(page)).findLast((each) => each.colour === COLOURS[colour]);
+  if (!found) throw new Error(`Nothing is drawn in ${colour}`);
+  return { x: found.x, y: found.y };
+}
+
 const near = ({ x, y }) => ({ x: expect.closeTo(x, -1), y: expect.closeTo(y, -1) });
 const shows = (page: Page, text: string) => page.getByText(text, { exact: true }).waitFor();
+const isConnected = (page: Page) => page.getByRole('alert').waitFor({ state: 'hidden' });
 const plant = (page: Page, kind: string) => page.getByRole('button', { name: kind }).click();
 
 /** Holds a key until the player's own square has gone 50 pixels. */
 async function walk(page: Page, key: string): Promise<void> {
-  const own = async () => (await placeOf(page, 'teal')) ?? (await placeOf(page, 'tomato'));
-  await soon(async () => expect(await own()).not.toBeNull());
-  const from = await own();
+  const from = await soon(() => placeOf(page, 'teal'));
   await page.keyboard.down(key);
   await soon(async () => {
     const { x, y } = await placeOf(page, 'teal');
@@ -67,19 +80,13 @@ async function walk(page: Page, key: string): Promise<void> {
   await page.keyboard.up(key);
 }
 
-const seeEachOther = (one: Page, other: Page) =>
-  soon(async () => {
-    expect(await placeOf(one, 'tomato')).toEqual(near(await placeOf(other, 'teal')));
-    expect(await placeOf(other, 'tomato')).toEqual(near(await placeOf(one, 'teal')));
-  });
-
-async function twoTabs(url: string) {
+async function openProfile(): Promise<BrowserContext> {
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
-  const context = await browser.newContext({ viewport: { width: 560, height: 640 } });
-  context.setDefaultTimeout(PATIENCE_MS);
-  const [first, second] = [await openPage(context, url), await openPage(context, url)];
-  return { ann: first.page, bob: second.page, errors: () => [...first.errors, ...second.errors] };
+  const profile = await browser.newContext({ viewport: { width: 560, height: 640 } });
+  profile.setDefaultTimeout(PATIENCE_MS);
+  await profile.addInitScript(listDrawing);
+  return profile;
 }
 
 it('walks, buys and keeps, with npm run dev running through each edit', async () => {
@@ -91,12 +98,17 @@ it('walks, buys and keeps, with npm run dev running through each edit', async ()
     onTestFailed(() => console.log(started.output()));
     // A watcher that is killed outright leaves its server running.
     onTestFinished(async () => void (await started.stop('SIGTERM')));
-    await Promise.all([started.printed(/Play at/), started.printed(/built in/)]);
+    await started.printed(/Play at/);
+    expect((await fetch(url)).status).toBe(200);
+    await started.printed(/built in/);
     return started;
   };
-  const dev = await develop();
-  const { ann, bob } = await twoTabs(url);
-  await shows(bob, '3 coins');
+  const [dev, profile] = await Promise.all([develop(), openProfile()]);
+  const { page } = await openPage(profile, url);
+  await shows(page, '3 coins');
+  // The player starts anywhere and stays through the edits, so this also leaves room to walk.
+  await page.locator('canvas').click({ position: { x: 110, y: 310 } });
+  await soon(async () => expect(await placeOf(page, 'teal')).toEqual(near({ x: 100, y: 300 })));
 
   const read = async (path = '') => (await fetch(`${url}/${path}`)).text();
   const take = async (step: (typeof steps)[number], inScript: string) => {
@@ -105,48 +117,56 @@ it('walks, buys and keeps, with npm run dev running through each edit', async ()
     step.edit(project);
     await soon(async () => {
       expect(starts()).toBeGreaterThan(before);
-      expect(await read((await read()).match(/assets\/.*\.js/)[0])).toContain(inScript);
+      const html = await read();
+      expect(html).toContain('Walk with W');
+      expect(await read(html.match(/assets\/.*\.js/)[0])).toContain(inScript);
+      await page.reload();
+      // A step saves several files, so a second build may have been writing the script. It sizes the canvas first.
+      expect(await page.evaluate("document.querySelector('canvas').width")).toBe(480);
     });
-    for (const page of [ann, bob]) await page.reload();
-    for (const page of [ann, bob]) await page.getByRole('alert').waitFor({ state: 'hidden' });
+    await isConnected(page);
   };
 
   await take(moving, 'KeyD');
-  await ann.getByText('Walk with W').waitFor();
-  await soon(async () => expect(await placeOf(ann, 'teal')).not.toBeNull());
+  await walk(page, 'w');
 
-  await take(buying, 'orchid');
-  await plant(ann, 'goldenrod');
-  await shows(ann, 'Coins: 8.');
-  await plant(ann, 'orchid');
-  await plant(ann, 'orchid');
-  await ann.getByText('That costs 5.').waitFor();
+  await take(buying, 'Plant ');
+  await plant(page, 'goldenrod');
+  await shows(page, 'Coins: 8.');
+  await plant(page, 'orchid');
+  await plant(page, 'orchid');
+  await shows(page, 'Coins: 3. That costs 5.');
 
   await take(keeping, '-guest-');
-  await shows(ann, 'Coins: 10.');
-  await walk(ann, 'd');
-  await plant(ann, 'orchid');
-  await shows(ann, 'Coins: 5.');
-  await walk(bob, 'w');
-  await seeEachOther(ann, bob);
+  await shows(page, 'Coins: 10.');
+  await walk(page, 'd');
+  await plant(page, 'orchid');
+  await shows(page, 'Coins: 5.');
 
   await dev.stop('SIGTERM');
-  await shows(ann, 'The server is restarting…');
+  await shows(page, 'The server is restarting…');
   await develop();
-  await ann.getByRole('alert').waitFor({ state: 'hidden' });
-  await plant(ann, 'goldenrod');
-  await shows(ann, 'Coins: 3.');
+  await isConnected(page);
+  await plant(page, 'goldenrod');
+  await shows(page, 'Coins: 3.');
+  // The player came back to where the orchid grows, away from the middle.
+  await soon(async () => {
+    const flowers = (await flowersIn(page)).filter(({ x }) => x > 240);
+    expect(flowers).toHaveLength(2);
+    expect(flowers[1]).toMatchObject(near(flowers[0]));
+  });
 });
 
-it('passes its own tests', async () => {
+it('passes its own tests, and records its shapes', async () => {
   testing.edit(project);
   expect(testing.commands).toEqual(['npm test', 'npm run check']);
-  expect(await shell(project, 'npm test')).toMatch(/pass 2\b/);
-  await shell(project, 'npm run check');
+  const commands = [...testing.commands, deploying.commands[0]];
+  const [tested, , recorded] = await Promise.all(commands.map((command) => shell(project, command)));
+  expect(tested).toMatch(/pass 2\b/);
+  expect(recorded).toContain('Wrote shapewire.catalog.json');
 });
 
 it("is moved, built by its Dockerfile's steps, and keeps a purchase on a bad network through a crash", async () => {
-  expect(await shell(project, deploying.commands[0])).toContain('Wrote shapewire.catalog.json');
   const moved = join(work, 'another place');
   renameSync(project, moved);
   const image = await followDockerfile(moved, join(work, 'image'));
@@ -157,33 +177,46 @@ it("is moved, built by its Dockerfile's steps, and keeps a purchase on a bad net
   expect(['node_modules/vite', 'data/shapewire.db'].filter(has)).toEqual([]);
 
   const env = { ...image.env, PORT: await freePort(), UDP_PUBLIC_ADDRESS: '127.0.0.1' };
-  const server = await startServer(image.cwd, image.command, env);
+  const [server, profile] = await Promise.all([startServer(image.cwd, image.command, env), openProfile()]);
   await run(image.cwd, image.healthcheck, env);
-  const { ann, bob, errors } = await twoTabs(`${server.url}/?lag`);
-  await walk(ann, 'd');
-  await plant(ann, 'orchid');
-  await walk(ann, 's');
-  await walk(bob, 'w');
-  await plant(bob, 'goldenrod');
-  await walk(bob, 'a');
+  const tabs = [await openPage(profile, `${server.url}/?lag`), await openPage(profile, `${server.url}/?lag`)];
+  const [ann, bob] = tabs.map(({ page }) => page);
+  const both = (act: (page: Page) => Promise<unknown>) => Promise.all([ann, bob].map(act));
+  // Both start in the middle, where each must see their own square on top.
+  const colours = async (page: Page) => (await drawnIn(page)).map(({ colour }) => colour);
+  await both((page) => soon(async () => expect(await colours(page)).toEqual([COLOURS.tomato, COLOURS.teal])));
+
+  const play = async (page: Page, there: string, kind: string, onwards: string) => {
+    await walk(page, there);
+    await plant(page, kind);
+    await walk(page, onwards);
+  };
+  await Promise.all([play(ann, 'd', 'orchid', 's'), play(bob, 'w', 'goldenrod', 'a')]);
   await Promise.all([shows(ann, 'Coins: 5.'), shows(bob, 'Coins: 8.')]);
-  await seeEachOther(ann, bob);
-  const flowers = async (page: Page) => [await placeOf(page, 'orchid'), await placeOf(page, 'goldenrod')];
-  await soon(async () => expect(await flowers(bob)).not.toContain(null));
-  const planted = await flowers(bob);
-  expect(errors()).toEqual([]);
+  await soon(async () => {
+    expect(await placeOf(ann, 'tomato')).toEqual(near(await placeOf(bob, 'teal')));
+    expect(await placeOf(bob, 'tomato')).toEqual(near(await placeOf(ann, 'teal')));
+  });
+  // A purse shows a purchase before it is on disk. The answer to a durable call comes after.
+  await plant(ann, 'goldenrod');
+  await plant(ann, 'orchid');
+  await shows(ann, 'Coins: 3. That costs 5.');
+  const planted = await soon(async () => {
+    const flowers = await flowersIn(bob);
+    expect(flowers).toHaveLength(3);
+    return flowers;
+  });
+  expect(tabs.flatMap(({ errors }) => errors)).toEqual([]);
   mkdirSync(join(ROOT, 'test-results'), { recursive: true });
   await ann.screenshot({ path: join(ROOT, 'test-results/tutorial.png') });
 
   await server.stop('SIGKILL');
   await shows(ann, 'The connection is lost. Reconnecting…');
-  await ann.screenshot({ path: join(ROOT, 'test-results/tutorial-lost.png') });
   const restarted = await startServer(image.cwd, image.command, env);
-  await ann.getByRole('alert').waitFor({ state: 'hidden' });
-  await plant(ann, 'orchid');
-  await shows(ann, 'Coins: 0.');
-  await bob.reload();
-  await shows(bob, 'Coins: 8.');
-  await soon(async () => expect(await placeOf(bob, 'goldenrod')).toEqual(near(planted[1])));
+  await both(isConnected);
+  await Promise.all([plant(ann, 'goldenrod'), bob.reload()]);
+  await Promise.all([shows(ann, 'Coins: 1.'), shows(bob, 'Coins: 8.')]);
+  const kept = planted.map((flower) => ({ ...flower, ...near(flower) }));
+  await soon(async () => expect(await flowersIn(bob)).toEqual(expect.arrayContaining(kept)));
   expect(await restarted.stop('SIGTERM')).toBe(0);
 });
