@@ -6,6 +6,7 @@ import type { Room } from './types.ts';
 
 const LONGEST_WAIT_MS = 5000;
 
+const FULL = 'The game is full, or is starting up.';
 const RECONNECTING: Record<ReconnectReason, string> = {
   connectionLost: 'The connection to the server was lost.',
   shutdown: 'The server is restarting.',
@@ -19,7 +20,8 @@ const PASSING: Record<string, string> = {
   storageFailed: 'The server could not save the game.',
   unreachable: 'The server is not answering.',
   429: 'Too many have joined from this address.',
-  503: 'The game is full, or is starting up.',
+  503: FULL,
+  523: FULL,
 };
 /** Coming back unasked would be wrong after these. */
 const FINAL: Record<string, string> = {
@@ -33,10 +35,15 @@ function showBanner(text: string, offersReload = false): void {
   show('banner-text', text);
   byId('banner', HTMLElement).hidden = !text;
   byId('reload', HTMLElement).hidden = !offersReload;
+  window.ononline = window.onoffline = null;
 }
 
-const showWaiting = (cause: string): void =>
-  showBanner(cause && `${navigator.onLine ? cause : 'You are offline.'} Reconnecting…`);
+function showWaiting(cause: string): void {
+  const waiting = `${cause} ${cause === FULL ? 'Waiting for a seat…' : 'Reconnecting…'}`;
+  showBanner(cause && (navigator.onLine ? waiting : 'You are offline. Reconnecting…'));
+  // A socket may break before the browser knows that the network is gone.
+  window.ononline = window.onoffline = () => showWaiting(cause);
+}
 
 /** Resolves with why the room closed. */
 async function watch(room: Room): Promise<string> {
