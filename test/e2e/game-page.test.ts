@@ -31,6 +31,8 @@ let debuggingPort: number;
 
 const quiet = (Room) =>
   class extends Room {
+    // Or a page that was dropped from an empty room would re-enter its world by itself.
+    autoDispose = false;
     onCreate() {
       super.onCreate();
       for (const body of [...this.world.query(Body)]) this.world.delete(body);
@@ -68,31 +70,38 @@ function serverSideOf({ roomId, sessionId }) {
   return { room, player, character, put, goTo: (to) => room.world.teleport(character, to) };
 }
 
-async function openTab(name: string, settings: object = DESKTOP) {
+/** A toast fades, so each is noted as it appears, from before the page's own script runs. */
+function noteToasts() {
+  window.told = [];
+  new MutationObserver((changes) => {
+    for (const { target, addedNodes } of changes)
+      if (target.id === 'toasts') window.told.push(...[...addedNodes].map((node) => node.textContent));
+  }).observe(document, { childList: true, subtree: true });
+}
+
+/** The page, which may not have joined yet. */
+async function visit(name: string, settings: object = DESKTOP) {
   const context = await browser.newContext(settings);
+  await context.addInitScript(noteToasts);
   const { page, errors } = await openPage(context, `${server.url}/?name=${encodeURIComponent(name)}`);
   onTestFinished(async () => {
     if (!page.isClosed()) await page.evaluate('window.room?.leave()');
     await context.close();
   });
-  await poll(() => page.evaluate('window.room?.synced')).toBe(true);
-  // A toast fades, so each is noted as it appears.
-  await page.evaluate(() => {
-    const toasts = document.getElementById('toasts');
-    window.told = [...toasts.children].map((each) => each.textContent);
-    const note = (changes) =>
-      window.told.push(...changes.flatMap((each) => [...each.addedNodes].map((node) => node.textContent)));
-    new MutationObserver(note).observe(toasts, { childList: true });
-  });
-  const real = async () => serverSideOf(await page.evaluate(IDS));
   return {
-    ...(await real()),
-    ...{ page, context, errors, real },
+    ...{ page, context, errors },
+    real: async () => serverSideOf(await page.evaluate(IDS)),
     told: (): Promise<string[]> => page.evaluate('told'),
     tells: (text: string) => poll(() => page.evaluate('told')).toContain(text),
     shows: (selector: string, text: string) =>
       poll(async () => (await page.isVisible(selector)) && page.innerText(selector)).toContain(text),
   };
+}
+
+async function openTab(name: string, settings?: object) {
+  const tab = await visit(name, settings);
+  await poll(() => tab.page.evaluate('window.room?.synced')).toBe(true);
+  return { ...tab, ...(await tab.real()) };
 }
 
 async function joinFromNode(name: string, position) {
@@ -118,11 +127,15 @@ describe('with keys and a mouse', () => {
   it('a player walks, clicks the map straight after a key, shoots from outside the camp only, and emotes', async () => {
     const { page, character, goTo, tells, errors } = await openTab('Ada');
     const target = await joinFromNode('Target', spot(9, 4));
-    const map = await page.locator('#minimap').boundingBox();
-    await page.mouse.move(map.x + map.width / 2, map.y + map.height / 2);
     await page.keyboard.down('d');
     await poll(() => character.position.x).toBeGreaterThan(4.5);
-    await Promise.all([page.keyboard.up('d'), page.mouse.down(), page.mouse.up()]);
+    // In one task, so that no frame comes between the release and the click.
+    await page.evaluate(() => {
+      const map = document.getElementById('minimap');
+      const { x, y, width, height } = map.getBoundingClientRect();
+      dispatchEvent(new KeyboardEvent('keyup', { code: 'KeyD' }));
+      map.dispatchEvent(new PointerEvent('pointerdown', { clientX: x + width / 2, clientY: y + height / 2 }));
+    });
     await poll(() => distance(character.position, CAMP)).toBeLessThan(1.5);
     await poll(() => character.goal).toBeNull();
 
@@ -242,8 +255,6 @@ describe('with keys and a mouse', () => {
 describe('a page whose session is over', () => {
   it('says why after a long drop, joins again by itself, and has each control once', async () => {
     const { page, context, player, shows, tells, real } = await openTab('Forgotten');
-    // An empty room would close, and the client would then re-enter its world with no help from the page.
-    await joinFromNode('Staying', spot(0, 0));
     await page.keyboard.press('1');
     await shows('#gold', '40');
     await page.route('**/matchmake/joinOrCreate/*', (route) => route.abort());
@@ -261,6 +272,7 @@ describe('a page whose session is over', () => {
     await page.keyboard.press('1');
     await page.keyboard.down('d');
     await poll(() => back.character.position.x).toBeGreaterThan(5);
+    await page.evaluate("room.call('PutDown')");
     expect([back.player.name, back.player.potions]).toEqual(['Forgotten', 2]);
   });
 
@@ -281,6 +293,18 @@ describe('a page whose session is over', () => {
     await reloaded;
     await shows('#gold', '50');
   });
+});
+
+it('a page is told that the game is full, and joins once a seat is free', async () => {
+  const [{ room, client }] = [await joinFromNode('First', spot(0, 0)), await joinFromNode('Second', spot(0, 0))];
+  const { maxClients } = room;
+  onTestFinished(() => room.setMatchmaking({ maxClients }));
+  await room.setMatchmaking({ maxClients: 2 });
+  const { page, shows } = await visit('Third');
+  await shows('#banner', 'The game is full, or is starting up. Waiting for a seat…');
+  await client.leave();
+  await shows('#players', 'Third');
+  expect(await page.isVisible('#banner')).toBe(false);
 });
 
 it('a hidden tab lets go of its keys, walks on to a click, and has its news waiting', async () => {
@@ -308,16 +332,18 @@ it('a hidden tab lets go of its keys, walks on to a click, and has its news wait
   await poll(() => character.goal === null && distance(character.position, CAMP) < 1.5).toBe(true);
 
   goTo(spot(9, 0));
-  [player.potions, character.maxHealth, character.health] = [1, 1, 1];
+  [player.potions, character.maxHealth] = [1, 10_000];
   const creature = put(Creature, { position: spot(10, 0) });
   const notes = () =>
-    evaluate(`[...document.querySelectorAll('#toasts p')].slice(-2)
+    evaluate(`[...document.querySelectorAll('#toasts p')]
       .map((note) => [note.textContent, getComputedStyle(note).animationPlayState])`);
-  const told = [
+  for (const text of [
     'A potion saved you. You have 0 left',
     'A creature knocked you out. You lost 25 gold, and woke in the camp',
-  ];
-  await poll(notes).toEqual(told.map((text) => [text, 'paused']));
+  ]) {
+    character.health = 1;
+    await poll(notes).toContainEqual([text, 'paused']);
+  }
   room.world.delete(creature);
 
   await setHidden(false);
@@ -387,12 +413,14 @@ it.each([
   Object.assign(player, { balance: 99, potions: 12 });
   for (const id of ['#crate', '#give', '#gate']) await page.waitForSelector(id);
   await page.evaluate("document.getElementById('network').open = true");
+  await page.evaluate("document.body.classList.add('unseen')"); // The toast then stays.
+  await page.keyboard.press('2');
+  await shows('#toasts', 'A sword costs');
 
   for (const size of sizes) {
     const [width, height] = size.split('x').map(Number);
     await page.setViewportSize({ width, height });
-    await page.keyboard.press('2');
-    await shows('#toasts', 'A sword costs');
+    await poll(() => page.evaluate('[innerWidth, innerHeight]')).toEqual([width, height]);
     await shows('#help', settings.hasTouch ? 'Drag the sticks' : 'WASD');
     const faults = await page.evaluate(() => {
       const parts = [...document.querySelectorAll('#left, #map, #notes, #help, .stick, #prompts button, #bar button')]

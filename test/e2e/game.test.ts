@@ -64,6 +64,8 @@ async function openProfile() {
 async function openTab(name: string, profile?: BrowserContext) {
   const { page, errors } = await openPage(profile ?? (await openProfile()), `${url}/?name=${encodeURIComponent(name)}`);
   await eventually(async () => expect(await page.evaluate('window.room?.synced'), errors.join()).toBe(true));
+  // A click is placed by the last frame, so there must have been one.
+  await page.evaluate('new Promise(requestAnimationFrame)');
   const id = await page.evaluate('room.character.netId');
   const read = (netId: number, field: string) => page.evaluate(`room.world.get(${netId})?.${field}`);
   const shows = (selector: string, text) =>
@@ -146,11 +148,23 @@ async function guestIn(page: Page) {
   );
 }
 
+/** A page then gives the other tabs a second to answer. Here that starts once its opener has, however busy that is. */
+function withoutLocks() {
+  delete Navigator.prototype.locks;
+  const { setTimeout: after } = window;
+  window.setTimeout = (run, ms) => {
+    const isNewCopy = window.opener && performance.getEntriesByType('navigation')[0].type === 'navigate';
+    if (ms !== 1000 || !isNewCopy || window.channel) return after(run, ms);
+    window.channel = new BroadcastChannel('arena-guests');
+    window.channel.addEventListener('message', () => after(run, ms), { once: true });
+  };
+}
+
 it.each([true, false])(
   'each tab is a guest of its own, whom a later tab takes up (Web Locks: %s)',
   async (hasLocks) => {
     const profile = await openProfile();
-    if (!hasLocks) await profile.addInitScript('delete Navigator.prototype.locks');
+    if (!hasLocks) await profile.addInitScript(withoutLocks);
     const first = await openTab('Ada', profile);
     await first.page.evaluate("room.call('Buy', { item: 'potion' })");
 

@@ -204,6 +204,26 @@ describe('a gate', () => {
     expect([...client.player.unlocked]).toEqual(['Voyager', 'Courier']);
   });
 
+  it.each([
+    ['a second tab', (sim) => sim.join('arena', { token: ADA })],
+    ['a crash of the room behind', (sim) => sim.crash(sim.rooms.arena)],
+  ])('neither loses nor doubles gold or a crate at %s, at any step of the way', async (_, disturb) => {
+    for (const ticks of [1, 2, 3]) {
+      const { sim, add, join } = await start();
+      const { client, character } = await join(TO_DUNES, { token: ADA });
+      await sim.join('dunes');
+      sim.rooms.arena.world.attach(add(Crate, { worth: 77 }), character);
+      await client.call(Buy, { item: 'potion' });
+      client.send(TakeGate);
+      await sim.tick(ticks);
+      await disturb(sim);
+      await sim.advance(2000);
+      const { player } = await sim.join('arena', { token: ADA });
+      const crates = [sim.rooms.arena, sim.rooms.dunes].flatMap(({ world }) => [...world.query(Crate)]);
+      expect([player.balance, player.potions, crates.filter(({ worth }) => worth === 77).length]).toEqual([40, 1, 1]);
+    }
+  });
+
   it('says so when the other room cannot be reached, and the player plays on', async () => {
     const { sim, join } = await start({ names: ['arena'] });
     const { client, refusals } = await join(TO_DUNES);
