@@ -81,6 +81,26 @@ describe.each([
     await sim.settle();
   });
 
+  it.each(['position', 'motion'])('counts each write of a %s() that is out of bounds, once', async (projection) => {
+    const Thing = archetype('Thing', { ...server, fields: { position: field(codec.pos2)[projection]() } });
+    const { sim, room, world } = await simulatedGame(catalog({ Thing }), options);
+    const thing = world.create(Thing, { position: { x: -BOUND, y: BOUND } });
+    const counts: number[] = [];
+    for (const [x, y] of [
+      [-BOUND, BOUND],
+      [BOUND + 1, 0],
+      [0, -BOUND - 1],
+      [-Infinity, Infinity],
+      [NaN, 0],
+      [0, 0],
+    ]) {
+      thing.position = { x, y };
+      await sim.tick(3);
+      counts.push(room.stats.outOfBounds);
+    }
+    expect(counts).toEqual([0, 1, 2, 3, 4, 4]);
+  });
+
   it('finds the same neighbours as a scan, also between writes in one tick', async () => {
     const { sim, world } = await simulatedGame(game, { ...options, grid: { ...options.grid, axes } });
     const anywhere = () => Object.fromEntries([...members].map((axis) => [axis, (sim.random() * 2 - 1) * BOUND]));

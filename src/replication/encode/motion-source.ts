@@ -47,22 +47,24 @@ export abstract class MotionSegments extends FieldSource {
     const overrules = this.layout.writable
       ? `else if (${this.claimed} && out.isOwned(slot)) cause = ${Cause.rest};`
       : '';
+    // Tests are made ahead of the rare branches that need them, for the reason given in lane-source.ts.
     // A jump counts as a move even if it goes nowhere, since its segment may have a velocity to take back.
     return `motion: {
-      const rested = (tick - ${this.movedAt}) | 0;
-      if (!${this.dirty} && rested > ${settleTicks}) break motion;
+      const rested = (tick - ${this.movedAt}) | 0, settles = rested === ${settleTicks}, hasSettled = rested > ${settleTicks};
+      if (!${this.dirty} && hasSettled) break motion;
       ${this.look(this.dirty)}
       const age = (tick - ints[i + ${this.startAt}]) | 0, stepped = ${stepped};
       let cause = -1;
       if (${this.jumps}) cause = ${Cause.jump};
       ${overrules}
       else if (${this.strays}) cause = ${Cause.drift};
-      else if (!stepped && rested === ${settleTicks}) cause = ${Cause.rest};
-      else if (age >= ${this.motion.maxAgeTicks} && ${this.moving}) cause = ${Cause.age};
+      else if (!stepped && settles) cause = ${Cause.rest};
+      else if (age >= ${this.motion.maxAgeTicks}) cause = ${Cause.age};
+      if (cause >= 0) { const moving = ${this.moving}; if (cause === ${Cause.age} && !moving) cause = -1; }
       if (cause < 0) { ${this.carryOn} }
       else if (${this.restart('cause')}) ${this.mask} |= ${this.layout.mask};
-      if (stepped || cause === ${Cause.jump}) { ${this.movedAt} = tick; keep = true; }
-      else if (rested < ${settleTicks}) keep = true;
+      if (cause === ${Cause.jump} || stepped) { ${this.movedAt} = tick; keep = true; }
+      else if (!settles && !hasSettled) keep = true;
     }`;
   }
 
@@ -140,18 +142,12 @@ export class PathSegments extends MotionSegments {
   protected look(isWritten: string): string {
     const { offset, divisor } = this.motion.start;
     const [min, top] = [literal(offset), literal(this.fitter.top)];
-    const half = (this.fitter.top - offset) / 2;
-    const isWellInside = (axis: number): string =>
-      `Math.abs(at${axis} - ${literal(offset + half)}) < ${half - divisor}`;
-    const clamp = (axis: number): string => `if (!(at${axis} >= ${min} && at${axis} <= ${top})) {
-        outside ||= !(at${axis} >= ${min} && at${axis} <= ${top} + ${divisor});
-        at${axis} = at${axis} > ${top} ? ${top} : ${min};
-      }`;
-    return `let ${this.axes.map((axis) => `at${axis} = numbers[k + ${this.fitter.valueAt + axis}]`)};
-      if (!(${this.axes.map(isWellInside).join(' && ')})) {
-        let outside = false; ${lines(this.axes, clamp)}
-        if (outside && ${isWritten}) out.stats.outOfBounds++;
-      }
+    const clamped = (axis: number): string =>
+      `at${axis} = (q = numbers[k + ${this.fitter.valueAt + axis}], far = q > ${literal(this.fitter.top + divisor)},
+        q > ${top} ? (outside ||= far, ${top}) : q >= ${min} ? q : (outside = true, ${min}))`;
+    return `let outside = false;
+      const ${this.axes.map(clamped)};
+      outOfBounds += ${isWritten} && outside ? 1 : 0;
       const step = ${this.squaredFrom((axis) => this.previous(axis))};`;
   }
 

@@ -190,25 +190,16 @@ export default function compiled(
     ints[i + 38] = 0;
     ints[i + 39] = 0;
     {
-      let at0 = numbers[k + 10],
-        at1 = numbers[k + 11];
-      if (
-        !(
-          Math.abs(at0 - -0.000030517578125) < 511.9999084472656 &&
-          Math.abs(at1 - -0.000030517578125) < 511.9999084472656
-        )
-      ) {
-        let outside = false;
-        if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
-          outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
-          at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
-        }
-        if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
-          outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
-          at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
-        }
-        if (outside && true) out.stats.outOfBounds++;
-      }
+      let outside = false;
+      const at0 =
+          ((q = numbers[k + 10]),
+          (far = q > 512),
+          q > 511.99993896484375 ? ((outside ||= far), 511.99993896484375) : q >= -512 ? q : ((outside = true), -512)),
+        at1 =
+          ((q = numbers[k + 11]),
+          (far = q > 512),
+          q > 511.99993896484375 ? ((outside ||= far), 511.99993896484375) : q >= -512 ? q : ((outside = true), -512));
+      outOfBounds += true && outside ? 1 : 0;
       const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
     }
     fitter$0.restart(numbers, k, ints, i, 0, out);
@@ -285,27 +276,28 @@ export default function compiled(
             }
           }
           motion: {
-            const rested = (tick - ints[i + 46]) | 0;
-            if (!((d0 & 2048) !== 0) && rested > 5) break motion;
-            let at0 = numbers[k + 10],
-              at1 = numbers[k + 11];
-            if (
-              !(
-                Math.abs(at0 - -0.000030517578125) < 511.9999084472656 &&
-                Math.abs(at1 - -0.000030517578125) < 511.9999084472656
-              )
-            ) {
-              let outside = false;
-              if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
-                outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
-                at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
-              }
-              if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
-                outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
-                at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
-              }
-              if (outside && (d0 & 2048) !== 0) out.stats.outOfBounds++;
-            }
+            const rested = (tick - ints[i + 46]) | 0,
+              settles = rested === 5,
+              hasSettled = rested > 5;
+            if (!((d0 & 2048) !== 0) && hasSettled) break motion;
+            let outside = false;
+            const at0 =
+                ((q = numbers[k + 10]),
+                (far = q > 512),
+                q > 511.99993896484375
+                  ? ((outside ||= far), 511.99993896484375)
+                  : q >= -512
+                    ? q
+                    : ((outside = true), -512)),
+              at1 =
+                ((q = numbers[k + 11]),
+                (far = q > 512),
+                q > 511.99993896484375
+                  ? ((outside ||= far), 511.99993896484375)
+                  : q >= -512
+                    ? q
+                    : ((outside = true), -512));
+            outOfBounds += (d0 & 2048) !== 0 && outside ? 1 : 0;
             const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
             const age = (tick - ints[i + 54]) | 0,
               stepped = step !== 0;
@@ -337,16 +329,20 @@ export default function compiled(
                   q * q)) > 0.0025000000000000005
             )
               cause = 1;
-            else if (!stepped && rested === 5) cause = 4;
-            else if (age >= 100 && (ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0) cause = 2;
+            else if (!stepped && settles) cause = 4;
+            else if (age >= 100) cause = 2;
+            if (cause >= 0) {
+              const moving = (ints[i + 50] | ints[i + 51] | ints[i + 52] | ints[i + 53]) !== 0;
+              if (cause === 2 && !moving) cause = -1;
+            }
             if (cause < 0) {
               numbers[k + 21] = at0;
               numbers[k + 22] = at1;
             } else if (fitter$0.restart(numbers, k, ints, i, cause, out)) m0 |= 8;
-            if (stepped || cause === 3) {
+            if (cause === 3 || stepped) {
               ints[i + 46] = tick;
               keep = true;
-            } else if (rested < 5) keep = true;
+            } else if (!settles && !hasSettled) keep = true;
           }
           if ((m0 & 2) !== 0) {
             {
@@ -703,25 +699,24 @@ export default function compiled(
         }
       }
       if ((d0 & 2048) !== 0) {
-        let at0 = numbers[k + 10],
-          at1 = numbers[k + 11];
-        if (
-          !(
-            Math.abs(at0 - -0.000030517578125) < 511.9999084472656 &&
-            Math.abs(at1 - -0.000030517578125) < 511.9999084472656
-          )
-        ) {
-          let outside = false;
-          if (!(at0 >= -512 && at0 <= 511.99993896484375)) {
-            outside ||= !(at0 >= -512 && at0 <= 511.99993896484375 + 0.00006103515625);
-            at0 = at0 > 511.99993896484375 ? 511.99993896484375 : -512;
-          }
-          if (!(at1 >= -512 && at1 <= 511.99993896484375)) {
-            outside ||= !(at1 >= -512 && at1 <= 511.99993896484375 + 0.00006103515625);
-            at1 = at1 > 511.99993896484375 ? 511.99993896484375 : -512;
-          }
-          if (outside && true) out.stats.outOfBounds++;
-        }
+        let outside = false;
+        const at0 =
+            ((q = numbers[k + 10]),
+            (far = q > 512),
+            q > 511.99993896484375
+              ? ((outside ||= far), 511.99993896484375)
+              : q >= -512
+                ? q
+                : ((outside = true), -512)),
+          at1 =
+            ((q = numbers[k + 11]),
+            (far = q > 512),
+            q > 511.99993896484375
+              ? ((outside ||= far), 511.99993896484375)
+              : q >= -512
+                ? q
+                : ((outside = true), -512));
+        outOfBounds += true && outside ? 1 : 0;
         const step = ((q = at0 - numbers[k + 21]), q * q) + ((q = at1 - numbers[k + 22]), q * q);
         if (
           fitter$0.restart(
