@@ -88,6 +88,24 @@ async function scene(limits = {}) {
 }
 
 describe('a handler', () => {
+  it('that fails leaves a kept vector with its own entity, though its row was lent to another', async () => {
+    const { sim, world, client, failAfter } = await scene();
+    const pet = world.create(Pet, { position: { x: 1, y: 2 } });
+    const { position } = pet;
+    await sim.tick();
+    let ofUndone = position;
+    await failAfter(() => {
+      world.delete(pet);
+      ofUndone = world.create(Pet).position;
+      ofUndone.x = 9;
+    });
+    expect(() => (ofUndone.y = 9)).toThrow('This Pet was deleted');
+    position.y = 3;
+    await sim.tick();
+    expect({ ...pet.position }).toEqual({ x: 1, y: 3 });
+    expect(client.world.get(pet.netId).position.y).toBeCloseTo(3);
+  });
+
   it('that overflows the bag gives the gold back, and sends no event', async () => {
     const { sim, room, client, player } = await scene();
     let sales = 0;
