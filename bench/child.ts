@@ -11,7 +11,7 @@ const makeSubject: (workload: Workload, options?: RoomOptions) => Subject =
   subject === 'schema'
     ? (await import('./schema-subject.mjs')).schemaSubject
     : (await import('./shapewire-subject.ts')).shapewireSubject;
-const onDefaultLimits = (bytesPerSecond?: number) => (each: Workload) => makeSubject(each, { bytesPerSecond });
+const withBudget = (bytesPerSecond?: number) => (each: Workload) => makeSubject(each, { bytesPerSecond });
 if (subject === 'used') (await import('./twenty-archetypes.ts')).playTwentyArchetypes();
 
 async function figures(): Promise<unknown> {
@@ -20,9 +20,9 @@ async function figures(): Promise<unknown> {
     const { shapewireBodies } = await import('./bodies/shapewire.ts');
     return measureBodies(subject === 'schema' ? schemaBodies() : shapewireBodies());
   }
-  if (workload === 'join') return massJoin(onDefaultLimits());
-  if (workload === 'rejoin') return rejoin(onDefaultLimits());
-  if (workload === 'budget') return tightBudget(onDefaultLimits);
+  if (workload === 'join') return massJoin(makeSubject);
+  if (workload === 'rejoin') return rejoin(makeSubject);
+  if (workload === 'budget') return tightBudget(withBudget);
   if (workload === 'link') return (await import('./strain/slow-link.ts')).slowLink(subject);
   if (workload === 'rooms')
     return (await import('./rooms/trial.ts')).smallRooms(
@@ -30,7 +30,7 @@ async function figures(): Promise<unknown> {
       job === 'brief' ? job : 'full',
     );
   if (workload === 'saving') return (await import('./saving/jobs.ts')).savingJob(subject, process.argv.slice(4));
-  if (workload === 'memory') return bytesPerEntity(makeSubject);
+  if (workload === 'memory') return bytesPerEntity(makeSubject, job === 'moved');
   if (workload === 'allocation') return allocatedPerTick(makeSubject, Number(job));
   return (job === 'check' ? checkEveryTick : measure)(makeSubject, WORKLOADS[workload]);
 }

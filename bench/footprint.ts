@@ -8,14 +8,18 @@ async function usedBytes(): Promise<number> {
   return heapUsed + arrayBuffers;
 }
 
-/** Heap and buffers after a collection, for each of 100,000 units. */
-export async function bytesPerEntity(makeSubject: (workload: Workload) => Subject): Promise<number> {
+/** Heap and buffers after a collection, for each of 100,000 units. One that has moved keeps the view of its position. */
+export async function bytesPerEntity(makeSubject: (workload: Workload) => Subject, haveMoved = false): Promise<number> {
   const { idle } = WORKLOADS;
   // Made first, so that the peer's 64 MB encoding buffer does not count against it.
   const subject = makeSubject(idle);
   const before = await usedBytes();
   for (let i = 0; i < idle.units; i++) subject.spawn(i, (i % 256) + 0.5, 1.5, (i % 251) + 0.5, 0.5, 'wolf');
   subject.flush();
+  for (let i = 0; haveMoved && i < idle.units; i++) {
+    subject.move(i, (i % 251) + 0.5, 1.5, (i % 256) + 0.5, 0.5);
+    if ((i + 1) % (idle.units * idle.moving) === 0) subject.flush();
+  }
   const after = await usedBytes();
   subject.flush();
   return (after - before) / idle.units;

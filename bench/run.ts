@@ -189,6 +189,7 @@ if (chosen.includes('footprint')) {
   console.error('footprint');
   const both = (...job: string[]): [number, number] => [runChild('schema', ...job), runChild('shapewire', ...job)];
   compare('footprint', 'bytes for each of 100,000 entities', ...both('memory'), MEMORY_RATIO);
+  compare('', 'the same, once each has moved', ...both('memory', 'moved'), MEMORY_RATIO);
   compare('', 'heap bytes allocated a tick, 1,000 moving', ...both('allocation', '1000'));
   compare('', 'heap bytes allocated a tick, 10,000 moving', ...both('allocation', '10000'));
 }
