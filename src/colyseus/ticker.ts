@@ -5,6 +5,7 @@ import { Pace } from './pace.ts';
 export class Ticker {
   readonly pace: Pace;
   private readonly environment: Environment;
+  private readonly nominalMs: number;
   private readonly tick: () => void;
   private readonly ticked: (workMs: number, lateMs: number) => void;
   private dueAt = 0;
@@ -20,21 +21,22 @@ export class Ticker {
     ticked: (workMs: number, lateMs: number) => void,
   ) {
     this.environment = environment;
+    this.nominalMs = nominalMs;
     this.pace = new Pace(nominalMs, mostDilation, environment.load);
     this.tick = tick;
     this.ticked = ticked;
   }
 
   start(): void {
-    const { environment, pace } = this;
+    const { environment } = this;
     this.dueAt = environment.now();
-    this.offsetMs = environment.gathering?.add(this.dueAt, pace.periodMs) ?? 0;
+    this.offsetMs = environment.gathering?.add(this.dueAt, this.nominalMs) ?? 0;
     this.schedule();
   }
 
   stop(): void {
     if (!this.cancel) return;
-    this.environment.gathering?.remove();
+    this.environment.gathering?.remove(this.nominalMs);
     this.cancel();
     this.cancel = undefined;
   }

@@ -25,11 +25,11 @@ function processOf(count: number, firstWorkMs: number) {
       return () => timers.delete(timer);
     },
   } as Environment;
-  const rooms = Array.from({ length: count }, (_, i) => {
-    const room = { workMs: firstWorkMs, ticks: 0, lateMs: 0, ticker: null as Ticker };
+  function open(periodMs: number, workMs: number) {
+    const room = { workMs, ticks: 0, lateMs: 0, ticker: null as Ticker };
     room.ticker = new Ticker(
       environment,
-      PERIOD_MS,
+      periodMs,
       4,
       () => (now += room.workMs),
       (_, lateMs) => {
@@ -37,9 +37,12 @@ function processOf(count: number, firstWorkMs: number) {
         room.lateMs = lateMs;
       },
     );
-    now = (i * PERIOD_MS) / count;
     room.ticker.start();
     return room;
+  }
+  const rooms = Array.from({ length: count }, (_, i) => {
+    now = (i * PERIOD_MS) / count;
+    return open(PERIOD_MS, firstWorkMs);
   });
   /** Returns how often the thread woke in each tick. */
   function run(ticks: number): number {
@@ -53,7 +56,7 @@ function processOf(count: number, firstWorkMs: number) {
     }
     return Math.round(wakes / ticks);
   }
-  return { rooms, run };
+  return { rooms, open, run };
 }
 
 describe("the ticks of a process's rooms", () => {
@@ -71,6 +74,22 @@ describe("the ticks of a process's rooms", () => {
     run(40);
     expect(run(20)).toBe(20);
     expect(rooms.filter(({ lateMs, ticker }) => lateMs > 0.01 || ticker.pace.dilation > 1)).toEqual([]);
+  });
+
+  it.each([
+    [60, 6],
+    [128, 1],
+    [240, 0.5],
+  ])('cost a room of %i ticks a second none of them, and gather again once it has gone', (rate, workMs) => {
+    const { rooms, open, run } = processOf(200, 0.1);
+    run(40);
+    const fast = open(1000 / rate, workMs);
+    run(100);
+    expect([fast, ...rooms].filter(({ ticker }) => ticker.pace.dilation > 1).length).toBe(0);
+    expect(fast.ticks).toBeGreaterThanOrEqual(5 * rate * 0.98);
+    fast.ticker.stop();
+    run(60);
+    expect(run(20)).toBe(2);
   });
 
   it('stay where they are when few rooms are left', () => {
