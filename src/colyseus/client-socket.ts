@@ -9,9 +9,15 @@ import { readDirectly } from './direct-reads.ts';
 import { type SocketInternals, socketOf, type TcpInternals } from './internals.ts';
 import { FINAL_BINARY, LONGEST_SHORT } from './websocket-frames.ts';
 
-/** As they are before `simulateLatency`, or a game that watches its traffic, puts others in their place. */
-const plainRaw = WebSocketClient.prototype.raw;
-const plainSend = WebSocket.prototype.send;
+/** A class's own method has its key for a name, and unlike a `function` it has no prototype. */
+function unreplaced<Owner>(owner: Owner, key: keyof Owner): unknown {
+  const method = owner[key];
+  return typeof method === 'function' && method.name === key && !method.prototype ? method : null;
+}
+
+/** `simulateLatency`, or a game that watches its traffic, puts others in their place, and may have done so already. */
+const plainRaw = unreplaced(WebSocketClient.prototype, 'raw');
+const plainSend = unreplaced(WebSocket.prototype, 'send');
 
 /** `ws` sends those that are longer. */
 const LONGEST_PAYLOAD = 0xffff;

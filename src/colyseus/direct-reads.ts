@@ -55,11 +55,24 @@ class Reader {
       for (let i = 0; i < length; i++)
         message[i] = incoming[start + i] ^ incoming[start - MASK_BYTES + (i % MASK_BYTES)];
       at = start + length;
-      this.socket.emit('message', message, true);
+      try {
+        this.socket.emit('message', message, true);
+      } catch (error) {
+        // In a process that outlives this, the next read might otherwise start in the middle of a frame.
+        this.passOn(at, size);
+        throw error;
+      }
     }
-    if (at === size) return true;
+    return this.passOn(at, size);
+  }
+
+  private passOn(start: number, end: number): boolean {
+    if (start === end) return true;
     this.isStillAtRest = false;
-    return this.tcp.push(Buffer.from(incoming.subarray(at, size)));
+    // `ws` keeps the pieces of an unfinished frame, and one from Node's pool would keep 8 KiB alive for each byte.
+    const piece = Buffer.allocUnsafeSlow(end - start);
+    incoming.copy(piece, 0, start, end);
+    return this.tcp.push(piece);
   }
 
   /** Not while earlier bytes wait in the stream, or anything but `ws` listens to it. */

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { WebSocketClient } from '@colyseus/ws-transport';
 import { catalog, codec, event } from 'shapewire';
 import { replicatedRoom } from 'shapewire/server';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket, type WebSocketServer } from 'ws';
 import { ClientSocket } from '../../src/colyseus/client-socket.ts';
 import { eventually, liveServer, relayTo } from '../support/live.ts';
@@ -88,6 +88,18 @@ describe('frames that are written straight to a socket', () => {
     socket.send(Buffer.alloc(20_000));
     await eventually(() => expect(received).toEqual([Buffer.alloc(20_000)]));
     expect(tcp.bytesWritten).toBeLessThan(1000);
+  });
+
+  it('wait their turn under a latency that was simulated before Shapewire was imported', async () => {
+    const { client, received } = await pair({ isDirect: false });
+    live.server.transport.simulateLatency(20);
+    onTestFinished(() => live.server.transport.simulateLatency(0));
+    vi.resetModules();
+    const late = await import('../../src/colyseus/client-socket.ts');
+    client.raw(filled(1));
+    new late.ClientSocket(client, undefined, undefined, () => {}).send(filled(2));
+    await eventually(() => expect(received.length).toBe(2));
+    expect(received).toEqual([filled(1), filled(2)]);
   });
 
   it("pass through a game's own `raw`", async () => {
@@ -175,6 +187,28 @@ describe("messages that are taken straight from a socket's bytes", () => {
       (near as never as { _receiver: { _maxPayload: number } })._receiver._maxPayload = 8;
     });
     expect(heard).toEqual([[filled(8), true], 'Max payload size exceeded', 1006]);
+  });
+
+  it('leave `ws` no piece that would keep more memory alive than its own', async () => {
+    const kept: number[] = [];
+    await hear([binary(126).subarray(0, 9), Buffer.of(1), Buffer.of(2)], true, (near) => {
+      (near as never as { _socket: Socket })._socket.on('data', (piece: Buffer) => kept.push(piece.buffer.byteLength));
+    });
+    expect(kept).toEqual([9, 1, 1]);
+  });
+
+  it('lose none of what follows one whose listener throws', async () => {
+    const thrown: unknown[] = [];
+    process.setUncaughtExceptionCaptureCallback((error) => thrown.push(error.message));
+    onTestFinished(() => process.setUncaughtExceptionCaptureCallback(null));
+    const whole = Buffer.concat([binary(1), binary(2), binary(3)]);
+    const { heard } = await hear([whole.subarray(0, -2), whole.subarray(-2)], true, (near) => {
+      near.once('message', () => {
+        throw new Error('a fault');
+      });
+    });
+    expect(heard).toEqual([...[1, 2, 3].map((length) => [filled(length), true]), 1006]);
+    expect(thrown).toEqual(['a fault']);
   });
 
   it('wait while the socket is paused, and then come in order', async () => {
