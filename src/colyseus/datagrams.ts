@@ -6,7 +6,7 @@ import type { DatagramSocket } from '../room/socket.ts';
 import { Keeper } from './datagrams/keeper.ts';
 import { cleanOffer } from './datagrams/sdp.ts';
 import { isWildcard, placeFor, type UdpPlace } from './datagrams/udp-place.ts';
-import { NoChannel, type RemoteChannel } from './datagrams/webrtc-process.ts';
+import { NoChannel, NoChannelYet, type RemoteChannel } from './datagrams/webrtc-process.ts';
 
 /** The server's end of one client's datagram channel. */
 export type DatagramEndpoint = DatagramSocket & { close(): void };
@@ -107,6 +107,8 @@ export function openDatagramEndpoint(
         if (!warned && !closed)
           log.warn({ err, ...place }, `no datagram channel (${cause}); playing over the WebSocket`);
         warned ||= !closed;
+        // A client that is only declined never offers again.
+        if (error instanceof NoChannelYet && !closed) lose();
         return null;
       }
     },

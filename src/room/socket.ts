@@ -2,7 +2,10 @@ import type { Reentry } from '../protocol/reentry.ts';
 import type { CloseReason } from '../protocol/refusal.ts';
 
 export interface DatagramSocket {
-  /** Answers a client's offer, or gives null if no channel can open. `lose` is called if the channel ends unknown to it. */
+  /**
+   * Answers a client's offer, or gives null if no channel can open. `lose` is called if the client should offer again:
+   * its channel ended unknown to it, or cannot open yet.
+   */
   answer(offer: string, lose: () => void): Promise<string | null>;
   send(bytes: Uint8Array): void;
 }

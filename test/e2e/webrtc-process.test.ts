@@ -5,6 +5,8 @@ import { join as joinPath } from 'node:path';
 import { build } from 'esbuild';
 import { join } from 'shapewire/client';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { cleanOffer } from '../../src/colyseus/datagrams/sdp.ts';
+import { WebRtcProcess } from '../../src/colyseus/datagrams/webrtc-process.ts';
 import { eventually } from '../support/live.ts';
 import { freePort, startServer } from '../support/processes.ts';
 import { Earn } from '../support/served.ts';
@@ -49,10 +51,21 @@ function isRunning(pid: number): boolean {
   }
 }
 
-async function expectFree(port: number) {
-  const socket = createSocket('udp4');
-  await once(socket.bind(port, '127.0.0.1'), 'listening');
-  socket.close();
+/** A process looks ended before its last thread has, and its sockets are closed after that. */
+const expectFree = (port: number) =>
+  eventually(() => {
+    const socket = createSocket('udp4');
+    return once(socket.bind(port, '127.0.0.1'), 'listening').finally(() => socket.close());
+  });
+
+async function childOf(server): Promise<number> {
+  await eventually(() => expect(server.children()).toHaveLength(1));
+  return server.children()[0];
+}
+
+function freeze(pid: number): void {
+  process.kill(pid, 'SIGSTOP');
+  onTestFinished(() => void (isRunning(pid) && process.kill(pid, 'SIGKILL')));
 }
 
 describe('the WebRTC process', () => {
@@ -85,17 +98,61 @@ describe('the WebRTC process', () => {
     await expectPlay(room);
     expect(room.channels).toEqual(['datagram', 'websocket', 'datagram', 'websocket', 'datagram']);
     expect(room.statuses).toEqual([]);
-    expect(server.faults()).toEqual(Array(2).fill(expect.stringMatching(/WebRTC process has ended/)));
+    const ended = expect.stringMatching(/WebRTC process has ended/);
+    await eventually(() => expect(server.faults()).toEqual([ended, ended]));
+  });
+
+  it('is started again for the same clients if it dies as it starts', async () => {
+    const killFirst = `import { subscribe } from 'node:diagnostics_channel';
+      let starts = 0;
+      subscribe('child_process', ({ process: child }) =>
+        child.once('spawn', () => /webrtc-main/.test(child.spawnargs.at(-1)) && !starts++ && child.kill('SIGKILL')));`;
+    const preload = `--import=data:text/javascript,${encodeURIComponent(killFirst)}`;
+    const server = await startYard({}, [preload, '--import', 'tsx', PROGRAM]);
+    const room = await joinYard(server);
+    await server.printed(/its process did not start/);
+    await isOn(room, 'datagram', 60_000);
+    expect(room.statuses).toEqual([]);
+  });
+
+  it('ends with a server that exits, even if it is stuck', async () => {
+    const server = await startYard();
+    await isOn(await joinYard(server), 'datagram');
+    freeze(await childOf(server));
+    server.signal('SIGALRM');
+    await expectFree(server.port);
+  });
+
+  it('is not blamed for a stall of the server that ends with another offer', async () => {
+    const webRtc = await WebRtcProcess.start();
+    const place = { port: await freePort(), bindAddress: '127.0.0.1', publicAddresses: ['127.0.0.1'] };
+    const sdp = `a=mid:0\na=ice-ufrag:user\na=ice-pwd:${'p'.repeat(22)}\na=fingerprint:sha-256 00${':00'.repeat(31)}`;
+    const offer = () =>
+      new Promise((resolve) =>
+        webRtc.open(cleanOffer(sdp), place, { receive() {}, lose: () => resolve('lost') }).answer.then(resolve),
+      );
+    onTestFinished(() => vi.useRealTimers() && webRtc.stop());
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+
+    // The event loop's order after a stall: timers, then what can be read, then immediates.
+    const first = offer();
+    const immediates = [];
+    vi.stubGlobal('setImmediate', (run) => immediates.push(run));
+    vi.advanceTimersByTime(60_000);
+    vi.unstubAllGlobals();
+    await first;
+    const second = offer();
+    expect(immediates).toHaveLength(1);
+    immediates[0]();
+    expect(await second).toMatch(/a=candidate/);
   });
 
   it('is replaced if it is stuck, and holds nothing up meanwhile', async () => {
     const server = await startYard();
     const room = await joinYard(server);
     await isOn(room, 'datagram');
-    await eventually(() => expect(server.children()).toHaveLength(1));
-    const [stuck] = server.children();
-    process.kill(stuck, 'SIGSTOP');
-    onTestFinished(() => void (isRunning(stuck) && process.kill(stuck, 'SIGKILL')));
+    const stuck = await childOf(server);
+    freeze(stuck);
     const newcomer = await joinYard(server);
     await isOn(room, 'websocket');
     await expectPlay(room);
@@ -107,8 +164,7 @@ describe('the WebRTC process', () => {
     const server = await startYard({ DRAIN_SECONDS: 120 });
     const room = await joinYard(server);
     await isOn(room, 'datagram');
-    await eventually(() => expect(server.children()).toHaveLength(1));
-    const [child] = server.children();
+    const child = await childOf(server);
     const draining = new Promise((resolve) => room.onDraining(resolve));
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.kill(child, signal);
     server.signal('SIGTERM');
@@ -120,10 +176,12 @@ describe('the WebRTC process', () => {
     expect([isRunning(child), server.faults()]).toEqual([false, []]);
   });
 
-  it("does not run the server's preloads", async () => {
+  it("has neither the server's preloads nor its secrets", async () => {
     const preload = 'if(/webrtc-main/.test(process.argv[1]))process.exit(1)';
-    const server = await startYard({ NODE_OPTIONS: `--import=data:text/javascript,${preload}` });
+    const server = await startYard({ NODE_OPTIONS: `--import=data:text/javascript,${preload}`, PAYMENT_KEY: 'k3y' });
     await isOn(await joinYard(server), 'datagram');
+    const environment = readFileSync(`/proc/${await childOf(server)}/environ`, 'utf8');
+    expect(['PATH=', 'k3y'].filter((text) => environment.includes(text))).toEqual(['PATH=']);
   });
 
   it('cannot start from a bundle that has the library in it, and the server says so', async () => {

@@ -69,6 +69,10 @@ export class Peer {
     });
   }
 
+  get isClosing(): boolean {
+    return !this.channel;
+  }
+
   /** Takes an offer from `cleanOffer`. Throws if the port cannot be bound. */
   answer(offer: string, receive: (bytes: Uint8Array) => void): string {
     const { connection, place } = this;

@@ -42,9 +42,10 @@ function open(number: number, { offer, place }: Order & { type: 'open' }): void 
   }
 }
 
+/** A server that left channels open has died. Their clients see that on the WebSocket, and the next server needs the port. */
 async function end(): Promise<void> {
-  for (const peer of peers.values()) peer.close();
-  await Promise.race([Promise.all([...peers.values()].map(({ closed }) => closed)), sleep(CLOSING_MS)]);
+  const closing = [...peers.values()].flatMap((peer) => (peer.isClosing ? peer.closed : []));
+  await Promise.race([Promise.all(closing), sleep(CLOSING_MS)]);
   // An ordinary exit would run the library's destructors under its threads.
   process.kill(process.pid, 'SIGKILL');
 }

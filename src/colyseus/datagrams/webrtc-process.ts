@@ -11,8 +11,13 @@ const STARTING_MS = 30_000;
 const ANSWERING_MS = 10_000;
 const STOPPING_MS = 3000;
 
+/** What Node needs to run and to find the native library. The rest may be secret, and the process reads strangers' packets. */
+const INHERITED = /^(PATH|NODE_PATH|TMPDIR|TMP|TEMP|(LD|DYLD|MALLOC)_\w+|OPENSSL_(CONF|MODULES))$/i;
+
 /** Why there is no channel, in the words of the server's warning. */
 export class NoChannel extends Error {}
+/** Its cause may pass, as a lack of memory does, so a later offer is worth making. */
+export class NoChannelYet extends NoChannel {}
 
 export interface ChannelListener {
   receive(bytes: Uint8Array): void;
@@ -38,7 +43,7 @@ interface Opened {
 function programArguments(): string[] {
   const isSource = new URL(import.meta.url).pathname.endsWith('.ts');
   const program = fileURLToPath(new URL(isSource ? 'webrtc-main.ts' : 'webrtc-main.js', import.meta.url));
-  if (!existsSync(program)) throw new Error(`${program} is missing: keep shapewire out of the server's bundle`);
+  if (!existsSync(program)) throw new NoChannel(`${program} is missing: keep shapewire out of the server's bundle`);
   if (!isSource) return [program];
   return ['--import', pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href, program];
 }
@@ -46,8 +51,9 @@ function programArguments(): string[] {
 function spawnProgram(): ChildProcess {
   // The server's preloads and debugger are not for it. Only Yarn's is needed, to find any package at all.
   const NODE_OPTIONS = process.versions.pnp && process.env.NODE_OPTIONS;
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
   return spawn(process.execPath, programArguments(), {
-    env: { ...process.env, NODE_OPTIONS, ELECTRON_RUN_AS_NODE: '1' },
+    env: { ...inherited, NODE_OPTIONS, ELECTRON_RUN_AS_NODE: '1' },
     stdio: ['ignore', 'ignore', 'inherit', 'overlapped'],
     windowsHide: true,
   });
@@ -80,7 +86,7 @@ export class WebRtcProcess {
       child.unref();
       return started;
     } catch (cause) {
-      throw cause instanceof NoChannel ? cause : new NoChannel('its process did not start', { cause });
+      throw cause instanceof NoChannel ? cause : new NoChannelYet('its process did not start', { cause });
     }
   }
 
@@ -95,7 +101,12 @@ export class WebRtcProcess {
       staleMs: Infinity,
     });
     this.ended = new Promise((resolve) => child.once('exit', (code, signal) => resolve(signal ?? `code ${code}`)));
-    void this.ended.then(() => this.loseChannels());
+    // One that is stuck would not see the pipe close, and would keep the port from the next server.
+    process.on('exit', this.kill);
+    void this.ended.then(() => {
+      process.off('exit', this.kill);
+      this.loseChannels();
+    });
   }
 
   open(offer: string, place: UdpPlace, listener: ChannelListener): RemoteChannel {
@@ -114,15 +125,17 @@ export class WebRtcProcess {
     };
   }
 
-  /** Its channels are closed, and its port is free once this resolves. */
+  /** Its port is free once this resolves. Only the clients of channels that were closed first are told. */
   async stop(): Promise<void> {
     this.pipe.flush();
     this.stream.end();
     this.child.ref();
-    const timer = setTimeout(() => this.child.kill('SIGKILL'), STOPPING_MS);
+    const timer = setTimeout(this.kill, STOPPING_MS);
     await this.ended;
     clearTimeout(timer);
   }
+
+  private readonly kill = (): void => void this.child.kill('SIGKILL');
 
   private async awaitStart(): Promise<void> {
     this.expectReport(STARTING_MS);
@@ -131,7 +144,7 @@ export class WebRtcProcess {
       void this.ended.then((how) => reject(new Error(`It ended with ${how}`)));
     });
     if (error === undefined) return;
-    this.child.kill('SIGKILL');
+    this.kill();
     throw new NoChannel('node-datachannel did not load', { cause: new Error(error) });
   }
 
@@ -160,8 +173,9 @@ export class WebRtcProcess {
   }
 
   private expectReport(ms: number): void {
-    // If it was this process that stalled, the report is read before the immediate runs.
-    const check = (): unknown => setImmediate(() => this.deadline && this.child.kill('SIGKILL'));
-    this.deadline ??= setTimeout(check, ms).unref();
+    if (this.deadline) return;
+    // If it was this process that stalled, the report is read before the immediate runs, and so may a new offer be.
+    const check = (): unknown => setImmediate(() => this.deadline === deadline && this.kill());
+    const deadline = (this.deadline = setTimeout(check, ms).unref());
   }
 }

@@ -8,6 +8,9 @@ subscribe('child_process', ({ process: child }) =>
   child.once('spawn', () => /webrtc-main/.test(child.spawnargs.at(-1)) && logger.info({ child: child.pid }, 'spawned')),
 );
 
+// As after an uncaught error, it ends with no shutdown.
+process.on('SIGALRM', () => process.exit(1));
+
 class Yard extends replicatedRoom(yard) {
   ball = this.world.create(Ball);
   onTick() {
