@@ -41,8 +41,8 @@ async function play(rooms: number) {
     while (started < rooms) await playOne(started++);
   });
   await Promise.all(lanes);
-  // Colyseus keeps a room's last timer for a second.
-  await sleep(1500);
+  // Colyseus's timer for its statistics runs for a second, and for another if it fires a millisecond too soon.
+  for (let waits = 0; waits < 3; waits++) await sleep(1000);
   transport.server.closeIdleConnections();
   for (let rounds = 0; rounds < 3; rounds++) {
     await sleep(100);
