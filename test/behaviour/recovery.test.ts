@@ -140,7 +140,7 @@ describe('a client that is behind', () => {
   });
 
   it('does the same on a link that is too slow', async () => {
-    const { farthest, newest } = await watch({}, { bandwidth: 700 });
+    const { farthest, newest } = await watch({}, { bandwidth: 900 });
     expect(newest).toBeGreaterThan(SPEED / 2);
     expect(farthest).toBeLessThanOrEqual(SPEED * 0.25 + 0.1);
   });

@@ -284,7 +284,7 @@ game.project(Creature, (builder) => builder.replicate('nothing'));
 // @ts-expect-error
 game.project(Creature, (builder) => builder.fraction('health', 'label'));
 // @ts-expect-error
-game.project(Creature, (builder) => builder.motion('health'));
+game.project(Creature, (builder) => builder.motion('label'));
 // @ts-expect-error
 game.project(Creature, (builder) => builder.replicate('gold', { codec: codec.u16 }));
 
