@@ -1,6 +1,6 @@
 // Measures one subject on one workload, in a process of its own, and prints the figures as JSON.
+// Nothing here imports Shapewire until it is needed: merely loading it slows the peer's views by a quarter or more.
 import type { RoomOptions } from 'shapewire/server';
-import { measureBodies } from './bodies/measure.ts';
 import { allocatedPerTick, bytesPerEntity } from './footprint.ts';
 import { checkEveryTick, measure } from './measure.ts';
 import { massJoin, rejoin, tightBudget } from './strain/catching-up.ts';
@@ -16,6 +16,7 @@ if (subject === 'used') (await import('./twenty-archetypes.ts')).playTwentyArche
 
 async function figures(): Promise<unknown> {
   if (workload === 'bodies') {
+    const { measureBodies } = await import('./bodies/measure.ts');
     const { schemaBodies } = await import('./bodies/schema.ts');
     const { shapewireBodies } = await import('./bodies/shapewire.ts');
     return measureBodies(subject === 'schema' ? schemaBodies() : shapewireBodies());
