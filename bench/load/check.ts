@@ -5,7 +5,7 @@ const POSITION_ERROR = WORLD.error * Math.sqrt(3);
 const YAW_ERROR = (2 * Math.PI) / 180;
 const FARTHEST_SEEN = WORLD.radius * 2.2;
 
-/** The server's state on the tick that it marked. */
+/** The server's state on one tick. */
 export interface Truth {
   readonly units: readonly Unit[];
   /** The id of each session's character. */
@@ -15,6 +15,8 @@ export interface Truth {
 /** What a bot held as the mark reached it. Null if it never did. */
 export interface Sighting {
   readonly sessionId: string;
+  /** How many ticks after the marked one that was. */
+  readonly ticksLate: number;
   readonly units: readonly Unit[] | null;
 }
 

@@ -13,7 +13,8 @@ export interface LoadRoom extends Room {
 }
 
 export interface BotEvents {
-  marked(): void;
+  /** A client that takes no bytes for a while is spared those ticks, and gets the mark with a later one's state. */
+  marked(ticksLate: number): void;
   /** The connection ended or broke, and the bot had not asked for that. */
   dropped(reason: string): void;
 }

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { Session } from 'node:inspector/promises';
 import type { AddressInfo, Socket } from 'node:net';
 import { getHeapCodeStatistics } from 'node:v8';
-import { defineRoom, defineServer, matchMaker } from '@colyseus/core';
+import { type Delayed, defineRoom, defineServer, matchMaker } from '@colyseus/core';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import type { Truth } from './check.ts';
 import { answerParent, cpuMs } from './child.ts';
@@ -18,6 +18,8 @@ const HOST = '127.0.0.1';
 const sockets = new Set<Socket>();
 const closed = { bytesWritten: 0, bytesRead: 0 };
 const profiler = new Session();
+const truths: Truth[] = [];
+let recording: Delayed;
 let room: LoadRoom;
 let meter: TickMeter;
 /** Only a server with datagrams has a child, and looking for one takes time. */
@@ -73,17 +75,24 @@ const api = {
     return { heap: heapUsed + arrayBuffers, code, rss: rss + childrenUsage().rss };
   },
 
-  /** Marks the next tick, and returns the state that was sent with it. */
+  /** Marks the next tick, and keeps the state that is sent with it and with each later one. */
   mark: () =>
-    new Promise<Truth>((resolve) => {
-      room.clock.setTimeout(() => {
-        room.mark();
+    new Promise<void>((resolve) => {
+      recording = room.clock.setInterval(() => {
+        if (truths.length === 0) room.mark();
         queueMicrotask(() => {
           const characters = [...room.scenario.characters].map(([sessionId, { id }]) => [sessionId, id]);
-          resolve({ units: room.truth(), characters: Object.fromEntries(characters) });
+          truths.push({ units: room.truth(), characters: Object.fromEntries(characters) });
+          resolve();
         });
       }, 0);
     }),
+
+  /** The states of the given ticks, which count from the marked one. */
+  truthsAfterMark(ticks: number[]): Record<number, Truth> {
+    recording.clear();
+    return Object.fromEntries(ticks.map((tick) => [tick, truths[tick]]));
+  },
 
   async startProfile() {
     profiler.connect();

@@ -1,6 +1,6 @@
 import type { Sighting } from './check.ts';
 import type { Bot, BotEvents } from './peer.ts';
-import { COMMAND_RATE, randomYaw, type Unit, wrapYaw } from './rules.ts';
+import { COMMAND_RATE, randomYaw, wrapYaw } from './rules.ts';
 
 /** One timer drives every bot, a few at a time, so that commands arrive evenly. */
 const PULSE_MS = 5;
@@ -13,7 +13,7 @@ const JOIN_MS = 30_000;
 interface Member {
   bot: Bot;
   yaw: number;
-  sighting: Unit[] | null;
+  sighting: Omit<Sighting, 'sessionId'>;
 }
 
 /** The bots of one process. */
@@ -34,11 +34,11 @@ export class Swarm {
   }
 
   async add(): Promise<void> {
-    const member = { yaw: randomYaw(), sighting: null } as Member;
+    const member = { yaw: randomYaw(), sighting: { ticksLate: 0, units: null } } as Member;
     let timer: NodeJS.Timeout | undefined;
     const joining = this.connect({
-      marked: () => {
-        if (this.sample.includes(member)) member.sighting = member.bot.view();
+      marked: (ticksLate) => {
+        if (this.sample.includes(member)) member.sighting = { ticksLate, units: member.bot.view() };
       },
       dropped: (reason) => {
         if (this.remove(member)) this.drops.push(reason);
@@ -76,7 +76,7 @@ export class Swarm {
   }
 
   sightings(): Sighting[] {
-    return this.sample.map(({ bot, sighting }) => ({ sessionId: bot.sessionId, units: sighting }));
+    return this.sample.map(({ bot, sighting }) => ({ sessionId: bot.sessionId, ...sighting }));
   }
 
   /** Runs `act` so many times a second for each bot. What falls more than a second behind is not made up for. */

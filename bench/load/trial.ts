@@ -146,17 +146,19 @@ class Trial {
     };
   }
 
-  /** Compares a sample of the replicas with the server on one tick, while everything still moves. */
+  /** Compares a sample of the replicas with the server, each on the tick that it has, while everything still moves. */
   private async check() {
     await this.eachSwarm((swarm) => swarm.call('rest', Math.ceil(CHECKED_BOTS / this.swarms.length)));
     await sleep(this.setup.poses === 'none' ? SETTLE_MS.commands : SETTLE_MS.poses);
-    const truth = await this.server.call('mark');
+    await this.server.call('mark');
     const sightings = (await this.eachSwarm((swarm) => swarm.call('sightings'))).flat();
-    const mismatches = sightings.flatMap((sighting) => mismatchesOf(truth, sighting));
+    const truths = await this.server.call('truthsAfterMark', [...new Set(sightings.map(({ ticksLate }) => ticksLate))]);
+    const mismatches = sightings.flatMap((sighting) => mismatchesOf(truths[sighting.ticksLate], sighting));
     for (const line of mismatches.slice(0, SHOWN_MISMATCHES)) progress(`  mismatch: ${line}`);
     return {
       mismatches: mismatches.length,
       checkedBots: sightings.length,
+      lateBots: sightings.filter(({ ticksLate }) => ticksLate > 0).length,
       checkedEntities: sum(sightings, ({ units }) => units?.length ?? 0),
     };
   }

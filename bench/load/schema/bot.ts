@@ -9,7 +9,7 @@ export const makeBots: BotMaker = (setup, address, roomId) => {
     const room = await client.joinById(roomId, {}, State);
     const dropped = (code: number): void => events.dropped(`closed with ${code}`);
     room.reconnection.enabled = false;
-    room.onMessage(MARK, events.marked);
+    room.onMessage(MARK, () => events.marked(0));
     room.onLeave(dropped);
     await new Promise((resolve) => room.onStateChange.once(resolve));
     return {

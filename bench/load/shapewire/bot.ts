@@ -12,7 +12,7 @@ export const makeBots: BotMaker = (setup, address, roomId) => {
       datagrams: setup.poses === 'datagram',
     });
     const { character } = room;
-    room.on(Mark, events.marked);
+    room.on(Mark, ({ tick }) => events.marked(room.tick - tick));
     // A drop that the client recovers from is a drop all the same.
     const stopWatching = room.onStatus((status) => events.dropped(status));
     await room.whenSynced();

@@ -20,7 +20,7 @@ export const Pose = mixin('Pose', {
 });
 export const Creature = archetype('Creature', { replicated: 'reliable', includes: [Body] });
 export const Steer = command('Steer', { fields: { yaw: codec.angle(16) } });
-export const Mark = event('Mark');
+export const Mark = event('Mark', { fields: { tick: codec.u32 } });
 
 const posed = catalog({ Body, Pose, Creature, Steer, Mark });
 const plain = catalog({ Body, Creature, Steer, Mark });

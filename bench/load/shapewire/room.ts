@@ -66,7 +66,7 @@ export const makeRoom: RoomMaker = (setup) => {
     }
 
     mark(): void {
-      this.emit(Mark, {}, 'everyone');
+      this.emit(Mark, { tick: this.world.tick }, 'everyone');
     }
   };
 };
