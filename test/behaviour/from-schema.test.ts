@@ -358,7 +358,7 @@ describe("a converted class's defaults", () => {
         check(given);
       }
     }
-    expect(() => fromSchema('Unit', Strict)).toThrow(/constructor threw .*`defaults`/);
+    expect(() => fromSchema('Unit', Strict)).toThrow(/constructor threw .*`defaults`/s);
     expect(fromSchema('Unit', Strict, { defaults: () => ({}) }).name).toBe('Unit');
   });
 });
