@@ -17,9 +17,11 @@ if (subject === 'used') (await import('./twenty-archetypes.ts')).playTwentyArche
 async function figures(): Promise<unknown> {
   if (workload === 'bodies') {
     const { measureBodies } = await import('./bodies/measure.ts');
-    const { schemaBodies } = await import('./bodies/schema.ts');
-    const { shapewireBodies } = await import('./bodies/shapewire.ts');
-    return measureBodies(subject === 'schema' ? schemaBodies() : shapewireBodies());
+    return measureBodies(
+      subject === 'schema'
+        ? (await import('./bodies/schema.ts')).schemaBodies()
+        : (await import('./bodies/shapewire.ts')).shapewireBodies(),
+    );
   }
   if (workload === 'join') return massJoin(makeSubject);
   if (workload === 'rejoin') return rejoin(makeSubject);

@@ -25,6 +25,7 @@ export interface Subject {
 
 export const WORKLOADS: Record<string, Workload>;
 export const TICK_RATE: number;
+export function seeded(seed: number): () => number;
 export function scriptFor(
   subject: Subject,
   workload: Workload,

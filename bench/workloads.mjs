@@ -71,7 +71,7 @@ const YAW_ERROR = (2 * Math.PI) / 180;
 const NAMES = ['wolf', 'bandit', 'merchant', 'guard', 'skeleton archer', 'deer', 'mudcrab', 'troll'];
 
 /** A 32-bit linear congruential generator: the same script on every machine. */
-function seeded(seed) {
+export function seeded(seed) {
   let state = seed >>> 0;
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }

@@ -1,6 +1,6 @@
 // Balls that tumble, bounce off each other, regain their own speed and are pulled back towards the middle. It follows
 // the description of KinematicSoup's public transform benchmark, with sizes and speeds of our own.
-import { seededRandom } from 'shapewire/testing';
+import { seeded } from '../workloads.mjs';
 
 export interface Vector {
   x: number;
@@ -36,7 +36,7 @@ const lengthOf = ({ x, y, z }: Vector): number => Math.hypot(x, y, z);
 
 export class Scene {
   readonly bodies: readonly Body[];
-  private readonly random = seededRandom(5);
+  private readonly random = seeded(5);
 
   constructor() {
     this.bodies = Array.from({ length: BODIES }, () => ({
