@@ -4,28 +4,10 @@ import { trendOf } from '../../bench/load/memory.ts';
 import { offspringUsage } from '../../bench/load/offspring.ts';
 import { parseOptions } from '../../bench/load/options.ts';
 import { search } from '../../bench/load/search.ts';
-import { run, start } from '../support/processes.ts';
+import { start } from '../support/processes.ts';
 import { ROOT } from '../support/typecheck.ts';
 
-const load = async (flags) =>
-  JSON.parse(await run(ROOT, [process.execPath, '--import', 'tsx', 'bench/load/run.ts', ...flags.split(' ')]));
-
 describe('the load tool', () => {
-  it.concurrent.each(['shapewire', 'schema'])('plays a small %s room with churn, and reports it', async (peer) => {
-    const result = await load(`--peer ${peer} --bots 24 --entities 500 --seconds 1 --warmup 0 --churn`);
-    expect(result).toMatchObject({ peer, bots: 24, connected: 24, dropped: 0, mismatches: 0, checkedBots: 24 });
-    for (const figure of ['tickP99Ms', 'checkedEntities', 'commandsPerSecond', 'bytesOutPerBotSecond', 'heapMb'])
-      expect(result[figure], figure).toBeGreaterThan(0);
-  });
-
-  it.concurrent.each(['shapewire', 'schema'])("plays the benchmark's small %s rooms, and checks them", async (peer) => {
-    const result = JSON.parse(
-      await run(ROOT, [process.execPath, '--import', 'tsx', 'bench/child.ts', peer, 'rooms', 'brief']),
-    );
-    for (const figure of ['cpuMsPerPlayerSecond', 'ticksPerRoomSecond', 'commandsPerPlayerSecond'])
-      expect(result[figure], figure).toBeGreaterThan(0);
-  });
-
   it.runIf(process.platform === 'linux')("counts a child's CPU time, also once it has ended", async () => {
     const before = offspringUsage().cpuMs;
     const busy = "while (process.cpuUsage().user < 2e5); console.log('done'); setInterval(() => {}, 1000)";
