@@ -28,6 +28,13 @@ const LAST_FRAME_MS = 2000;
 /** 503 for a failure that may pass, so that a client tries again. */
 export const statusOf = (code: string): number => (['unavailable', 'held', 'fenced'].includes(code) ? 503 : 500);
 
+/** What a client is told. The cause may quote what is stored, or name a file, so only the log has it. */
+export function refusalToOpen(kind: string, code: string): ServerError {
+  const why =
+    code === 'held' ? 'is open in another room, which is full, locked or not yet gone' : 'could not be opened';
+  return new ServerError(statusOf(code), `The ${kind} ${why} [${code}]`);
+}
+
 /** Asks a game which world and which account, and has them loaded. */
 export class Persistence {
   private readonly parts: Parts;
@@ -127,12 +134,8 @@ export class Persistence {
     return error;
   }
 
-  /** The cause may quote what is stored, or name a file, so only the log has it. */
   private refusal(error: unknown, kind: string): ServerError {
     this.logged(error, kind);
-    const code = error instanceof StorageError ? error.code : 'failed';
-    const why =
-      code === 'held' ? 'is open in another room, which is full, locked or not yet gone' : 'could not be opened';
-    return new ServerError(statusOf(code), `The ${kind} ${why} [${code}]`);
+    return refusalToOpen(kind, error instanceof StorageError ? error.code : 'failed');
   }
 }

@@ -63,8 +63,8 @@ export function optionsNamingWorld(
   return { options, without: [...named].filter((key) => !Object.hasOwn(options, key)) };
 }
 
-/** Whether a handler's filter asks for the one room of a saved world. */
-export const namesWorld = (filter: object): boolean => typeof Reflect.get(filter, LISTED_AS) === 'string';
+/** Whether a room's listing, or a handler's filter, is for the one room of a saved world. */
+export const namesWorld = (listed: object): boolean => typeof Reflect.get(listed, LISTED_AS) === 'string';
 
 export function listWorld(room: Room, name: string | null): void {
   Object.assign(listingOf(room), { [LISTED_AS]: name });

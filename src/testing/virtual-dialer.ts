@@ -11,7 +11,9 @@ import {
 import type { Introducer } from '../../client-sdk/connection/introducer.ts';
 import type { RoomSocket } from '../../client-sdk/connection/room-socket.ts';
 import { internalsOf } from '../colyseus/internals.ts';
-import { statusOf } from '../colyseus/persistence.ts';
+import { listingOf } from '../colyseus/matchmaker-internals.ts';
+import { refusalToOpen, statusOf } from '../colyseus/persistence.ts';
+import { namesWorld } from '../colyseus/worlds.ts';
 import { optionsFor } from '../protocol/reentry.ts';
 import { StorageError } from '../storage/database.ts';
 import type { HostedRoom } from './hosted-room.ts';
@@ -40,8 +42,10 @@ async function reserve(room: Room, sessionId: string, options: object, context: 
   if (!auth) throw new JoinError(ErrorCode.AUTH_FAILED, 'onAuth failed');
   const seated =
     !room.locked && (await internalsOf(room)._reserveSeat(sessionId, options, auth === true ? undefined : auth));
-  if (!seated) throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, 'the room is locked or full');
-  return sessionId;
+  if (seated) return sessionId;
+  // A server would make a second room, and that would find the world held.
+  if (namesWorld(listingOf(room))) throw refusalToOpen('world', 'held');
+  throw new JoinError(ErrorCode.MATCHMAKE_INVALID_ROOM_ID, 'the room is locked or full');
 }
 
 async function findHeld(room: Room, token: string): Promise<string> {

@@ -27,6 +27,15 @@ describe('a saved world', () => {
     expect(sim.room.world.tick).toBeGreaterThanOrEqual(tick);
   });
 
+  it('turns a join away while its room is full, as a server does, and takes one when a seat is free', async () => {
+    const sim = await simulated(Town);
+    sim.room.maxClients = 2;
+    const [first] = [await sim.join(), await sim.join()];
+    await expect(sim.join()).rejects.toMatchObject({ code: 503, message: expect.stringMatching(/full.*\[held]/) });
+    await sim.until(first.leave());
+    expect((await sim.join()).roomId).toBe(sim.room.roomId);
+  });
+
   it('loses less than a second in a crash, and its tick too', async () => {
     const sim = await simulated(Town);
     for (let ticks = 1; ticks < 24; ticks += 3) {
