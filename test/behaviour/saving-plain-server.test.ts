@@ -8,7 +8,7 @@ import { as, Chest, Deposit, game, Town } from '../support/town.ts';
 
 const live = liveServer();
 
-it("Colyseus's own server gives each world one room, and keeps what it saved", async () => {
+it("Colyseus's own server gives each world one room, also while that is locked, and keeps what it saved", async () => {
   vi.stubEnv('DATABASE_URL', scratchDatabase().url);
   onTestFinished(() => void vi.unstubAllEnvs());
   let wait = 1000;
@@ -31,6 +31,8 @@ it("Colyseus's own server gives each world one room, and keeps what it saved", a
   expect([cy.roomId, di.roomId]).toEqual([ann.roomId, bob.roomId]);
   expect(ann.roomId).not.toBe(bob.roomId);
   await ann.call(Deposit, { gold: 3 });
+  await matchMaker.getLocalRoomById(ann.roomId).lock();
+  await expect(enter('ed', 'w0')).rejects.toMatchObject({ code: 503, message: expect.stringMatching(/full.*\[held]/) });
   await closeAll();
 
   wait = 0;
