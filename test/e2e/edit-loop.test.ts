@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'shapewire/client';
 import { afterAll, beforeAll, describe, expect, it, onTestFailed, onTestFinished } from 'vitest';
 import { launchBrowser, openPage } from '../support/browser.ts';
+import { isWatchedBy } from '../support/inotify.ts';
 import { eventually } from '../support/live.ts';
 import { freePort, run, start } from '../support/processes.ts';
 import { outsideFolder } from '../support/project.ts';
@@ -71,7 +72,12 @@ async function project(watcher: keyof typeof WATCHERS) {
       const signal = watcher === 'npm run dev' ? 'SIGTERM' : 'SIGINT';
       // A watcher that is killed outright leaves its server running.
       onTestFinished(async () => void (await Promise.race([started.stop(signal), sleep(10_000)])));
+      onTestFailed(() => console.log(started.output()));
       await started.printed(/Play at|Server ready/);
+      // A watcher hears of the server's imports in its own time, and misses an edit that comes before that.
+      const unwatched = () =>
+        ['shapes.ts', 'meadow.ts'].filter((name) => !isWatchedBy(started.pid, joinPath(folder, name)));
+      await eventually(() => expect(unwatched()).toEqual([]), PATIENCE_MS);
       return started;
     },
     edit(name: string, from: string, to: string) {
@@ -167,7 +173,7 @@ describe.each(['npm run dev', 'colyseus/vite'] as const)('the starter in Chromiu
     const browser = await launchBrowser(['--disable-features=WebRtcHideLocalIpsWithMdns']);
     onTestFinished(() => browser.close());
     const { page, errors } = await openPage(browser, game.url);
-    onTestFailed(() => console.log(new Set(errors), watching.output()));
+    onTestFailed(() => console.log(new Set(errors)));
     page.setDefaultTimeout(PATIENCE_MS);
     const paint = () => page.getByRole('button', { name: 'gold' }).click();
     const shows = (text: string) => page.getByText(text, { exact: true }).waitFor();

@@ -40,6 +40,7 @@ export function start(cwd: string, [program, ...args]: readonly string[], env = 
   };
   onTestFinished(async () => void (await stop('SIGKILL')));
   return {
+    pid: child.pid as number,
     exited,
     /** Resolves with the exit code. */
     stop,
