@@ -17,7 +17,9 @@ export function limitOf(result: Result): 'tick' | 'bots' | 'server' | 'replicas'
   // Bots that cannot keep up send and read late, so the server is not under the load that was asked for.
   if (result.botsBusyPercent >= BOTS_SWAMPED_PERCENT && !(served && isSound(result))) return 'bots';
   if (!served || result.connected < result.bots) return 'server';
-  return isSound(result) ? null : 'replicas';
+  if (!isSound(result)) return 'replicas';
+  // The server spares a starved bot some ticks, and so does less than was asked for.
+  return result.lateBots > 0 ? 'bots' : null;
 }
 
 /** Grows the number of bots until a trial fails, then halves the gap. Gives the largest trial that held. */

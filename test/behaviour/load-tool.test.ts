@@ -37,7 +37,7 @@ describe('the load tool', () => {
 
   it('searches for the most bots, and says what stopped it', async () => {
     const trial = (figures) => async (bots) => ({
-      ...{ bots, connected: bots, dropped: 0, failedJoins: 0, mismatches: 0, botsBusyPercent: 50 },
+      ...{ bots, connected: bots, dropped: 0, failedJoins: 0, mismatches: 0, lateBots: 0, botsBusyPercent: 50 },
       ...{ tickP99Ms: 10, ticksPerSecond: 20, commandsPerSecond: bots * 10, ...figures(bots) },
     });
     for (const first of [100, 3000]) {
@@ -50,6 +50,8 @@ describe('the load tool', () => {
     }
     const swamped = trial(() => ({ commandsPerSecond: 1000, botsBusyPercent: 100 }));
     expect(await search(100, 8000, swamped)).toMatchObject({ mostBots: 100, limitedBy: 'bots' });
+    const starved = trial((bots) => ({ lateBots: bots > 100 ? 1 : 0 }));
+    expect(await search(100, 8000, starved)).toMatchObject({ mostBots: 100, limitedBy: 'bots' });
     expect(
       await search(
         100,
@@ -61,7 +63,7 @@ describe('the load tool', () => {
       await search(
         4,
         9,
-        trial(() => ({ mismatches: 1 })),
+        trial(() => ({ mismatches: 1, lateBots: 1 })),
       ),
     ).toMatchObject({ mostBots: 0, limitedBy: 'replicas' });
   });
