@@ -34,10 +34,19 @@ export function codeSource(source: Source, lane: Lane, value: string): string {
   return `(q = ${scaledSource(lane, value)}, q < ${low} ? ${low} : q > ${high} ? ${literal(lane.high | 0)} : ${rounded} | 0)`;
 }
 
-/** The same for an axis of a position. It sets the local `outside` for one that is out of the grid's bounds. */
-export const positionCodeSource = (lane: Lane, value: string): string =>
-  `(q = ${scaledSource(lane, value)}, far = q > ${lane.high + 1},
-    q > ${lane.high} ? (outside ||= far, ${literal(lane.high | 0)}) : q >= 0 ? (q + ${ALMOST_HALF}) | 0 : (outside = true, 0))`;
+/** An axis counts as out of bounds below `low` and above `far`. Above `high`, it becomes `top`. */
+type Bounds = Readonly<Record<'low' | 'high' | 'far' | 'top', number>>;
+
+/** Gives `inside`, an expression in `q`, or the nearest bound. It sets the local `outside` for an axis that is out of bounds. */
+export const boundedSource = (value: string, { low, high, far, top }: Bounds, inside: string): string =>
+  `(q = ${value}, far = q > ${literal(far)},
+    q > ${literal(high)} ? (outside ||= far, ${literal(top)}) : q >= ${literal(low)} ? ${inside} : (outside = true, ${literal(low)}))`;
+
+/** The code of an axis of a position. */
+export function positionCodeSource(lane: Lane, value: string): string {
+  const bounds = { low: 0, high: lane.high, far: lane.high + 1, top: lane.high | 0 };
+  return boundedSource(scaledSource(lane, value), bounds, `(q + ${ALMOST_HALF}) | 0`);
+}
 
 const varUIntSource = (code: string): string =>
   `z = ${code}; do { const rest = z >>> 7; b[p++] = z | (rest === 0 ? 0 : 128); z = rest; } while (z !== 0);`;

@@ -5,6 +5,7 @@ import { PLACED } from '../../world/rows.ts';
 import { lines, literal } from '../../world/source.ts';
 import { FieldSource, throughWriter } from './field-source.ts';
 import { Cause } from './fitting.ts';
+import { boundedSource } from './lane-source.ts';
 import { BENDS, PathFitter } from './path-fitter.ts';
 import { SpinFitter } from './spin-fitter.ts';
 
@@ -141,10 +142,10 @@ export class PathSegments extends MotionSegments {
   /** Declares `at0`… as the position within the grid's bounds, and `step` as the square of the last step. */
   protected look(isWritten: string): string {
     const { offset, divisor } = this.motion.start;
-    const [min, top] = [literal(offset), literal(this.fitter.top)];
+    const { top, valueAt } = this.fitter;
+    const bounds = { low: offset, high: top, far: top + divisor, top };
     const clamped = (axis: number): string =>
-      `at${axis} = (q = numbers[k + ${this.fitter.valueAt + axis}], far = q > ${literal(this.fitter.top + divisor)},
-        q > ${top} ? (outside ||= far, ${top}) : q >= ${min} ? q : (outside = true, ${min}))`;
+      `at${axis} = ${boundedSource(`numbers[k + ${valueAt + axis}]`, bounds, 'q')}`;
     return `let outside = false;
       const ${this.axes.map(clamped)};
       outOfBounds += ${isWritten} && outside ? 1 : 0;
