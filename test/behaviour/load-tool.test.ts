@@ -59,13 +59,10 @@ describe('the load tool', () => {
         trial(() => ({})),
       ),
     ).toMatchObject({ mostBots: 120, limitedBy: 'most' });
-    expect(
-      await search(
-        4,
-        9,
-        trial(() => ({ mismatches: 1, lateBots: 1 })),
-      ),
-    ).toMatchObject({ mostBots: 0, limitedBy: 'replicas' });
+    for (const lateBots of [0, 1]) {
+      const wrong = trial(() => ({ mismatches: 1, lateBots }));
+      expect(await search(4, 9, wrong)).toMatchObject({ mostBots: 0, limitedBy: 'replicas' });
+    }
   });
 
   it('takes the slope of memory after warming up', () => {
