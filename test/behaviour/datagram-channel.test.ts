@@ -254,7 +254,13 @@ describe('a modified client', () => {
     const { room, join } = await live.open(Yard, yard);
     const honest = await join();
     const { peer, state } = await connected(join);
-    for (let i = 0; i < 50; i++) peer.createDataChannel(`extra${i}`).onClosed(() => {});
+    const openExtra = (i) => peer.createDataChannel(`extra${i}`).onClosed(() => {});
+    openExtra(0);
+    try {
+      for (let i = 1; i < 50; i++) openExtra(i);
+    } catch {
+      // The server's process closes the connection at the first, and may do so before the rest are sent.
+    }
     await eventually(() => expect(state.closed).toBe(true));
     await open(honest);
     await expectPlay(room, honest);
